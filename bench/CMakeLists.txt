@@ -1,0 +1,18 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenMP)
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+
+add_executable(weft_bench weft.cpp)
+target_link_libraries(weft_bench PRIVATE weft nlohmann_json::nlohmann_json)
+
+# Peers get every advantage: this machine's instructions, and fused multiply-adds.
+function(add_peer name library)
+  if(TARGET ${library})
+    add_executable(${name}_bench ${name}.cpp)
+    target_compile_options(${name}_bench PRIVATE -march=native -ffp-contract=fast)
+    target_link_libraries(${name}_bench PRIVATE ${library} nlohmann_json::nlohmann_json)
+  endif()
+endfunction()
+
+add_peer(floor OpenMP::OpenMP_CXX)
+add_peer(eigen Eigen3::Eigen)

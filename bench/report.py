@@ -1,0 +1,100 @@
+"""Turns the benchmark's times into a table, its targets and a chart."""
+
+from dataclasses import dataclass
+from statistics import geometric_mean
+from typing import Any
+
+Workload = dict[str, Any]
+
+
+@dataclass
+class Results:
+    workloads: list[Workload]
+    ms: dict[str, dict[str, float]]
+    """By runner, and then by workload."""
+    subject: str = "weft"
+
+    def names(self, *groups: str) -> list[str]:
+        timed = self.ms[self.subject]
+        return [w["name"] for w in self.workloads if w["group"] in groups and w["name"] in timed]
+
+    def ratio(self, runner: str, name: str) -> float | None:
+        """How many times longer than Weft a runner takes. "best" is the fastest peer."""
+        peers = self.ms.keys() - {self.subject, "floor"} if runner == "best" else {runner}
+        times = [self.ms[peer][name] for peer in peers if name in self.ms.get(peer, {})]
+        return min(times) / self.ms[self.subject][name] if times else None
+
+    def mean(self, runner: str, group: str) -> float | None:
+        ratios = [r for name in self.names(group) if (r := self.ratio(runner, name))]
+        return geometric_mean(ratios) if ratios else None
+
+
+def markdown(rows: list[list[str]]) -> str:
+    widths = [max(len(row[i]) for row in rows) for i in range(len(rows[0]))]
+    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+
+
+def figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def table(results: Results) -> str:
+    runners = [runner for runner in results.ms if runner != results.subject]
+    runners += ["best"] if len(runners) > 1 else []
+    rows = [["workload", f"{results.subject}, ms", *runners]]
+    for group in dict.fromkeys(w["group"] for w in results.workloads):
+        names = results.names(group)
+        for name in names:
+            ratios = [figure(results.ratio(runner, name)) for runner in runners]
+            rows.append([name, figure(results.ms[results.subject][name]), *ratios])
+        if len(names) > 1:
+            rows.append([f"**{group}**", "", *(figure(results.mean(r, group)) for r in runners)])
+    return markdown(rows)
+
+
+@dataclass
+class Target:
+    what: str
+    measured: float | None
+    bound: float
+    at_most: bool = False
+
+    def row(self) -> list[str]:
+        wanted = f"{'at most' if self.at_most else 'at least'} {self.bound}"
+        if self.measured is None:
+            return [self.what, wanted, "", "not measured"]
+        met = self.measured <= self.bound if self.at_most else self.measured >= self.bound
+        return [self.what, wanted, figure(self.measured), "met" if met else "MISSED"]
+
+
+def targets(rows: list[Target]) -> str:
+    return markdown([["figure", "target", "measured", ""], *(row.row() for row in rows)])
+
+
+def chart(results: Results) -> str:
+    """An SVG of bars: how many times faster than its best peer Weft is on each workload."""
+    names = results.names("single", "chain", "general")
+    bars = [(name, r) for name in names if (r := results.ratio("best", name))]
+    left, top, step = 110, 34, 17
+    scale = 480 / max(ratio for _, ratio in bars)
+    height = top + step * len(bars) + 10
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 {height}" width="640" '
+        'font-family="sans-serif" font-size="12">',
+        f'<rect width="640" height="{height}" fill="white"/>',
+        f'<text x="{left}" y="20" font-weight="bold">Speed against the fastest peer on each '
+        "workload (the line is a tie)</text>",
+    ]
+    colours = {"single": "#3a6ea5", "chain": "#c8553d", "general": "#8d99ae"}
+    groups = {w["name"]: w["group"] for w in results.workloads}
+    for i, (name, ratio) in enumerate(bars):
+        y, width = top + i * step, ratio * scale
+        parts += [
+            f'<text x="{left - 6}" y="{y + 11}" text-anchor="end">{name}</text>',
+            f'<rect x="{left}" y="{y}" width="{width:.1f}" height="13" '
+            f'fill="{colours[groups[name]]}"/>',
+            f'<text x="{left + max(width, scale) + 4:.1f}" y="{y + 11}">{ratio:.1f}×</text>',
+        ]
+    parts.append(f'<path d="M{left + scale:.1f} {top - 4}V{height - 8}" stroke="black"/></svg>')
+    return "\n".join(parts) + "\n"

@@ -1,0 +1,147 @@
+"""Runs the workloads on Weft and on each peer that is installed, and prints the ratios."""
+
+import argparse
+import importlib.util
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import report
+from report import Results, Target, Workload
+
+HERE = Path(__file__).resolve().parent
+COMPILE = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2"]
+
+# Some machines pin these to an old CPU's kernels, which would slow NumPy unfairly.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+
+
+def ask(command: list[str], workloads: list[Workload]) -> dict[str, float]:
+    reply = subprocess.check_output(command, input=json.dumps(workloads), text=True, env=ENVIRONMENT)
+    return json.loads(reply.splitlines()[-1])
+
+
+def installed_runners(build: Path) -> dict[str, list[str]]:
+    runners = {}
+    for name in ("weft", "floor", "eigen"):
+        if (program := build / "bench" / f"{name}_bench").exists():
+            runners[name] = [str(program)]
+    for name in ("numpy", "torch", "jax"):
+        if importlib.util.find_spec(name):
+            runners[name] = [sys.executable, str(HERE / "python_peers.py"), name]
+    if (HERE / "node_modules/@tensorflow/tfjs").exists():
+        runners["tfjs wasm"] = ["node", str(HERE / "tfjs.mjs"), "wasm"]
+    return runners
+
+
+def time_all(runners: dict[str, list[str]], workloads: list[Workload], rounds: int) -> Results:
+    """The runners take turns, so that a noisy minute doesn't fall on one of them alone."""
+    samples: dict[str, list[dict[str, float]]] = {name: [] for name in runners}
+    for turn in range(rounds):
+        for name, command in runners.items():
+            if turn == 0 or not name.startswith("tfjs"):  # It is too far behind for noise to matter.
+                print(f"round {turn + 1} of {rounds}: {name}", file=sys.stderr)
+                samples[name].append(ask(command, workloads))
+    return Results(
+        workloads,
+        {
+            runner: {name: statistics.median(s[name] for s in turns) for name in turns[0]}
+            for runner, turns in samples.items()
+        },
+        subject=next(iter(runners)),
+    )
+
+
+def speed_targets(results: Results) -> list[Target]:
+    floor = results.mean("floor", "single")
+    best = [r for name in results.names("single", "chain") if (r := results.ratio("best", name))]
+    return [
+        Target("single: time over the floor's", floor and 1 / floor, 1.15, at_most=True),
+        Target("single: speed over the best peer's", results.mean("best", "single"), 1.35),
+        Target("chain: speed over jax.jit's", results.mean("jax", "chain"), 1.5),
+        Target("chain: speed over PyTorch's", results.mean("torch", "chain"), 7),
+        Target("worst workload: speed over its best peer's", min(best, default=None), 0.85),
+    ]
+
+
+def memory_targets(weft: list[str], workloads: list[Workload]) -> list[Target]:
+    output_megabytes = {"mse_16m": 4e-6, "distance": 2048 * 256 * 4e-6}
+    return [
+        Target(
+            f"{w['name']}: MB beyond inputs and output",
+            ask([*weft, "--memory"], [w])[w["name"]] - output_megabytes[w["name"]],
+            2,
+            at_most=True,
+        )
+        for w in workloads
+        if w["name"] in output_megabytes
+    ]
+
+
+def compile_seconds(source: Path, flags: list[str]) -> float:
+    start = time.perf_counter()
+    subprocess.check_call([*COMPILE, *flags, "-c", str(source), "-o", os.devnull])
+    return time.perf_counter() - start
+
+
+def libtorch_targets(build: Path, weft: list[str], workloads: list[Workload]) -> list[Target]:
+    overhead = compiling = None
+    tiny = [w for w in workloads if w["group"] == "overhead"]
+    if tiny and importlib.util.find_spec("torch"):
+        from torch.utils.cpp_extension import include_paths, library_paths
+
+        includes = [f"-isystem{path}" for path in include_paths()]
+        libraries = [f"{f}{path}" for path in library_paths() for f in ("-L", "-Wl,-rpath,")]
+        program = str(build / "bench" / "libtorch_bench")
+        source = str(HERE / "libtorch.cc")
+        subprocess.check_call(
+            [*COMPILE, *includes, source, "-o", program, *libraries, "-ltorch_cpu", "-lc10"]
+            + ["-Wl,--allow-shlib-undefined"]
+        )
+        overhead = statistics.median(ask([program], tiny)["tiny"] / ask(weft, tiny)["tiny"] for _ in range(5))
+        ours = compile_seconds(HERE / "small/weft.cpp", [f"-I{HERE.parent / 'include'}"])
+        compiling = compile_seconds(HERE / "small/torch.cc", includes) / ours
+    return [
+        Target("one small op: speed over libtorch's", overhead, 10),
+        Target("compiling a small program: speed over libtorch's", compiling, 10),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=HERE.parent / "build")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", default="", help="a pattern for workloads' names or groups")
+    parser.add_argument("--peers", default="", help="a pattern for peers' names")
+    parser.add_argument("--chart", type=Path, help="write an SVG chart here")
+    options = parser.parse_args()
+
+    workloads = [
+        workload
+        for file in ("workloads.json", "general.json")
+        for workload in json.loads((HERE / file).read_text())["workloads"]
+        if any(re.search(options.only, workload[key]) for key in ("name", "group"))
+    ]
+    runners = {
+        name: command
+        for name, command in installed_runners(options.build).items()
+        if name == "weft" or re.search(options.peers, name)
+    }
+    results = time_all(runners, workloads, options.rounds)
+    print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
+    print(report.table(results), end="\n\n", flush=True)
+    if not options.only and not options.peers:
+        weft = runners["weft"]
+        others = memory_targets(weft, workloads) + libtorch_targets(options.build, weft, workloads)
+        print(report.targets(speed_targets(results) + others))
+    if options.chart:
+        options.chart.write_text(report.chart(results))
+
+
+if __name__ == "__main__":
+    main()

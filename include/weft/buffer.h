@@ -1,0 +1,76 @@
+// The storage behind tensors, as kernels and backends see it.
+#pragma once
+
+#include <weft/dtype.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+
+namespace weft {
+
+class HostBuffer;
+
+/// A run of elements, in main memory or on a device. It doesn't change once a kernel returns it.
+class Buffer {
+ public:
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  virtual ~Buffer() = default;
+
+  DType dtype() const { return dtype_; }
+  int64_t size() const { return size_; }
+
+  /// This buffer if it is in main memory, and otherwise null.
+  virtual const HostBuffer* host() const { return nullptr; }
+
+  /// A copy in main memory.
+  virtual HostBuffer download() const = 0;
+
+ protected:
+  Buffer(DType dtype, int64_t size) : size_(size), dtype_(dtype) {}
+
+ private:
+  int64_t size_;
+  DType dtype_;
+};
+
+using BufferPtr = std::shared_ptr<const Buffer>;
+
+/// A buffer in main memory. Numbers start out unset, and strings empty. A bool must be 0 or 1.
+class HostBuffer final : public Buffer {
+ public:
+  /// The bytes past the last element that may be read, so that vector code needs no masked loads.
+  static constexpr size_t kPadding = 64;
+
+  HostBuffer(DType dtype, int64_t size);
+  HostBuffer(HostBuffer&& other) noexcept;
+  ~HostBuffer() override;
+
+  const HostBuffer* host() const override { return this; }
+  HostBuffer download() const override;
+
+  /// The elements. T must match the dtype.
+  template <Element T>
+  T* data() {
+    require(kDTypeOf<T>);
+    return static_cast<T*>(data_);
+  }
+  template <Element T>
+  const T* data() const {
+    require(kDTypeOf<T>);
+    return static_cast<const T*>(data_);
+  }
+
+  void* bytes() { return data_; }
+  const void* bytes() const { return data_; }
+  size_t byteSize() const;
+
+ private:
+  void require(DType expected) const;
+
+  void* data_ = nullptr;
+  alignas(16) std::array<std::byte, 64 + kPadding> small_;  // Saves small tensors an allocation.
+};
+
+}  // namespace weft

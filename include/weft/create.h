@@ -1,0 +1,88 @@
+// Ops that make tensors. They copy the caller's data.
+#pragma once
+
+#include <weft/buffer.h>
+#include <weft/tensor.h>
+
+#include <iterator>
+#include <optional>
+#include <utility>
+
+namespace weft {
+
+/// A tensor from nested braces. Numbers are float32 unless `dtype` says otherwise.
+/// With a `shape`, the values may also be one flat list.
+Tensor tensor(const Literal& values, std::optional<DType> dtype = {});
+Tensor tensor(const Literal& values, const Shape& shape, std::optional<DType> dtype = {});
+
+/// A tensor of rank 0.
+Tensor scalar(const Literal& value, std::optional<DType> dtype = {});
+
+/// A tensor that takes over a buffer, with no copy.
+Tensor tensor(HostBuffer&& buffer, const Shape& shape);
+
+namespace detail {
+[[noreturn]] void failToFitInt32(const std::string& number);
+
+template <class Values>
+using ValueOf = typename std::iterator_traits<
+    decltype(std::begin(std::declval<const Values&>()))>::value_type;
+}  // namespace detail
+
+/// A vector, span or array of numbers, bools, `std::complex<float>` or `std::string`.
+template <class Values>
+concept Sequence = (Number<detail::ValueOf<Values>> || Element<detail::ValueOf<Values>>) &&
+                   !std::is_convertible_v<const Values&, std::string_view>;
+
+/// A tensor from a sequence in row-major order. Any real type gives float32, and any integer type
+/// int32; an integer that doesn't fit is an error.
+template <Sequence Values>
+Tensor tensor(const Values& values, const Shape& shape) {
+  using From = detail::ValueOf<Values>;
+  using To = std::conditional_t<Element<From>, From,
+                                std::conditional_t<std::integral<From>, int32_t, float>>;
+  HostBuffer buffer(kDTypeOf<To>, static_cast<int64_t>(std::size(values)));
+  To* out = buffer.data<To>();
+  for (const auto& value : values) {
+    if constexpr (std::integral<From> && !Element<From>) {
+      if (!std::in_range<int32_t>(+value)) detail::failToFitInt32(std::to_string(value));
+    }
+    *out++ = static_cast<To>(value);
+  }
+  return tensor(std::move(buffer), shape);
+}
+
+/// A tensor of rank 1 from a sequence.
+template <Sequence Values>
+Tensor tensor(const Values& values) {
+  return tensor(values, Shape{static_cast<int64_t>(std::size(values))});
+}
+
+/// A tensor whose elements are all `value`.
+Tensor fill(const Shape& shape, const Literal& value, std::optional<DType> dtype = {});
+
+/// A tensor of zeros, or of empty strings.
+Tensor zeros(const Shape& shape, DType dtype = DType::float32);
+
+/// A tensor of ones.
+Tensor ones(const Shape& shape, DType dtype = DType::float32);
+
+/// Zeros of x's shape and dtype.
+Tensor zerosLike(const Tensor& x);
+
+/// Ones of x's shape and dtype.
+Tensor onesLike(const Tensor& x);
+
+/// The numbers from `start` up to, and without, `stop`. A step of 1 counts down where it must.
+Tensor range(double start, double stop, double step = 1, DType dtype = DType::float32);
+
+/// Numbers drawn evenly from [low, high), as float32 or int32.
+/// A seed gives the same numbers on every backend and any number of threads.
+Tensor randomUniform(const Shape& shape, double low = 0, double high = 1,
+                     DType dtype = DType::float32, std::optional<uint64_t> seed = {});
+
+/// Numbers drawn from a normal distribution, as float32 or rounded to int32.
+Tensor randomNormal(const Shape& shape, double mean = 0, double stdDev = 1,
+                    DType dtype = DType::float32, std::optional<uint64_t> seed = {});
+
+}  // namespace weft

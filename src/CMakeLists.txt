@@ -1,0 +1,38 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy 1.0 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+# Every source file of these layers is part of the library.
+set(layers base program kernel cpu engine ops io setup)
+list(TRANSFORM layers APPEND /*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${layers})
+
+add_library(weft ${sources})
+add_library(weft::weft ALIAS weft)
+target_compile_features(weft PUBLIC cxx_std_20)
+target_include_directories(weft
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE .)
+target_link_libraries(weft PRIVATE Threads::Threads fmt::fmt hwy::hwy
+                                   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_source_files_properties(engine/runtime.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
+
+# Our vector code needs vectors of a size that is known when it is compiled. SSSE3 adds nothing.
+target_compile_definitions(weft PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# Blocks hold floats and integers in turn, and no kernel reads errno or the floating-point flags.
+target_compile_options(weft PRIVATE -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
+
+if(WEFT_BUILD_IMAGE)
+  find_package(PNG REQUIRED)
+  find_package(JPEG REQUIRED)
+  file(GLOB image_sources CONFIGURE_DEPENDS io/image/*.cpp)
+  add_library(weft_image ${image_sources})
+  add_library(weft::image ALIAS weft_image)
+  target_include_directories(weft_image PRIVATE .)
+  target_link_libraries(weft_image PUBLIC weft PRIVATE fmt::fmt PNG::PNG JPEG::JPEG)
+  set_target_properties(weft_image PROPERTIES EXPORT_NAME image VERSION ${PROJECT_VERSION} SOVERSION 0)
+endif()

@@ -1,0 +1,192 @@
+#include "base/threads.h"
+
+#include <pthread.h>
+
+#include <charconv>
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "base/cpu_count.h"
+#include "base/fail.h"
+
+namespace weft {
+namespace {
+
+using Worker = std::function<void(TaskQueue&)>;
+
+constexpr int kMaxThreads = 1024;
+
+// Long enough to bridge the gap between two ops, short enough not to starve another process.
+constexpr std::chrono::microseconds kSpinTime{100};
+
+/// Spins for at most kSpinTime, and returns whether the condition came true.
+template <class Condition>
+bool spinUntil(const Condition& condition) {
+  if (condition()) return true;
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  do {
+    for (int i = 0; i < 64; ++i) {
+      if (condition()) return true;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    }
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
+}
+
+/// Helper threads that join whichever job is open. The caller works too, and can finish alone, so
+/// a helper that is asleep or descheduled delays nobody.
+class Pool {
+ public:
+  /// Returns false, having done nothing, if another job has the pool.
+  bool tryRun(int64_t count, int threads, const Worker& worker) {
+    if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    hire(threads - 1);
+    for (int64_t i = 0; i < threads; ++i) {
+      shares_[i].next.store(count * i / threads, std::memory_order_relaxed);
+      shares_[i].end = count * (i + 1) / threads;
+    }
+    worker_ = &worker;
+    threads_ = threads;
+    state_ = ++jobs_ << kJobShift | kOpen;
+    if (sleepers_ > 0) notify(jobOpened_);
+
+    work(0);
+    state_ &= ~kOpen;
+    await(helpersLeft_, [&] { return (state_ & kHelpersInside) == 0; });
+
+    const std::exception_ptr error = std::exchange(error_, nullptr);
+    busy_.store(false, std::memory_order_release);
+    if (error) std::rethrow_exception(error);
+    return true;
+  }
+
+ private:
+  // `state_` holds the job's number, whether it can still be joined, and the helpers inside it.
+  static constexpr int kJobShift = 17;
+  static constexpr uint64_t kOpen = 1U << 16;
+  static constexpr uint64_t kHelpersInside = kOpen - 1;
+
+  void hire(int helpers) noexcept {
+    try {
+      for (; helpers_ < helpers; ++helpers_) std::thread(&Pool::help, this, helpers_ + 1).detach();
+    } catch (const std::exception&) {
+      return;  // The system has no more threads to give; those we have take the extra shares.
+    }
+  }
+
+  void work(int index) noexcept {
+    TaskQueue queue({shares_.data(), static_cast<size_t>(threads_)}, index);
+    try {
+      (*worker_)(queue);
+    } catch (...) {
+      while (queue.next()) continue;
+      const std::lock_guard lock(mutex_);
+      if (!error_) error_ = std::current_exception();
+    }
+  }
+
+  [[noreturn]] void help(int index) {
+    uint64_t lastJob = 0;
+    bool needed = true;
+    while (true) {
+      await(jobOpened_, [&] { return state_ >> kJobShift != lastJob; }, needed);
+      uint64_t state = state_;
+      while ((state & kOpen) != 0 && !state_.compare_exchange_weak(state, state + 1)) continue;
+      lastJob = state >> kJobShift;
+      if ((state & kOpen) == 0) continue;
+
+      needed = index < threads_;
+      if (needed) work(index);
+      const bool callerWaits = (--state_ & (kOpen | kHelpersInside)) == 0;
+      if (callerWaits && sleepers_ > 0) notify(helpersLeft_);
+    }
+  }
+
+  template <class Condition>
+  void await(std::condition_variable& signal, const Condition& condition, bool spin = true) {
+    if (spin && spinUntil(condition)) return;
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    signal.wait(lock, condition);
+    --sleepers_;
+  }
+
+  void notify(std::condition_variable& signal) {
+    { const std::lock_guard lock(mutex_); }  // A sleeper that has tested its condition now waits.
+    signal.notify_all();
+  }
+
+  alignas(64) std::atomic<uint64_t> state_ = 0;
+  const Worker* worker_ = nullptr;
+  int threads_ = 0;
+  std::vector<TaskQueue::Share> shares_{kMaxThreads};
+
+  alignas(64) std::atomic<bool> busy_ = false;
+  std::atomic<int> sleepers_ = 0;
+  uint64_t jobs_ = 0;
+  int helpers_ = 0;
+  std::exception_ptr error_;
+  std::mutex mutex_;
+  std::condition_variable jobOpened_;
+  std::condition_variable helpersLeft_;
+};
+
+/// The pool is never destroyed, since its threads outlive main. A child of fork has none of them,
+/// and starts a pool of its own.
+Pool& pool() {
+  static Pool* current = [] {
+    pthread_atfork(nullptr, nullptr, [] { current = new Pool; });
+    return new Pool;
+  }();
+  return *current;
+}
+
+int defaultThreadCount() {
+  const char* setting = std::getenv("WEFT_NUM_THREADS");
+  const std::string_view text = setting == nullptr ? "" : setting;
+  if (text.empty()) return std::min(availableCpus(), kMaxThreads);
+  int count = 0;
+  const char* last = text.data() + text.size();
+  if (std::from_chars(text.data(), last, count).ptr != last || count < 1 || count > kMaxThreads) {
+    fail("WEFT_NUM_THREADS", "'{}' is not a whole number from 1 to {}", text, kMaxThreads);
+  }
+  return count;
+}
+
+std::atomic<int> chosenThreadCount = 0;
+
+}  // namespace
+
+int threadCount() {
+  if (const int chosen = chosenThreadCount.load(std::memory_order_relaxed)) return chosen;
+  static const int count = defaultThreadCount();
+  return count;
+}
+
+void setThreadCount(int count) {
+  if (count < 1 || count > kMaxThreads) {
+    fail("setNumThreads", "{} is not from 1 to {}", count, kMaxThreads);
+  }
+  chosenThreadCount = count;
+}
+
+void detail::runTasks(int64_t count, const Worker& worker) {
+  if (count <= 0) return;
+  const auto threads = static_cast<int>(std::min<int64_t>(count, threadCount()));
+  // A caller that finds the pool busy works alone: the other cores are taken in any case.
+  if (threads > 1 && pool().tryRun(count, threads, worker)) return;
+  TaskQueue::Share all{0, count};
+  TaskQueue queue({&all, 1}, 0);
+  worker(queue);
+}
+
+}  // namespace weft

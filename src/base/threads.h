@@ -1,0 +1,71 @@
+// Running a kernel's tasks on several threads.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "base/shape.h"
+
+namespace weft {
+
+int threadCount();
+void setThreadCount(int count);
+
+/// One thread's source of task numbers. It works through its own share first, so that a repeated
+/// job finds its data in the same core's cache, and then takes from the shares of slower threads.
+class TaskQueue {
+ public:
+  struct alignas(64) Share {
+    std::atomic<int64_t> next = 0;
+    int64_t end = 0;
+  };
+
+  TaskQueue(std::span<Share> shares, size_t own) : shares_(shares), own_(own) {}
+
+  std::optional<int64_t> next() {
+    for (; passed_ < shares_.size(); ++passed_) {
+      Share& share = shares_[(own_ + passed_) % shares_.size()];
+      if (share.next.load(std::memory_order_relaxed) >= share.end) continue;
+      const int64_t task = share.next.fetch_add(1, std::memory_order_relaxed);
+      if (task < share.end) return task;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::span<Share> shares_;
+  size_t own_;
+  size_t passed_ = 0;
+};
+
+namespace detail {
+void runTasks(int64_t count, const std::function<void(TaskQueue&)>& worker);
+}
+
+/// Calls `worker(queue)` on this thread and maybe others; between them the queues yield each task
+/// below `count` once. An exception from any of them is thrown here.
+template <class Worker>
+void runTasks(int64_t count, const Worker& worker) {
+  detail::runTasks(count, std::cref(worker));
+}
+
+/// The elements of plain work below which sharing it out costs more than it saves.
+inline constexpr int64_t kElementsPerTask = 16384;
+
+/// Calls `body(begin, end)` on ranges that cover [0, count), where an item is `weight` elements.
+template <class Body>
+void parallelFor(int64_t count, int64_t weight, const Body& body) {
+  const int64_t grain = std::max(ceilDiv(kElementsPerTask, std::max<int64_t>(weight, 1)),
+                                 ceilDiv(count, int64_t{16} * threadCount()));
+  runTasks(ceilDiv(count, grain), [&](TaskQueue& queue) {
+    while (const auto task = queue.next()) {
+      body(*task * grain, std::min(count, (*task + 1) * grain));
+    }
+  });
+}
+
+}  // namespace weft

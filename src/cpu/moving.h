@@ -1,0 +1,38 @@
+// What the kernels that only move elements share.
+#pragma once
+
+#include <weft/kernel.h>
+
+#include <algorithm>
+
+namespace weft::cpu {
+
+/// Makes a buffer like `input` of `size` elements and, unless that is 0, calls `move(in, out)` with
+/// typed pointers. Numbers of one width share a type, and so one copy of the code.
+template <class Move>
+HostBuffer moveElements(const Array& input, int64_t size, const Move& move) {
+  HostBuffer output(input.dtype(), size);
+  const auto as = [&]<class T>(T* /*type*/) {
+    move(static_cast<const T*>(input.host().bytes()), static_cast<T*>(output.bytes()));
+  };
+  if (size == 0) return output;
+  switch (input.dtype()) {
+    case DType::boolean: as(static_cast<uint8_t*>(nullptr)); break;
+    case DType::complex64: as(static_cast<uint64_t*>(nullptr)); break;
+    case DType::string: as(static_cast<std::string*>(nullptr)); break;
+    default: as(static_cast<uint32_t*>(nullptr));
+  }
+  return output;
+}
+
+/// `std::copy_n`, without the call to memmove that would be most of the time of a short row.
+template <class T>
+void copyRow(const T* in, int64_t count, T* out) {
+  if (count > 4) return void(std::copy_n(in, count, out));
+  if (count > 0) out[0] = in[0];
+  if (count > 1) out[1] = in[1];
+  if (count > 2) out[2] = in[2];
+  if (count > 3) out[3] = in[3];
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,104 @@
+#include "cpu/reader.h"
+
+#include <algorithm>
+
+#include "base/shape.h"
+
+namespace weft::cpu {
+namespace {
+
+// A tile holds a block from any phase, rounded up to whole runs of at most a block each.
+constexpr int64_t kLevelWords = 3 * kBlock + kMaxLanes;
+constexpr int64_t kWidenedWords = kBlock + kMaxLanes;
+
+}  // namespace
+
+int64_t Reader::scratchWords(const HostBuffer& input, const Broadcast& broadcast) {
+  if (input.size() == 1) return kUniformWords;
+  return std::ssize(broadcast) * kLevelWords + (input.dtype() == DType::boolean ? kWidenedWords : 0);
+}
+
+Reader::Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratch)
+    : input_(input),
+      steps_(broadcast),
+      scratch_(scratch),
+      isDirect_(input.size() == 1 || scratchWords(input, broadcast) == 0),
+      direct_{static_cast<const Word*>(input.bytes())} {
+  if (input.size() != 1) return;
+  const bool isBool = input.dtype() == DType::boolean;
+  std::fill_n(scratch, kUniformWords, isBool ? Word{*input.data<bool>()} : *direct_.data);
+  direct_ = Lanes::uniform(scratch);
+}
+
+Word* Reader::bufferOf(size_t level) const { return scratch_ + level * kLevelWords; }
+
+const Word* Reader::readDense(size_t level, int64_t start, int64_t count) {
+  return read(level, start, count, false).data;
+}
+
+Lanes Reader::read(size_t level, int64_t start, int64_t count, bool mayBeUniform) {
+  Word* const buffer = bufferOf(level);
+  if (level == steps_.size()) {
+    if (input_.dtype() != DType::boolean) return {direct_.data + start};
+    expand_.widen(input_.data<bool>() + start, count, buffer);
+    return {buffer};
+  }
+
+  const auto [run, times] = steps_[level];
+  const int64_t period = run * times;
+  const int64_t index = start / period;
+  const int64_t within = start - index * period;
+  const int64_t phase = run == 1 ? 0 : within % run;
+  if (phase + count <= run) return read(level + 1, index * run + phase, count, mayBeUniform);
+  if (within + count > period || run > kBlock) {
+    assemble(level, start, count);
+    return {buffer};
+  }
+
+  const bool isUniform = run == 1 && mayBeUniform;
+  Tile& tile = tiles_[level];
+  if (tile.run != index || tile.length < (isUniform ? kUniformWords : phase + count)) {
+    const int64_t copies = isUniform ? kUniformWords : std::min(times, ceilDiv(count + run - 1, run));
+    expand_.repeat(readDense(level + 1, index * run, run), 1, run, copies, buffer);
+    tile = {index, copies * run};
+  }
+  return isUniform ? Lanes::uniform(buffer) : Lanes{buffer + phase};
+}
+
+/// Writes a range piece by piece: the end of a run, whole runs, whole periods, and so on down.
+void Reader::assemble(size_t level, int64_t start, int64_t count) {
+  const auto [run, times] = steps_[level];
+  const int64_t period = run * times;
+  int64_t index = start / period;
+  int64_t within = start - index * period;
+  tiles_[level] = {};
+
+  for (Word* out = bufferOf(level); count > 0;) {
+    const int64_t phase = within == 0 || run == 1 ? 0 : within % run;
+    int64_t written = 0;
+    if (within == 0 && count >= period) {
+      const int64_t runs = count / period;
+      expand_.repeat(readDense(level + 1, index * run, runs * run), runs, run, times, out);
+      written = runs * period;
+      index += runs;
+    } else {
+      if (phase == 0 && count >= run) {
+        const int64_t copies = std::min(count, period - within) / run;
+        expand_.repeat(readDense(level + 1, index * run, run), 1, run, copies, out);
+        written = copies * run;
+      } else {
+        written = std::min(run - phase, count);
+        expand_.copy(readDense(level + 1, index * run + phase, written), written, out);
+      }
+      within += written;
+      if (within == period) {
+        within = 0;
+        ++index;
+      }
+    }
+    out += written;
+    count -= written;
+  }
+}
+
+}  // namespace weft::cpu

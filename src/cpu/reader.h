@@ -1,0 +1,55 @@
+#pragma once
+
+#include <weft/buffer.h>
+
+#include "cpu/lanes.h"
+
+namespace weft::cpu {
+
+/// Yields any range of a broadcast input as a block. It points into the input where it can, and
+/// otherwise expands one step of the broadcast at a time, so that blocks may span rows of any
+/// length. A short run that repeats is expanded once, and then served from any phase.
+class Reader {
+ public:
+  /// The words of scratch memory that a reader of this input needs.
+  static int64_t scratchWords(const HostBuffer& input, const Broadcast& broadcast);
+
+  Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratch);
+
+  /// At most kBlock elements, unless `isDirect`. They are valid until the next call.
+  Lanes read(int64_t start, int64_t count) {
+    if (isDirect_) return direct_.isUniform() ? direct_ : Lanes{direct_.data + start};
+    return read(0, start, count, true);
+  }
+
+  /// Whether every range is served with no copy.
+  bool isDirect() const { return isDirect_; }
+
+  /// The input from `start` on, if it is read in order and in place; otherwise null.
+  const Word* stream(int64_t start) const {
+    return isDirect_ && !direct_.isUniform() ? direct_.data + start : nullptr;
+  }
+
+ private:
+  /// What a step's buffer holds, if it is the repeats of a single run.
+  struct Tile {
+    int64_t run = -1;
+    int64_t length = 0;
+  };
+
+  /// From the sequence that the steps from `level` on make.
+  Lanes read(size_t level, int64_t start, int64_t count, bool mayBeUniform);
+  const Word* readDense(size_t level, int64_t start, int64_t count);
+  void assemble(size_t level, int64_t start, int64_t count);
+  Word* bufferOf(size_t level) const;
+
+  const HostBuffer& input_;
+  const Broadcast& steps_;
+  const ExpandTable& expand_ = expandTable();
+  Word* scratch_;
+  bool isDirect_;
+  Lanes direct_;
+  std::array<Tile, kMaxRank / 2> tiles_;
+};
+
+}  // namespace weft::cpu

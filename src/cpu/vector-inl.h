@@ -1,0 +1,75 @@
+// The vector types of one SIMD target, and what all our vector code needs. Like every -inl.h file,
+// Highway includes it once for each target.
+#if defined(WEFT_CPU_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WEFT_CPU_VECTOR_INL_H
+#undef WEFT_CPU_VECTOR_INL_H
+#else
+#define WEFT_CPU_VECTOR_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstring>
+
+#include "cpu/lanes.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vec = hn::Vec<Tag<T>>;
+using Floats = Vec<float>;
+using Ints = Vec<int32_t>;
+
+inline constexpr Tag<float> df;
+inline constexpr Tag<int32_t> di;
+inline constexpr int64_t kLanes = hn::MaxLanes(df);
+static_assert(kLanes <= kMaxLanes);
+
+HWY_INLINE Floats splat(float value) { return hn::Set(df, value); }
+HWY_INLINE Ints splat(int32_t value) { return hn::Set(di, value); }
+
+template <class T>
+HWY_INLINE Vec<T> load(const Word* from) {
+  return hn::BitCast(Tag<T>(), hn::LoadU(di, from));
+}
+
+template <class V>
+HWY_INLINE void store(V v, Word* to) {
+  hn::StoreU(hn::BitCast(di, v), di, to);
+}
+
+/// Stores no more than `room` lanes.
+template <class V>
+HWY_INLINE void storeWithin(V v, Word* to, int64_t room) {
+  if (HWY_LIKELY(room >= kLanes)) return store(v, to);
+  std::array<Word, kLanes> lanes;
+  store(v, lanes.data());
+  // Copies of a fixed size are single moves, where a loop or memcpy would be a call.
+  int64_t done = 0;
+  for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
+    if ((room & piece) == 0) continue;
+    std::memcpy(to + done, lanes.data() + done, piece * sizeof(Word));
+    done += piece;
+  }
+}
+
+// The instructions for these differ between CPUs in what they do with NaN. Ours pass it on.
+
+HWY_INLINE Floats larger(Floats a, Floats b) {
+  return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
+}
+HWY_INLINE Floats smaller(Floats a, Floats b) {
+  return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
+}
+HWY_INLINE Ints larger(Ints a, Ints b) { return hn::Max(a, b); }
+HWY_INLINE Ints smaller(Ints a, Ints b) { return hn::Min(a, b); }
+
+}  // namespace weft::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

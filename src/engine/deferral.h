@@ -1,0 +1,28 @@
+// Making deferred nodes, and computing them.
+#pragma once
+
+#include "engine/node.h"
+
+namespace weft {
+
+/// The operands of one op. Pointers, because copying tensors shows in the time of a small op.
+using Operands = std::span<const Tensor* const>;
+
+/// One primitive on operands that have its dtypes and broadcast to `shape`. The policy decides
+/// whether it runs now.
+Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
+                      std::shared_ptr<const UserFunction> user = nullptr);
+
+/// Stores the node, if it is deferred.
+void compute(const NodePtr& node);
+
+/// Stores the nodes, in one pass where they have something in common.
+void compute(std::span<const NodePtr> nodes);
+
+/// Runs a reduction that takes a deferred node block by block, without storing it.
+NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& reduction);
+
+/// A node for what a backend has computed.
+NodePtr storedNode(BufferPtr buffer, Backend& backend);
+
+}  // namespace weft

@@ -1,0 +1,82 @@
+#include "engine/node.h"
+
+#include "base/dtype.h"
+#include "base/fail.h"
+
+namespace weft {
+namespace {
+
+std::atomic<int64_t> liveNodes = 0;
+
+}  // namespace
+
+Node::Node(BufferPtr buffer)
+    : dtype_(buffer->dtype()),
+      size_(buffer->size()),
+      host_(buffer->host()),
+      hostBuffer_(std::move(buffer)) {
+  liveNodes.fetch_add(1, std::memory_order_relaxed);
+}
+
+Node::Node(DType dtype, int64_t size, std::shared_ptr<const Expression> expression)
+    : dtype_(dtype), size_(size), expression_(std::move(expression)) {
+  liveNodes.fetch_add(1, std::memory_order_relaxed);
+}
+
+// Teardown is shallow: the deferral policy bounds the length of a chain of deferred nodes.
+Node::~Node() { liveNodes.fetch_sub(1, std::memory_order_relaxed); }
+
+int64_t Node::liveCount() { return liveNodes; }
+
+int64_t Node::bytes() const { return size_ * static_cast<int64_t>(elementSize(dtype_)); }
+
+std::shared_ptr<const Expression> Node::expression() const {
+  if (host() != nullptr) return nullptr;
+  const std::lock_guard lock(mutex_);
+  return expression_;
+}
+
+void Node::store(BufferPtr buffer, Backend& backend) {
+  std::shared_ptr<const Expression> released;  // Destroyed after the lock is.
+  const std::lock_guard lock(mutex_);
+  if (hostBuffer_ || deviceBuffer_) return;
+  released.swap(expression_);
+  if (buffer->host() != nullptr) {
+    hostBuffer_ = std::move(buffer);
+    host_.store(hostBuffer_->host(), std::memory_order_release);
+  } else {
+    deviceBuffer_ = std::move(buffer);
+    device_ = &backend;
+  }
+}
+
+std::shared_ptr<const HostBuffer> Node::onHost() {
+  if (host() == nullptr) {
+    const std::lock_guard lock(mutex_);
+    if (!hostBuffer_) {
+      hostBuffer_ = std::make_shared<HostBuffer>(deviceBuffer_->download());
+      host_.store(hostBuffer_->host(), std::memory_order_release);
+    }
+  }
+  return {hostBuffer_, host()};
+}
+
+BufferPtr Node::on(Backend& backend) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (device_ == &backend) return deviceBuffer_;
+  }
+  BufferPtr buffer = backend.upload(onHost());
+  if (buffer->host() == nullptr) {
+    const std::lock_guard lock(mutex_);
+    deviceBuffer_ = buffer;
+    device_ = &backend;
+  }
+  return buffer;
+}
+
+void TensorAccess::failUndefined(std::string_view op) {
+  fail(op, "a tensor has no value: it was default-constructed or moved from");
+}
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+// When a deferred node is computed and stored without anyone having asked for its value.
+#pragma once
+
+#include <weft/runtime.h>
+
+#include "engine/node.h"
+
+namespace weft {
+
+enum class Reason : uint8_t {
+  none,
+  small,         ///< Deferring would cost more than the op.
+  otherBackend,  ///< Its consumer runs elsewhere.
+  broadcast,     ///< Its consumer would compute each element several times.
+  shared,        ///< Other consumers would compute it again.
+  tooManyOps,
+  tooManyInputs,
+  tooManyBytes,
+};
+
+/// What is known about a node at the moment of asking. What doesn't apply is left at its default.
+struct Situation {
+  const Backend& backend;
+  int64_t size;
+  Footprint footprint = {};
+  bool isNew = false;
+  const Backend* consumerBackend = nullptr;
+  bool isBroadcast = false;
+  int otherConsumers = 0;  ///< Those outside the program that is about to run.
+};
+
+Reason reasonToStore(const Situation& node);
+
+}  // namespace weft

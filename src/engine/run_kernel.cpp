@@ -1,0 +1,105 @@
+#include "engine/run_kernel.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/shape.h"
+#include "engine/backends.h"
+#include "engine/deferral.h"
+#include "engine/profiler.h"
+#include "engine/tape.h"
+#include "kernel/kernel_registry.h"
+#include "kernel/named_table.h"
+
+namespace weft {
+namespace {
+
+NamedTable<ComposedKernel>& composedKernels() {
+  static auto* table = new NamedTable<ComposedKernel>;
+  return *table;
+}
+
+Arrays arraysOn(Backend& backend, std::string_view name, const Tensors& inputs) {
+  std::vector<NodePtr> nodes;
+  nodes.reserve(inputs.size());
+  for (const Tensor& input : inputs) nodes.push_back(TensorAccess::node(name, input));
+  compute(nodes);
+  Arrays arrays;
+  arrays.reserve(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    arrays.emplace_back(inputs[i].shape(), nodes[i]->on(backend));
+  }
+  return arrays;
+}
+
+std::optional<Tensors> tryOn(Backend& backend, std::string_view name, const Tensors& inputs,
+                             const Attrs& attrs) {
+  const auto kernel = findKernel(name, backend.name());
+  const auto isHeld = [&](const Tensor& input) { return backend.holds(input.dtype()); };
+  if (!kernel || !std::ranges::all_of(inputs, isHeld)) return std::nullopt;
+
+  const Arrays arrays = arraysOn(backend, name, inputs);
+  const KernelTimer timer(backend);
+  Tensors outputs;
+  int64_t outputSize = 0;
+  for (Array& array : (*kernel)(arrays, attrs)) {
+    if (!array.buffer || array.buffer->size() != checkedSize(name, array.shape)) {
+      fail(name, "the kernel returned shape {} with a buffer of {} elements", array.shape,
+           array.buffer ? array.buffer->size() : 0);
+    }
+    outputSize += array.buffer->size();
+    outputs.push_back(TensorAccess::make(array.shape, storedNode(std::move(array.buffer), backend)));
+  }
+  if (timer.active()) timer.record(name, outputSize);
+  return outputs;
+}
+
+}  // namespace
+
+void addComposedKernel(std::string_view name, ComposedKernel kernel) {
+  if (!kernel) fail("registerKernel", "the function for '{}' is empty", name);
+  composedKernels().set(name, std::move(kernel));
+}
+
+void registerKernel(std::string_view name, ComposedKernel kernel) {
+  ensureBuiltins();
+  addComposedKernel(name, std::move(kernel));
+}
+
+void registerKernel(std::string_view name, std::string_view backend, KernelFunction kernel) {
+  ensureBuiltins();
+  addKernel(name, backend, std::move(kernel));
+}
+
+std::optional<Tensors> tryBackendKernel(std::string_view name, const Tensors& inputs,
+                                        const Attrs& attrs) {
+  return tryOn(currentBackend(), name, inputs, attrs);
+}
+
+Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& attrs) {
+  const bool watched = std::ranges::any_of(inputs, Tape::watches);
+  // An element-wise op promotes its operands first, and then finds a backend's own kernel and
+  // records itself.
+  const bool isElementwise = opOfKernel(name).has_value();
+  auto outputs = isElementwise ? std::nullopt : tryBackendKernel(name, inputs, attrs);
+  if (!outputs) {
+    ensureBuiltins();
+    if (const auto composed = composedKernels().find(name)) {
+      if (!watched || isElementwise || !findGradient(name)) return (*composed)(inputs, attrs);
+      const Tape::Pause pause;
+      outputs = (*composed)(inputs, attrs);
+    } else {
+      outputs = tryOn(cpuBackend(), name, inputs, attrs);
+    }
+  }
+  if (!outputs) fail("runKernel", "no kernel is named '{}' on '{}'", name, currentBackend().name());
+  if (watched) Tape::record(name, inputs, *outputs, attrs);
+  return std::move(*outputs);
+}
+
+Tensor onlyOutput(std::string_view name, Tensors outputs) {
+  if (outputs.size() != 1) fail(name, "the kernel returned {} outputs, not 1", outputs.size());
+  return std::move(outputs[0]);
+}
+
+}  // namespace weft

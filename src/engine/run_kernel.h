@@ -1,0 +1,21 @@
+#pragma once
+
+#include <weft/kernel.h>
+
+namespace weft {
+
+void addComposedKernel(std::string_view name, ComposedKernel kernel);
+
+Tensor onlyOutput(std::string_view name, Tensors outputs);
+
+/// `runKernel` for a kernel of one output.
+inline Tensor runKernel1(std::string_view name, const Tensors& inputs, const Attrs& attrs = {}) {
+  return onlyOutput(name, runKernel(name, inputs, attrs));
+}
+
+/// Runs the kernel that the current backend has under this name, without recording it.
+/// Returns nothing if there is none that takes these inputs.
+std::optional<Tensors> tryBackendKernel(std::string_view name, const Tensors& inputs,
+                                        const Attrs& attrs);
+
+}  // namespace weft

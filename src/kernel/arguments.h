@@ -1,0 +1,25 @@
+// Checks that every kernel definition needs. Each names `op` in its error.
+#pragma once
+
+#include <weft/kernel.h>
+
+#include "base/fail.h"
+
+namespace weft {
+
+/// Returns its `inputs`, once there are `count` of them.
+template <class Inputs>
+const Inputs& expectInputs(std::string_view op, const Inputs& inputs, size_t count) {
+  if (inputs.size() != count) fail(op, "takes {} inputs, but was given {}", count, inputs.size());
+  return inputs;
+}
+
+inline void expectDType(std::string_view op, std::string_view argument, DType actual, DType wanted) {
+  if (actual != wanted) fail(op, "argument '{}' must be {}, but is {}", argument, wanted, actual);
+}
+
+inline void expectNumeric(std::string_view op, std::string_view argument, DType actual) {
+  if (actual == DType::string) fail(op, "argument '{}' must be numeric, but is string", argument);
+}
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+// Kernels that place their inputs inside a larger result.
+#pragma once
+
+#include <weft/kernel.h>
+
+namespace weft::kernel {
+
+/// Each of `outer` rows of the result is one row of every input, side by side. Attribute: `axis`.
+struct Concat {
+  static constexpr std::string_view kName = "Concat";
+  Concat(const Arrays& inputs, const Attrs& attrs);
+
+  Shape shape;
+  int64_t outer;
+  std::vector<int64_t> widths;  ///< The length of a row of each input.
+};
+
+/// Attributes: `paddings` (before and after, for each axis in turn) and `constantValue`.
+struct Pad {
+  static constexpr std::string_view kName = "PadV2";
+  Pad(const Arrays& inputs, const Attrs& attrs);
+
+  struct Axis {
+    int64_t before;
+    int64_t length;  ///< In the input.
+    int64_t padded;  ///< In the result.
+  };
+
+  Shape shape;
+  double value;
+  /// Outermost first, with each unpadded axis merged into the one before. There is always one.
+  std::vector<Axis> axes;
+};
+
+}  // namespace weft::kernel

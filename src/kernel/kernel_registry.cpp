@@ -1,0 +1,37 @@
+#include "kernel/kernel_registry.h"
+
+#include "base/fail.h"
+#include "kernel/named_table.h"
+#include "program/op_table.h"
+
+namespace weft {
+namespace {
+
+NamedTable<KernelFunction>& kernels() {
+  static auto* table = new NamedTable<KernelFunction>;
+  return *table;
+}
+
+std::string keyOf(std::string_view name, std::string_view backend) {
+  return std::string(name).append(1, '\0').append(backend);
+}
+
+std::array<std::atomic<bool>, kOpCount> overridden;
+
+}  // namespace
+
+void addKernel(std::string_view name, std::string_view backend, KernelFunction kernel) {
+  if (!kernel) fail("registerKernel", "the function for '{}' is empty", name);
+  kernels().set(keyOf(name, backend), std::move(kernel));
+  if (const auto op = opOfKernel(name)) overridden[static_cast<size_t>(*op)] = true;
+}
+
+std::shared_ptr<const KernelFunction> findKernel(std::string_view name, std::string_view backend) {
+  return kernels().find(keyOf(name, backend));
+}
+
+bool isOverridden(Op op) {
+  return overridden[static_cast<size_t>(op)].load(std::memory_order_relaxed);
+}
+
+}  // namespace weft

@@ -1,0 +1,31 @@
+// The kernels of every backend, by name.
+#pragma once
+
+#include <weft/kernel.h>
+#include <weft/program.h>
+
+#include <memory>
+
+namespace weft {
+
+void addKernel(std::string_view name, std::string_view backend, KernelFunction kernel);
+
+/// Null if the backend has no such kernel.
+std::shared_ptr<const KernelFunction> findKernel(std::string_view name, std::string_view backend);
+
+/// Whether some backend has its own kernel for a row of the op table. It is quick to ask.
+bool isOverridden(Op op);
+
+/// Adds a built-in kernel. Constructing its `Definition` checks the arguments and works out the
+/// shapes, in the same way for every backend; `run` only has to compute.
+template <class Definition, class Run>
+void addKernel(std::string_view backend, Run run) {
+  addKernel(Definition::kName, backend, [run](const Arrays& inputs, const Attrs& attrs) {
+    const Definition definition(inputs, attrs);
+    Arrays outputs;
+    outputs.emplace_back(definition.shape, run(definition, inputs));
+    return outputs;
+  });
+}
+
+}  // namespace weft

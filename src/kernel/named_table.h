@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+#include <string>
+
+namespace weft {
+
+/// Values by name, for many threads. What `find` returns stays valid if the entry is replaced.
+template <class Value>
+class NamedTable {
+ public:
+  void set(std::string_view name, Value value) {
+    auto entry = std::make_shared<const Value>(std::move(value));
+    const std::unique_lock lock(mutex_);
+    entries_[std::string(name)].swap(entry);
+  }
+
+  std::shared_ptr<const Value> find(std::string_view name) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = entries_.find(name);
+    return found == entries_.end() ? nullptr : found->second;
+  }
+
+ private:
+  mutable std::shared_mutex mutex_;
+  std::map<std::string, std::shared_ptr<const Value>, std::less<>> entries_;
+};
+
+}  // namespace weft

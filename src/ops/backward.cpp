@@ -1,0 +1,145 @@
+// The backward pass over a tape. It is made of ops, so it fuses and can be differentiated in turn.
+#include <weft/arrange.h>
+#include <weft/create.h>
+#include <weft/elementwise.h>
+#include <weft/gradients.h>
+#include <weft/reduce.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/broadcast.h"
+#include "base/dtype.h"
+#include "base/fail.h"
+#include "engine/tape.h"
+
+namespace weft {
+namespace {
+
+using Steps = std::vector<std::shared_ptr<const TapeEntry>>;
+
+uint64_t traceOf(const Tensor& x) { return TensorAccess::trace(x); }
+
+/// The one place that undoes broadcasting, for every op.
+Tensor fitTo(const Tensor& input, const Tensor& gradient, std::string_view kernel) {
+  const Shape& shape = gradient.shape();
+  if (!broadcastsTo(input.shape(), shape) || gradient.dtype() == DType::string) {
+    fail(kernel, "a {} gradient of shape {} doesn't fit an input of shape {}", gradient.dtype(),
+         shape, input.shape());
+  }
+  Tensor fitted = cast(gradient, input.dtype());
+  if (shape == input.shape()) return fitted;
+  std::vector<int> stretched;
+  const int extra = shape.rank() - input.rank();
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (axis < extra || input.shape()[axis - extra] != shape[axis]) stretched.push_back(axis);
+  }
+  return reshape(sum(fitted, stretched), input.shape());
+}
+
+class BackwardPass {
+ public:
+  BackwardPass(Steps steps, const Tensors& xs) : steps_(std::move(steps)) {
+    for (const Tensor& x : xs) dependent_.insert(traceOf(x));
+    std::erase_if(steps_, [&](const auto& step) {
+      if (std::ranges::none_of(step->inputs, [&](const Tensor& x) { return depends(x); })) {
+        return true;
+      }
+      for (const Tensor& output : step->outputs) dependent_.insert(traceOf(output));
+      return false;
+    });
+  }
+
+  void run(const Tensor& y, const Tensor& dy) {
+    if (depends(y)) accumulate(y, dy);
+    // Each step is dropped once it is done, and with it the values that only it kept alive.
+    for (; !steps_.empty(); steps_.pop_back()) stepBack(*steps_.back());
+  }
+
+  /// Removes a tensor's gradient from the pass.
+  Tensor take(const Tensor& x) {
+    auto found = gradients_.extract(traceOf(x));
+    return found ? std::move(found.mapped()) : zerosLike(x);
+  }
+
+ private:
+  bool depends(const Tensor& x) const { return traceOf(x) != 0 && dependent_.contains(traceOf(x)); }
+
+  void accumulate(const Tensor& x, const Tensor& gradient) {
+    const auto [slot, isFirst] = gradients_.try_emplace(traceOf(x), gradient);
+    if (!isFirst) slot->second += gradient;
+  }
+
+  void stepBack(const TapeEntry& step) {
+    const auto isReached = [&](const Tensor& y) { return gradients_.contains(traceOf(y)); };
+    if (std::ranges::none_of(step.outputs, isReached)) return;
+    const std::string_view name = step.kernel.empty() ? "customGrad" : std::string_view(step.kernel);
+    const auto registered = findGradient(step.kernel);
+    if (!registered && !step.fallback) fail(name, "it has no gradient; registerGradient adds one");
+
+    Tensors dys;
+    for (const Tensor& output : step.outputs) dys.push_back(take(output));
+    std::vector<bool> needed;
+    for (const Tensor& input : step.inputs) needed.push_back(depends(input));
+    const GradientCall call{step.inputs, step.outputs, step.attrs, dys, needed};
+    const Tensors gradients = registered ? (*registered)(call) : step.fallback(call);
+    if (gradients.size() != step.inputs.size()) {
+      fail(name, "there are {} gradients for {} inputs", gradients.size(), step.inputs.size());
+    }
+    for (size_t i = 0; i < gradients.size(); ++i) {
+      if (!needed[i] || !gradients[i].defined()) continue;
+      accumulate(step.inputs[i], fitTo(step.inputs[i], gradients[i], name));
+    }
+  }
+
+  Steps steps_;
+  std::unordered_set<uint64_t> dependent_;
+  std::unordered_map<uint64_t, Tensor> gradients_;
+};
+
+Tensor seedOf(const Tensor& y, const Tensor& dy) {
+  TensorAccess::node("grad", y);
+  if (y.dtype() == DType::string) fail("grad", "the function's result must be numeric, not string");
+  if (!dy.defined()) return onesLike(y);
+  if (dy.shape() != y.shape()) {
+    fail("grad", "dy has shape {}, but the function's result has {}", dy.shape(), y.shape());
+  }
+  return cast(dy, y.dtype());
+}
+
+}  // namespace
+
+ValueAndGrads<Tensors> detail::differentiate(const std::function<Tensor(const Tensors&)>& f,
+                                             const Tensors& xs, const Tensor& dy) {
+  Tape::Recording recording;
+  Tensors watched;
+  for (const Tensor& x : xs) {
+    if (!isContinuous(TensorAccess::node("grad", x)->dtype())) {
+      fail("grad", "argument {} must be float32 or complex64, but is {}", watched.size() + 1,
+           x.dtype());
+    }
+    watched.push_back(Tape::Recording::watch(x));
+  }
+  ValueAndGrads<Tensors> result{f(watched), {}};
+  BackwardPass pass(recording.finish(), watched);
+  pass.run(result.value, seedOf(result.value, dy));
+  for (const Tensor& x : watched) result.grads.push_back(pass.take(x));
+  return result;
+}
+
+// The forward function has run on the tape as usual. Its steps are reached only if the gradient
+// function uses their results, and then they give the higher derivatives.
+Tensor detail::attachGradient(CustomGrad result, const Tensors& inputs) {
+  TensorAccess::node("customGrad", result.value);
+  if (!result.gradFunc) fail("customGrad", "gradFunc is empty");
+  if (std::ranges::any_of(inputs, Tape::watches)) {
+    Tape::record("", inputs, {&result.value, 1}, {},
+                 [gradFunc = std::move(result.gradFunc)](const GradientCall& call) {
+                   return gradFunc(call.dys[0]);
+                 });
+  }
+  return result.value;
+}
+
+}  // namespace weft

@@ -1,0 +1,148 @@
+#include <weft/arrange.h>
+#include <weft/create.h>
+#include <weft/elementwise.h>
+#include <weft/reduce.h>
+
+#include <limits>
+
+#include "base/dtype.h"
+#include "engine/deferral.h"
+#include "engine/run_kernel.h"
+#include "engine/tape.h"
+#include "kernel/arguments.h"
+#include "kernel/reduce.h"
+#include "ops/families.h"
+
+namespace weft {
+namespace {
+
+using Kind = Reduction::Kind;
+
+struct Row {
+  std::string_view op;
+  std::string_view kernel;
+  Kind kind;
+  std::optional<double> ofNothing;  ///< The result for an empty axis, if there is one.
+  bool logical = false;
+};
+
+constexpr Row kSum{"sum", "Sum", Kind::sum, 0};
+constexpr Row kProd{"prod", "Prod", Kind::prod, 1};
+constexpr Row kMin{"min", "Min", Kind::min, {}};
+constexpr Row kMax{"max", "Max", Kind::max, {}};
+constexpr Row kAll{"all", "All", Kind::min, 1, true};
+constexpr Row kAny{"any", "Any", Kind::max, 0, true};
+constexpr Row kArgMin{"argMin", "ArgMin", Kind::argMin, {}};
+constexpr Row kArgMax{"argMax", "ArgMax", Kind::argMax, {}};
+
+Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
+  if (row.kind == Kind::sum && given.dtype() == DType::complex64) {
+    return complex(reduceKernel(row, real(given), attrs), reduceKernel(row, imag(given), attrs));
+  }
+  if (row.logical) expectDType(row.op, "x", given.dtype(), DType::boolean);
+  expectNumeric(row.op, "x", given.dtype());
+  if (!isReal(given.dtype())) fail(row.op, "argument 'x' must be real, but is {}", given.dtype());
+  TensorAccess::node(row.op, given);
+
+  const kernel::Reduce plan(row.op, given.shape(), attrs);
+  const Reduction reduction{row.kind, plan.folds};
+  const bool counts = row.kind == Kind::sum || row.kind == Kind::prod;
+  const Tensor x = counts ? cast(given, promote(given.dtype(), DType::int32)) : given;
+  if (reduction.givesIndices() &&
+      (plan.folds.size() > 1 || plan.count > std::numeric_limits<int32_t>::max())) {
+    fail(row.op, "it takes one axis, of at most 2^31 - 1 elements");
+  }
+  if (plan.count == 0 && !row.ofNothing) {
+    fail(row.op, "there is no result along an empty axis of shape {}", x.shape());
+  }
+  if (x.size() == 0) {
+    return fill(plan.shape, row.ofNothing.value_or(0),
+                reduction.givesIndices() ? DType::int32 : x.dtype());
+  }
+  if (plan.count == 1 && !reduction.givesIndices()) return reshape(x, plan.shape);
+  return TensorAccess::make(plan.shape, reduce(row.kernel, TensorAccess::node(row.op, x), reduction));
+}
+
+Tensors meanKernel(const Tensors& inputs, const Attrs& attrs) {
+  const Tensor& x = expectInputs("mean", inputs, 1)[0];
+  expectNumeric("mean", "x", x.dtype());
+  const Tensor count = kernel::Reduce("mean", x.shape(), attrs).count;
+  const Tensor total = runKernel1("Sum", {cast(x, promote(x.dtype(), DType::float32))}, attrs);
+  if (total.dtype() == DType::complex64) return {complex(real(total) / count, imag(total) / count)};
+  return {total / count};
+}
+
+Tensor run(std::string_view kernel, const Tensor& x, const Axes& axes, bool keepDims) {
+  Attrs attrs{{"keepDims", keepDims}};
+  if (const auto& list = axes.list()) attrs.add({"axis", *list});
+  return runKernel1(kernel, {x}, attrs);
+}
+
+/// A reduction's result or gradient, with the folded axes put back so that it broadcasts.
+Tensor unfolded(const Tensor& result, const GradientCall& call) {
+  return reshape(result, kernel::Reduce("gradient", call.inputs[0].shape(), call.attrs).keptShape);
+}
+
+Tensors sumGradient(const GradientCall& call) {
+  return {broadcastTo(unfolded(call.dys[0], call), call.inputs[0].shape())};
+}
+
+Tensors extremumGradient(const GradientCall& call) {
+  return {where(call.inputs[0] == unfolded(call.outputs[0], call), unfolded(call.dys[0], call), 0)};
+}
+
+/// For each element of a matrix, the product of the others in its row. It pairs the two halves of
+/// each row and recurses, so it needs no division and is right, to any order, where x has zeros.
+Tensor productsOfOthers(const Tensor& x) {
+  const int64_t length = x.shape()[1];
+  if (length <= 1) return onesLike(x);
+  const int64_t half = ceilDiv(length, 2);
+  const Tensor left = slice(x, {0, 0}, {-1, half});
+  const Tensor right = pad(slice(x, {0, half}), {{0, 0}, {0, 2 * half - length}}, 1);
+  const Tensor others = productsOfOthers(left * right);
+  return concat({others * right, slice(others * left, {0, 0}, {-1, length - half})}, 1);
+}
+
+Tensors prodGradient(const GradientCall& call) {
+  const Tensor& x = call.inputs[0];
+  const kernel::Reduce plan("prod", x.shape(), call.attrs);
+  std::vector<int> foldedLast;
+  std::vector<int> back(x.rank());
+  for (const bool folded : {false, true}) {
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (plan.axes[axis] != folded) continue;
+      back[axis] = static_cast<int>(foldedLast.size());
+      foldedLast.push_back(axis);
+    }
+  }
+  const Tensor moved = transpose(x, foldedLast);
+  const Tensor others = productsOfOthers(reshape(moved, {plan.shape.elements(), plan.count}));
+  return {transpose(reshape(others, moved.shape()), back) * unfolded(call.dys[0], call)};
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, const Axes& axes, bool keepDims) { return run("Sum", x, axes, keepDims); }
+Tensor mean(const Tensor& x, const Axes& axes, bool keepDims) { return run("Mean", x, axes, keepDims); }
+Tensor prod(const Tensor& x, const Axes& axes, bool keepDims) { return run("Prod", x, axes, keepDims); }
+Tensor min(const Tensor& x, const Axes& axes, bool keepDims) { return run("Min", x, axes, keepDims); }
+Tensor max(const Tensor& x, const Axes& axes, bool keepDims) { return run("Max", x, axes, keepDims); }
+Tensor all(const Tensor& x, const Axes& axes, bool keepDims) { return run("All", x, axes, keepDims); }
+Tensor any(const Tensor& x, const Axes& axes, bool keepDims) { return run("Any", x, axes, keepDims); }
+Tensor argMin(const Tensor& x, int axis) { return run("ArgMin", x, axis, false); }
+Tensor argMax(const Tensor& x, int axis) { return run("ArgMax", x, axis, false); }
+
+void ops::registerReduce() {
+  for (const Row* row : {&kSum, &kProd, &kMin, &kMax, &kAll, &kAny, &kArgMin, &kArgMax}) {
+    addComposedKernel(row->kernel, [row](const Tensors& inputs, const Attrs& attrs) {
+      return Tensors{reduceKernel(*row, expectInputs(row->op, inputs, 1)[0], attrs)};
+    });
+  }
+  addComposedKernel("Mean", meanKernel);
+  addGradient("Sum", sumGradient);
+  addGradient("Prod", prodGradient);
+  addGradient("Min", extremumGradient);
+  addGradient("Max", extremumGradient);
+}
+
+}  // namespace weft

@@ -1,0 +1,21 @@
+// The one place that names what is built in. An explicit call, because a static library's
+// initialisers are dropped unless something refers to them.
+#include "cpu/backend.h"
+#include "engine/backends.h"
+#include "ops/families.h"
+
+namespace weft {
+
+void registerBuiltins() {
+  cpu::registerBackend();
+
+  ops::registerElementwise();
+  ops::registerCast();
+  ops::registerComplex();
+  ops::registerReduce();
+  ops::registerReshape();
+  ops::registerArrange();
+  ops::registerIndexing();
+}
+
+}  // namespace weft
