@@ -20,11 +20,14 @@ set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_source_files_properties(engine/runtime.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
-# Our vector code needs vectors of a size that is known when it is compiled. SSSE3 adds nothing.
-target_compile_definitions(weft PRIVATE
+# Our vector code needs vectors of a size that is known when it is compiled. SSSE3 adds nothing,
+# and of the two fallbacks only the scalar one has a vector type that can be passed on its own.
+target_compile_definitions(weft PRIVATE HWY_BROKEN_EMU128=1
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 # Blocks hold floats and integers in turn, and no kernel reads errno or the floating-point flags.
 target_compile_options(weft PRIVATE -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
+# Merging the copies of a small struct into one wide load makes it wait for every earlier store.
+target_compile_options(weft PRIVATE -fno-tree-slp-vectorize)
 
 if(WEFT_BUILD_IMAGE)
   find_package(PNG REQUIRED)
@@ -36,3 +39,8 @@ if(WEFT_BUILD_IMAGE)
   target_link_libraries(weft_image PUBLIC weft PRIVATE fmt::fmt PNG::PNG JPEG::JPEG)
   set_target_properties(weft_image PROPERTIES EXPORT_NAME image VERSION ${PROJECT_VERSION} SOVERSION 0)
 endif()
+
+# g++ leaves a strip's vectors one after another unless told to interleave them, and then the CPU
+# can't see far enough ahead to hide the latency of a long polynomial.
+set_source_files_properties(cpu/stages.cpp PROPERTIES COMPILE_OPTIONS
+                            "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")

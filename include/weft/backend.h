@@ -52,11 +52,10 @@ class Backend {
   virtual BufferPtr reduce(const Program& program, const Buffers& inputs,
                            const Reduction& reduction);
 
-  /// A short cut past `map` for one op on small operands, each of `size` elements or of one.
-  /// It may decline by returning null.
-  virtual BufferPtr apply(Op /*op*/, DType /*dtype*/, int64_t /*size*/,
-                          std::span<const HostBuffer* const> /*operands*/) {
-    return nullptr;
+  /// A short cut past `map` for one op on no more than `eagerSize` elements. Each operand has as
+  /// many as the result, or one. It may decline by returning false.
+  virtual bool apply(Op /*op*/, std::span<const HostBuffer* const> /*operands*/, HostBuffer& /*result*/) {
+    return false;
   }
 
   /// Waits for the work that has been started.

@@ -10,12 +10,16 @@ namespace weft {
 /// The library's version, such as "0.1.0".
 std::string_view version();
 
+namespace detail {
+void eval(std::span<const Tensor* const> tensors);
+}
+
 /// Computes these tensors now, together where they share work, and waits for them.
 /// Nothing depends on calling it: a tensor is computed when it is read.
 void eval(const Tensors& tensors);
 template <std::same_as<Tensor>... More>
 void eval(const Tensor& first, const More&... more) {
-  eval(Tensors{first, more...});
+  detail::eval(std::array<const Tensor*, 1 + sizeof...(More)>{&first, &more...});
 }
 
 /// Runs later ops, from every thread, on this backend. Tensors follow when they are needed.

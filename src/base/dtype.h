@@ -4,6 +4,7 @@
 #include <weft/dtype.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -22,7 +23,8 @@ decltype(auto) withElementType(DType dtype, F&& f) {
 }
 
 inline size_t elementSize(DType dtype) {
-  return withElementType(dtype, [](const auto& element) { return sizeof(element); });
+  static constexpr std::array kSizes{sizeof(bool), sizeof(int32_t), sizeof(float), sizeof(std::complex<float>), sizeof(std::string)};
+  return kSizes[static_cast<size_t>(dtype)];
 }
 
 /// Whether programs can compute on this dtype.

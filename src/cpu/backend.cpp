@@ -13,7 +13,7 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   std::string describe() const override {
-    return fmt::format("{}, {} thread{}", simdTarget(), threadCount(), threadCount() == 1 ? "" : "s");
+    return fmt::format("{}, {} thread{}", stageTable().target, threadCount(), threadCount() == 1 ? "" : "s");
   }
 
   bool runs(const Program& program) const override { return !program.user || program.user->loop; }
@@ -42,25 +42,34 @@ class CpuBackend final : public Backend {
     return std::make_shared<HostBuffer>(cpu::reduce(program, inputs, reduction));
   }
 
-  BufferPtr apply(Op op, DType dtype, int64_t size, std::span<const HostBuffer* const> operands) override {
-    if (size > kBlock) return nullptr;
-    StepCall call{.count = static_cast<size_t>(size)};
-    std::array<std::array<Word, kUniformWords>, kMaxOperands> copies;
-    for (size_t i = 0; i < operands.size(); ++i) {
-      if (operands[i]->dtype() == DType::boolean) return nullptr;
-      call.in[i] = {static_cast<const Word*>(operands[i]->bytes())};
-      if (operands[i]->size() == size) continue;
-      copies[i].fill(*call.in[i].data);
-      call.in[i] = Lanes::uniform(copies[i].data());
+  bool apply(Op op, std::span<const HostBuffer* const> operands, HostBuffer& result) override {
+    const int64_t size = result.size();
+    std::array<std::array<Word, kMaxStrip>, kMaxOperands> copies;
+    const auto lanesOf = [&](size_t i) {
+      if (i >= operands.size()) return Lanes();
+      const auto* words = static_cast<const Word*>(operands[i]->bytes());
+      if (operands[i]->size() == size) return Lanes{words};
+      std::fill_n(copies[i].begin(), std::min(roundUp(size, kMaxLanes), kMaxStrip), *words);
+      return Lanes::fixed(copies[i].data());
+    };
+    for (const HostBuffer* operand : operands) {
+      if (operand->dtype() == DType::boolean) return false;
     }
 
-    auto result = std::make_shared<HostBuffer>(dtype, size);
-    const StepTable& table = stepTable();
-    std::array<Word, kBlock + kMaxLanes> flags;
-    call.out = dtype == DType::boolean ? flags.data() : result->bytes();
-    table.find(op, operands.back()->dtype(), dtype)(call);
-    if (dtype == DType::boolean) table.narrow({{{{flags.data()}}}, result->bytes(), call.count});
-    return result;
+    const StageTable& table = stageTable();
+    const OpCode& forms = table.find(op, operands.back()->dtype(), result.dtype());
+    const std::array in{lanesOf(0), lanesOf(1), lanesOf(2)};
+    auto* out = static_cast<Word*>(result.bytes());
+    const bool isBool = result.dtype() == DType::boolean;
+    if (forms.alone != nullptr && !isBool) {
+      forms.alone(in, out, size, false);
+    } else {
+      const std::array<Stage, 3> chain{{{table.load, in},
+                                        {forms.chained[0], in},
+                                        {(isBool ? table.storeBools : table.store).thenStop, {{{out}}}}}};
+      table.run(chain.data(), size, {}, true);
+    }
+    return true;
   }
 };
 

@@ -1,5 +1,5 @@
 // Widening, copying and repeating inputs into blocks, compiled once for each SIMD target.
-#include "cpu/lanes.h"
+#include "cpu/expand.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/expand.cpp"

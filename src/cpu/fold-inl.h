@@ -1,5 +1,5 @@
 // Reducing rows or columns within one block. An `Op` has a lane type T, an `identity`, and
-// `lanes(a, b)`. No sum here is more than 14 additions deep, which bounds its rounding error.
+// `lanes(a, b)`. No sum here is more than 15 additions deep, which bounds its rounding error.
 #if defined(WEFT_CPU_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef WEFT_CPU_FOLD_INL_H
 #undef WEFT_CPU_FOLD_INL_H
@@ -74,19 +74,32 @@ HWY_INLINE VecOf<Op> foldAcross(const VecOf<Op>* parts) {
 /// Reduces each of up to kLanes rows to one lane.
 template <class Op>
 HWY_INLINE VecOf<Op> foldRowGroup(const Word* in, int64_t rows, int64_t length) {
+  using T = typename Op::T;
   const int64_t whole = length / kLanes;
   const int64_t rest = length % kLanes;
-  const auto inTail = hn::FirstN(Tag<typename Op::T>(), rest);
+  const auto inTail = hn::FirstN(Tag<T>(), rest);
   const VecOf<Op> identity = splat(Op::identity);
   std::array<VecOf<Op>, kLanes> parts;
-  for (int64_t row = 0; row < rows; ++row, in += length) {
-    VecOf<Op> part = whole > 0 ? foldVectors<Op>(in, whole, kLanes) : identity;
-    if (rest > 0) {
-      part = Op::lanes(part, hn::IfThenElse(inTail, load<typename Op::T>(in + length - rest), identity));
+  // Missing rows repeat the last, so that every loop over rows unrolls and `parts` is registers.
+  const auto eachRow = [&](const auto& update) HWY_ATTR {
+#pragma GCC unroll 16
+    for (int64_t row = 0; row < kLanes; ++row) update(row, in + std::min(row, rows - 1) * length);
+  };
+  if (whole > kStraightVectors / 4) {
+    std::array<VecOf<Op>, kLanes> folded;
+    for (int64_t row = 0; row < rows; ++row) folded[row] = foldVectors<Op>(in + row * length, whole, kLanes);
+    eachRow([&](int64_t row, const Word*) HWY_ATTR { parts[row] = row < rows ? folded[row] : identity; });
+  } else {
+    eachRow([&](int64_t row, const Word* words) HWY_ATTR { parts[row] = whole > 0 ? load<T>(words) : identity; });
+    for (int64_t at = kLanes; at < whole * kLanes; at += kLanes) {
+      eachRow([&](int64_t row, const Word* words) HWY_ATTR { parts[row] = Op::lanes(parts[row], load<T>(words + at)); });
     }
-    parts[row] = part;
   }
-  for (int64_t row = rows; row < kLanes; ++row) parts[row] = identity;
+  if (rest > 0) {
+    eachRow([&](int64_t row, const Word* words) HWY_ATTR {
+      parts[row] = Op::lanes(parts[row], hn::IfThenElse(inTail, load<T>(words + length - rest), identity));
+    });
+  }
   return foldAcross<Op>(parts.data());
 }
 
@@ -112,7 +125,7 @@ void foldShortRows(const Word* in, int64_t rows, Word* out) {
 
 /// Reduces each row of a matrix to one word.
 template <class Op>
-void foldRows(const Word* in, int64_t rows, int64_t length, Word* out) {
+HWY_FLATTEN void foldRows(const Word* in, int64_t rows, int64_t length, Word* out) {
   if (length == 2) return foldShortRows<Op, 2>(in, rows, out);
   if (length == 3) return foldShortRows<Op, 3>(in, rows, out);
   if (length == 4) return foldShortRows<Op, 4>(in, rows, out);

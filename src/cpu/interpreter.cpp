@@ -1,27 +1,22 @@
 #include "cpu/interpreter.h"
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "base/threads.h"
+#include "base/dtype.h"
 
 namespace weft::cpu {
 namespace {
 
-constexpr int64_t kSlotWords = kBlock + kMaxLanes;
+using Kind = Schedule::Place::Kind;
 
-// Blocks that a uniform value is written out into, for code that can't take one.
-constexpr int kSpareSlots = 2;
+// In elements: far enough to cover the time that main memory takes.
+constexpr int64_t kPrefetchDistance = 512;
 
-int64_t knob(const char* name, int64_t d) { const char* s = getenv(name); return s ? atoll(s) : d; }
-const int64_t kStreamBytes = knob("STREAM", 12) << 20;
-const int64_t kPrefetchBytes = knob("PF", 1) << 20;
-const int64_t kMapBlock = knob("BLOCK", 1024);
-const int64_t kAhead = knob("AHEAD", 1024);
-const int64_t kPfOut = knob("PFOUT", 0);
+// The scratch memory starts with the block that a reduction takes.
+constexpr int64_t kResultWords = kBlock + kMaxLanes;
 
 int64_t scratchWords(const Schedule& schedule) {
-  int64_t words = (schedule.slots + kSpareSlots) * kSlotWords;
+  int64_t words = kResultWords + schedule.spares * kMaxStrip;
   for (size_t i = 0; i < schedule.inputs.size(); ++i) {
     words += Reader::scratchWords(*schedule.inputs[i]->host(), schedule.program.inputs[i]);
   }
@@ -30,80 +25,37 @@ int64_t scratchWords(const Schedule& schedule) {
 
 }  // namespace
 
-Schedule::Schedule(const Program& source, const Buffers& buffers, std::span<HostBuffer* const> outputs)
-    : program(source), inputs(buffers) {
-  const auto& code = program.code;
-  const auto count = static_cast<int>(code.size());
-  std::vector<int> lastUse(count, -1);
-  for (int value = 0; value < count; ++value) {
-    for (const int arg : code[value].args) {
-      if (arg >= 0 && code[value].op != Op::input) lastUse[arg] = value;
-    }
-  }
-
-  // For each slot, the last instruction that reads what it holds.
-  std::vector<int> busyUntil;
-  const auto takeSlot = [&](int value) {
-    const auto free = std::ranges::find_if(busyUntil, [&](int until) { return until < value; });
-    const auto slot = static_cast<int>(free - busyUntil.begin());
-    if (free == busyUntil.end()) busyUntil.emplace_back();
-    busyUntil[slot] = lastUse[value];
-    return slot;
-  };
-
-  steps.reserve(code.size() + outputs.size());
-  for (int value = 0; value < count; ++value) {
-    const auto [op, dtype, args] = code[value];
-    const bool isBool = dtype == DType::boolean;
-    // A result that only an output wants is written straight there.
-    const bool direct = op != Op::input && op != Op::user && !isBool && lastUse[value] < 0 &&
-                        !outputs.empty() && std::ranges::count(program.outputs, value) == 1;
-    if (op != Op::input) {
-      const int last = *std::ranges::find_if(args.rbegin(), args.rend(), [](int a) { return a >= 0; });
-      steps.push_back({table.find(op, code[last].dtype, dtype), args, value,
-                       direct ? -1 : takeSlot(value), nullptr});
-      cost += opInfo(op).cost;
-    }
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      if (program.outputs[i] != value) continue;
-      if (!direct) {
-        steps.push_back({isBool ? table.narrow : table.find(Op::cast, dtype, dtype), {value, -1, -1}, -1, -1, nullptr});
-      }
-      steps.back().output = static_cast<Word*>(outputs[i]->bytes());
-    }
-  }
-  slots = static_cast<int>(busyUntil.size());
-
-  size_t bytes = 0;
-  for (const BufferPtr& input : inputs) bytes += input->host()->byteSize();
-  for (const HostBuffer* output : outputs) bytes += output->byteSize();
-  streams = !outputs.empty() && program.size >= kBlock && bytes >= size_t(kStreamBytes);
-  prefetches = bytes >= size_t(kPrefetchBytes);
-}
-
-int64_t Schedule::grain() const {
-  return std::max(kBlock, kElementsPerTask / std::max(cost / 2, 1) / kBlock * kBlock);
-}
-
 Interpreter::Interpreter(const Schedule& schedule)
-    : schedule_(schedule),
-      scratch_(scratchWords(schedule) * sizeof(Word)),
-      values_(schedule.program.code.size()) {
-  const Program& program = schedule.program;
-  Word* free = block(schedule.slots + kSpareSlots);
-  readers_.reserve(program.inputs.size());
-  inputValues_.reserve(program.inputs.size());
-  for (int value = 0; value < std::ssize(program.code); ++value) {
-    if (program.code[value].op != Op::input) continue;
-    const int index = program.code[value].args[0];
-    const HostBuffer& input = *schedule.inputs[index]->host();
-    const Reader& reader = readers_.emplace_back(input, program.inputs[index], free);
-    free += Reader::scratchWords(input, program.inputs[index]);
-    inputValues_.push_back(value);
-    if (schedule.prefetches && reader.stream(0) != nullptr) streams_.push_back(reader.stream(0));
+    : schedule_(schedule), scratch_(scratchWords(schedule) * sizeof(Word)), blocks_(schedule.inputs.size()) {
+  Word* const spares = scratch_.as<Word>() + kResultWords;
+  Word* free = spares + schedule.spares * kMaxStrip;
+  readers_.reserve(schedule.inputs.size());
+  for (size_t i = 0; i < schedule.inputs.size(); ++i) {
+    const HostBuffer& input = *schedule.inputs[i]->host();
+    const Broadcast& broadcast = schedule.program.inputs[i];
+    const Word* inOrder = readers_.emplace_back(input, broadcast, free).sequential();
+    if (schedule.prefetches && inOrder != nullptr) sequential_.push_back(inOrder);
+    free += Reader::scratchWords(input, broadcast);
   }
-  if (kPfOut && schedule.prefetches && !schedule.streams) {
-    for (auto& step : schedule.steps) if (step.output && step.run != schedule.table.narrow) streams_.push_back(step.output);
+  for (const HostBuffer* output : schedule.outputs) {
+    if (schedule.prefetches && !schedule.streams && output->dtype() != DType::boolean) {
+      sequential_.push_back(static_cast<const Word*>(output->bytes()));
+    }
+  }
+  ahead_.resize(sequential_.size());
+
+  chain_.reserve(schedule.chain.size());
+  inputs_.reserve(2 * schedule.chain.size());
+  for (const auto& [code, places] : schedule.chain) {
+    Stage& stage = chain_.emplace_back(Stage{code, {}, schedule.program.user.get()});
+    for (int i = 0; i < kMaxOperands; ++i) {
+      const auto [kind, index] = places[i];
+      Lanes& operand = stage.in[i];
+      if (kind == Kind::spare) operand = Lanes::fixed(spares + index * kMaxStrip);
+      if (kind == Kind::input) inputs_.push_back({&operand, index});
+      if (kind == Kind::output) operand = {scratch_.as<Word>()};
+      if (kind == Kind::output && !schedule.outputs.empty()) outputs_.push_back({&operand, index});
+    }
   }
 }
 
@@ -111,59 +63,42 @@ Interpreter::~Interpreter() {
   if (schedule_.streams) schedule_.table.fence();
 }
 
-Word* Interpreter::block(int slot) const { return scratch_.as<Word>() + slot * kSlotWords; }
-
-const Word* Interpreter::dense(Lanes lanes, int64_t count, int spare) const {
-  if (!lanes.isUniform()) return lanes.data;
-  Word* copies = block(schedule_.slots + spare);
-  expandTable().repeat(lanes.data, 1, 1, count, copies);
-  return copies;
-}
-
 void Interpreter::run(int64_t start, int64_t count) {
-  for (size_t i = 0; i < readers_.size(); ++i) values_[inputValues_[i]] = readers_[i].read(start, count);
-
-  size_t nextStream = start + count + kAhead <= schedule_.program.size ? 0 : streams_.size();
-  for (const Schedule::Step& step : schedule_.steps) {
-    StepCall call{.count = static_cast<size_t>(count)};
-    bool isUniform = true;
-    for (int i = 0; i < kMaxOperands && step.args[i] >= 0; ++i) {
-      call.in[i] = values_[step.args[i]];
-      isUniform &= call.in[i].isUniform();
-    }
-    if (nextStream < streams_.size()) call.prefetch = streams_[nextStream++] + start + kAhead;
-
-    if (step.output != nullptr) {
-      const bool isBool = step.run == schedule_.table.narrow;
-      call.out = isBool ? static_cast<void*>(reinterpret_cast<bool*>(step.output) + start) : step.output + start;
-      call.stream = schedule_.streams;
-      step.run(call);
-      continue;
-    }
-    Word* out = block(step.slot);
-    if (step.run == nullptr) {
-      schedule_.program.user->loop(dense(call.in[0], count, 0), dense(call.in[1], count, 1), out, count);
-      values_[step.value] = {out};
-      continue;
-    }
-    call.out = out;
-    if (isUniform) call.count = kUniformWords;
-    step.run(call);
-    values_[step.value] = isUniform ? Lanes::uniform(out) : Lanes{out};
+  for (size_t i = 0; i < readers_.size(); ++i) blocks_[i] = readers_[i].read(start, count);
+  for (const auto [operand, index] : inputs_) *operand = blocks_[index];
+  for (const auto [operand, index] : outputs_) {
+    const HostBuffer& output = *schedule_.outputs[index];
+    const auto* bytes = static_cast<const std::byte*>(output.bytes());
+    operand->data = reinterpret_cast<const Word*>(bytes + start * elementSize(output.dtype()));
   }
+  if (schedule_.alone != nullptr) {
+    return schedule_.alone(chain_[0].in, const_cast<Word*>(chain_[1].in[0].data), count, schedule_.streams);
+  }
+  const int64_t lead = std::min(kPrefetchDistance, schedule_.program.size - start - count);
+  for (size_t i = 0; i < ahead_.size(); ++i) ahead_[i] = sequential_[i] + start + lead;
+  schedule_.table.run(chain_.data(), count, ahead_, !schedule_.streams && !schedule_.program.user);
 }
 
 void Interpreter::map(int64_t begin, int64_t end) {
-  // With nothing to hold in between, there is no reason to stop after a block.
-  const bool unbounded = schedule_.slots == 0 && schedule_.steps.size() == 1 &&
-                         std::ranges::all_of(readers_, &Reader::isDirect);
-  const int64_t length = unbounded ? end - begin : kMapBlock;
-  for (int64_t start = begin; start < end; start += length) run(start, std::min(length, end - start));
+  while (begin < end) {
+    int64_t count = end - begin;
+    // Streamed stores must stay aligned, so then a block can't stop where a row does.
+    for (const Reader& reader : readers_) count = std::min(count, reader.reach(begin, !schedule_.streams));
+    // A block prefetches only if there is room ahead of all of it, so the end gets its own.
+    const int64_t room = (schedule_.program.size - kPrefetchDistance - begin) / kBlock * kBlock;
+    if (!ahead_.empty() && room > 0) count = std::min(count, room);
+    run(begin, count);
+    begin += count;
+  }
 }
 
 const Word* Interpreter::produce(int64_t start, int64_t count) {
+  if (schedule_.program.code.size() == 1) {
+    const Lanes input = readers_[0].read(start, count);
+    if (!input.isFixed()) return input.data;
+  }
   run(start, count);
-  return dense(values_[schedule_.program.outputs[0]], count, 0);
+  return scratch_.as<Word>();
 }
 
 }  // namespace weft::cpu

@@ -1,43 +1,14 @@
-// Running a Program one block at a time, with its intermediate values in the L1 cache.
 #pragma once
-
-#include <weft/backend.h>
 
 #include <vector>
 
 #include "base/allocator.h"
-#include "cpu/lanes.h"
 #include "cpu/reader.h"
+#include "cpu/schedule.h"
 
 namespace weft::cpu {
 
-/// A program with its functions looked up and its values given places. Threads share one.
-struct Schedule {
-  struct Step {
-    StepFunction run;                    ///< Null for the user's function.
-    std::array<int, kMaxOperands> args;  ///< Values.
-    int value;                           ///< What it computes, or -1 if it only stores.
-    int slot;                            ///< The block it writes, or -1 for `output`.
-    Word* output;
-  };
-
-  /// With no `outputs`, the program's only output is left in a block, for a reduction.
-  Schedule(const Program& program, const Buffers& inputs, std::span<HostBuffer* const> outputs);
-
-  /// The elements below which a task isn't worth handing to another thread.
-  int64_t grain() const;
-
-  const Program& program;
-  const Buffers& inputs;
-  const StepTable& table = stepTable();
-  std::vector<Step> steps;
-  int slots = 0;
-  int cost = 0;
-  bool streams = false;     ///< Whether the outputs are written around the cache.
-  bool prefetches = false;
-};
-
-/// One thread's blocks and readers.
+/// One thread's copy of a schedule's chain, with the readers and the memory that it needs.
 class Interpreter {
  public:
   explicit Interpreter(const Schedule& schedule);
@@ -52,16 +23,23 @@ class Interpreter {
   const Word* produce(int64_t start, int64_t count);
 
  private:
+  /// An operand that has to be pointed at each new block.
+  struct Binding {
+    Lanes* operand;
+    int index;
+  };
+
   void run(int64_t start, int64_t count);
-  Word* block(int slot) const;
-  const Word* dense(Lanes lanes, int64_t count, int spare) const;
 
   const Schedule& schedule_;
   Scratch scratch_;
+  std::vector<Stage> chain_;
   std::vector<Reader> readers_;
-  std::vector<int> inputValues_;
-  std::vector<const Word*> streams_;
-  std::vector<Lanes> values_;
+  std::vector<Binding> inputs_;
+  std::vector<Binding> outputs_;
+  std::vector<Lanes> blocks_;
+  std::vector<const Word*> sequential_;  ///< The arrays worth prefetching.
+  std::vector<const Word*> ahead_;
 };
 
 }  // namespace weft::cpu

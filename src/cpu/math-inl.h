@@ -25,6 +25,9 @@ using Mask = hn::Mask<Tag<float>>;
 inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 inline constexpr float kPi = std::numbers::pi_v<float>;
 
+/// Adding this rounds a float to a whole number, and leaves that in its low bits.
+inline constexpr float kRounder = 0x1.8p23F;
+
 template <size_t N>
 HWY_INLINE Floats horner(Floats x, const std::array<float, N>& coefficients) {
   Floats sum = splat(coefficients[N - 1]);
@@ -33,19 +36,23 @@ HWY_INLINE Floats horner(Floats x, const std::array<float, N>& coefficients) {
   return sum;
 }
 
-/// Replaces the `chosen` lanes of y, which are rare, by the C library's result.
-HWY_INLINE Floats patch(Floats y, Mask chosen, float (*exact)(float, float), Floats a, Floats b) {
-  if (HWY_LIKELY(hn::AllFalse(df, chosen))) return y;
+static HWY_NOINLINE Floats patchLanes(Floats y, Floats flags, float (*exact)(float, float), Floats a, Floats b) {
   std::array<std::array<float, kLanes>, 4> lanes;
-  auto& [ys, flags, as, bs] = lanes;
+  auto& [ys, chosen, as, bs] = lanes;
   hn::StoreU(y, df, ys.data());
-  hn::StoreU(hn::IfThenElseZero(chosen, splat(1.F)), df, flags.data());
+  hn::StoreU(flags, df, chosen.data());
   hn::StoreU(a, df, as.data());
   hn::StoreU(b, df, bs.data());
   for (int i = 0; i < kLanes; ++i) {
-    if (flags[i] != 0) ys[i] = exact(as[i], bs[i]);
+    if (chosen[i] != 0) ys[i] = exact(as[i], bs[i]);
   }
   return hn::LoadU(df, ys.data());
+}
+
+/// Replaces the `chosen` lanes of y, which are rare, by the C library's result.
+HWY_INLINE Floats patch(Floats y, Mask chosen, float (*exact)(float, float), Floats a, Floats b) {
+  if (HWY_LIKELY(hn::AllFalse(df, chosen))) return y;
+  return patchLanes(y, hn::IfThenElseZero(chosen, splat(1.F)), exact, a, b);
 }
 
 /// To the nearest whole number, halves to even. Highway's scalar Round is wrong just below 0.5.
@@ -63,8 +70,7 @@ struct Reduced {
 
 template <size_t N>
 HWY_INLINE Reduced reduce(Floats x, double period, const std::array<float, N>& parts) {
-  // Adding this rounds to a whole number, and leaves it in the low bits.
-  const Floats shift = splat(0x1.8p23F);
+  const Floats shift = splat(kRounder);
   const Floats shifted = hn::MulAdd(x, splat(static_cast<float>(1 / period)), shift);
   const Floats n = shifted - shift;
 #pragma GCC unroll 16
@@ -82,12 +88,12 @@ HWY_INLINE Reduced splitExp(Floats x) {
 }
 
 HWY_INLINE Floats exp(Floats x) {
-  const auto [bits, q] = splitExp(hn::Clamp(x, splat(-105.F), splat(89.F)));
+  const auto [bits, q] = splitExp(atMost(atLeast(x, splat(-105.F)), splat(89.F)));
   // Scaling in two steps reaches the denormals and infinity.
-  const Ints n = bits - hn::BitCast(di, splat(0x1.8p23F));
+  const Ints n = bits - hn::BitCast(di, splat(kRounder));
   const Ints half = hn::ShiftRight<1>(n);
   const Floats scale = powerOfTwo(half);
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::MulAdd(q, scale, scale) * powerOfTwo(n - half));
+  return hn::MulAdd(q, scale, scale) * powerOfTwo(n - half);
 }
 
 HWY_INLINE Floats expm1(Floats x) {
@@ -97,14 +103,22 @@ HWY_INLINE Floats expm1(Floats x) {
   return hn::IfThenElse(hn::Gt(hn::Abs(x), splat(0x1p-30F)), y + y, x);
 }
 
+/// u / (u + 1) for u = expm1(2|x|) / 2. It is hot, so the doubling and halving are folded into the
+/// constants, and one part of ln(2) does: an error in a large u hardly shows in the result.
 HWY_INLINE Floats tanh(Floats x) {
-  // A NaN fails the comparison, and so goes through.
-  const Floats magnitude = hn::Abs(x);
-  const Floats held = hn::IfThenElse(hn::Gt(magnitude, splat(10.F)), splat(10.F), magnitude);
-  const auto [n, q] = splitExp(held + held);
-  const Floats scale = powerOfTwo(n);
-  const Floats t = hn::MulAdd(scale, q, scale - splat(1.F));
-  return hn::CopySignToAbs(t / (t + splat(2.F)), x);
+  constexpr auto kScaled = [] {
+    auto coefficients = polynomial::kExpm1;
+    for (size_t i = 0; i < coefficients.size(); ++i) coefficients[i] *= static_cast<float>(2 << i);
+    return coefficients;
+  }();
+  const Floats held = atMost(hn::Abs(x), splat(10.F));
+  const Floats rounder = splat(kRounder + 127);
+  const Floats biased = hn::MulAdd(held, splat(2 * std::numbers::log2e_v<float>), rounder);
+  const Floats r = hn::NegMulAdd(biased - rounder, splat(std::numbers::ln2_v<float> / 2), held);
+  const Floats scale = hn::BitCast(df, hn::ShiftLeft<23>(hn::BitCast(di, biased)));
+  const Floats u = hn::MulAdd(scale, hn::MulAdd(r * r, horner(r, kScaled), r),
+                              hn::MulSub(scale, splat(0.5F), splat(0.5F)));
+  return hn::CopySignToAbs(u / (u + splat(1.F)), x);
 }
 
 HWY_INLINE Floats sigmoid(Floats x) {
@@ -217,7 +231,7 @@ HWY_INLINE Floats powOfPositive(Floats a, Floats b) {
 }
 #endif
 
-HWY_INLINE Floats pow(Floats a, Floats b) {
+static HWY_NOINLINE Floats pow(Floats a, Floats b) {
   const Mask squares = hn::Eq(b, splat(2.F));
   if (hn::AllTrue(df, squares)) return a * a;
   Floats y = a * a;

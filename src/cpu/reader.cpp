@@ -11,10 +11,13 @@ namespace {
 constexpr int64_t kLevelWords = 3 * kBlock + kMaxLanes;
 constexpr int64_t kWidenedWords = kBlock + kMaxLanes;
 
+// From this length on, a block for each row costs less than copying rows into whole blocks.
+constexpr int64_t kLongRow = 512;
+
 }  // namespace
 
 int64_t Reader::scratchWords(const HostBuffer& input, const Broadcast& broadcast) {
-  if (input.size() == 1) return kUniformWords;
+  if (input.size() == 1) return kMaxStrip;
   return std::ssize(broadcast) * kLevelWords + (input.dtype() == DType::boolean ? kWidenedWords : 0);
 }
 
@@ -24,10 +27,16 @@ Reader::Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratc
       scratch_(scratch),
       isDirect_(input.size() == 1 || scratchWords(input, broadcast) == 0),
       direct_{static_cast<const Word*>(input.bytes())} {
+  if (!steps_.empty()) {
+    const auto [run, times] = steps_.back();
+    // A run that repeats often is served from its tile, wherever a block starts within its period.
+    const int64_t row = run == 1 || (run <= kBlock && run * times > 2 * kBlock) ? run * times : run;
+    if (row >= kLongRow) longRow_ = row;
+  }
   if (input.size() != 1) return;
   const bool isBool = input.dtype() == DType::boolean;
-  std::fill_n(scratch, kUniformWords, isBool ? Word{*input.data<bool>()} : *direct_.data);
-  direct_ = Lanes::uniform(scratch);
+  std::fill_n(scratch, kMaxStrip, isBool ? Word{*input.data<bool>()} : *direct_.data);
+  direct_ = Lanes::fixed(scratch);
 }
 
 Word* Reader::bufferOf(size_t level) const { return scratch_ + level * kLevelWords; }
@@ -57,12 +66,12 @@ Lanes Reader::read(size_t level, int64_t start, int64_t count, bool mayBeUniform
 
   const bool isUniform = run == 1 && mayBeUniform;
   Tile& tile = tiles_[level];
-  if (tile.run != index || tile.length < (isUniform ? kUniformWords : phase + count)) {
-    const int64_t copies = isUniform ? kUniformWords : std::min(times, ceilDiv(count + run - 1, run));
+  if (tile.run != index || tile.length < (isUniform ? kMaxStrip : phase + count)) {
+    const int64_t copies = isUniform ? kMaxStrip : std::min(times, ceilDiv(count + run - 1, run));
     expand_.repeat(readDense(level + 1, index * run, run), 1, run, copies, buffer);
     tile = {index, copies * run};
   }
-  return isUniform ? Lanes::uniform(buffer) : Lanes{buffer + phase};
+  return isUniform ? Lanes::fixed(buffer) : Lanes{buffer + phase};
 }
 
 /// Writes a range piece by piece: the end of a run, whole runs, whole periods, and so on down.

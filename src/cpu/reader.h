@@ -1,8 +1,12 @@
 #pragma once
 
 #include <weft/buffer.h>
+#include <weft/program.h>
 
-#include "cpu/lanes.h"
+#include <algorithm>
+#include <limits>
+
+#include "cpu/expand.h"
 
 namespace weft::cpu {
 
@@ -16,19 +20,20 @@ class Reader {
 
   Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratch);
 
-  /// At most kBlock elements, unless `isDirect`. They are valid until the next call.
+  /// At most kBlock elements, or as many as `reach` allows. They are valid until the next call.
   Lanes read(int64_t start, int64_t count) {
-    if (isDirect_) return direct_.isUniform() ? direct_ : Lanes{direct_.data + start};
-    return read(0, start, count, true);
+    return isDirect_ ? Lanes{direct_.at(start), direct_.indexMask} : read(0, start, count, true);
   }
 
-  /// Whether every range is served with no copy.
-  bool isDirect() const { return isDirect_; }
-
-  /// The input from `start` on, if it is read in order and in place; otherwise null.
-  const Word* stream(int64_t start) const {
-    return isDirect_ && !direct_.isUniform() ? direct_.data + start : nullptr;
+  /// How many elements from `start` on are best read at once. With `toRowEnd` that stops where a
+  /// long row does, so that the row needn't be copied.
+  int64_t reach(int64_t start, bool toRowEnd) const {
+    if (isDirect_) return std::numeric_limits<int64_t>::max();
+    return toRowEnd && longRow_ > 0 ? std::min(longRow_ - start % longRow_, kBlock) : kBlock;
   }
+
+  /// The input, if it is read in order and in place; otherwise null.
+  const Word* sequential() const { return isDirect_ && !direct_.isFixed() ? direct_.data : nullptr; }
 
  private:
   /// What a step's buffer holds, if it is the repeats of a single run.
@@ -49,6 +54,7 @@ class Reader {
   Word* scratch_;
   bool isDirect_;
   Lanes direct_;
+  int64_t longRow_ = 0;
   std::array<Tile, kMaxRank / 2> tiles_;
 };
 

@@ -9,8 +9,8 @@
 namespace weft::cpu {
 namespace {
 
-// The columns that one task accumulates: long runs to read, yet partial results that stay in cache.
-constexpr int64_t kTileColumns = 2 * kBlock;
+// As many rows as can be summed in float, one after another, within the bound on the error.
+constexpr int64_t kCombinedRows = 12;
 
 // A reduction with fewer tasks than this splits its rows to make more, but not into chunks so
 // short that merging their partial results would show.
@@ -58,7 +58,8 @@ void foldSmallSlabs(const Schedule& schedule, const Reducer& reducer, const Fold
 struct Pieces {
   explicit Pieces(const Fold& whole)
       : fold(whole),
-        tiles(ceilDiv(fold.columns, kTileColumns)),
+        tiles(ceilDiv(fold.columns, kBlock)),
+        width(roundUp(ceilDiv(fold.columns, tiles), kMaxLanes)),
         blockRows(std::max<int64_t>(kBlock / fold.columns, 1)) {
     const int64_t fewest = std::max(kFewestChunkRows, kElementsPerTask / fold.columns);
     const int64_t wanted = ceilDiv(kEnoughTasks, fold.outer * tiles);
@@ -68,44 +69,84 @@ struct Pieces {
 
   Fold fold;
   int64_t tiles;
+  int64_t width;
   int64_t blockRows;
   int64_t chunkRows;
   int64_t chunks;
 };
 
-/// Writes [outer, chunks, columns] partial results if `out` is null.
+/// One thread's work on pieces.
+class PieceFolder {
+ public:
+  PieceFolder(const Schedule& schedule, const Reducer& reducer, const Pieces& pieces)
+      : reducer_(reducer),
+        pieces_(pieces),
+        fold_(pieces.fold),
+        interpreter_(schedule),
+        sums_(reducer, std::min(fold_.columns, kBlock)) {}
+
+  /// Writes the piece's results to `out`, or if that is null its [outer, chunks, columns] partials.
+  void run(int64_t piece, Word* out, const Partials& partials) {
+    const int64_t line = piece / pieces_.tiles;
+    const int64_t left = piece % pieces_.tiles * pieces_.width;
+    const int64_t width = std::min(pieces_.width, fold_.columns - left);
+    const int64_t top = line % pieces_.chunks * pieces_.chunkRows;
+    const int64_t bottom = std::min(fold_.rows, top + pieces_.chunkRows);
+    const int64_t origin = line / pieces_.chunks * fold_.rows * fold_.columns + left;
+
+    reducer_.reset(sums_.at(0), width);
+    const bool combines = reducer_.combine != nullptr && pieces_.blockRows < kCombinedRows;
+    for (int64_t row = top; row < bottom; row += pieces_.blockRows) {
+      const int64_t rows = std::min(pieces_.blockRows, bottom - row);
+      const Word* block = interpreter_.produce(origin + row * fold_.columns, rows * width);
+      if (combines) {
+        for (int64_t i = 0; i < rows; ++i) combine(block + i * width, width);
+      } else {
+        reducer_.accumulate(sums_.at(0), block, rows, width, row);
+      }
+    }
+    flush(width);
+
+    // Neighbouring pieces' results share cache lines, so they are only written once complete.
+    const int64_t offset = line * fold_.columns + left;
+    if (out != nullptr) return reducer_.finish(sums_.at(0), width, out + offset);
+    std::memcpy(partials.at(offset), sums_.at(0), width * reducer_.partialBytes);
+  }
+
+ private:
+  /// Rows so long that a block has few are gathered in words first, as if it had many.
+  void combine(const Word* row, int64_t width) {
+    if (combinedRows_ == 0) {
+      std::copy_n(row, width, combined_.begin());
+    } else {
+      reducer_.combine(combined_.data(), row, width);
+    }
+    if (++combinedRows_ == kCombinedRows) flush(width);
+  }
+
+  void flush(int64_t width) {
+    if (combinedRows_ > 0) reducer_.accumulate(sums_.at(0), combined_.data(), 1, width, 0);
+    combinedRows_ = 0;
+  }
+
+  const Reducer& reducer_;
+  const Pieces& pieces_;
+  const Fold& fold_;
+  Interpreter interpreter_;
+  Partials sums_;
+  int64_t combinedRows_ = 0;
+  alignas(64) std::array<Word, kBlock + kMaxLanes> combined_;
+};
+
 void foldLargeSlabs(const Schedule& schedule, const Reducer& reducer, const Pieces& pieces, Word* out,
                     const Partials& partials) {
-  const Fold& fold = pieces.fold;
-  const int64_t count = fold.outer * pieces.chunks * pieces.tiles;
+  const int64_t count = pieces.fold.outer * pieces.chunks * pieces.tiles;
   const int64_t perTask = std::max<int64_t>(schedule.grain() / ceilDiv(schedule.program.size, count), 1);
   runTasks(ceilDiv(count, perTask), [&](TaskQueue& queue) {
-    Interpreter interpreter(schedule);
-    // Neighbouring pieces' results share cache lines, so they are only written once complete.
-    const Partials sums(reducer, std::min(fold.columns, kTileColumns));
-    const auto runPiece = [&](int64_t piece) {
-      const int64_t line = piece / pieces.tiles;
-      const int64_t left = piece % pieces.tiles * kTileColumns;
-      const int64_t width = std::min(kTileColumns, fold.columns - left);
-      const int64_t top = line % pieces.chunks * pieces.chunkRows;
-      const int64_t bottom = std::min(fold.rows, top + pieces.chunkRows);
-      const int64_t origin = line / pieces.chunks * fold.rows * fold.columns + left;
-
-      reducer.reset(sums.at(0), width);
-      for (int64_t row = top; row < bottom; row += pieces.blockRows) {
-        const int64_t rows = std::min(pieces.blockRows, bottom - row);
-        for (int64_t column = 0; column < width; column += kBlock) {
-          const int64_t columns = std::min(kBlock, width - column);
-          const Word* block = interpreter.produce(origin + row * fold.columns + column, rows * columns);
-          reducer.accumulate(sums.at(column), block, rows, columns, row);
-        }
-      }
-      const int64_t offset = line * fold.columns + left;
-      if (out != nullptr) return reducer.finish(sums.at(0), width, out + offset);
-      std::memcpy(partials.at(offset), sums.at(0), width * reducer.partialBytes);
-    };
+    PieceFolder folder(schedule, reducer, pieces);
     while (const auto task = queue.next()) {
-      for (int64_t i = *task * perTask; i < std::min(count, (*task + 1) * perTask); ++i) runPiece(i);
+      const int64_t end = std::min(count, (*task + 1) * perTask);
+      for (int64_t piece = *task * perTask; piece < end; ++piece) folder.run(piece, out, partials);
     }
   });
 }
@@ -156,7 +197,7 @@ HostBuffer reduce(const Program& program, const Buffers& inputs, const Reduction
   }
   HostBuffer words(DType::int32, result.size());
   reduceToWords(schedule, reducer, reduction, words.data<Word>());
-  schedule.table.narrow({{{{words.data<Word>()}}}, result.bytes(), static_cast<size_t>(result.size())});
+  std::copy_n(words.data<Word>(), result.size(), result.data<bool>());
   return result;
 }
 

@@ -61,6 +61,11 @@ struct Values : Op {
                [&](const Word* top) HWY_ATTR { return foldVectors<Op>(top, rows, columns); });
   }
 
+  static void combine(Word* words, const Word* in, int64_t columns) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < columns; i += kLanes) store(Op::lanes(load<T>(words + i), load<T>(in + i)), words + i);
+  }
+
   /// One column's partial result, from what `fold` made of it.
   static HWY_INLINE Partial widen(Word folded, const Word* /*top*/, int64_t /*stride*/, int64_t firstRow) {
     return ofElement(folded, firstRow);
@@ -77,6 +82,7 @@ struct Indices {
   /// The high half orders the values, and the low half puts earlier rows first.
   using Partial = int64_t;
   static constexpr Partial kEmpty = std::numeric_limits<int64_t>::min();
+  static constexpr std::nullptr_t combine = nullptr;
   static constexpr int32_t kNoRow = std::numeric_limits<int32_t>::max();
 
   static HWY_INLINE auto beats(Vec<T> a, Vec<T> b) { return kLargest ? hn::Gt(a, b) : hn::Lt(a, b); }
@@ -172,7 +178,7 @@ struct Loops {
     for (int64_t i = 0; i < count; ++i) out[i] = R::narrow(static_cast<const Partial*>(partials)[i]);
   }
 
-  static constexpr Reducer kReducer{sizeof(Partial), R::fold, reset, accumulate, merge, finish};
+  static constexpr Reducer kReducer{sizeof(Partial), R::fold, R::combine, reset, accumulate, merge, finish};
 };
 
 template <class T>

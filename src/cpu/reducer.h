@@ -1,6 +1,8 @@
 // The vector code of one kind of reduction on one dtype.
 #pragma once
 
+#include <weft/program.h>
+
 #include "cpu/lanes.h"
 
 namespace weft::cpu {
@@ -12,6 +14,10 @@ struct Reducer {
 
   /// Reduces whole [rows, columns] slabs within a block, to final results.
   void (*fold)(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out);
+
+  /// Combines a row into a row of words, which is cheaper than `accumulate` but rounds. It may write
+  /// up to kMaxLanes words past the row. Null if the results are indices.
+  void (*combine)(Word* words, const Word* in, int64_t columns);
 
   void (*reset)(void* partials, int64_t count);
 

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstring>
 
 #include "cpu/lanes.h"
@@ -58,14 +59,18 @@ HWY_INLINE void storeWithin(V v, Word* to, int64_t room) {
   }
 }
 
-// The instructions for these differ between CPUs in what they do with NaN. Ours pass it on.
+// These two pass on a NaN in x, but not in the limit. x86's instructions do just that.
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+HWY_INLINE Floats atLeast(Floats x, Floats limit) { return hn::Max(limit, x); }
+HWY_INLINE Floats atMost(Floats x, Floats limit) { return hn::Min(limit, x); }
+#else
+HWY_INLINE Floats atLeast(Floats x, Floats limit) { return hn::IfThenElse(hn::Gt(limit, x), limit, x); }
+HWY_INLINE Floats atMost(Floats x, Floats limit) { return hn::IfThenElse(hn::Lt(limit, x), limit, x); }
+#endif
 
-HWY_INLINE Floats larger(Floats a, Floats b) {
-  return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
-}
-HWY_INLINE Floats smaller(Floats a, Floats b) {
-  return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
-}
+// These pass on a NaN in either. A float with every bit set is one.
+HWY_INLINE Floats larger(Floats a, Floats b) { return hn::Or(atLeast(a, b), hn::VecFromMask(df, hn::IsNaN(b))); }
+HWY_INLINE Floats smaller(Floats a, Floats b) { return hn::Or(atMost(a, b), hn::VecFromMask(df, hn::IsNaN(b))); }
 HWY_INLINE Ints larger(Ints a, Ints b) { return hn::Max(a, b); }
 HWY_INLINE Ints smaller(Ints a, Ints b) { return hn::Min(a, b); }
 

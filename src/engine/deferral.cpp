@@ -81,7 +81,8 @@ void computeTogether(Backend& backend, std::span<const NodePtr> nodes) {
 }
 
 /// The backend's short cut for small operands that are in main memory and need no real broadcast.
-BufferPtr applyDirectly(Backend& backend, Op op, DType dtype, int64_t size, Operands operands) {
+NodePtr applyDirectly(Backend& backend, Op op, DType dtype, int64_t size, Operands operands) {
+  if (size > backend.limits().eagerSize) return nullptr;
   std::array<const HostBuffer*, kMaxOperands> buffers{};
   for (size_t i = 0; i < operands.size(); ++i) {
     buffers[i] = TensorAccess::node("op", *operands[i])->host();
@@ -90,9 +91,30 @@ BufferPtr applyDirectly(Backend& backend, Op op, DType dtype, int64_t size, Oper
     }
   }
   const KernelTimer timer(backend);
-  BufferPtr result = backend.apply(op, dtype, size, std::span(buffers).first(operands.size()));
-  if (result && timer.active()) timer.record(opInfo(op).kernel, size);
-  return result;
+  auto [node, result] = Node::withBuffer(dtype, size);
+  if (!backend.apply(op, std::span(buffers).first(operands.size()), *result)) return nullptr;
+  if (timer.active()) timer.record(opInfo(op).kernel, size);
+  return std::move(node);
+}
+
+/// The scalar in main memory that is all a node's elements, if it is one or a deferred broadcast.
+NodePtr scalarBehind(const NodePtr& node) {
+  const auto expression = node->expression();
+  const NodePtr& source = expression && expression->op == Op::cast ? expression->operands[0].node : node;
+  const bool fits = source->size() == 1 && source->host() != nullptr && source->dtype() == node->dtype();
+  return fits ? source : nullptr;
+}
+
+/// If each operand is one value throughout, as a loss's gradient is, the one value of the result.
+[[gnu::noinline]] std::optional<Tensor> foldScalars(Op op, DType dtype, Operands operands) {
+  std::array<Tensor, kMaxOperands> scalars;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    NodePtr scalar = scalarBehind(TensorAccess::node("op", *operands[i]));
+    if (!scalar) return std::nullopt;
+    scalars[i] = TensorAccess::make({}, std::move(scalar));
+  }
+  const std::array<const Tensor*, kMaxOperands> pointers{scalars.data(), &scalars[1], &scalars[2]};
+  return applyPrimitive(op, dtype, {}, std::span(pointers).first(operands.size()));
 }
 
 /// Readies a node to be taken by an op, and returns its footprint as an operand.
@@ -111,7 +133,7 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
   return {.inputs = node->size() > 1 ? 1 : 0, .bytes = node->bytes()};
 }
 
-NodePtr defer(Backend& backend, Op op, DType dtype, const Shape& shape, Operands operands,
+[[gnu::noinline]] NodePtr defer(Backend& backend, Op op, DType dtype, const Shape& shape, Operands operands,
               std::shared_ptr<const UserFunction> user) {
   const int64_t size = shape.elements();
   const auto expression = std::make_shared<Expression>(
@@ -145,14 +167,17 @@ Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
                       std::shared_ptr<const UserFunction> user) {
   Backend& backend = currentBackend();
   const int64_t size = shape.elements();
-  BufferPtr now;
-  if (size == 0) {
-    now = std::make_shared<HostBuffer>(dtype, 0);
-  } else if (!user && reasonToStore({.backend = backend, .size = size, .isNew = true}) != Reason::none) {
-    now = applyDirectly(backend, op, dtype, size, operands);
+  if (size == 0) return TensorAccess::make(shape, storedNode(std::make_shared<HostBuffer>(dtype, 0), backend));
+  if (!user && reasonToStore({.backend = backend, .size = size, .isNew = true}) != Reason::none) {
+    if (NodePtr result = applyDirectly(backend, op, dtype, size, operands)) {
+      return TensorAccess::make(shape, std::move(result));
+    }
+  } else if (!user && op != Op::cast && size > 1) {
+    if (const auto scalar = foldScalars(op, dtype, operands)) {
+      return applyPrimitive(Op::cast, dtype, shape, std::array{&*scalar});
+    }
   }
-  return TensorAccess::make(shape, now ? storedNode(std::move(now), backend)
-                                       : defer(backend, op, dtype, shape, operands, std::move(user)));
+  return TensorAccess::make(shape, defer(backend, op, dtype, shape, operands, std::move(user)));
 }
 
 void compute(const NodePtr& node) {
@@ -160,6 +185,7 @@ void compute(const NodePtr& node) {
 }
 
 void compute(std::span<const NodePtr> nodes) {
+  if (nodes.size() == 1) return compute(nodes[0]);
   // Passes that are still taking nodes. The bound keeps the search linear in a long list.
   constexpr size_t kMaxOpen = 64;
   std::vector<Weave> open;

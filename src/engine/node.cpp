@@ -26,6 +26,17 @@ Node::Node(DType dtype, int64_t size, std::shared_ptr<const Expression> expressi
 // Teardown is shallow: the deferral policy bounds the length of a chain of deferred nodes.
 Node::~Node() { liveNodes.fetch_sub(1, std::memory_order_relaxed); }
 
+std::pair<NodePtr, HostBuffer*> Node::withBuffer(DType dtype, int64_t size) {
+  struct Whole : Node {
+    Whole(DType type, int64_t count) : Node(type, count, nullptr), buffer(type, count) {}
+    HostBuffer buffer;
+  };
+  auto node = std::make_shared<Whole>(dtype, size);
+  HostBuffer* buffer = &node->buffer;
+  node->host_.store(buffer, std::memory_order_relaxed);
+  return {std::move(node), buffer};
+}
+
 int64_t Node::liveCount() { return liveNodes; }
 
 int64_t Node::bytes() const { return size_ * static_cast<int64_t>(elementSize(dtype_)); }
@@ -39,7 +50,7 @@ std::shared_ptr<const Expression> Node::expression() const {
 void Node::store(BufferPtr buffer, Backend& backend) {
   std::shared_ptr<const Expression> released;  // Destroyed after the lock is.
   const std::lock_guard lock(mutex_);
-  if (hostBuffer_ || deviceBuffer_) return;
+  if (host() != nullptr || deviceBuffer_) return;
   released.swap(expression_);
   if (buffer->host() != nullptr) {
     hostBuffer_ = std::move(buffer);
@@ -58,6 +69,8 @@ std::shared_ptr<const HostBuffer> Node::onHost() {
       host_.store(hostBuffer_->host(), std::memory_order_release);
     }
   }
+  // A kernel may keep its input for longer than the node lives. Only small buffers are inside one.
+  if (!hostBuffer_) return std::make_shared<HostBuffer>(host()->download());
   return {hostBuffer_, host()};
 }
 

@@ -69,6 +69,9 @@ class Node {
 
   static int64_t liveCount();
 
+  /// A node with a new buffer in the same allocation, for the caller to fill at once.
+  static std::pair<NodePtr, HostBuffer*> withBuffer(DType dtype, int64_t size);
+
  private:
   const DType dtype_;
   std::atomic<int> consumers_ = 0;
@@ -77,7 +80,7 @@ class Node {
 
   mutable std::mutex mutex_;
   std::shared_ptr<const Expression> expression_;
-  BufferPtr hostBuffer_;
+  BufferPtr hostBuffer_;  ///< Null, though `host_` is not, if the buffer is inside the node.
   BufferPtr deviceBuffer_;
   Backend* device_ = nullptr;
 };

@@ -8,23 +8,31 @@
 
 namespace weft {
 
+namespace {
+
+[[gnu::noinline]] void computeAndWait(Operands tensors) {
+  std::vector<NodePtr> nodes;
+  for (const Tensor* tensor : tensors) nodes.push_back(TensorAccess::node("eval", *tensor));
+  compute(nodes);
+  if (std::ranges::all_of(nodes, &Node::host)) return;
+  for (Backend* backend : BackendRegistry::instance().started()) backend->finish();
+}
+
+}  // namespace
+
 std::string_view version() { return WEFT_VERSION; }
 
+void detail::eval(std::span<const Tensor* const> tensors) {
+  for (const Tensor* tensor : tensors) {
+    if (TensorAccess::node("eval", *tensor)->host() == nullptr) return computeAndWait(tensors);
+  }
+}
+
 void eval(const Tensors& tensors) {
-  std::vector<NodePtr> deferred;
-  bool onDevice = false;
-  for (const Tensor& tensor : tensors) {
-    const NodePtr& node = TensorAccess::node("eval", tensor);
-    if (node->host() == nullptr) deferred.push_back(node);
-  }
-  if (deferred.size() == 1) {
-    compute(deferred[0]);
-  } else {
-    compute(deferred);
-  }
-  for (const NodePtr& node : deferred) onDevice |= node->host() == nullptr;
-  if (!onDevice) return;
-  for (Backend* backend : BackendRegistry::instance().started()) backend->finish();
+  std::vector<const Tensor*> pointers;
+  pointers.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) pointers.push_back(&tensor);
+  detail::eval(pointers);
 }
 
 int numThreads() { return threadCount(); }

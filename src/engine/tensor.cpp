@@ -31,7 +31,8 @@ const void* Tensor::read(DType expected) const {
   const NodePtr& node = TensorAccess::node("data", *this);
   if (dtype_ != expected) fail("data", "the elements are {}, not {}", dtype_, expected);
   compute(node);
-  return node->onHost()->bytes();
+  if (node->host() == nullptr) node->onHost();
+  return node->host()->bytes();
 }
 
 void Tensor::requireOneElement() const {

@@ -62,7 +62,7 @@ Tensors gradientsOf(const OpInfo& info, const GradientCall& call) {
   return gradients;
 }
 
-/// For operands that already have the working dtype.
+/// For real operands that have the working dtype.
 Tensor computeRow(const OpInfo& info, Signature types, const Shape& shape, Operands operands) {
   if (isOverridden(info.op)) {
     if (auto outputs = tryBackendKernel(info.kernel, copyOf(operands), {})) {
@@ -86,6 +86,32 @@ bool isCondition(const OpInfo& info, size_t operand) {
   return info.rule == Rule::selecting && operand == 0;
 }
 
+[[gnu::noinline]] Tensor runInGeneral(const OpInfo& info, Signature types, Operands operands) {
+  Shape shape = operands[0]->shape();
+  bool promoted = true;
+  bool watched = false;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (i > 0) shape = broadcastShapes(info.name, shape, operands[i]->shape());
+    promoted &= operands[i]->dtype() == types.working || isCondition(info, i);
+    watched |= Tape::watches(*operands[i]);
+  }
+
+  if (!promoted) {
+    Tensors casts = copyOf(operands);
+    for (size_t i = 0; i < casts.size(); ++i) {
+      if (!isCondition(info, i)) casts[i] = cast(casts[i], types.working);
+    }
+    const Tensor result = runOnList(info.op, casts);
+    return types.result == DType::boolean ? cast(result, DType::boolean) : result;
+  }
+  if (types.working == DType::complex64) return complexElementwise(info.op, operands);
+  if (types.working == DType::string) return compareStrings(info.op, shape, operands);
+
+  Tensor result = computeRow(info, types, shape, operands);
+  if (watched) Tape::record(info.kernel, copyOf(operands), {&result, 1});
+  return result;
+}
+
 template <class... Args>
 Tensor run(Op op, const Args&... operands) {
   return elementwise(op, std::array<const Tensor*, sizeof...(Args)>{&operands...});
@@ -104,36 +130,20 @@ Tensor parameter(double value, const Tensor& x) {
 
 Tensor elementwise(Op op, Operands operands) {
   const OpInfo& info = opInfo(op);
+  // Most calls have nothing to promote, stretch or record, and for a small one that is worth knowing.
+  bool isPlain = info.isPrimitive() && !isOverridden(op);
+  const Tensor* widest = operands[0];
   std::array<DType, kMaxOperands> dtypes{};
   for (size_t i = 0; i < operands.size(); ++i) {
-    dtypes[i] = TensorAccess::node(info.name, *operands[i])->dtype();
+    const Tensor& operand = *operands[i];
+    dtypes[i] = TensorAccess::node(info.name, operand)->dtype();
+    if (widest->rank() == 0) widest = &operand;
+    isPlain &= dtypes[i] == dtypes[0] && !Tape::watches(operand) &&
+               (widest == &operand || operand.rank() == 0 || operand.shape() == widest->shape());
   }
   const Signature types = signatureOf(info, std::span(dtypes).first(operands.size()));
-
-  Shape shape = operands[0]->shape();
-  bool promoted = true;
-  bool watched = false;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Shape& other = operands[i]->shape();
-    if (i > 0 && other.rank() > 0 && other != shape) shape = broadcastShapes(info.name, shape, other);
-    promoted &= dtypes[i] == types.working || isCondition(info, i);
-    watched |= Tape::watches(*operands[i]);
-  }
-
-  if (!promoted) {
-    Tensors casts = copyOf(operands);
-    for (size_t i = 0; i < casts.size(); ++i) {
-      if (!isCondition(info, i)) casts[i] = cast(casts[i], types.working);
-    }
-    const Tensor result = runOnList(op, casts);
-    return types.result == DType::boolean ? cast(result, DType::boolean) : result;
-  }
-  if (types.working == DType::complex64) return complexElementwise(op, operands);
-  if (types.working == DType::string) return compareStrings(op, shape, operands);
-
-  Tensor result = computeRow(info, types, shape, operands);
-  if (watched) Tape::record(info.kernel, copyOf(operands), {&result, 1});
-  return result;
+  if (!isPlain || types.working != dtypes[0] || !isReal(types.working)) return runInGeneral(info, types, operands);
+  return applyPrimitive(op, types.result, widest->shape(), operands);
 }
 
 Tensor constant(double value, DType dtype) {

@@ -54,9 +54,9 @@ struct Rows : Variables {
 #undef WEFT_LIST
 };
 
-std::vector<OpInfo> buildTable() {
+[[gnu::noinline]] const OpInfo* buildTable() {
   const Rows rows;
-  std::vector<OpInfo> table;
+  static auto& table = *new std::vector<OpInfo>;  // Never destroyed: ops may run during exit.
   for (const auto build : {
 #define WEFT_ROW(name, ...) &Rows::name##Row,
 #include <weft/elementwise.def>
@@ -66,15 +66,15 @@ std::vector<OpInfo> buildTable() {
   table.push_back(row(Op::input, "input", "", Rule::numeric, {}, primitive(0)));
   table.push_back(row(Op::cast, "cast", "Cast", Rule::numeric, {"x"}, primitive(0)));
   table.push_back(row(Op::user, "user", "", Rule::numeric, {"a", "b"}, primitive(10)));
-  return table;
+  return table.data();
 }
 
 }  // namespace
 }  // namespace formula
 
 const OpInfo& opInfo(Op op) {
-  static const auto* table = new std::vector(formula::buildTable());
-  return (*table)[static_cast<size_t>(op)];
+  static const OpInfo* const table = formula::buildTable();
+  return table[static_cast<size_t>(op)];
 }
 
 std::span<const OpInfo> opTable() { return {&opInfo(Op{}), static_cast<size_t>(Op::input)}; }

@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-[[noreturn]] void reject(const OpInfo& info, std::span<const DType> operands, size_t index,
+[[noreturn, gnu::noinline]] void reject(const OpInfo& info, std::span<const DType> operands, size_t index,
                          std::string_view wanted) {
   fail(info.name, "argument '{}' must be {}, but is {}", info.operands[index], wanted,
        operands[index]);
@@ -24,7 +24,7 @@ bool takesComplex(Op op) {
 }
 
 /// Strings can be compared with strings, and nothing else.
-void checkUnreal(const OpInfo& info, std::span<const DType> operands) {
+[[gnu::noinline]] void checkUnreal(const OpInfo& info, std::span<const DType> operands) {
   const bool comparesStrings = info.rule == Rule::comparing && operands[0] == operands[1];
   for (size_t i = 0; i < operands.size(); ++i) {
     if (operands[i] == DType::string && !comparesStrings) reject(info, operands, i, "numeric");

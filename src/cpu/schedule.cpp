@@ -1,0 +1,100 @@
+#include "cpu/schedule.h"
+
+#include <algorithm>
+
+#include "base/threads.h"
+
+namespace weft::cpu {
+namespace {
+
+using Place = Schedule::Place;
+
+// A pass over more than this is beyond any core's share of the last cache, so its first results
+// would be evicted before its last are written.
+constexpr size_t kStreamBytes = size_t{40} << 20;
+
+// A pass over less than this runs from the L2 cache, where prefetching only takes time.
+constexpr size_t kPrefetchBytes = size_t{1} << 20;
+
+/// The operand of an instruction that can come from the accumulator when that holds `value`, or -1.
+int heldOperand(const Instruction& instruction, const OpCode& code, int value) {
+  const auto index = std::ranges::find(instruction.args, value) - instruction.args.begin();
+  return value >= 0 && index < kMaxOperands && code.chained[index] ? static_cast<int>(index) : -1;
+}
+
+}  // namespace
+
+Schedule::Schedule(const Program& source, const Buffers& in, std::span<HostBuffer* const> out)
+    : program(source), inputs(in), outputs(out) {
+  size_t bytes = 0;
+  for (const BufferPtr& input : inputs) bytes += input->host()->byteSize();
+  for (const HostBuffer* output : outputs) bytes += output->byteSize();
+  streams = !outputs.empty() && bytes >= kStreamBytes;
+  link();
+  // A lone op's loop is one that the CPU's own prefetcher follows.
+  prefetches = bytes >= kPrefetchBytes && alone == nullptr;
+}
+
+void Schedule::link() {
+  const auto& code = program.code;
+  std::vector<int> uses(code.size());
+  for (const Instruction& instruction : code) {
+    for (const int arg : instruction.args) {
+      if (arg >= 0 && instruction.op != Op::input) ++uses[arg];
+    }
+  }
+
+  std::vector<Place> places(code.size());
+  const auto newSpare = [&] { return Place{Place::Kind::spare, spares++}; };
+  int held = -1;
+  const auto hold = [&](int value) {
+    if (held != value) chain.push_back({table.load, {places[value]}});
+    held = value;
+  };
+  // Before the accumulator is overwritten, a value that is wanted again needs a place in memory.
+  const auto setAside = [&](int usesNow) {
+    if (held < 0 || places[held].kind != Place::Kind::none || uses[held] <= usesNow) return;
+    places[held] = newSpare();
+    chain.push_back({table.store.thenGoOn, {places[held]}});
+  };
+
+  const StoreCode* lastStore = nullptr;
+  chain.reserve(2 * code.size() + 1);
+  for (int value = 0; value < std::ssize(code); ++value) {
+    const Instruction& instruction = code[value];
+    const auto& [op, dtype, args] = instruction;
+    if (op == Op::input) {
+      places[value] = {Place::Kind::input, args[0]};
+    } else {
+      const OpCode& forms = table.find(op, code[args[opInfo(op).operands.size() - 1]].dtype, dtype);
+      int operand = heldOperand(instruction, forms, held);
+      setAside(operand >= 0 ? 1 : 0);
+      if (operand < 0 && !forms.fresh) hold(args[operand = 0]);
+      Link next{operand >= 0 ? forms.chained[operand] : forms.fresh, {}};
+      for (int i = 0; i < kMaxOperands && args[i] >= 0; ++i) {
+        if (i != operand) next.places[i] = places[args[i]];
+      }
+      if (op == Op::user) next.places[2] = newSpare();
+      chain.push_back(next);
+      held = value;
+      alone = forms.alone;
+      cost_ += opInfo(op).cost;
+    }
+
+    for (int output = 0; output < std::ssize(program.outputs); ++output) {
+      if (program.outputs[output] != value) continue;
+      if (held != value) setAside(0);
+      hold(value);
+      const bool asBools = dtype == DType::boolean && !outputs.empty();
+      lastStore = asBools ? &table.storeBools : streams ? &table.stream : &table.store;
+      chain.push_back({lastStore->thenGoOn, {Place{Place::Kind::output, output}}});
+    }
+  }
+  // The last instruction is an output, since nothing later can use it.
+  if (lastStore != nullptr) chain.back().code = lastStore->thenStop;
+  if (chain.size() != 2 || lastStore == &table.storeBools) alone = nullptr;
+}
+
+int64_t Schedule::grain() const { return roundUp(kElementsPerTask / std::max(cost_ / 4, 1), kBlock); }
+
+}  // namespace weft::cpu
