@@ -4,6 +4,7 @@ find_package(Eigen3 3.4 QUIET NO_MODULE)
 
 add_executable(weft_bench weft.cpp)
 target_link_libraries(weft_bench PRIVATE weft nlohmann_json::nlohmann_json)
+add_custom_target(benchmarks DEPENDS weft_bench)
 
 # Peers get every advantage: this machine's instructions, and fused multiply-adds.
 function(add_peer name library)
@@ -11,6 +12,7 @@ function(add_peer name library)
     add_executable(${name}_bench ${name}.cpp)
     target_compile_options(${name}_bench PRIVATE -march=native -ffp-contract=fast)
     target_link_libraries(${name}_bench PRIVATE ${library} nlohmann_json::nlohmann_json)
+    add_dependencies(benchmarks ${name}_bench)
   endif()
 endfunction()
 

@@ -50,7 +50,8 @@ double timeOf(const Dims<kRank>& dims, const Expression& expression) {
 }
 
 template <int kRank, class T = float, class A, class B>
-double timeBinary(const bench::Workload& workload, const Dims<kRank>& dims, const A& a, const B& b) {
+double timeBinary(const bench::Workload& workload, const Dims<kRank>& dims, const A& a,
+                  const B& b) {
   if (workload.program == "sub") return timeOf<kRank, T>(dims, a - b);
   return timeOf<kRank, T>(dims, (a - b).square());
 }
@@ -83,7 +84,8 @@ std::optional<double> measure(const bench::Workload& workload) {
     const auto a = randomTensor<1>(workload.shapes.front());
     const auto b = randomTensor<1>(workload.shapes.back());
     if (workload.program == "mse") return timeOf<0>({}, (a - b).square().mean());
-    return timeOf<1>(a.dimensions(), 0.5F * a * (1.F + (0.7978846F * (a + 0.044715F * a * a * a)).tanh()));
+    return timeOf<1>(a.dimensions(),
+                     0.5F * a * (1.F + (0.7978846F * (a + 0.044715F * a * a * a)).tanh()));
   }
   if (workload.program != "sub" && workload.program != "sqdiff") return std::nullopt;
   if (workload.dtype == "int32") return timeFlat<int32_t>(workload);

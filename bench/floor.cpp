@@ -74,14 +74,17 @@ struct Loops {
       const auto at = row(r);
 #pragma GCC unroll 4
       for (int64_t c = 0; c < length; c += kGroup * kLanes) {
-        for (int g = 0; g < kGroup; ++g) self.store(r * length + c + g * kLanes, at(c + g * kLanes, g));
+        for (int g = 0; g < kGroup; ++g)
+          self.store(r * length + c + g * kLanes, at(c + g * kLanes, g));
       }
     }
   }
 
   void same(int64_t size) const {
     rows(size / 4096, 4096, [&](int64_t r) {
-      return [x = a + r * 4096, y = b + r * 4096](int64_t c, int) { return squared(load(x + c) - load(y + c)); };
+      return [x = a + r * 4096, y = b + r * 4096](int64_t c, int) {
+        return squared(load(x + c) - load(y + c));
+      };
     });
   }
 
@@ -102,7 +105,8 @@ struct Loops {
 
   void row() const {
     rows(4096, 1024, [&](int64_t r) {
-      return [x = a + r * 1024, y = b](int64_t c, int) { return squared(load(x + c) - load(y + c)); };
+      return
+          [x = a + r * 1024, y = b](int64_t c, int) { return squared(load(x + c) - load(y + c)); };
     });
   }
 
@@ -127,7 +131,8 @@ struct Loops {
 
   void points() const {
     rows<3>(512, 12288, [&](int64_t r) {
-      return [x = cycleOf(a + 3 * r), y = b](int64_t c, int g) { return squared(x[g] - load(y + c)); };
+      return
+          [x = cycleOf(a + 3 * r), y = b](int64_t c, int g) { return squared(x[g] - load(y + c)); };
     });
   }
 
@@ -159,7 +164,8 @@ std::optional<double> measure(const bench::Workload& workload) {
   static const Array out(1 << 24);
   const Loops<false> plain{a.data, b.data, out.data};
   const Loops<true> streaming{a.data, b.data, out.data};
-  return std::min(bench::medianMs(plain.named(workload.name)), bench::medianMs(streaming.named(workload.name)));
+  return std::min(bench::medianMs(plain.named(workload.name)),
+                  bench::medianMs(streaming.named(workload.name)));
 }
 
 }  // namespace

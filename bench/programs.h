@@ -14,9 +14,10 @@ using Program = std::function<void(const weft::Tensors& in)>;
 inline weft::Tensors inputsOf(const Workload& workload) {
   weft::Tensors inputs;
   for (const Shape& shape : workload.shapes) {
-    inputs.push_back(workload.dtype == "int32"
-                         ? weft::randomUniform(shape, 0, 1000, weft::DType::int32, inputs.size())
-                         : weft::randomUniform(shape, 0.5, 1.5, weft::DType::float32, inputs.size()));
+    inputs.push_back(
+        workload.dtype == "int32"
+            ? weft::randomUniform(shape, 0, 1000, weft::DType::int32, inputs.size())
+            : weft::randomUniform(shape, 0.5, 1.5, weft::DType::float32, inputs.size()));
   }
   return inputs;
 }
@@ -24,7 +25,9 @@ inline weft::Tensors inputsOf(const Workload& workload) {
 inline Program programOf(const Workload& workload) {
   using weft::Tensor;
   using In = const weft::Tensors&;
-  static constexpr auto kMse = [](const Tensor& a, const Tensor& b) { return mean(squaredDifference(a, b)); };
+  static constexpr auto kMse = [](const Tensor& a, const Tensor& b) {
+    return mean(squaredDifference(a, b));
+  };
   const weft::Axes axes = workload.axes;
   const std::map<std::string, Program> programs{
       {"sqdiff", [](In in) { eval(squaredDifference(in[0], in[1])); }},

@@ -21,9 +21,14 @@ bool isNameCharacter(char c) {
 
 const std::map<std::string_view, Value>& constants() {
   static const std::map<std::string_view, Value> table{
-      {"true", {true}},           {"false", {false}},           {"NaN", {std::nan("")}},
-      {"Infinity", {HUGE_VAL}},   {"bool", {DType::boolean}},   {"int32", {DType::int32}},
-      {"float32", {DType::float32}}, {"complex64", {DType::complex64}},
+      {"true", {true}},
+      {"false", {false}},
+      {"NaN", {std::nan("")}},
+      {"Infinity", {HUGE_VAL}},
+      {"bool", {DType::boolean}},
+      {"int32", {DType::int32}},
+      {"float32", {DType::float32}},
+      {"complex64", {DType::complex64}},
   };
   return table;
 }
@@ -35,7 +40,7 @@ class Parser {
   Parser(std::string_view text, const Inputs& inputs) : text_(text), inputs_(inputs) {}
 
   Tensor parse() {
-    const Value value = sum();
+    const Value value = comparison();
     if (peek() != '\0') expected("an operator or the end");
     return value.toTensor("expression");
   }
@@ -70,6 +75,24 @@ class Parser {
     return {callFunction(op, std::move(arguments))};
   }
 
+  Value comparison() {
+    constexpr std::array<std::array<std::string_view, 2>, 6> kOperators{{
+        {"<=", "lessEqual"},
+        {">=", "greaterEqual"},
+        {"==", "equal"},
+        {"!=", "notEqual"},
+        {"<", "less"},
+        {">", "greater"},
+    }};
+    Value left = sum();
+    for (const auto& [symbol, op] : kOperators) {
+      if (!text_.substr(at_).starts_with(symbol)) continue;
+      at_ += symbol.size();
+      return apply(op, {left, sum()});
+    }
+    return left;
+  }
+
   Value sum() {
     Value value = product();
     while (peek() == '+' || peek() == '-') {
@@ -89,7 +112,8 @@ class Parser {
   }
 
   Value signedValue() {
-    if (++depth_ > kMaxDepth) reject(at_, fmt::format("the nesting is past the limit of {}", kMaxDepth));
+    if (++depth_ > kMaxDepth)
+      reject(at_, fmt::format("the nesting is past the limit of {}", kMaxDepth));
     Value value = accept('-') ? negated(signedValue()) : accept('+') ? signedValue() : chain();
     --depth_;
     return value;
@@ -109,7 +133,7 @@ class Parser {
 
   Value primary() {
     if (accept('(')) {
-      Value value = sum();
+      Value value = comparison();
       expect(')');
       return value;
     }
@@ -145,8 +169,10 @@ class Parser {
 
   Value lookUp(std::string_view word) const {
     if (const auto input = inputs_.find(word); input != inputs_.end()) return {input->second};
-    if (const auto constant = constants().find(word); constant != constants().end()) return constant->second;
-    reject(word.data() - text_.data(), fmt::format("'{0}' is not an input (give it as {0}=FILE)", word));
+    if (const auto constant = constants().find(word); constant != constants().end())
+      return constant->second;
+    reject(word.data() - text_.data(),
+           fmt::format("'{0}' is not an input (give it as {0}=FILE)", word));
   }
 
   Value call(std::string_view op, Value::List arguments) {
@@ -165,7 +191,7 @@ class Parser {
 
   Value::List list(Value::List items, char close) {
     while (!accept(close)) {
-      items.push_back(sum());
+      items.push_back(comparison());
       if (peek() != close && !accept(',')) expected(fmt::format("',' or '{}'", close));
     }
     return items;

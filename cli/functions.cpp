@@ -29,8 +29,9 @@ constexpr Function kOnAxis{2, [](Args a) { return kOp(a.tensor(0), a.integer(1, 
 
 template <Tensor (*kOp)(const Shape&, double, double, DType, std::optional<uint64_t>)>
 constexpr Function kRandom{5, [](Args a) {
-  return kOp(a.integers(0), a.number(1, 0), a.number(2, 1), a.dtype(3, DType::float32), a.seed(4));
-}};
+                             return kOp(a.integers(0), a.number(1, 0), a.number(2, 1),
+                                        a.dtype(3, DType::float32), a.seed(4));
+                           }};
 
 const std::map<std::string_view, Function>& functions() {
   static const std::map<std::string_view, Function> table{
@@ -42,7 +43,8 @@ const std::map<std::string_view, Function>& functions() {
 #include <weft/strict.def>
       {"leakyRelu", {2, [](Args a) { return leakyRelu(a.tensor(0), a.number(1, 0.2)); }}},
       {"step", {2, [](Args a) { return step(a.tensor(0), a.number(1, 0)); }}},
-      {"clipByValue", {3, [](Args a) { return clipByValue(a.tensor(0), a.number(1), a.number(2)); }}},
+      {"clipByValue",
+       {3, [](Args a) { return clipByValue(a.tensor(0), a.number(1), a.number(2)); }}},
       {"where", {3, [](Args a) { return where(a.tensor(0), a.tensor(1), a.tensor(2)); }}},
       {"cast", {2, [](Args a) { return cast(a.tensor(0), a.dtype(1)); }}},
       {"complex", kBinary<complex>},
@@ -67,17 +69,27 @@ const std::map<std::string_view, Function>& functions() {
       {"slice", {3, [](Args a) { return slice(a.tensor(0), a.integers(1), a.integers(2, true)); }}},
       {"pad", {3, [](Args a) { return pad(a.tensor(0), a.pairs(1), a.number(2, 0)); }}},
       {"concat", {2, [](Args a) { return concat(a.tensors(0), a.integer(1, 0)); }}},
-      {"gather", {4, [](Args a) { return gather(a.tensor(0), a.tensor(1), a.integer(2, 0), a.integer(3, 0)); }}},
-      {"oneHot", {5, [](Args a) {
-         return oneHot(a.tensor(0), a.integer(1), a.number(2, 1), a.number(3, 0), a.dtype(4, DType::int32));
-       }}},
+      {"gather",
+       {4,
+        [](Args a) { return gather(a.tensor(0), a.tensor(1), a.integer(2, 0), a.integer(3, 0)); }}},
+      {"oneHot",
+       {5,
+        [](Args a) {
+          return oneHot(a.tensor(0), a.integer(1), a.number(2, 1), a.number(3, 0),
+                        a.dtype(4, DType::int32));
+        }}},
 
       {"zeros", {2, [](Args a) { return zeros(a.integers(0), a.dtype(1, DType::float32)); }}},
       {"ones", {2, [](Args a) { return ones(a.integers(0), a.dtype(1, DType::float32)); }}},
-      {"fill", {3, [](Args a) { return fill(a.integers(0), a.number(1), a.dtype(2, DType::float32)); }}},
+      {"fill",
+       {3, [](Args a) { return fill(a.integers(0), a.number(1), a.dtype(2, DType::float32)); }}},
       {"zerosLike", kUnary<zerosLike>},
       {"onesLike", kUnary<onesLike>},
-      {"range", {4, [](Args a) { return range(a.number(0), a.number(1), a.number(2, 1), a.dtype(3, DType::float32)); }}},
+      {"range",
+       {4,
+        [](Args a) {
+          return range(a.number(0), a.number(1), a.number(2, 1), a.dtype(3, DType::float32));
+        }}},
       {"randomUniform", kRandom<randomUniform>},
       {"randomNormal", kRandom<randomNormal>},
   };
@@ -91,8 +103,8 @@ bool isFunction(std::string_view name) { return functions().contains(name); }
 Tensor callFunction(std::string_view name, Value::List arguments) {
   const Function& function = functions().at(name);
   if (arguments.size() > function.mostArguments) {
-    throw Error(name, fmt::format("it was given {} arguments, but takes at most {}", arguments.size(),
-                                  function.mostArguments));
+    throw Error(name, fmt::format("it was given {} arguments, but takes at most {}",
+                                  arguments.size(), function.mostArguments));
   }
   return function.call({name, std::move(arguments)});
 }

@@ -64,7 +64,8 @@ Tensor gradientFor(const std::string& name, const std::string& expression, Input
 void runEval(const EvalOptions& options) {
   if (options.words.empty()) throw Error("eval", "the expression is missing");
   for (const std::string& word : options.words) {
-    if (word.starts_with("--") && isName(word.substr(2))) throw Error(word, "there is no such option");
+    if (word.starts_with("--") && isName(word.substr(2)))
+      throw Error(word, "there is no such option");
   }
   const std::string format = options.output ? extensionOf(*options.output) : "";
   if (options.output && format != ".npy" && format != ".png") {
@@ -73,7 +74,8 @@ void runEval(const EvalOptions& options) {
   setBackend(options.backend);
   const std::string& expression = options.words[0];
   const Inputs inputs = readInputs(std::span(options.words).subspan(1));
-  const Tensor result = options.grad ? gradientFor(*options.grad, expression, inputs) : evaluate(expression, inputs);
+  const Tensor result =
+      options.grad ? gradientFor(*options.grad, expression, inputs) : evaluate(expression, inputs);
 
   if (options.output) {
     writeFile(*options.output, format == ".png" ? encodePng(result) : encodeNpy(result));
@@ -85,7 +87,8 @@ void runEval(const EvalOptions& options) {
 void runInfo() {
   fmt::print("weft {}\nthreads: {}\nbackends:\n", version(), numThreads());
   for (const BackendInfo& backend : backends()) {
-    fmt::print("  {}: {}{}\n", backend.name, backend.available ? "" : "unavailable: ", backend.description);
+    fmt::print("  {}: {}{}\n", backend.name,
+               backend.available ? "" : "unavailable: ", backend.description);
   }
 }
 
@@ -95,20 +98,26 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
 
   EvalOptions options;
-  CLI::App* eval = app.add_subcommand("eval", "Compute an expression: weft eval 'EXPRESSION' NAME=FILE...");
-  eval->footer("Inputs are .npy, JSON arrays, PNG and JPEG. For example:\n"
-               "  weft eval 'mean(squaredDifference(a, b))' a=one.png b=two.jpg");
+  CLI::App* eval =
+      app.add_subcommand("eval", "Compute an expression: weft eval 'EXPRESSION' NAME=FILE...");
+  eval->footer(
+      "Inputs are .npy, JSON arrays, PNG and JPEG. For example:\n"
+      "  weft eval 'mean(squaredDifference(a, b))' a=one.png b=two.jpg");
   // The words are extras rather than positionals, so that an expression may start with '-' or '['.
   eval->allow_extras();
-  eval->add_option("--grad", options.grad, "Give the gradient of the result's sum for this input")->type_name("NAME");
-  eval->add_option("--backend", options.backend, "Where to compute; see weft info")->type_name("NAME");
-  eval->add_option("-o,--output", options.output, "Write a .npy or .png file, and print nothing")->type_name("FILE");
+  eval->add_option("--grad", options.grad, "Give the gradient of the result's sum for this input")
+      ->type_name("NAME");
+  eval->add_option("--backend", options.backend, "Where to compute; see weft info")
+      ->type_name("NAME");
+  eval->add_option("-o,--output", options.output, "Write a .npy or .png file, and print nothing")
+      ->type_name("FILE");
   eval->callback([&] {
     options.words = eval->remaining();
     std::erase(options.words, "--");
     runEval(options);
   });
-  app.add_subcommand("info", "Show the backends, the SIMD target and the threads")->callback(runInfo);
+  app.add_subcommand("info", "Show the backends, the SIMD target and the threads")
+      ->callback(runInfo);
 
   CLI11_PARSE(app, argc, argv);
   return 0;

@@ -13,7 +13,8 @@ namespace {
 Literal literalOf(const Value& value, std::string_view op) {
   if (const auto* number = std::get_if<double>(&value.content)) return *number;
   if (const auto* flag = std::get_if<bool>(&value.content)) return *flag;
-  if (std::holds_alternative<DType>(value.content)) throw Error(op, "a dtype stands where a tensor must");
+  if (std::holds_alternative<DType>(value.content))
+    throw Error(op, "a dtype stands where a tensor must");
   const auto* list = std::get_if<Value::List>(&value.content);
   if (list == nullptr) throw Error(op, "a [...] literal may hold only numbers, true and false");
   Literal::List items;
@@ -57,7 +58,8 @@ Tensor Arguments::tensor(size_t index) const { return at(index).toTensor(op_); }
 
 Tensors Arguments::tensors(size_t index) const {
   Tensors list;
-  for (const Value& item : get<Value::List>(index, {}, "a list of tensors")) list.push_back(item.toTensor(op_));
+  for (const Value& item : get<Value::List>(index, {}, "a list of tensors"))
+    list.push_back(item.toTensor(op_));
   return list;
 }
 
@@ -82,7 +84,9 @@ std::optional<uint64_t> Arguments::seed(size_t index) const {
   return whole(at(index), index);
 }
 
-Axes Arguments::axes(size_t index) const { return index < values_.size() ? Axes(integers(index)) : Axes(); }
+Axes Arguments::axes(size_t index) const {
+  return index < values_.size() ? Axes(integers(index)) : Axes();
+}
 
 std::vector<int64_t> Arguments::integers(size_t index, bool optional) const {
   if (optional && index >= values_.size()) return {};

@@ -43,6 +43,7 @@ Quantized quantize(const Tensor& image, int colours, int rounds) {
   for (int i = 0; i < rounds; ++i) palette = improve(pixels, palette);
 
   palette = round(palette);
-  const Tensor result = gather(palette, argMin(distances(pixels, palette), 0)).reshape(image.shape());
+  const Tensor result =
+      gather(palette, argMin(distances(pixels, palette), 0)).reshape(image.shape());
   return {result.cast(DType::int32), sqrt(mean(squaredDifference(result, image))).item<float>()};
 }

@@ -21,7 +21,8 @@ int main(int argc, char** argv) try {
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
 
   weft::writePng(argv[2], result.image);
-  std::printf("%s %s in %d colours: %s\n", argv[1], toString(image.shape()).c_str(), kColours, argv[2]);
+  std::printf("%s %s in %d colours: %s\n", argv[1], toString(image.shape()).c_str(), kColours,
+              argv[2]);
   std::printf("error: %.2f of 255 (root mean square)\n", result.error);
   std::printf("time:  %.0f ms on %s\n", time.count(), weft::getBackend().c_str());
   return 0;

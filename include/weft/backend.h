@@ -54,7 +54,8 @@ class Backend {
 
   /// A short cut past `map` for one op on no more than `eagerSize` elements. Each operand has as
   /// many as the result, or one. It may decline by returning false.
-  virtual bool apply(Op /*op*/, std::span<const HostBuffer* const> /*operands*/, HostBuffer& /*result*/) {
+  virtual bool apply(Op /*op*/, std::span<const HostBuffer* const> /*operands*/,
+                     HostBuffer& /*result*/) {
     return false;
   }
 

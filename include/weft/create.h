@@ -25,14 +25,15 @@ namespace detail {
 [[noreturn]] void failToFitInt32(const std::string& number);
 
 template <class Values>
-using ValueOf = typename std::iterator_traits<
-    decltype(std::begin(std::declval<const Values&>()))>::value_type;
+using ValueOf =
+    typename std::iterator_traits<decltype(std::begin(std::declval<const Values&>()))>::value_type;
 }  // namespace detail
 
 /// A vector, span or array of numbers, bools, `std::complex<float>` or `std::string`.
 template <class Values>
-concept Sequence = (Number<detail::ValueOf<Values>> || Element<detail::ValueOf<Values>>) &&
-                   !std::is_convertible_v<const Values&, std::string_view>;
+concept Sequence =
+    (Number<detail::ValueOf<Values>> ||
+     Element<detail::ValueOf<Values>>)&&!std::is_convertible_v<const Values&, std::string_view>;
 
 /// A tensor from a sequence in row-major order. Any real type gives float32, and any integer type
 /// int32; an integer that doesn't fit is an error.

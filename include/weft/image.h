@@ -20,6 +20,8 @@ Tensor decodeImage(std::string_view bytes, std::string_view source = "decodeImag
 std::string encodePng(const Tensor& image);
 
 inline Tensor readImage(const std::string& path) { return decodeImage(readFile(path), path); }
-inline void writePng(const std::string& path, const Tensor& image) { writeFile(path, encodePng(image)); }
+inline void writePng(const std::string& path, const Tensor& image) {
+  writeFile(path, encodePng(image));
+}
 
 }  // namespace weft

@@ -53,10 +53,10 @@ enum class Deferral : uint8_t {
 void setDeferral(Deferral deferral);
 
 struct MemoryInfo {
-  int64_t numDataBuffers;    ///< Live values, stored or deferred. Copies and reshapes share one.
-  int64_t numBytes;          ///< What they take in main memory. Deferred ones take none.
-  int64_t numBytesInGPU;     ///< What they take on devices.
-  int64_t numBytesCached;    ///< Freed, and kept for reuse, in main memory and on devices.
+  int64_t numDataBuffers;  ///< Live values, stored or deferred. Copies and reshapes share one.
+  int64_t numBytes;        ///< What they take in main memory. Deferred ones take none.
+  int64_t numBytesInGPU;   ///< What they take on devices.
+  int64_t numBytesCached;  ///< Freed, and kept for reuse, in main memory and on devices.
 };
 
 MemoryInfo memory();

@@ -23,7 +23,8 @@ decltype(auto) withElementType(DType dtype, F&& f) {
 }
 
 inline size_t elementSize(DType dtype) {
-  static constexpr std::array kSizes{sizeof(bool), sizeof(int32_t), sizeof(float), sizeof(std::complex<float>), sizeof(std::string)};
+  static constexpr std::array kSizes{sizeof(bool), sizeof(int32_t), sizeof(float),
+                                     sizeof(std::complex<float>), sizeof(std::string)};
   return kSizes[static_cast<size_t>(dtype)];
 }
 

@@ -98,7 +98,8 @@ class Pool {
     uint64_t lastJob = 0;
     bool needed = true;
     while (true) {
-      await(jobOpened_, [&] { return state_ >> kJobShift != lastJob; }, needed);
+      await(
+          jobOpened_, [&] { return state_ >> kJobShift != lastJob; }, needed);
       uint64_t state = state_;
       while ((state & kOpen) != 0 && !state_.compare_exchange_weak(state, state + 1)) continue;
       lastJob = state >> kJobShift;

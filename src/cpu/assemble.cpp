@@ -20,23 +20,25 @@ HostBuffer concat(const kernel::Concat& concat, const Arrays& inputs) {
     std::vector<int64_t> ends(inputs.size());
     std::partial_sum(concat.widths.begin(), concat.widths.end(), ends.begin());
 
-    parallelFor(ceilDiv(concat.outer, height) * strips, kElementsPerTask, [&](int64_t begin, int64_t end) {
-      for (int64_t tile = begin; tile < end; ++tile) {
-        const int64_t top = tile / strips * height;
-        const int64_t bottom = std::min(concat.outer, top + height);
-        int64_t left = tile % strips * kElementsPerTask;
-        const int64_t right = std::min(rowLength, left + kElementsPerTask);
-        for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
-          const int64_t width = concat.widths[i];
-          const T* in = static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
-          const int64_t count = std::min(right, ends[i]) - left;
-          for (int64_t row = top; row < bottom; ++row) {
-            copyRow(in + row * width, count, out + row * rowLength + left);
+    parallelFor(
+        ceilDiv(concat.outer, height) * strips, kElementsPerTask, [&](int64_t begin, int64_t end) {
+          for (int64_t tile = begin; tile < end; ++tile) {
+            const int64_t top = tile / strips * height;
+            const int64_t bottom = std::min(concat.outer, top + height);
+            int64_t left = tile % strips * kElementsPerTask;
+            const int64_t right = std::min(rowLength, left + kElementsPerTask);
+            for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
+              const int64_t width = concat.widths[i];
+              const T* in =
+                  static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
+              const int64_t count = std::min(right, ends[i]) - left;
+              for (int64_t row = top; row < bottom; ++row) {
+                copyRow(in + row * width, count, out + row * rowLength + left);
+              }
+              left += count;
+            }
           }
-          left += count;
-        }
-      }
-    });
+        });
   });
 }
 

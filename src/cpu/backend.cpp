@@ -13,7 +13,8 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   std::string describe() const override {
-    return fmt::format("{}, {} thread{}", stageTable().target, threadCount(), threadCount() == 1 ? "" : "s");
+    return fmt::format("{}, {} thread{}", stageTable().target, threadCount(),
+                       threadCount() == 1 ? "" : "s");
   }
 
   bool runs(const Program& program) const override { return !program.user || program.user->loop; }
@@ -38,7 +39,8 @@ class CpuBackend final : public Backend {
     return results;
   }
 
-  BufferPtr reduce(const Program& program, const Buffers& inputs, const Reduction& reduction) override {
+  BufferPtr reduce(const Program& program, const Buffers& inputs,
+                   const Reduction& reduction) override {
     return std::make_shared<HostBuffer>(cpu::reduce(program, inputs, reduction));
   }
 
@@ -64,9 +66,10 @@ class CpuBackend final : public Backend {
     if (forms.alone != nullptr && !isBool) {
       forms.alone(in, out, size, false);
     } else {
-      const std::array<Stage, 3> chain{{{table.load, in},
-                                        {forms.chained[0], in},
-                                        {(isBool ? table.storeBools : table.store).thenStop, {{{out}}}}}};
+      const std::array<Stage, 3> chain{
+          {{table.load, in},
+           {forms.chained[0], in},
+           {(isBool ? table.storeBools : table.store).thenStop, {{{out}}}}}};
       table.run(chain.data(), size, {}, true);
     }
     return true;

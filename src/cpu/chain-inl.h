@@ -27,13 +27,16 @@ HWY_INLINE Ints wrap(Accumulator<0> raw) { return Ints{raw}; }
 /// `F` of the vectors at an offset from each operand, except that the one at `kHeld` is `held`.
 template <class T, int kArity, int kHeld, class F>
 HWY_INLINE Ints applyAt(const std::array<const Word*, kMaxOperands>& in, size_t offset, Ints held) {
-  const auto arg = [&](int i) HWY_ATTR { return i == kHeld ? hn::BitCast(Tag<T>(), held) : load<T>(in[i] + offset); };
+  const auto arg = [&](int i) HWY_ATTR {
+    return i == kHeld ? hn::BitCast(Tag<T>(), held) : load<T>(in[i] + offset);
+  };
   if constexpr (kArity == 1) return hn::BitCast(di, F()(arg(0)));
   if constexpr (kArity == 2) return hn::BitCast(di, F()(arg(0), arg(1)));
   if constexpr (kArity == 3) return hn::BitCast(di, F()(arg(0), arg(1), arg(2)));
 }
 
-HWY_INLINE std::array<const Word*, kMaxOperands> operandsAt(const std::array<Lanes, kMaxOperands>& in, size_t index) {
+HWY_INLINE std::array<const Word*, kMaxOperands> operandsAt(
+    const std::array<Lanes, kMaxOperands>& in, size_t index) {
   return {in[0].at(index), in[1].at(index), in[2].at(index)};
 }
 
@@ -41,14 +44,17 @@ HWY_INLINE std::array<const Word*, kMaxOperands> operandsAt(const std::array<Lan
 template <size_t... kVectors>
 struct Chain {
   /// `left` counts the elements from `index` on; only a lone vector may have fewer than it holds.
-  using Function = void (*)(const Stage* stage, size_t index, int64_t left, Accumulator<kVectors>...);
+  using Function = void (*)(const Stage* stage, size_t index, int64_t left,
+                            Accumulator<kVectors>...);
 
   static constexpr bool kIsStrip = sizeof...(kVectors) > 1;
   static constexpr int64_t kWords = sizeof...(kVectors) * kLanes;
 
   /// An optimising compiler makes this a jump. If it doesn't, the stack only grows with the chain.
-  static HWY_INLINE void call(const Stage* stage, size_t index, int64_t left, Accumulator<kVectors>... v) {
-    reinterpret_cast<Function>(kIsStrip ? stage->code.strip : stage->code.vector)(stage, index, left, v...);
+  static HWY_INLINE void call(const Stage* stage, size_t index, int64_t left,
+                              Accumulator<kVectors>... v) {
+    reinterpret_cast<Function>(kIsStrip ? stage->code.strip : stage->code.vector)(stage, index,
+                                                                                  left, v...);
   }
 
   static HWY_INLINE void start(const Stage* chain, size_t index, int64_t left) {
@@ -57,7 +63,8 @@ struct Chain {
 
   /// `F` of operands that are all in memory, except for the one at `kHeld`, if there is one.
   template <class T, int kArity, int kHeld, class F>
-  static HWY_FLATTEN void compute(const Stage* stage, size_t index, int64_t left, Accumulator<kVectors>... v) {
+  static HWY_FLATTEN void compute(const Stage* stage, size_t index, int64_t left,
+                                  Accumulator<kVectors>... v) {
     const auto in = operandsAt(stage->in, index);
     ((v = applyAt<T, kArity, kHeld, F>(in, kVectors * kLanes, wrap(v)).raw), ...);
     call(stage + 1, index, left, v...);
@@ -66,12 +73,14 @@ struct Chain {
   /// The user's function, which writes to the third operand. It never sees a lane past the end.
   static void user(const Stage* stage, size_t index, int64_t left, Accumulator<kVectors>... /*v*/) {
     const auto& [a, b, out] = stage->in;
-    stage->user->loop(a.at(index), b.at(index), const_cast<Word*>(out.data), std::min(left, kWords));
+    stage->user->loop(a.at(index), b.at(index), const_cast<Word*>(out.data),
+                      std::min(left, kWords));
     call(stage + 1, index, left, load<int32_t>(out.data + kVectors * kLanes).raw...);
   }
 
   template <bool kStream, bool kIsLast>
-  static void storeWords(const Stage* stage, size_t index, int64_t left, Accumulator<kVectors>... v) {
+  static void storeWords(const Stage* stage, size_t index, int64_t left,
+                         Accumulator<kVectors>... v) {
     auto* out = const_cast<Word*>(stage->in[0].at(index));
     if constexpr (!kIsStrip) {
       (storeWithin(wrap(v), out, left), ...);
@@ -84,7 +93,8 @@ struct Chain {
   }
 
   template <bool kIsLast>
-  static void storeBools(const Stage* stage, size_t index, int64_t left, Accumulator<kVectors>... v) {
+  static void storeBools(const Stage* stage, size_t index, int64_t left,
+                         Accumulator<kVectors>... v) {
     auto* out = reinterpret_cast<uint8_t*>(const_cast<Word*>(stage->in[0].data)) + index;
     const hn::Rebind<uint8_t, Tag<int32_t>> bytes;
     if constexpr (kIsStrip) {
@@ -102,7 +112,8 @@ using Strips = Chain<0, 1, 2, 3, 4, 5, 6, 7>;
 using Vectors = Chain<0>;
 static_assert(Strips::kWords == kStrip);
 
-inline void runChain(const Stage* chain, int64_t count, std::span<const Word* const> ahead, bool mayRepeat) {
+inline void runChain(const Stage* chain, int64_t count, std::span<const Word* const> ahead,
+                     bool mayRepeat) {
   constexpr int64_t kWordsPerLine = 16;
   int64_t i = 0;
   for (; i + kStrip <= count; i += kStrip) {
@@ -117,12 +128,14 @@ inline void runChain(const Stage* chain, int64_t count, std::span<const Word* co
     for (; i < count; i += kLanes) Vectors::start(chain, i, count - i);
   }
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  _mm256_zeroupper();  // Compilers leave it out after a call that takes vectors, and SSE code then crawls.
+  _mm256_zeroupper();  // Compilers leave it out after a call that takes vectors, and SSE code then
+                       // crawls.
 #endif
 }
 
 template <class T, int kArity, class F>
-HWY_FLATTEN void runAlone(const std::array<Lanes, kMaxOperands>& lanes, Word* out, int64_t count, bool stream) {
+HWY_FLATTEN void runAlone(const std::array<Lanes, kMaxOperands>& lanes, Word* out, int64_t count,
+                          bool stream) {
   // A copy, or the compiler must assume that each store changes it.
   std::array<Lanes, kMaxOperands> operands;
   for (int i = 0; i < kArity; ++i) operands[i] = {lanes[i].data, lanes[i].indexMask};
@@ -131,7 +144,8 @@ HWY_FLATTEN void runAlone(const std::array<Lanes, kMaxOperands>& lanes, Word* ou
     const auto in = operandsAt(operands, i);
     const auto strip = [&](auto write) HWY_ATTR {
 #pragma GCC unroll 8
-      for (int64_t at = 0; at < kStrip; at += kLanes) write(applyAt<T, kArity, -1, F>(in, at, splat(0)), out + i + at);
+      for (int64_t at = 0; at < kStrip; at += kLanes)
+        write(applyAt<T, kArity, -1, F>(in, at, splat(0)), out + i + at);
     };
     if (stream) {
       strip([](Ints v, Word* to) HWY_ATTR { hn::Stream(v, di, to); });
@@ -140,7 +154,8 @@ HWY_FLATTEN void runAlone(const std::array<Lanes, kMaxOperands>& lanes, Word* ou
     }
   }
   for (; i < count; i += kLanes) {
-    storeWithin(applyAt<T, kArity, -1, F>(operandsAt(operands, i), 0, splat(0)), out + i, count - i);
+    storeWithin(applyAt<T, kArity, -1, F>(operandsAt(operands, i), 0, splat(0)), out + i,
+                count - i);
   }
 }
 

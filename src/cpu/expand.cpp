@@ -60,7 +60,8 @@ void repeat(const Word* in, int64_t rows, int64_t run, int64_t times, Word* out)
   const Pattern& pattern = kPatterns[run][std::min(times, kLanes + 1)];
   const auto order = hn::SetTableIndices(di, pattern.lanes.data());
   const auto spread = [&](const Word* from) HWY_ATTR {
-    return run == 1 && pattern.rows <= 1 ? splat(*from) : hn::TableLookupLanes(load<int32_t>(from), order);
+    return run == 1 && pattern.rows <= 1 ? splat(*from)
+                                         : hn::TableLookupLanes(load<int32_t>(from), order);
   };
   if (const int64_t each = pattern.rows; each > 0) {
     for (; in < end; in += each * run, out += each * period) store(spread(in), out);

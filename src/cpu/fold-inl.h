@@ -48,13 +48,15 @@ template <class Op>
 HWY_NOINLINE VecOf<Op> foldMany(const Word* in, int64_t count, int64_t stride) {
   if (count <= kStraightVectors) return foldFew<Op>(in, count, stride);
   const int64_t half = count / 2;
-  return Op::lanes(foldMany<Op>(in, half, stride), foldMany<Op>(in + half * stride, count - half, stride));
+  return Op::lanes(foldMany<Op>(in, half, stride),
+                   foldMany<Op>(in + half * stride, count - half, stride));
 }
 
 /// Combines one or more vectors that are `stride` words apart.
 template <class Op>
 HWY_INLINE VecOf<Op> foldVectors(const Word* in, int64_t count, int64_t stride) {
-  return count <= kStraightVectors ? foldFew<Op>(in, count, stride) : foldMany<Op>(in, count, stride);
+  return count <= kStraightVectors ? foldFew<Op>(in, count, stride)
+                                   : foldMany<Op>(in, count, stride);
 }
 
 /// A vector whose lane i combines all the lanes of `parts[i]`.
@@ -87,17 +89,22 @@ HWY_INLINE VecOf<Op> foldRowGroup(const Word* in, int64_t rows, int64_t length) 
   };
   if (whole > kStraightVectors / 4) {
     std::array<VecOf<Op>, kLanes> folded;
-    for (int64_t row = 0; row < rows; ++row) folded[row] = foldVectors<Op>(in + row * length, whole, kLanes);
-    eachRow([&](int64_t row, const Word*) HWY_ATTR { parts[row] = row < rows ? folded[row] : identity; });
+    for (int64_t row = 0; row < rows; ++row)
+      folded[row] = foldVectors<Op>(in + row * length, whole, kLanes);
+    eachRow([&](int64_t row, const Word*)
+                HWY_ATTR { parts[row] = row < rows ? folded[row] : identity; });
   } else {
-    eachRow([&](int64_t row, const Word* words) HWY_ATTR { parts[row] = whole > 0 ? load<T>(words) : identity; });
+    eachRow([&](int64_t row, const Word* words)
+                HWY_ATTR { parts[row] = whole > 0 ? load<T>(words) : identity; });
     for (int64_t at = kLanes; at < whole * kLanes; at += kLanes) {
-      eachRow([&](int64_t row, const Word* words) HWY_ATTR { parts[row] = Op::lanes(parts[row], load<T>(words + at)); });
+      eachRow([&](int64_t row, const Word* words)
+                  HWY_ATTR { parts[row] = Op::lanes(parts[row], load<T>(words + at)); });
     }
   }
   if (rest > 0) {
     eachRow([&](int64_t row, const Word* words) HWY_ATTR {
-      parts[row] = Op::lanes(parts[row], hn::IfThenElse(inTail, load<T>(words + length - rest), identity));
+      parts[row] =
+          Op::lanes(parts[row], hn::IfThenElse(inTail, load<T>(words + length - rest), identity));
     });
   }
   return foldAcross<Op>(parts.data());
@@ -130,7 +137,8 @@ HWY_FLATTEN void foldRows(const Word* in, int64_t rows, int64_t length, Word* ou
   if (length == 3) return foldShortRows<Op, 3>(in, rows, out);
   if (length == 4) return foldShortRows<Op, 4>(in, rows, out);
   for (int64_t row = 0; row < rows; row += kLanes) {
-    storeWithin(foldRowGroup<Op>(in + row * length, std::min(kLanes, rows - row), length), out + row, rows - row);
+    storeWithin(foldRowGroup<Op>(in + row * length, std::min(kLanes, rows - row), length),
+                out + row, rows - row);
   }
 }
 

@@ -17,7 +17,8 @@ HostBuffer gather(const kernel::Gather& gather, const Arrays& inputs) {
       for (int64_t table = slice / gather.count; slice < end; ++table) {
         const int32_t* index = indices + table / gather.outer * gather.count + slice % gather.count;
         const auto* rows = in + table * gather.length * inner;
-        for (const int64_t stop = std::min(end, (table + 1) * gather.count); slice < stop; ++slice) {
+        for (const int64_t stop = std::min(end, (table + 1) * gather.count); slice < stop;
+             ++slice) {
           copyRow(rows + *index++ * inner, inner, out + slice * inner);
         }
       }
@@ -50,7 +51,8 @@ HostBuffer gatherGrad(const kernel::GatherGrad& scatter, const Arrays& inputs) {
         for (int64_t column = 0; column < width; ++column) sum[column] += slice[column];
       }
       for (int64_t row = 0; row < scatter.length; ++row) {
-        std::copy_n(&sums[row * width], width, out + (table * scatter.length + row) * scatter.inner + left);
+        std::copy_n(&sums[row * width], width,
+                    out + (table * scatter.length + row) * scatter.inner + left);
       }
     }
   });

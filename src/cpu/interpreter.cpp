@@ -26,7 +26,9 @@ int64_t scratchWords(const Schedule& schedule) {
 }  // namespace
 
 Interpreter::Interpreter(const Schedule& schedule)
-    : schedule_(schedule), scratch_(scratchWords(schedule) * sizeof(Word)), blocks_(schedule.inputs.size()) {
+    : schedule_(schedule),
+      scratch_(scratchWords(schedule) * sizeof(Word)),
+      blocks_(schedule.inputs.size()) {
   Word* const spares = scratch_.as<Word>() + kResultWords;
   Word* free = spares + schedule.spares * kMaxStrip;
   readers_.reserve(schedule.inputs.size());
@@ -72,7 +74,8 @@ void Interpreter::run(int64_t start, int64_t count) {
     operand->data = reinterpret_cast<const Word*>(bytes + start * elementSize(output.dtype()));
   }
   if (schedule_.alone != nullptr) {
-    return schedule_.alone(chain_[0].in, const_cast<Word*>(chain_[1].in[0].data), count, schedule_.streams);
+    return schedule_.alone(chain_[0].in, const_cast<Word*>(chain_[1].in[0].data), count,
+                           schedule_.streams);
   }
   const int64_t lead = std::min(kPrefetchDistance, schedule_.program.size - start - count);
   for (size_t i = 0; i < ahead_.size(); ++i) ahead_[i] = sequential_[i] + start + lead;
@@ -83,7 +86,8 @@ void Interpreter::map(int64_t begin, int64_t end) {
   while (begin < end) {
     int64_t count = end - begin;
     // Streamed stores must stay aligned, so then a block can't stop where a row does.
-    for (const Reader& reader : readers_) count = std::min(count, reader.reach(begin, !schedule_.streams));
+    for (const Reader& reader : readers_)
+      count = std::min(count, reader.reach(begin, !schedule_.streams));
     // A block prefetches only if there is room ahead of all of it, so the end gets its own.
     const int64_t room = (schedule_.program.size - kPrefetchDistance - begin) / kBlock * kBlock;
     if (!ahead_.empty() && room > 0) count = std::min(count, room);

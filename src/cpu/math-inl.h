@@ -36,7 +36,8 @@ HWY_INLINE Floats horner(Floats x, const std::array<float, N>& coefficients) {
   return sum;
 }
 
-static HWY_NOINLINE Floats patchLanes(Floats y, Floats flags, float (*exact)(float, float), Floats a, Floats b) {
+static HWY_NOINLINE Floats patchLanes(Floats y, Floats flags, float (*exact)(float, float),
+                                      Floats a, Floats b) {
   std::array<std::array<float, kLanes>, 4> lanes;
   auto& [ys, chosen, as, bs] = lanes;
   hn::StoreU(y, df, ys.data());
@@ -161,7 +162,8 @@ HWY_INLINE Floats erf(Floats x) {
 
 /// An angle as whole quarter turns, and the sine and cosine of what is left.
 struct Angle {
-  HWY_INLINE explicit Angle(Floats x) : huge(hn::Gt(hn::Abs(x), splat(polynomial::kMaxQuickAngle))) {
+  HWY_INLINE explicit Angle(Floats x)
+      : huge(hn::Gt(hn::Abs(x), splat(polynomial::kMaxQuickAngle))) {
     const auto [n, r] = reduce(x, std::numbers::pi / 2, polynomial::kHalfPi);
     const Floats r2 = r * r;
     quarters = n;
@@ -173,7 +175,8 @@ struct Angle {
   HWY_INLINE Floats sineAfter(int32_t more) const {
     const Ints turns = quarters + splat(more);
     const Floats sign = hn::BitCast(df, hn::ShiftLeft<30>(hn::And(turns, splat(2))));
-    return hn::Xor(hn::IfThenElse(hn::RebindMask(df, hn::TestBit(turns, splat(1))), cosine, sine), sign);
+    return hn::Xor(hn::IfThenElse(hn::RebindMask(df, hn::TestBit(turns, splat(1))), cosine, sine),
+                   sign);
   }
 
   Mask huge;
@@ -184,18 +187,21 @@ struct Angle {
 
 HWY_INLINE Floats sin(Floats x) {
   const Angle angle(x);
-  return patch(angle.sineAfter(0), angle.huge, [](float a, float) { return std::sin(a); }, x, x);
+  return patch(
+      angle.sineAfter(0), angle.huge, [](float a, float) { return std::sin(a); }, x, x);
 }
 
 HWY_INLINE Floats cos(Floats x) {
   const Angle angle(x);
-  return patch(angle.sineAfter(1), angle.huge, [](float a, float) { return std::cos(a); }, x, x);
+  return patch(
+      angle.sineAfter(1), angle.huge, [](float a, float) { return std::cos(a); }, x, x);
 }
 
 HWY_INLINE Floats tan(Floats x) {
   const Angle angle(x);
-  return patch(angle.sineAfter(0) / angle.sineAfter(1), angle.huge,
-               [](float a, float) { return std::tan(a); }, x, x);
+  return patch(
+      angle.sineAfter(0) / angle.sineAfter(1), angle.huge,
+      [](float a, float) { return std::tan(a); }, x, x);
 }
 
 HWY_INLINE Floats atan2(Floats y, Floats x) {
@@ -249,7 +255,8 @@ static HWY_NOINLINE Floats pow(Floats a, Floats b) {
   const Mask inRange = hn::Lt(magnitude, splat(std::numeric_limits<float>::max()));
   done = hn::Or(done, hn::And(ordinary, inRange));
 #endif
-  return patch(y, hn::Not(done), [](float x, float p) { return std::pow(x, p); }, a, b);
+  return patch(
+      y, hn::Not(done), [](float x, float p) { return std::pow(x, p); }, a, b);
 }
 
 }  // namespace weft::cpu::HWY_NAMESPACE::math

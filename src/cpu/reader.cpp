@@ -18,7 +18,8 @@ constexpr int64_t kLongRow = 512;
 
 int64_t Reader::scratchWords(const HostBuffer& input, const Broadcast& broadcast) {
   if (input.size() == 1) return kMaxStrip;
-  return std::ssize(broadcast) * kLevelWords + (input.dtype() == DType::boolean ? kWidenedWords : 0);
+  return std::ssize(broadcast) * kLevelWords +
+         (input.dtype() == DType::boolean ? kWidenedWords : 0);
 }
 
 Reader::Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratch)

@@ -33,7 +33,9 @@ class Reader {
   }
 
   /// The input, if it is read in order and in place; otherwise null.
-  const Word* sequential() const { return isDirect_ && !direct_.isFixed() ? direct_.data : nullptr; }
+  const Word* sequential() const {
+    return isDirect_ && !direct_.isFixed() ? direct_.data : nullptr;
+  }
 
  private:
   /// What a step's buffer holds, if it is the repeats of a single run.

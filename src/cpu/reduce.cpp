@@ -35,7 +35,8 @@ void foldSmallSlabs(const Schedule& schedule, const Reducer& reducer, const Fold
                     const Partials& partials) {
   const int64_t slab = fold.rows * fold.columns;
   const int64_t perBlock = kBlock / slab;
-  const int64_t perTask = perBlock * (std::max(schedule.grain(), schedule.program.size / 256) / kBlock);
+  const int64_t perTask =
+      perBlock * (std::max(schedule.grain(), schedule.program.size / 256) / kBlock);
   runTasks(ceilDiv(fold.outer, perTask), [&](TaskQueue& queue) {
     Interpreter interpreter(schedule);
     std::array<Word, kBlock> folded;
@@ -44,8 +45,8 @@ void foldSmallSlabs(const Schedule& schedule, const Reducer& reducer, const Fold
       for (int64_t first = *task * perTask; first < end; first += perBlock) {
         const int64_t slabs = std::min(perBlock, end - first);
         const int64_t offset = first * fold.columns;
-        reducer.fold(interpreter.produce(first * slab, slabs * slab), slabs, fold.rows, fold.columns,
-                     out != nullptr ? out + offset : folded.data());
+        reducer.fold(interpreter.produce(first * slab, slabs * slab), slabs, fold.rows,
+                     fold.columns, out != nullptr ? out + offset : folded.data());
         if (out != nullptr) continue;
         reducer.reset(partials.at(offset), slabs * fold.columns);
         reducer.accumulate(partials.at(offset), folded.data(), 1, slabs * fold.columns, 0);
@@ -54,7 +55,8 @@ void foldSmallSlabs(const Schedule& schedule, const Reducer& reducer, const Fold
   });
 }
 
-/// How a fold whose slabs span blocks is cut into pieces, each a chunk of rows by a tile of columns.
+/// How a fold whose slabs span blocks is cut into pieces, each a chunk of rows by a tile of
+/// columns.
 struct Pieces {
   explicit Pieces(const Fold& whole)
       : fold(whole),
@@ -138,10 +140,11 @@ class PieceFolder {
   alignas(64) std::array<Word, kBlock + kMaxLanes> combined_;
 };
 
-void foldLargeSlabs(const Schedule& schedule, const Reducer& reducer, const Pieces& pieces, Word* out,
-                    const Partials& partials) {
+void foldLargeSlabs(const Schedule& schedule, const Reducer& reducer, const Pieces& pieces,
+                    Word* out, const Partials& partials) {
   const int64_t count = pieces.fold.outer * pieces.chunks * pieces.tiles;
-  const int64_t perTask = std::max<int64_t>(schedule.grain() / ceilDiv(schedule.program.size, count), 1);
+  const int64_t perTask =
+      std::max<int64_t>(schedule.grain() / ceilDiv(schedule.program.size, count), 1);
   runTasks(ceilDiv(count, perTask), [&](TaskQueue& queue) {
     PieceFolder folder(schedule, reducer, pieces);
     while (const auto task = queue.next()) {
@@ -154,20 +157,23 @@ void foldLargeSlabs(const Schedule& schedule, const Reducer& reducer, const Piec
 Partials mergePartials(const Reducer& reducer, const Partials& in, const Fold& fold) {
   Partials out(reducer, fold.outer * fold.columns);
   const int64_t tiles = ceilDiv(fold.columns, kBlock);
-  parallelFor(fold.outer * tiles, fold.rows * std::min(fold.columns, kBlock), [&](int64_t begin, int64_t end) {
-    for (int64_t piece = begin; piece < end; ++piece) {
-      const int64_t slab = piece / tiles;
-      const int64_t left = piece % tiles * kBlock;
-      const int64_t width = std::min(kBlock, fold.columns - left);
-      void* sums = out.at(slab * fold.columns + left);
-      reducer.reset(sums, width);
-      reducer.merge(sums, in.at(slab * fold.rows * fold.columns + left), fold.rows, width, fold.columns);
-    }
-  });
+  parallelFor(fold.outer * tiles, fold.rows * std::min(fold.columns, kBlock),
+              [&](int64_t begin, int64_t end) {
+                for (int64_t piece = begin; piece < end; ++piece) {
+                  const int64_t slab = piece / tiles;
+                  const int64_t left = piece % tiles * kBlock;
+                  const int64_t width = std::min(kBlock, fold.columns - left);
+                  void* sums = out.at(slab * fold.columns + left);
+                  reducer.reset(sums, width);
+                  reducer.merge(sums, in.at(slab * fold.rows * fold.columns + left), fold.rows,
+                                width, fold.columns);
+                }
+              });
   return out;
 }
 
-void reduceToWords(const Schedule& schedule, const Reducer& reducer, const Reduction& reduction, Word* out) {
+void reduceToWords(const Schedule& schedule, const Reducer& reducer, const Reduction& reduction,
+                   Word* out) {
   const Fold& first = reduction.folds[0];
   const Pieces pieces(first);
   const bool isSmall = first.rows * first.columns <= kBlock;

@@ -42,9 +42,12 @@ struct Extreme {
   using T = Lane;
   using Partial = T;
   using Limits = std::numeric_limits<T>;
-  static constexpr T identity = Limits::has_infinity ? (kLargest ? -Limits::infinity() : Limits::infinity())
-                                                     : (kLargest ? Limits::min() : Limits::max());
-  static HWY_INLINE Vec<T> lanes(Vec<T> a, Vec<T> b) { return kLargest ? larger(a, b) : smaller(a, b); }
+  static constexpr T identity = Limits::has_infinity
+                                    ? (kLargest ? -Limits::infinity() : Limits::infinity())
+                                    : (kLargest ? Limits::min() : Limits::max());
+  static HWY_INLINE Vec<T> lanes(Vec<T> a, Vec<T> b) {
+    return kLargest ? larger(a, b) : smaller(a, b);
+  }
   static HWY_INLINE T partials(T a, T b) { return (kLargest ? a > b : a < b) || a != a ? a : b; }
 };
 
@@ -63,17 +66,21 @@ struct Values : Op {
 
   static void combine(Word* words, const Word* in, int64_t columns) {
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < columns; i += kLanes) store(Op::lanes(load<T>(words + i), load<T>(in + i)), words + i);
+    for (int64_t i = 0; i < columns; i += kLanes)
+      store(Op::lanes(load<T>(words + i), load<T>(in + i)), words + i);
   }
 
   /// One column's partial result, from what `fold` made of it.
-  static HWY_INLINE Partial widen(Word folded, const Word* /*top*/, int64_t /*stride*/, int64_t firstRow) {
+  static HWY_INLINE Partial widen(Word folded, const Word* /*top*/, int64_t /*stride*/,
+                                  int64_t firstRow) {
     return ofElement(folded, firstRow);
   }
   static HWY_INLINE Partial ofElement(Word element, int64_t /*row*/) {
     return static_cast<Partial>(std::bit_cast<T>(element));
   }
-  static HWY_INLINE Word narrow(Partial partial) { return std::bit_cast<Word>(static_cast<T>(partial)); }
+  static HWY_INLINE Word narrow(Partial partial) {
+    return std::bit_cast<Word>(static_cast<T>(partial));
+  }
 };
 
 /// A reduction to the index of the first extreme value that is not NaN, or to 0 if all are.
@@ -85,7 +92,9 @@ struct Indices {
   static constexpr std::nullptr_t combine = nullptr;
   static constexpr int32_t kNoRow = std::numeric_limits<int32_t>::max();
 
-  static HWY_INLINE auto beats(Vec<T> a, Vec<T> b) { return kLargest ? hn::Gt(a, b) : hn::Lt(a, b); }
+  static HWY_INLINE auto beats(Vec<T> a, Vec<T> b) {
+    return kLargest ? hn::Gt(a, b) : hn::Lt(a, b);
+  }
 
   struct Best : Extreme<T, kLargest> {
     static HWY_INLINE Vec<T> lanes(Vec<T> a, Vec<T> b) {
@@ -102,13 +111,15 @@ struct Indices {
         parts[i] = splat(kNoRow);
         if (first + i >= rows) continue;
         const Vec<T> best = splat(std::bit_cast<T>(out[first + i]));
-        for (auto at = static_cast<int32_t>((length - 1) / kLanes * kLanes); at >= 0; at -= kLanes) {
+        for (auto at = static_cast<int32_t>((length - 1) / kLanes * kLanes); at >= 0;
+             at -= kLanes) {
           const auto hit = hn::Eq(load<T>(in + (first + i) * length + at), best);
           parts[i] = hn::IfThenElse(hn::RebindMask(di, hit), hn::Iota(di, 0) + splat(at), parts[i]);
         }
       }
       const Ints found = foldAcross<Extreme<int32_t, false>>(parts.data());
-      storeWithin(hn::IfThenElseZero(hn::Lt(found, splat(static_cast<int32_t>(length))), found), out + first, rows - first);
+      storeWithin(hn::IfThenElseZero(hn::Lt(found, splat(static_cast<int32_t>(length))), found),
+                  out + first, rows - first);
     }
   }
 
@@ -141,7 +152,9 @@ struct Indices {
     return skipped ? kEmpty : (int64_t{kLargest ? order : ~order} << 32) + (0xFFFFFFFF - row);
   }
   static HWY_INLINE Partial partials(Partial a, Partial b) { return std::max(a, b); }
-  static HWY_INLINE Word narrow(Partial partial) { return partial == kEmpty ? 0 : ~static_cast<Word>(partial); }
+  static HWY_INLINE Word narrow(Partial partial) {
+    return partial == kEmpty ? 0 : ~static_cast<Word>(partial);
+  }
 };
 
 /// The loops over partial results, which are plain enough for the compiler to vectorise.
@@ -153,10 +166,12 @@ struct Loops {
     for (int64_t i = 0; i < count; ++i) static_cast<Partial*>(partials)[i] = R::kEmpty;
   }
 
-  static void accumulate(void* partials, const Word* in, int64_t rows, int64_t columns, int64_t firstRow) {
+  static void accumulate(void* partials, const Word* in, int64_t rows, int64_t columns,
+                         int64_t firstRow) {
     auto* HWY_RESTRICT sums = static_cast<Partial*>(partials);
     if (rows == 1) {
-      for (int64_t i = 0; i < columns; ++i) sums[i] = R::partials(sums[i], R::ofElement(in[i], firstRow));
+      for (int64_t i = 0; i < columns; ++i)
+        sums[i] = R::partials(sums[i], R::ofElement(in[i], firstRow));
       return;
     }
     std::array<Word, kBlock / 2> folded;
@@ -175,10 +190,12 @@ struct Loops {
   }
 
   static void finish(const void* partials, int64_t count, Word* out) {
-    for (int64_t i = 0; i < count; ++i) out[i] = R::narrow(static_cast<const Partial*>(partials)[i]);
+    for (int64_t i = 0; i < count; ++i)
+      out[i] = R::narrow(static_cast<const Partial*>(partials)[i]);
   }
 
-  static constexpr Reducer kReducer{sizeof(Partial), R::fold, R::combine, reset, accumulate, merge, finish};
+  static constexpr Reducer kReducer{sizeof(Partial), R::fold, R::combine, reset,
+                                    accumulate,      merge,   finish};
 };
 
 template <class T>

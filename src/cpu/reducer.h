@@ -15,14 +15,15 @@ struct Reducer {
   /// Reduces whole [rows, columns] slabs within a block, to final results.
   void (*fold)(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out);
 
-  /// Combines a row into a row of words, which is cheaper than `accumulate` but rounds. It may write
-  /// up to kMaxLanes words past the row. Null if the results are indices.
+  /// Combines a row into a row of words, which is cheaper than `accumulate` but rounds. It may
+  /// write up to kMaxLanes words past the row. Null if the results are indices.
   void (*combine)(Word* words, const Word* in, int64_t columns);
 
   void (*reset)(void* partials, int64_t count);
 
   /// Adds some rows of one slab, within a block, to a row of partial results.
-  void (*accumulate)(void* partials, const Word* in, int64_t rows, int64_t columns, int64_t firstRow);
+  void (*accumulate)(void* partials, const Word* in, int64_t rows, int64_t columns,
+                     int64_t firstRow);
 
   /// Adds rows of partial results, `stride` apart, to one.
   void (*merge)(void* partials, const void* in, int64_t rows, int64_t columns, int64_t stride);

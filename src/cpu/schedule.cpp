@@ -95,6 +95,8 @@ void Schedule::link() {
   if (chain.size() != 2 || lastStore == &table.storeBools) alone = nullptr;
 }
 
-int64_t Schedule::grain() const { return roundUp(kElementsPerTask / std::max(cost_ / 4, 1), kBlock); }
+int64_t Schedule::grain() const {
+  return roundUp(kElementsPerTask / std::max(cost_ / 4, 1), kBlock);
+}
 
 }  // namespace weft::cpu

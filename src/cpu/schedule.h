@@ -38,7 +38,7 @@ struct Schedule {
 
   std::vector<Link> chain;
   Loop alone = nullptr;  ///< What to run instead, if the chain is one op and a store of words.
-  int spares = 0;  ///< Strips for values that the accumulator can't carry to their use.
+  int spares = 0;        ///< Strips for values that the accumulator can't carry to their use.
 
  private:
   void link();

@@ -31,8 +31,10 @@ HWY_INLINE Ints flag(Mask mask) {
 
 #define WEFT_OF_X(kind, T, ...) kind<T, 1>([](Vec<T> x) HWY_ATTR { return __VA_ARGS__; })
 #define WEFT_OF_AB(kind, T, ...) kind<T, 2>([](Vec<T> a, Vec<T> b) HWY_ATTR { return __VA_ARGS__; })
-#define WEFT_ON_BOTH(result) {WEFT_OF_AB(cheap, int32_t, result), WEFT_OF_AB(cheap, float, result)}
-#define WEFT_ON_FLOAT(result) {OpCode(), WEFT_OF_X(costly, float, result)}
+#define WEFT_ON_BOTH(result) \
+  { WEFT_OF_AB(cheap, int32_t, result), WEFT_OF_AB(cheap, float, result) }
+#define WEFT_ON_FLOAT(result) \
+  { OpCode(), WEFT_OF_X(costly, float, result) }
 #define WEFT_BY_LANE(T, name) WEFT_OF_AB(costly, T, laneByLane<T, scalar::name>(a, b))
 
 HWY_NOINLINE StageTable buildTable() {
@@ -52,7 +54,8 @@ HWY_NOINLINE StageTable buildTable() {
   row(Op::pow) = {WEFT_BY_LANE(int32_t, pow), WEFT_OF_AB(costly, float, math::pow(a, b))};
   row(Op::bitwiseAnd) = {WEFT_OF_AB(costly, int32_t, hn::And(a, b)), OpCode()};
   row(Op::neg) = {WEFT_OF_X(cheap, int32_t, splat(0) - x), WEFT_OF_X(cheap, float, hn::Neg(x))};
-  row(Op::abs) = {WEFT_OF_X(cheap, int32_t, hn::Max(x, splat(0) - x)), WEFT_OF_X(cheap, float, hn::Abs(x))};
+  row(Op::abs) = {WEFT_OF_X(cheap, int32_t, hn::Max(x, splat(0) - x)),
+                  WEFT_OF_X(cheap, float, hn::Abs(x))};
   row(Op::floor) = {copy, WEFT_OF_X(costly, float, hn::CopySign(hn::Floor(x), x))};
   row(Op::round) = {copy, WEFT_OF_X(costly, float, math::round(x))};
   row(Op::sqrt) = WEFT_ON_FLOAT(hn::Sqrt(x));
@@ -80,7 +83,8 @@ HWY_NOINLINE StageTable buildTable() {
   row(Op::user).fill({.fresh = codeOf(Strips::user, Vectors::user)});
 
   const OpCode toFloat = WEFT_OF_X(cheap, int32_t, hn::ConvertTo(df, x));
-  const OpCode toInt = WEFT_OF_X(costly, float, hn::ConvertTo(di, hn::IfThenZeroElse(hn::IsNaN(x), x)));
+  const OpCode toInt =
+      WEFT_OF_X(costly, float, hn::ConvertTo(di, hn::IfThenZeroElse(hn::IsNaN(x), x)));
   const OpCode intToBool = WEFT_OF_X(costly, int32_t, flag(hn::Not(hn::Eq(x, splat(0)))));
   const OpCode floatToBool = WEFT_OF_X(costly, float, flag(hn::Not(hn::Eq(x, splat(0.F)))));
   table.casts = {{{copy, copy, toFloat}, {intToBool, copy, toFloat}, {floatToBool, toInt, copy}}};

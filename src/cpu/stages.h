@@ -26,7 +26,8 @@ struct Stage {
 };
 
 /// An op as a plain loop, with no jumps, for when it is all of a program.
-using Loop = void (*)(const std::array<Lanes, kMaxOperands>& in, Word* out, int64_t count, bool stream);
+using Loop = void (*)(const std::array<Lanes, kMaxOperands>& in, Word* out, int64_t count,
+                      bool stream);
 
 /// The forms of one op. Each has `chained[0]`, or `fresh`; the cheap ones have all.
 struct OpCode {
@@ -55,7 +56,8 @@ struct StageTable {
 
   /// Runs a chain on `count` elements, and prefetches along each of `ahead`. It writes nothing past
   /// them. With `mayRepeat` it may end on a strip that overlaps the one before.
-  void (*run)(const Stage* chain, int64_t count, std::span<const Word* const> ahead, bool mayRepeat) = nullptr;
+  void (*run)(const Stage* chain, int64_t count, std::span<const Word* const> ahead,
+              bool mayRepeat) = nullptr;
 
   /// Orders streamed stores before any later one.
   void (*fence)() = nullptr;

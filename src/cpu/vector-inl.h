@@ -64,13 +64,21 @@ HWY_INLINE void storeWithin(V v, Word* to, int64_t room) {
 HWY_INLINE Floats atLeast(Floats x, Floats limit) { return hn::Max(limit, x); }
 HWY_INLINE Floats atMost(Floats x, Floats limit) { return hn::Min(limit, x); }
 #else
-HWY_INLINE Floats atLeast(Floats x, Floats limit) { return hn::IfThenElse(hn::Gt(limit, x), limit, x); }
-HWY_INLINE Floats atMost(Floats x, Floats limit) { return hn::IfThenElse(hn::Lt(limit, x), limit, x); }
+HWY_INLINE Floats atLeast(Floats x, Floats limit) {
+  return hn::IfThenElse(hn::Gt(limit, x), limit, x);
+}
+HWY_INLINE Floats atMost(Floats x, Floats limit) {
+  return hn::IfThenElse(hn::Lt(limit, x), limit, x);
+}
 #endif
 
 // These pass on a NaN in either. A float with every bit set is one.
-HWY_INLINE Floats larger(Floats a, Floats b) { return hn::Or(atLeast(a, b), hn::VecFromMask(df, hn::IsNaN(b))); }
-HWY_INLINE Floats smaller(Floats a, Floats b) { return hn::Or(atMost(a, b), hn::VecFromMask(df, hn::IsNaN(b))); }
+HWY_INLINE Floats larger(Floats a, Floats b) {
+  return hn::Or(atLeast(a, b), hn::VecFromMask(df, hn::IsNaN(b)));
+}
+HWY_INLINE Floats smaller(Floats a, Floats b) {
+  return hn::Or(atMost(a, b), hn::VecFromMask(df, hn::IsNaN(b)));
+}
 HWY_INLINE Ints larger(Ints a, Ints b) { return hn::Max(a, b); }
 HWY_INLINE Ints smaller(Ints a, Ints b) { return hn::Min(a, b); }
 

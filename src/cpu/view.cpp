@@ -56,7 +56,8 @@ HostBuffer copyView(const kernel::View& view, const Arrays& inputs) {
     const Matrices matrices(view);
     const Axis down = matrices.down;
     const Axis across = matrices.across;
-    const int64_t widest = across.inStride == 1 ? kTileElements : std::max(kTileSide, kTileElements / down.length / 4);
+    const int64_t widest =
+        across.inStride == 1 ? kTileElements : std::max(kTileSide, kTileElements / down.length / 4);
     const int64_t width = std::min(across.length, widest);
     const int64_t height = std::min(down.length, kTileElements / width);
     const int64_t columns = ceilDiv(across.length, width);
@@ -75,7 +76,8 @@ HostBuffer copyView(const kernel::View& view, const Arrays& inputs) {
           to += rest % axis->length * axis->outStride;
           rest /= axis->length;
         }
-        copyTile(in + from, out + to, {std::min(height, down.length - top), down.inStride, down.outStride},
+        copyTile(in + from, out + to,
+                 {std::min(height, down.length - top), down.inStride, down.outStride},
                  {std::min(width, across.length - left), across.inStride, 1});
       }
     });

@@ -19,9 +19,7 @@ BackendRegistry& registry() {
 
 }  // namespace
 
-void ensureBuiltins() {
-  [[maybe_unused]] static const bool done = (registerBuiltins(), true);
-}
+void ensureBuiltins() { [[maybe_unused]] static const bool done = (registerBuiltins(), true); }
 
 Backend& cpuBackend() {
   static Backend& cpu = registry().start("cpu");

@@ -100,8 +100,10 @@ NodePtr applyDirectly(Backend& backend, Op op, DType dtype, int64_t size, Operan
 /// The scalar in main memory that is all a node's elements, if it is one or a deferred broadcast.
 NodePtr scalarBehind(const NodePtr& node) {
   const auto expression = node->expression();
-  const NodePtr& source = expression && expression->op == Op::cast ? expression->operands[0].node : node;
-  const bool fits = source->size() == 1 && source->host() != nullptr && source->dtype() == node->dtype();
+  const NodePtr& source =
+      expression && expression->op == Op::cast ? expression->operands[0].node : node;
+  const bool fits =
+      source->size() == 1 && source->host() != nullptr && source->dtype() == node->dtype();
   return fits ? source : nullptr;
 }
 
@@ -133,8 +135,8 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
   return {.inputs = node->size() > 1 ? 1 : 0, .bytes = node->bytes()};
 }
 
-[[gnu::noinline]] NodePtr defer(Backend& backend, Op op, DType dtype, const Shape& shape, Operands operands,
-              std::shared_ptr<const UserFunction> user) {
+[[gnu::noinline]] NodePtr defer(Backend& backend, Op op, DType dtype, const Shape& shape,
+                                Operands operands, std::shared_ptr<const UserFunction> user) {
   const int64_t size = shape.elements();
   const auto expression = std::make_shared<Expression>(
       Expression{op, &backend, {}, {.ops = 1, .cost = opInfo(op).cost}, std::move(user)});
@@ -142,7 +144,8 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
   for (size_t i = 0; i < operands.size(); ++i) {
     Operand& operand = expression->operands[i];
     operand.node = TensorAccess::node("op", *operands[i]);
-    if (operand.node->size() != size) operand.broadcast = planBroadcast(operands[i]->shape(), shape);
+    if (operand.node->size() != size)
+      operand.broadcast = planBroadcast(operands[i]->shape(), shape);
     const Footprint part = consume(operand.node, backend, !operand.broadcast.empty());
     total = {total.ops + part.ops, total.cost + part.cost, total.inputs + part.inputs,
              total.bytes + part.bytes};
@@ -167,7 +170,8 @@ Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
                       std::shared_ptr<const UserFunction> user) {
   Backend& backend = currentBackend();
   const int64_t size = shape.elements();
-  if (size == 0) return TensorAccess::make(shape, storedNode(std::make_shared<HostBuffer>(dtype, 0), backend));
+  if (size == 0)
+    return TensorAccess::make(shape, storedNode(std::make_shared<HostBuffer>(dtype, 0), backend));
   if (!user && reasonToStore({.backend = backend, .size = size, .isNew = true}) != Reason::none) {
     if (NodePtr result = applyDirectly(backend, op, dtype, size, operands)) {
       return TensorAccess::make(shape, std::move(result));

@@ -48,7 +48,8 @@ std::optional<Tensors> tryOn(Backend& backend, std::string_view name, const Tens
            array.buffer ? array.buffer->size() : 0);
     }
     outputSize += array.buffer->size();
-    outputs.push_back(TensorAccess::make(array.shape, storedNode(std::move(array.buffer), backend)));
+    outputs.push_back(
+        TensorAccess::make(array.shape, storedNode(std::move(array.buffer), backend)));
   }
   if (timer.active()) timer.record(name, outputSize);
   return outputs;

@@ -23,8 +23,8 @@ Tensor tensor(HostBuffer&& buffer, const Shape& shape) {
     fail("tensor", "shape {} needs {} values, but there are {}", shape, shape.elements(),
          buffer.size());
   }
-  return TensorAccess::make(shape,
-                            std::make_shared<Node>(std::make_shared<HostBuffer>(std::move(buffer))));
+  return TensorAccess::make(
+      shape, std::make_shared<Node>(std::make_shared<HostBuffer>(std::move(buffer))));
 }
 
 const void* Tensor::read(DType expected) const {

@@ -43,7 +43,8 @@ int Weave::valueOf(const NodePtr& node, const Broadcast& broadcast) {
 
 int Weave::inputValue(const NodePtr& node, const Broadcast& broadcast) {
   size_t index = 0;
-  while (index < inputs_.size() && (inputs_[index] != node || program_.inputs[index] != broadcast)) {
+  while (index < inputs_.size() &&
+         (inputs_[index] != node || program_.inputs[index] != broadcast)) {
     ++index;
   }
   if (index == inputs_.size()) {

@@ -31,7 +31,8 @@ std::string readFile(const std::string& path) {
   if (!file) failTo("read", path, errno);
   std::string bytes;
   struct stat status {};
-  if (fstat(fileno(file.get()), &status) == 0 && S_ISREG(status.st_mode)) bytes.reserve(status.st_size);
+  if (fstat(fileno(file.get()), &status) == 0 && S_ISREG(status.st_mode))
+    bytes.reserve(status.st_size);
   std::array<char, 65536> chunk;
   while (const size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
     bytes.append(chunk.data(), count);

@@ -23,8 +23,9 @@ struct Half {
     const int exponent = bits >> 10 & 31;
     const int fraction = bits & 1023;
     const float magnitude = exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
-                            : exponent == 0 ? std::ldexp(static_cast<float>(fraction), -24)
-                                            : std::ldexp(static_cast<float>(fraction + 1024), exponent - 25);
+                            : exponent == 0
+                                ? std::ldexp(static_cast<float>(fraction), -24)
+                                : std::ldexp(static_cast<float>(fraction + 1024), exponent - 25);
     return bits >> 15 != 0 ? -magnitude : magnitude;
   }
 };
@@ -67,17 +68,20 @@ std::pair<std::string, Format> formatOf(char kind) {
 const Format& findFormat(std::string_view descr, std::string_view source) {
   // NumPy's longdouble is the C type of the machine that wrote it, which the file doesn't name.
   static const std::map<std::string, Format, std::less<>> formats{
-      formatOf<uint8_t, bool>('b'),     formatOf<int8_t, int32_t>('i'),   formatOf<int16_t, int32_t>('i'),
-      formatOf<int32_t, int32_t>('i'),  formatOf<int64_t, int32_t>('i'),  formatOf<uint8_t, int32_t>('u'),
-      formatOf<uint16_t, int32_t>('u'), formatOf<uint32_t, int32_t>('u'), formatOf<uint64_t, int32_t>('u'),
-      formatOf<Half, float>('f'),       formatOf<float, float>('f'),      formatOf<double, float>('f'),
-      formatOf<long double, float>('f'), formatOf<float, float>('c'),     formatOf<double, float>('c'),
-      formatOf<long double, float>('c'),
+      formatOf<uint8_t, bool>('b'),      formatOf<int8_t, int32_t>('i'),
+      formatOf<int16_t, int32_t>('i'),   formatOf<int32_t, int32_t>('i'),
+      formatOf<int64_t, int32_t>('i'),   formatOf<uint8_t, int32_t>('u'),
+      formatOf<uint16_t, int32_t>('u'),  formatOf<uint32_t, int32_t>('u'),
+      formatOf<uint64_t, int32_t>('u'),  formatOf<Half, float>('f'),
+      formatOf<float, float>('f'),       formatOf<double, float>('f'),
+      formatOf<long double, float>('f'), formatOf<float, float>('c'),
+      formatOf<double, float>('c'),      formatOf<long double, float>('c'),
   };
   const bool hasOrder = descr.find_first_of("<>|=") == 0;
   const auto found = formats.find(descr.substr(hasOrder ? 1 : 0));
   if (found == formats.end()) {
-    fail(source, "dtype '{}' is not supported: it must be bool, integer, float or complex", descr.substr(0, 20));
+    fail(source, "dtype '{}' is not supported: it must be bool, integer, float or complex",
+         descr.substr(0, 20));
   }
   return found->second;
 }

@@ -48,7 +48,9 @@ class DictParser {
     fail(source_, "the .npy header is damaged: expected {}", wanted);
   }
 
-  void skipSpace() { text_.remove_prefix(std::min(text_.find_first_not_of(" \t\r\n"), text_.size())); }
+  void skipSpace() {
+    text_.remove_prefix(std::min(text_.find_first_not_of(" \t\r\n"), text_.size()));
+  }
 
   bool accept(std::string_view token) {
     skipSpace();
@@ -122,8 +124,8 @@ Header takeHeader(std::string_view& bytes, std::string_view source) {
 }
 
 std::string formatHeader(std::string_view descr, const Shape& shape) {
-  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", descr,
-                                 fmt::join(shape, ", "), shape.rank() == 1 ? "," : "");
+  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 descr, fmt::join(shape, ", "), shape.rank() == 1 ? "," : "");
   // The data starts at a multiple of 64 bytes.
   constexpr int64_t kPrefix = kMagic.size() + 4;
   text.resize(roundUp(kPrefix + std::ssize(text) + 1, 64) - kPrefix - 1, ' ');

@@ -26,7 +26,8 @@ Attr::Attr(std::string key, std::span<const int64_t> numbers)
 Attr::Attr(std::string key, std::vector<double> numbers)
     : name(std::move(key)), value(std::move(numbers)) {}
 
-Attr::Attr(std::string key, std::string_view text) : name(std::move(key)), value(std::string(text)) {}
+Attr::Attr(std::string key, std::string_view text)
+    : name(std::move(key)), value(std::string(text)) {}
 
 Attr::Attr(std::string key, DType dtype) : Attr(std::move(key), nameOf(dtype)) {}
 

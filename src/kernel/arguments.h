@@ -14,7 +14,8 @@ const Inputs& expectInputs(std::string_view op, const Inputs& inputs, size_t cou
   return inputs;
 }
 
-inline void expectDType(std::string_view op, std::string_view argument, DType actual, DType wanted) {
+inline void expectDType(std::string_view op, std::string_view argument, DType actual,
+                        DType wanted) {
   if (actual != wanted) fail(op, "argument '{}' must be {}, but is {}", argument, wanted, actual);
 }
 

@@ -44,7 +44,8 @@ HostBuffer::~HostBuffer() {
 
 HostBuffer HostBuffer::download() const {
   HostBuffer copy(dtype(), size());
-  withElementType(dtype(), [&]<class T>(const T&) { std::copy_n(data<T>(), size(), copy.data<T>()); });
+  withElementType(dtype(),
+                  [&]<class T>(const T&) { std::copy_n(data<T>(), size(), copy.data<T>()); });
   return copy;
 }
 
@@ -61,7 +62,8 @@ HostBuffer filledBuffer(DType dtype, int64_t size, double value) {
   withElementType(dtype, [&]<class T>(const T&) {
     T* out = buffer.data<T>();
     const T element = fromDouble<T>(value);
-    parallelFor(size, 1, [&](int64_t begin, int64_t end) { std::fill(out + begin, out + end, element); });
+    parallelFor(size, 1,
+                [&](int64_t begin, int64_t end) { std::fill(out + begin, out + end, element); });
   });
   return buffer;
 }

@@ -41,7 +41,9 @@ void Lookup::checkIndices(const HostBuffer& indices) const {
 }
 
 Gather::Gather(const Arrays& inputs, const Attrs& attrs)
-    : Lookup(expectInputs("gather", inputs, 2)[0].shape, expectInputs("gather", inputs, 2)[1], attrs), shape(slices) {}
+    : Lookup(expectInputs("gather", inputs, 2)[0].shape, expectInputs("gather", inputs, 2)[1],
+             attrs),
+      shape(slices) {}
 
 GatherGrad::GatherGrad(const Arrays& inputs, const Attrs& attrs)
     : Lookup(attrs.integers("shape"), expectInputs("gather", inputs, 2)[1], attrs),

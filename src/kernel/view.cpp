@@ -22,7 +22,8 @@ Transpose::Transpose(const Arrays& inputs, const Attrs& attrs) {
   const Shape& input = expectInputs("transpose", inputs, 1)[0].shape;
   const auto perm = attrs.integers("perm");
   if (perm.size() != input.size()) {
-    fail("transpose", "the order has {} axes, but shape {} has {}", perm.size(), input, input.size());
+    fail("transpose", "the order has {} axes, but shape {} has {}", perm.size(), input,
+         input.size());
   }
   resolveAxes("transpose", perm, input.rank());
   const Shape inputStrides = stridesOf(input);

@@ -74,7 +74,8 @@ class BackwardPass {
   void stepBack(const TapeEntry& step) {
     const auto isReached = [&](const Tensor& y) { return gradients_.contains(traceOf(y)); };
     if (std::ranges::none_of(step.outputs, isReached)) return;
-    const std::string_view name = step.kernel.empty() ? "customGrad" : std::string_view(step.kernel);
+    const std::string_view name =
+        step.kernel.empty() ? "customGrad" : std::string_view(step.kernel);
     const auto registered = findGradient(step.kernel);
     if (!registered && !step.fallback) fail(name, "it has no gradient; registerGradient adds one");
 

@@ -29,7 +29,8 @@ Tensor product(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 Tensor complex(const Tensor& real, const Tensor& imag) {
-  return runKernel1("Complex", {asFloat("complex", "real", real), asFloat("complex", "imag", imag)});
+  return runKernel1("Complex",
+                    {asFloat("complex", "real", real), asFloat("complex", "imag", imag)});
 }
 
 Tensor real(const Tensor& x) {

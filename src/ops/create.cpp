@@ -36,11 +36,14 @@ Tensor zerosLike(const Tensor& x) {
   return zeros(x.shape(), TensorAccess::node("zerosLike", x)->dtype());
 }
 
-Tensor onesLike(const Tensor& x) { return ones(x.shape(), TensorAccess::node("onesLike", x)->dtype()); }
+Tensor onesLike(const Tensor& x) {
+  return ones(x.shape(), TensorAccess::node("onesLike", x)->dtype());
+}
 
 Tensor range(double start, double stop, double step, DType dtype) {
   if (!std::isfinite(start) || !std::isfinite(stop) || !std::isfinite(step) || step == 0) {
-    fail("range", "start {}, stop {} and step {} must be finite, and the step not 0", start, stop, step);
+    fail("range", "start {}, stop {} and step {} must be finite, and the step not 0", start, stop,
+         step);
   }
   if (step == 1 && stop < start) step = -1;
   const double count = std::max(std::ceil((stop - start) / step), 0.0);

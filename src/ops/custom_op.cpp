@@ -17,7 +17,8 @@ Shape checkOperands(std::string_view name, const Tensor& a, const Tensor& b) {
 }
 
 Tensor promoteFor(const UserFunction& function, std::string_view argument, const Tensor& x) {
-  if (x.dtype() > function.operands) expectDType(function.name, argument, x.dtype(), function.operands);
+  if (x.dtype() > function.operands)
+    expectDType(function.name, argument, x.dtype(), function.operands);
   return cast(x, function.operands);
 }
 

@@ -130,7 +130,8 @@ Tensor parameter(double value, const Tensor& x) {
 
 Tensor elementwise(Op op, Operands operands) {
   const OpInfo& info = opInfo(op);
-  // Most calls have nothing to promote, stretch or record, and for a small one that is worth knowing.
+  // Most calls have nothing to promote, stretch or record, and for a small one that is worth
+  // knowing.
   bool isPlain = info.isPrimitive() && !isOverridden(op);
   const Tensor* widest = operands[0];
   std::array<DType, kMaxOperands> dtypes{};
@@ -142,7 +143,8 @@ Tensor elementwise(Op op, Operands operands) {
                (widest == &operand || operand.rank() == 0 || operand.shape() == widest->shape());
   }
   const Signature types = signatureOf(info, std::span(dtypes).first(operands.size()));
-  if (!isPlain || types.working != dtypes[0] || !isReal(types.working)) return runInGeneral(info, types, operands);
+  if (!isPlain || types.working != dtypes[0] || !isReal(types.working))
+    return runInGeneral(info, types, operands);
   return applyPrimitive(op, types.result, widest->shape(), operands);
 }
 
@@ -160,10 +162,10 @@ Tensor constant(double value, DType dtype) {
 #define WEFT_OTHER(...)
 #include <weft/elementwise.def>
 
-#define WEFT_STRICT(name)                                  \
-  Tensor name##Strict(const Tensor& a, const Tensor& b) {  \
-    requireSameShape(#name "Strict", a, b);                \
-    return name(a, b);                                     \
+#define WEFT_STRICT(name)                                 \
+  Tensor name##Strict(const Tensor& a, const Tensor& b) { \
+    requireSameShape(#name "Strict", a, b);               \
+    return name(a, b);                                    \
   }
 #include <weft/strict.def>
 
@@ -185,7 +187,8 @@ void ops::registerElementwise() {
     addGradient(info.kernel, [&info](const GradientCall& call) { return gradientsOf(info, call); });
     addComposedKernel(info.kernel, [&info](const Tensors& inputs, const Attrs& attrs) {
       const auto isAttribute = [](std::string_view name) { return name.starts_with('.'); };
-      const size_t tensors = info.operands.size() - std::ranges::count_if(info.operands, isAttribute);
+      const size_t tensors =
+          info.operands.size() - std::ranges::count_if(info.operands, isAttribute);
       Tensors operands = expectInputs(info.name, inputs, tensors);
       for (const std::string_view name : std::span(info.operands).subspan(tensors)) {
         const double value = attrs.number(name.substr(1));

@@ -34,7 +34,8 @@ Tensors oneHotKernel(const Tensors& inputs, const Attrs& attrs) {
   }
   const DType dtype = attrs.dtype("dtype");
   if (dtype == DType::string) fail("oneHot", "the dtype must be numeric, but is string");
-  const Tensor hits = expandDims(indices, -1) == range(0, static_cast<double>(depth), 1, DType::int32);
+  const Tensor hits =
+      expandDims(indices, -1) == range(0, static_cast<double>(depth), 1, DType::int32);
   return {where(hits, constant(attrs.number("onValue"), dtype),
                 constant(attrs.number("offValue"), dtype))};
 }

@@ -28,8 +28,9 @@ void flatten(const Literal& literal, const Shape& shape, int depth,
   const auto* list = listIn(literal);
   if (list == nullptr && depth == shape.rank()) return leaves.push_back(&literal.value());
   if (list == nullptr || depth == shape.rank() || std::ssize(*list) != shape[depth]) {
-    fail("tensor", "the lists are ragged: the first imply shape {}, but another at depth {} differs",
-         shape, depth);
+    fail("tensor",
+         "the lists are ragged: the first imply shape {}, but another at depth {} differs", shape,
+         depth);
   }
   for (const Literal& item : *list) flatten(item, shape, depth + 1, leaves);
 }
@@ -68,7 +69,8 @@ Tensor tensor(const Literal& values, const Shape& shape, std::optional<DType> dt
 
   HostBuffer buffer(dtype.value_or(highest), std::ssize(leaves));
   withElementType(buffer.dtype(), [&]<class T>(const T&) {
-    std::ranges::transform(leaves, buffer.data<T>(), [](const auto* leaf) { return convert<T>(*leaf); });
+    std::ranges::transform(leaves, buffer.data<T>(),
+                           [](const auto* leaf) { return convert<T>(*leaf); });
   });
   return tensor(std::move(buffer), shape);
 }

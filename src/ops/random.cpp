@@ -62,7 +62,8 @@ Tensor randomNormal(const Shape& shape, double mean, double stdDev, DType dtype,
   const Stream stream(seed);
   return generate("randomNormal", shape, dtype, [&](int64_t i) {
     const double radius = std::sqrt(-2 * std::log(1 - stream.at(2 * i)));
-    const double value = mean + stdDev * radius * std::cos(2 * std::numbers::pi * stream.at(2 * i + 1));
+    const double value =
+        mean + stdDev * radius * std::cos(2 * std::numbers::pi * stream.at(2 * i + 1));
     return dtype == DType::int32 ? std::round(value) : value;
   });
 }

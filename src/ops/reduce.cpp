@@ -60,7 +60,8 @@ Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
                 reduction.givesIndices() ? DType::int32 : x.dtype());
   }
   if (plan.count == 1 && !reduction.givesIndices()) return reshape(x, plan.shape);
-  return TensorAccess::make(plan.shape, reduce(row.kernel, TensorAccess::node(row.op, x), reduction));
+  return TensorAccess::make(plan.shape,
+                            reduce(row.kernel, TensorAccess::node(row.op, x), reduction));
 }
 
 Tensors meanKernel(const Tensors& inputs, const Attrs& attrs) {
@@ -122,13 +123,27 @@ Tensors prodGradient(const GradientCall& call) {
 
 }  // namespace
 
-Tensor sum(const Tensor& x, const Axes& axes, bool keepDims) { return run("Sum", x, axes, keepDims); }
-Tensor mean(const Tensor& x, const Axes& axes, bool keepDims) { return run("Mean", x, axes, keepDims); }
-Tensor prod(const Tensor& x, const Axes& axes, bool keepDims) { return run("Prod", x, axes, keepDims); }
-Tensor min(const Tensor& x, const Axes& axes, bool keepDims) { return run("Min", x, axes, keepDims); }
-Tensor max(const Tensor& x, const Axes& axes, bool keepDims) { return run("Max", x, axes, keepDims); }
-Tensor all(const Tensor& x, const Axes& axes, bool keepDims) { return run("All", x, axes, keepDims); }
-Tensor any(const Tensor& x, const Axes& axes, bool keepDims) { return run("Any", x, axes, keepDims); }
+Tensor sum(const Tensor& x, const Axes& axes, bool keepDims) {
+  return run("Sum", x, axes, keepDims);
+}
+Tensor mean(const Tensor& x, const Axes& axes, bool keepDims) {
+  return run("Mean", x, axes, keepDims);
+}
+Tensor prod(const Tensor& x, const Axes& axes, bool keepDims) {
+  return run("Prod", x, axes, keepDims);
+}
+Tensor min(const Tensor& x, const Axes& axes, bool keepDims) {
+  return run("Min", x, axes, keepDims);
+}
+Tensor max(const Tensor& x, const Axes& axes, bool keepDims) {
+  return run("Max", x, axes, keepDims);
+}
+Tensor all(const Tensor& x, const Axes& axes, bool keepDims) {
+  return run("All", x, axes, keepDims);
+}
+Tensor any(const Tensor& x, const Axes& axes, bool keepDims) {
+  return run("Any", x, axes, keepDims);
+}
 Tensor argMin(const Tensor& x, int axis) { return run("ArgMin", x, axis, false); }
 Tensor argMax(const Tensor& x, int axis) { return run("ArgMax", x, axis, false); }
 

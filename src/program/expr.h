@@ -34,10 +34,10 @@ class Expr {
   std::vector<Expr> args_;
 };
 
-#define WEFT_ROW(name, ...)                  \
-  template <class... Args>                   \
-  Expr name(const Args&... args) {           \
-    return {Op::name, {Expr(args)...}};      \
+#define WEFT_ROW(name, ...)             \
+  template <class... Args>              \
+  Expr name(const Args&... args) {      \
+    return {Op::name, {Expr(args)...}}; \
   }
 #include <weft/elementwise.def>
 

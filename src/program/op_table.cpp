@@ -43,7 +43,8 @@ struct Variables {
 
 /// One small function for each row: as a single function the table takes minutes to optimise.
 struct Rows : Variables {
-#define WEFT_LIST(...) {__VA_ARGS__}
+#define WEFT_LIST(...) \
+  { __VA_ARGS__ }
 #define WEFT_OTHER(name, kernel, rule, operands, ...)                                  \
   [[gnu::cold, gnu::noinline]] OpInfo name##Row() const {                              \
     return row(Op::name, #name, #kernel, Rule::rule, WEFT_LIST operands, __VA_ARGS__); \

@@ -12,8 +12,9 @@ inline constexpr std::array kExpm1{0.49999997F, 0.16666546F, 0.041667435F, 0.008
                                    0.0013870664F};
 
 /// log1p(f) = f + f² P(f) for 1 + f in [√½, √2], within 4.2e-9.
-inline constexpr std::array kLog1p{-0.49999988F, 0.33333325F,  -0.2500161F, 0.20002005F, -0.16608411F,
-                                   0.14180854F,  -0.13248067F, 0.12912932F, -0.0761904F};
+inline constexpr std::array kLog1p{-0.49999988F, 0.33333325F,  -0.2500161F,
+                                   0.20002005F,  -0.16608411F, 0.14180854F,
+                                   -0.13248067F, 0.12912932F,  -0.0761904F};
 
 /// sin(r) = r + r³ P(r²) for |r| <= π / 4, within 4.2e-9.
 inline constexpr std::array kSin{-0.16666654F, 0.008332106F, -0.00019507883F};

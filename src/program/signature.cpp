@@ -6,8 +6,8 @@
 namespace weft {
 namespace {
 
-[[noreturn, gnu::noinline]] void reject(const OpInfo& info, std::span<const DType> operands, size_t index,
-                         std::string_view wanted) {
+[[noreturn, gnu::noinline]] void reject(const OpInfo& info, std::span<const DType> operands,
+                                        size_t index, std::string_view wanted) {
   fail(info.name, "argument '{}' must be {}, but is {}", info.operands[index], wanted,
        operands[index]);
 }

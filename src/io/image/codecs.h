@@ -19,7 +19,8 @@ class Pixels {
 
  private:
   Shape shape_;
-  std::unique_ptr<uint8_t[]> bytes_;  // Unset, so that a file that only claims a size costs nothing.
+  std::unique_ptr<uint8_t[]>
+      bytes_;  // Unset, so that a file that only claims a size costs nothing.
 };
 
 /// Calls `f`, and returns false if a C library jumps out of it to report an error. The jump runs no

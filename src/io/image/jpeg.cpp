@@ -34,7 +34,8 @@ class JpegReader {
     });
     if (jpeg_.out_color_space == JCS_UNKNOWN) fail(source_, "the JPEG's colour space is unknown");
     const bool isCmyk = jpeg_.out_color_space == JCS_CMYK;
-    image::Pixels pixels(jpeg_.image_height, jpeg_.image_width, isCmyk ? 3 : jpeg_.num_components, source_);
+    image::Pixels pixels(jpeg_.image_height, jpeg_.image_width, isCmyk ? 3 : jpeg_.num_components,
+                         source_);
     std::vector<uint8_t> inks(isCmyk ? size_t{4} * jpeg_.image_width : 0);
     attempt([&] {
       jpeg_start_decompress(&jpeg_);
@@ -58,11 +59,14 @@ class JpegReader {
   void inksToRgb(std::span<const uint8_t> inks, uint8_t* rgb) const {
     const int flip = jpeg_.saw_Adobe_marker != 0 ? 0 : 255;
     for (size_t i = 0; i < inks.size(); i += 4) {
-      for (size_t c = 0; c < 3; ++c) *rgb++ = ((inks[i + c] ^ flip) * (inks[i + 3] ^ flip) + 127) / 255;
+      for (size_t c = 0; c < 3; ++c)
+        *rgb++ = ((inks[i + c] ^ flip) * (inks[i + 3] ^ flip) + 127) / 255;
     }
   }
 
-  static JpegReader& readerOf(j_common_ptr jpeg) { return *static_cast<JpegReader*>(jpeg->client_data); }
+  static JpegReader& readerOf(j_common_ptr jpeg) {
+    return *static_cast<JpegReader*>(jpeg->client_data);
+  }
 
   [[noreturn]] static void onError(j_common_ptr jpeg) {
     jpeg->err->format_message(jpeg, readerOf(jpeg).message_.data());
@@ -81,7 +85,8 @@ class JpegReader {
   static void onProgress(j_common_ptr jpeg) {
     JpegReader& reader = readerOf(jpeg);
     if (reader.jpeg_.input_scan_number <= kMaxScans) return;
-    std::snprintf(reader.message_.data(), reader.message_.size(), "it has over %d scans", kMaxScans);
+    std::snprintf(reader.message_.data(), reader.message_.size(), "it has over %d scans",
+                  kMaxScans);
     std::longjmp(reader.jump_, 1);
   }
 

@@ -20,7 +20,8 @@ class PngReader {
 
   Tensor read() {
     attempt([&] {
-      png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, onError, [](png_structp, png_const_charp) {});
+      png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, onError,
+                                    [](png_structp, png_const_charp) {});
       info_ = png_create_info_struct(png_);
       if (info_ == nullptr) throw std::bad_alloc();
       png_set_read_fn(png_, this, onRead);
@@ -31,7 +32,8 @@ class PngReader {
       png_read_update_info(png_, info_);
     });
     const int64_t height = png_get_image_height(png_, info_);
-    image::Pixels pixels(height, png_get_image_width(png_, info_), png_get_channels(png_, info_), source_);
+    image::Pixels pixels(height, png_get_image_width(png_, info_), png_get_channels(png_, info_),
+                         source_);
     std::vector<png_bytep> rows(height);
     for (int64_t y = 0; y < height; ++y) rows[y] = pixels.row(y);
     attempt([&] { png_read_image(png_, rows.data()); });
@@ -66,7 +68,8 @@ class PngReader {
 };
 
 std::vector<uint8_t> samplesOf(const Tensor& image) {
-  if (image.dtype() > DType::float32) fail("encodePng", "an image must be real, but is {}", image.dtype());
+  if (image.dtype() > DType::float32)
+    fail("encodePng", "an image must be real, but is {}", image.dtype());
   if (any(isNaN(image)).item<bool>()) fail("encodePng", "the image holds NaN");
   const Tensor levels = image.dtype() == DType::boolean ? image * 255 : image;
   return round(clipByValue(levels, 0, 255)).toVector<uint8_t>();
@@ -82,14 +85,16 @@ std::string encodePng(const Tensor& image) {
   const Shape& shape = image.shape();
   const int64_t channels = shape.rank() == 3 ? shape[2] : 1;
   if (shape.rank() < 2 || shape.rank() > 3 || channels > 4 || image.size() == 0) {
-    fail("encodePng", "an image is height x width, with 1 to 4 channels, but the shape is {}", shape);
+    fail("encodePng", "an image is height x width, with 1 to 4 channels, but the shape is {}",
+         shape);
   }
   if (shape[0] * shape[1] > kMaxPixels) {
     fail("encodePng", "shape {} is past the limit of {} pixels", shape, kMaxPixels);
   }
   const std::vector<uint8_t> samples = samplesOf(image);
 
-  constexpr std::array<png_uint_32, 4> kFormats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB, PNG_FORMAT_RGBA};
+  constexpr std::array<png_uint_32, 4> kFormats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
+                                                PNG_FORMAT_RGBA};
   png_image png{.version = PNG_IMAGE_VERSION,
                 .width = static_cast<png_uint_32>(shape[1]),
                 .height = static_cast<png_uint_32>(shape[0]),

@@ -1,0 +1,34 @@
+#!/bin/sh
+# Installs whichever packages of the named groups are missing, on Debian or Ubuntu.
+set -eu
+
+packages_of() {
+  case $1 in
+    build) echo g++ cmake ninja-build libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev \
+      libpng-dev libjpeg-dev ;;
+    test) echo libgtest-dev python3 python3-numpy python3-pil ;;
+    bench) echo python3 libeigen3-dev ;;
+    lint) echo git clang-format-16 clang-tidy-16 libomp-16-dev
+      command -v npm > /dev/null || echo npm ;;
+    *) echo "packages.sh: there is no group named $1" >&2; exit 2 ;;
+  esac
+}
+
+wanted=$(for group; do packages_of "$group"; done)
+if ! command -v apt-get > /dev/null; then
+  echo "This is not Debian or Ubuntu, so install the equivalents of:" $wanted >&2
+  exit 0
+fi
+
+missing=
+for package in $wanted; do
+  dpkg-query -W -f '${Status}\n' "$package" 2> /dev/null | grep -q 'ok installed' ||
+    missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+echo "Installing:$missing"
+sudo=
+[ "$(id -u)" = 0 ] || sudo=sudo
+$sudo apt-get update -qq
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing

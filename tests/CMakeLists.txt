@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp table/*.cpp)
+add_executable(weft_tests ${sources})
+target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(weft_tests PRIVATE weft::image GTest::gtest_main fmt::fmt hwy::hwy)
+# The tests spend longer compiling than running.
+target_compile_options(weft_tests PRIVATE -O1)
+target_precompile_headers(weft_tests PRIVATE <gtest/gtest.h> <weft/weft.h> <random>)
+
+add_test(NAME table COMMAND weft_tests --gtest_brief=1 --gtest_filter=Table*)
+add_test(NAME threads COMMAND weft_tests --gtest_brief=1 --gtest_filter=Threads*)
+add_test(NAME library COMMAND weft_tests --gtest_brief=1 --gtest_filter=-Table*:Threads*)
+
+# NumPy and Pillow write the command's inputs, and read its outputs.
+# The system's Python comes first, because that is where its packages put them.
+find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
+set_tests_properties(command PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
+if(NOT WEFT_SANITIZE)
+  add_test(NAME docs COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
+  set_tests_properties(docs PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
+endif()

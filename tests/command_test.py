@@ -1,0 +1,222 @@
+"""The weft command and the demo, on files that NumPy and Pillow write and read."""
+
+import json
+import os
+import re
+import struct
+import subprocess
+import tempfile
+import unittest
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+BUILD = Path(os.environ["WEFT_BUILD"])
+CAT = Path(__file__).resolve().parent.parent / "examples/data/cat.png"
+
+
+def png(width, height, depth, colour, rows, interlace=0):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    header = struct.pack(">IIBBBBB", width, height, depth, colour, 0, 0, interlace)
+    data = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows))
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
+
+
+class Command(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        os.chdir(folder.name)
+        self.photo = Image.open(CAT).convert("RGB").resize((45, 31))
+
+    def weft(self, *words, **options):
+        return subprocess.run([BUILD / "weft", *words], capture_output=True, text=True, errors="replace", **options)
+
+    def check(self, words, expected, dtype, tolerance=0):
+        run = self.weft("eval", *words, "-o", "out.npy")
+        self.assertEqual((run.returncode, run.stdout, run.stderr), (0, "", ""))
+        actual = np.load("out.npy")
+        self.assertEqual((actual.dtype, actual.shape), (dtype, np.shape(expected)))
+        np.testing.assert_allclose(actual, np.asarray(expected).astype(dtype), rtol=0, atol=tolerance)
+
+    def refuses(self, words, message, output="never.npy"):
+        before = sorted(os.listdir())
+        run = self.weft("eval", *words, "-o", output)
+        self.assertEqual((run.returncode, run.stdout), (1, ""), run.stderr)
+        self.assertIn(message, run.stderr)
+        self.assertEqual(sorted(os.listdir()), before)
+
+    def test_expressions(self):
+        self.assertEqual(self.weft("eval", "[1, 2] * 3").stdout, "Tensor\n    [3, 6]\n")
+        for text, expected in {
+            "1 + 2 * 3 - 8 / 4 / 2": 6,
+            "-(1 - 3) * -2": -4,
+            "([1, 2, 3] - 1 >= 1) * 2 + ([1, 2, 3] != 3)": [1, 3, 2],
+            "-[1., .5, 2e1]": [-1, -0.5, -20],
+            "sum([[1, 2], [3, 4]], -1, true)": [[3], [7]],
+            "[[1, 2], [3, 4]].transpose().slice([1], [1]).squeeze()": [2, 4],
+            "concat([[1], range(2, 4)]).concat([9])": [1, 2, 3, 9],
+            "gather([5, 6, 7], cast([2, 0], 'int32'))": [7, 5],
+            "[1, 2].where([true, false], NaN)": [1, np.nan],
+            "+".join(["1"] * 20000): 20000,
+        }.items():
+            with self.subTest(text[:50]):
+                self.check([text], expected, np.float32)
+
+    def test_bad_expressions(self):
+        for text, message in {
+            "": "expected a name, a number, '(' or '[', but found the end at column 1",
+            "1 2": "expected an operator or the end, but found '2' at column 3",
+            "exp(1": "expected ',' or ')'",
+            "1 + frob(2)": "'frob' is not an op at column 5",
+            "x": "'x' is not an input",
+            "sub(1)": "sub: argument 2 is missing",
+            "exp(1, 2)": "exp: it was given 2 arguments",
+            "sum([1], 0.5)": "sum: argument 2 must be made of whole numbers",
+            "[[1], [2, 3]]": "ragged",
+            "[1, 2] - [1, 2, 3]": "sub: shapes [2] and [3] do not broadcast",
+            "1e999": "out of range",
+            "(" * 50000: "the nesting is past the limit of 200",
+        }.items():
+            with self.subTest(text[:50]):
+                self.refuses([text], message)
+
+    def test_bad_arguments(self):
+        self.refuses([], "the expression is missing")
+        self.refuses(["a", "a.npy"], "expected NAME=FILE")
+        self.refuses(["a", "a=gone.npy"], "gone.npy: it can't be read: No such file")
+        self.refuses(["a", "a=."], "Is a directory")
+        self.refuses(["a", f"a={CAT}", f"a={CAT}"], "'a' is given twice")
+        self.refuses(["1", "--grad", "a"], "'a' is not an input")
+        self.refuses(["1", "--backend", "abacus"], "no backend is named 'abacus'")
+        self.refuses(["1", "--frob"], "--frob: there is no such option")
+        self.refuses(["1"], "must end in .npy or .png", "out.txt")
+        self.refuses(["1"], "gone/out.npy: it can't be written", "gone/out.npy")
+
+    def test_npy_as_numpy_writes_it(self):
+        values = np.arange(24).reshape(2, 3, 4)
+        kinds = {"b": np.bool_, "i": np.int32, "u": np.int32, "f": np.float32, "c": np.complex64}
+        for code in "?bhiqBHIQefdgFD":
+            for order, layout, version in [("<", "C", 1), (">", "F", 2), (">", "C", 3), ("<", "F", 3)]:
+                dtype = np.dtype(code).newbyteorder(order)
+                scaled = values * {"i": -3, "f": -0.37, "c": 1 + 2j}.get(dtype.kind, 1)
+                array = np.asarray(scaled, dtype, order=layout)
+                with self.subTest(dtype=dtype, layout=layout), open("a.npy", "wb", 0) as file:
+                    np.lib.format.write_array(file, array, (version, 0))
+                    self.check(["a", "a=a.npy"], array, kinds[dtype.kind])
+        halves = np.arange(65536, dtype=np.uint16).view(np.float16)
+        for array in (np.float32(3), np.zeros((0, 2)), halves):
+            np.save("a.npy", array)
+            self.check(["a", "a=a.npy"], array, np.float32)
+
+    def test_bad_npy(self):
+        for array, message in [
+            (np.array([0, 2**31]), "element 1 is 2147483648, which doesn't fit in int32"),
+            (np.array([2**63], np.uint64), "doesn't fit in int32"),
+            (np.array(["a"]), "dtype '<U1' is not supported"),
+            (np.array([None]), "dtype '|O' is not supported"),
+            (np.zeros(2, "i4,f4"), "structured arrays are not supported"),
+            (np.zeros([1] * 17), "rank is past the limit of 16"),
+        ]:
+            np.save("a.npy", array)
+            self.refuses(["a", "a=a.npy"], message)
+        with open("a.npy", "wb") as file:
+            header = {"descr": "<f4", "fortran_order": False, "shape": (10**6, 10**6)}
+            np.lib.format.write_array_header_1_0(file, header)
+        self.refuses(["a", "a=a.npy"], "needs 4000000000000 bytes of data, but the file has 0")
+
+    def test_json(self):
+        Path("a.json").write_bytes(b"\xef\xbb\xbf" + json.dumps([[1, 2.5], [3, -4e2]], indent=2).replace("\n", "\r\n").encode())
+        self.check(["a", "a=a.json"], [[1, 2.5], [3, -400]], np.float32)
+        for text, message in {
+            "": "the file is empty",
+            "[1, 2": "it is not valid JSON",
+            "[1, null]": "it holds null",
+            '{"a": 1}': "it holds an object",
+            "[[1], [2, 3]]": "ragged",
+            "[" * 10**6: "nest past the limit of 16",
+        }.items():
+            Path("a.json").write_text(text)
+            self.refuses(["a", "a=a.json"], message)
+
+    def test_images_as_people_save_them(self):
+        for name, mode, shown, options in [
+            ("a.png", "RGB", "RGB", {}),
+            ("a.png", "RGBA", "RGBA", {}),
+            ("a.png", "L", "L", {}),
+            ("a.png", "LA", "LA", {}),
+            ("a.png", "1", "L", {}),
+            ("a.png", "P", "RGB", {}),
+            ("a.png", "P", "RGBA", {"transparency": 0}),
+            ("a.jpg", "RGB", "RGB", {}),
+            ("a.jpg", "RGB", "RGB", {"progressive": True}),
+            ("a.jpg", "L", "L", {}),
+            ("a.jpg", "CMYK", "RGB", {}),
+            ("really a JPEG.PNG", "RGB", "RGB", {"format": "JPEG"}),
+        ]:
+            with self.subTest(name=name, mode=mode, **options):
+                self.photo.convert(mode).save(name, **options)
+                with Image.open(name) as saved:
+                    expected = np.atleast_3d(saved.convert(shown))
+                self.check(["a", f"a={name}"], expected, np.int32, 1 if mode == "CMYK" else 0)
+
+    def test_deep_and_interlaced_png(self):
+        pixels = np.array(self.photo)
+        Path("a.png").write_bytes(png(45, 31, 16, 2, (pixels.astype(int) * 257).astype(">u2")))
+        self.check(["a", "a=a.png"], pixels, np.int32)
+        passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+        rows = [row for y, x, dy, dx in passes for row in pixels[y::dy, x::dx]]
+        Path("a.png").write_bytes(png(45, 31, 8, 2, rows, interlace=1))
+        self.check(["a", "a=a.png"], pixels, np.int32)
+
+    def test_bad_images(self):
+        for name in ("a.png", "a.jpg"):
+            self.photo.save(name)
+            Path(name).write_bytes(Path(name).read_bytes()[:-100])
+            self.refuses(["a", f"a={name}"], "is damaged")
+        Path("a.png").write_bytes(png(500000, 500000, 8, 2, []))
+        self.refuses(["a", "a=a.png"], "500000 x 500000 pixels are past the limit")
+        self.photo.save("a.bmp")
+        self.refuses(["a", "a=a.bmp"], "it is not a .npy, JSON, PNG or JPEG file")
+
+    def test_writes_png(self):
+        self.weft("eval", "[[-5, 0.4, 127.6, 300]]", "-o", "out.png", check=True)
+        with Image.open("out.png") as written:
+            np.testing.assert_array_equal(written, [[0, 0, 128, 255]])
+        kept = Path("out.png").read_bytes()
+        self.refuses(["[[NaN]]"], "the image holds NaN", "out.png")
+        self.refuses(["[1, 2]"], "the shape is [2]", "out.png")
+        self.assertEqual(Path("out.png").read_bytes(), kept)
+
+    def test_error_between_images_and_its_gradient(self):
+        self.photo.save("one.png")
+        self.photo.save("two.jpg")
+        with Image.open("two.jpg") as lossy:
+            difference = np.array(self.photo, float) - np.array(lossy, float)
+        words = ["mean(squaredDifference(a, b))", "a=one.png", "b=two.jpg"]
+        self.check(words, np.mean(difference**2), np.float32, 1e-4)
+        self.check(["--grad", "b", *words], -2 * difference / difference.size, np.float32, 1e-8)
+
+    def test_info(self):
+        self.assertRegex(self.weft("info", env={"WEFT_NUM_THREADS": "3"}).stdout, r"threads: 3\n.*\n  cpu: \w+")
+        one_cpu = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
+        self.assertIn("threads: 1\n", self.weft("info", env={}, **one_cpu).stdout)
+        self.assertIn("WEFT_NUM_THREADS: 'many'", self.weft("info", env={"WEFT_NUM_THREADS": "many"}).stderr)
+
+    def test_demo(self):
+        printed = subprocess.check_output([BUILD / "examples/quantize", CAT, "out.png"], text=True)
+        with Image.open("out.png") as written, Image.open(CAT) as original:
+            colours, pixels = np.array(written, float), np.array(original, float)
+            median_cut = np.array(original.quantize(16).convert("RGB"), float)
+        self.assertEqual(len(np.unique(colours.reshape(-1, 3), axis=0)), 16)
+        error = np.sqrt(np.mean((colours - pixels) ** 2))
+        self.assertAlmostEqual(float(re.search(r"error: ([\d.]+)", printed)[1]), error, delta=0.006)
+        self.assertLess(error, np.sqrt(np.mean((median_cut - pixels) ** 2)))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <cmath>
+
+#include "table/row.h"
+
+namespace weft::test {
+namespace {
+
+using Values = std::vector<double>;
+
+struct Facts {
+  double (*fold)(const Values& values, DType dtype);
+  std::optional<DType> atLeast = {};  ///< The lowest dtype of a result.
+  bool takesEmpty = true;
+  /// The error allowed in a float result.
+  double (*slack)(const Values& values, double result) = nullptr;
+  std::vector<DType> dtypes = kRealDTypes;
+  Interval domain = {};
+};
+
+Ref reduceRef(const Ref& x, const Index& axes, bool keepDims, DType dtype, const Facts& facts) {
+  Shape kept = x.shape;
+  for (const int64_t axis : axes) kept[static_cast<int>(axis)] = 1;
+  std::vector<Values> groups(kept.elements());
+  int64_t next = 0;
+  const Ref groupOf = tabulate(kept, dtype, [&](const Index&) { return next++; });
+  tabulate(x.shape, dtype, [&](const Index& i) {
+    return groups[std::llround(groupOf.at(i))].emplace_back(x.at(i));
+  });
+
+  Ref result{{}, dtype, {}};
+  for (int axis = 0; axis < kept.rank(); ++axis) {
+    if (keepDims || std::ranges::count(axes, axis) == 0) result.shape.append(kept[axis]);
+  }
+  for (const Values& group : groups) {
+    result.values.push_back(facts.fold(group, dtype));
+    if (facts.slack != nullptr) result.slack.push_back(facts.slack(group, result.values.back()));
+  }
+  return result;
+}
+
+Row reduction(const std::string& name, Tensor (*op)(const Tensor&, const Axes&, bool),
+              const Facts& facts) {
+  const auto sample = [=](Random& random, DType dtype, int64_t size) {
+    const Shape shape = random.shape(size, 0, facts.takesEmpty);
+    Index axes = random.permutation(shape.rank());
+    const bool byDefault = random.oneIn(6);
+    if (!byDefault)
+      axes.resize(random.oneIn(2) ? std::min(shape.rank(), 1) : random.between(0, shape.rank()));
+    Index given = axes;
+    for (int64_t& axis : given) axis -= random.oneIn(2) ? shape.rank() : 0;
+    const bool keepDims = random.oneIn(2);
+    Ref x = random.array(shape, dtype, facts.domain);
+    // Even odds would make every long `all` false, and every long `any` true.
+    if (const int64_t usual = random.between(0, 2); dtype == DType::boolean && usual < 2) {
+      for (double& value : x.values)
+        value = static_cast<double>(random.oneIn(200) ? 1 - usual : usual);
+    }
+    return Case{{x},
+                [=](const Tensors& in) { return op(in[0], byDefault ? Axes() : given, keepDims); },
+                [=](const Refs& in) {
+                  return reduceRef(in[0], axes, keepDims,
+                                   std::max(dtype, facts.atLeast.value_or(dtype)), facts);
+                }};
+  };
+  const DType dtype = facts.dtypes[0];
+  Row row{name,
+          facts.dtypes,
+          sample,
+          0,
+          false,
+          facts.dtypes.size() > 1,
+          {
+              {[=] {
+                 op(ones({2, 3}, dtype), 2, false);
+               },
+               {name + ": axis 2 is out of range for rank 2"}},
+              {[=] {
+                 op(ones({2, 3}, dtype), {1, -1}, false);
+               },
+               {name + ": axis 1 is given twice"}},
+              {[=] { op(tensor({"a"}), {}, false); }, {name + ": argument 'x'", "string"}},
+          }};
+  if (!facts.takesEmpty)
+    row.refusals.push_back({[=] { op(ones({0, 2}), 0, false); }, {name + ": ", "empty axis"}});
+  return row;
+}
+
+template <int kSign>
+double bestIndex(const Values& values, DType /*dtype*/) {
+  size_t best = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (kSign * values[i] > kSign * values[best] ||
+        (std::isnan(values[best]) && !std::isnan(values[i])))
+      best = i;
+  }
+  return static_cast<double>(best);
+}
+
+Row indexReduction(const std::string& name, Tensor (*op)(const Tensor&, int), const Facts& facts) {
+  const auto sample = [=](Random& random, DType dtype, int64_t size) {
+    const Shape shape = random.shape(size, 1, false);
+    const auto axis = static_cast<int>(random.between(-shape.rank(), shape.rank() - 1));
+    return Case{{random.array(shape, dtype)},
+                [=](const Tensors& in) { return op(in[0], axis); },
+                [=](const Refs& in) {
+                  return reduceRef(in[0], {(axis + shape.rank()) % shape.rank()}, false,
+                                   DType::int32, facts);
+                }};
+  };
+  return {name,
+          kRealDTypes,
+          sample,
+          0,
+          false,
+          false,
+          {
+              {[=] { op(ones({0}), 0); }, {name + ": ", "empty axis"}},
+              {[=] { op(scalar(1), 0); }, {name + ": axis 0 is out of range for rank 0"}},
+          }};
+}
+
+double total(const Values& values, DType dtype) {
+  double result = 0;
+  for (const double value : values) result += value;
+  return dtype == DType::int32 ? static_cast<int32_t>(std::llround(result)) : result;
+}
+
+double average(const Values& values, DType dtype) {
+  return total(values, dtype) / static_cast<double>(values.size());
+}
+
+double product(const Values& values, DType dtype) {
+  double result = 1;
+  for (const double value : values) {
+    result = dtype == DType::int32
+                 ? static_cast<int32_t>(std::llround(result) * std::llround(value))
+                 : result * value;
+  }
+  return result;
+}
+
+template <int kSign>
+double extreme(const Values& values, DType dtype) {
+  if (values.empty()) return kSign < 0 ? 1 : 0;  // `all` and `any` of nothing.
+  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return NAN;
+  return values[std::llround(bestIndex<kSign>(values, dtype))];
+}
+
+double sumSlack(const Values& values, double /*result*/) {
+  double magnitudes = 0;
+  for (const double value : values) magnitudes += std::abs(value);
+  return 1e-6 * magnitudes;
+}
+
+double meanSlack(const Values& values, double result) {
+  return sumSlack(values, result) / static_cast<double>(values.size());
+}
+double productSlack(const Values& values, double result) {
+  return 0x1p-24 * static_cast<double>(values.size()) * std::abs(result);
+}
+
+}  // namespace
+
+std::vector<Row> reductionRows() {
+  return {
+      reduction("sum", sum, {total, DType::int32, true, sumSlack}),
+      reduction("mean", mean, {average, DType::float32, true, meanSlack}),
+      reduction("prod", prod,
+                {product, DType::int32, true, productSlack, kRealDTypes, {0.97, 1.03}}),
+      reduction("min", min, {extreme<-1>, {}, false}),
+      reduction("max", max, {extreme<1>, {}, false}),
+      reduction("all", all, {extreme<-1>, {}, true, nullptr, {DType::boolean}}),
+      reduction("any", any, {extreme<1>, {}, true, nullptr, {DType::boolean}}),
+      indexReduction("argMin", argMin, {bestIndex<-1>}),
+      indexReduction("argMax", argMax, {bestIndex<1>}),
+  };
+}
+
+}  // namespace weft::test

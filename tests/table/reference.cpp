@@ -1,0 +1,88 @@
+#include "table/reference.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace weft::test {
+
+double Ref::at(const Index& index) const {
+  const int64_t* position = index.data() + (index.size() - shape.size());
+  int64_t flat = 0;
+  for (int axis = 0; axis < shape.rank(); ++axis)
+    flat = flat * shape[axis] + (shape[axis] == 1 ? 0 : position[axis]);
+  return values.at(flat);
+}
+
+Tensor Ref::toTensor() const {
+  if (dtype == DType::float32) return tensor(values, shape);
+  if (dtype == DType::int32)
+    return tensor(std::vector<int32_t>(values.begin(), values.end()), shape);
+  return tensor(std::vector<bool>(values.begin(), values.end()), shape);
+}
+
+Ref tabulate(const Shape& shape, DType dtype, const std::function<double(const Index&)>& valueAt) {
+  Ref ref{shape, dtype, {}};
+  Index index(shape.size());
+  for (int64_t left = shape.elements(); left > 0; --left) {
+    ref.values.push_back(valueAt(index));
+    for (int axis = shape.rank() - 1; axis >= 0 && ++index[axis] == shape[axis]; --axis)
+      index[axis] = 0;
+  }
+  return ref;
+}
+
+Shape broadcastOf(const Refs& refs) {
+  Index lengths;
+  for (const Ref& ref : refs) {
+    if (ref.shape.size() > lengths.size())
+      lengths.insert(lengths.begin(), ref.shape.size() - lengths.size(), 1);
+    auto length = lengths.end() - ref.shape.rank();
+    for (const int64_t own : ref.shape) {
+      if (own != 1) *length = own;
+      ++length;
+    }
+  }
+  return lengths;
+}
+
+Shape Random::shape(int64_t size, int minRank, bool mayBeEmpty) {
+  // Low ranks come more often, because their axes are long enough to cross vectors and blocks.
+  const int64_t rank = oneIn(2) ? between(minRank, 8) : between(std::max(minRank, 1), 3);
+  Index lengths(rank, 1);
+  int64_t axesLeft = rank;
+  for (const int64_t axis : permutation(rank)) {
+    const double even = std::pow(static_cast<double>(size), 1.0 / static_cast<double>(axesLeft));
+    const double skew = --axesLeft == 0 ? 1 : inside({0.2, 1.8});
+    lengths[axis] = std::clamp<int64_t>(std::llround(std::pow(even, skew)), 1, size);
+    size /= lengths[axis];
+  }
+  if (mayBeEmpty && rank > 0 && oneIn(10)) lengths[between(0, rank - 1)] = 0;
+  return lengths;
+}
+
+Shape Random::within(const Shape& shape) {
+  if (oneIn(3)) return shape;
+  Shape smaller;
+  for (int axis = oneIn(3) ? static_cast<int>(between(0, shape.rank())) : 0; axis < shape.rank();
+       ++axis) {
+    smaller.append(oneIn(3) ? 1 : shape[axis]);
+  }
+  return smaller;
+}
+
+Ref Random::array(const Shape& shape, DType dtype, Interval range) {
+  return tabulate(shape, dtype, [&](const Index&) -> double {
+    if (dtype == DType::float32) return static_cast<float>(inside(range));
+    return static_cast<double>(dtype == DType::int32 ? between(-9, 9) : between(0, 1));
+  });
+}
+
+Index Random::permutation(int64_t count) {
+  Index order(count);
+  std::iota(order.begin(), order.end(), 0);
+  for (int64_t i = count - 1; i > 0; --i) std::swap(order[i], order[between(0, i)]);
+  return order;
+}
+
+}  // namespace weft::test

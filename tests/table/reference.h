@@ -1,0 +1,65 @@
+// Arrays of doubles with plain scalar loops over them: the independent side of every comparison.
+#pragma once
+
+#include <weft/weft.h>
+
+#include <functional>
+#include <random>
+
+namespace weft::test {
+
+using Index = std::vector<int64_t>;
+
+struct Ref {
+  Shape shape;
+  DType dtype = DType::float32;
+  std::vector<double> values;
+  std::vector<double> slack =
+      {};  ///< The error allowed in each value, if the op's own bound isn't.
+
+  /// Reads as if broadcast: extra leading indices, and those on axes of length 1, are ignored.
+  double at(const Index& index) const;
+  Tensor toTensor() const;
+};
+
+using Refs = std::vector<Ref>;
+
+/// The array that has `valueAt(index)` at each index.
+Ref tabulate(const Shape& shape, DType dtype, const std::function<double(const Index&)>& valueAt);
+
+Shape broadcastOf(const Refs& refs);
+
+struct Interval {
+  double low = -3;
+  double high = 3;
+};
+
+class Random {
+ public:
+  explicit Random(uint64_t seed) : engine_(seed) {}
+
+  /// From `low` to `high`, both included.
+  int64_t between(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(engine_() % (high - low + 1));
+  }
+  bool oneIn(int n) { return between(1, n) == 1; }
+  double inside(Interval range) {
+    return range.low + (range.high - range.low) * static_cast<double>(engine_() >> 11) * 0x1p-53;
+  }
+
+  /// Of rank `minRank` to 8, with about `size` elements or fewer. Some have an empty axis.
+  Shape shape(int64_t size, int minRank = 0, bool mayBeEmpty = true);
+
+  /// A shape that broadcasts to `shape`.
+  Shape within(const Shape& shape);
+
+  Ref array(const Shape& shape, DType dtype, Interval range = {});
+
+  /// 0 to count - 1, shuffled.
+  Index permutation(int64_t count);
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace weft::test

@@ -1,0 +1,106 @@
+#include "base/threads.h"
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "base/cpu_count.h"
+#include "support.h"
+
+namespace weft::test {
+namespace {
+
+using Threads = Engine;
+
+void onThreads(int count, const std::function<void(int)>& body) {
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (int i = 0; i < count; ++i) threads.emplace_back(body, i);
+}
+
+TEST_F(Threads, RunEachTaskOnceForConcurrentAndNestedCallers) {
+  setNumThreads(4);
+  onThreads(3, [](int) {
+    for (int64_t count = 0; count < 200; ++count) {
+      std::vector<int> runs(count * 3);
+      parallelFor(count, kElementsPerTask, [&](int64_t begin, int64_t end) {
+        parallelFor((end - begin) * 3, kElementsPerTask, [&](int64_t from, int64_t to) {
+          for (int64_t i = from; i < to; ++i) ++runs[begin * 3 + i];
+        });
+      });
+      ASSERT_EQ(runs, std::vector<int>(count * 3, 1));
+    }
+  });
+}
+
+TEST_F(Threads, WakeFromSleepToShareAJob) {
+  setNumThreads(3);
+  for (int round = 0; round < 3; ++round) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    std::atomic<int> arrived = 0;
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+    runTasks(3, [&](TaskQueue&) {
+      ++arrived;
+      while (arrived < 3 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+    });
+    EXPECT_EQ(arrived, 3);
+  }
+}
+
+TEST_F(Threads, ReadOneDeferredTensorAtOnce) {
+  const Tensor x = range(0, 40000);
+  for (int round = 0; round < 40; ++round) {
+    const Tensor inner = floorDiv(x, 1) + round;
+    const Tensor outer = inner * 2 - inner;
+    onThreads(4, [&](int i) {
+      if (i == 0) eval(outer, inner);
+      const Tensor own = i % 2 == 0 ? outer : inner;
+      EXPECT_SAME(max(own + i), 39999 + round + i);
+      EXPECT_EQ(own.data<float>()[7], 7 + round);
+    });
+  }
+}
+
+TEST_F(Threads, KeepTheirOwnTapes) {
+  const Tensor shared = range(0, 30000) * 0.5;
+  onThreads(4, [&](int i) {
+    for (int round = 0; round < 20; ++round) {
+      const Tensor slope = grad([&](const Tensor& x) { return sum(x * shared * i); })(shared);
+      ASSERT_TRUE(same(slope, shared * i));
+    }
+  });
+}
+
+TEST_F(Threads, CountIsChecked) {
+  setNumThreads(5);
+  EXPECT_EQ(numThreads(), 5);
+  EXPECT_REFUSED(setNumThreads(0), "setNumThreads: 0 is not from 1 to 1024");
+}
+
+TEST_F(Threads, HonourACgroupQuota) {
+  const std::filesystem::path root = testing::TempDir() + "weft-cgroup-" + std::to_string(getpid());
+  const auto write = [&](const std::string& path, const std::string& text) {
+    std::filesystem::create_directories((root / path).parent_path());
+    std::ofstream(root / path) << text;
+  };
+  write("proc/self/cgroup", "0::/a/b\n");
+  write("sys/fs/cgroup/a/b/cpu.max", "max 100000\n");
+  EXPECT_EQ(cgroupCpuLimit(root), std::nullopt);
+  write("sys/fs/cgroup/a/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cgroupCpuLimit(root), 3);
+
+  write("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/1\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cgroupCpuLimit(root), 1);
+  std::filesystem::remove_all(root);
+}
+
+TEST(ForkDeathTest, AChildStartsItsOwnThreads) {
+  const Tensor x = range(0, 200000);
+  eval(x + 1);
+  EXPECT_EXIT(_exit(max(x + 1).item<int>() == 200000 ? 0 : 1), testing::ExitedWithCode(0), "");
+}
+
+}  // namespace
+}  // namespace weft::test
