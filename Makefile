@@ -5,7 +5,7 @@ export IMAGE
 
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
 
-.PHONY: build demo test sanitize bench lint format clean
+.PHONY: build demo test sanitize web web-test bench lint format clean
 .NOTPARALLEL:
 
 build:
@@ -31,17 +31,32 @@ sanitize:
 	cmake --build build-tsan --target weft_tests
 	$(CTEST) build-tsan -R threads
 
+web:
+	@scripts/packages.sh build
+	scripts/emscripten.sh emcmake cmake --preset web --log-level=WARNING
+	scripts/emscripten.sh cmake --build build-web
+	@echo "To see the page: python3 -m http.server --bind 127.0.0.1 --directory build-web/site"
+
+web-test: web node_modules
+	@scripts/packages.sh test browser
+	scripts/emscripten.sh cmake --build build-web --target weft_tests
+	node --test --test-concurrency=1 tests/browser/page_test.mjs tests/browser/ops_test.mjs
+
+node_modules: package-lock.json
+	@scripts/packages.sh node
+	npm ci --no-audit --no-fund
+
 bench:
-	@scripts/packages.sh build bench
+	@scripts/packages.sh build bench gl
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_BENCH=ON
-	cmake --build build --target benchmarks
+	cmake --build build --target benchmarks weft_cli
+	[ ! -d build-web ] || scripts/emscripten.sh cmake --build build-web --target weft_bench
 	$(PYTHON) bench/run.py $(ARGS)
 
-lint:
+lint: node_modules
 	@scripts/packages.sh build test bench lint
 	cmake --preset release --log-level=WARNING -B build-lint -DWEFT_BUILD_TESTS=ON \
-	  -DWEFT_BUILD_BENCH=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
-	npm ci --no-audit --no-fund
+	  -DWEFT_BUILD_BENCH=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_CXX_COMPILER=clang++-16
 	scripts/lint.sh
 
 format:

@@ -1,10 +1,22 @@
+add_executable(weft_bench weft.cpp)
+if(EMSCRIPTEN)
+  target_link_libraries(weft_bench PRIVATE weft weft_headers)
+  return()
+endif()
+
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(fmt REQUIRED)
 find_package(OpenMP)
 find_package(Eigen3 3.4 QUIET NO_MODULE)
 
-add_executable(weft_bench weft.cpp)
 target_link_libraries(weft_bench PRIVATE weft nlohmann_json::nlohmann_json)
-add_custom_target(benchmarks DEPENDS weft_bench)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
+add_executable(copy_bench copy.cpp)
+target_include_directories(copy_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(copy_bench PRIVATE weft nlohmann_json::nlohmann_json fmt::fmt PkgConfig::epoxy)
+add_custom_target(benchmarks DEPENDS weft_bench copy_bench)
 
 # Peers get every advantage: this machine's instructions, and fused multiply-adds.
 function(add_peer name library)

@@ -1,4 +1,4 @@
-"""Times one of numpy, torch and jax. It speaks the protocol that harness.h describes."""
+"""Times numpy, torch, cuda (PyTorch's) or jax. It speaks the protocol that harness.h describes."""
 
 import json
 import statistics
@@ -75,7 +75,7 @@ def time_numpy(workload: Workload) -> float | None:
     return median_ms(lambda: program(*inputs)) if program else None
 
 
-def time_torch(workload: Workload) -> float:
+def time_torch(workload: Workload, device: str = "cpu") -> float:
     import torch
 
     def mse_grad(a: Any, b: Any) -> Any:
@@ -83,7 +83,9 @@ def time_torch(workload: Workload) -> float:
         return torch.autograd.grad((a - b).square().mean(), (a, b))
 
     program = (programs_in(torch, workload) | {"mse_grad": mse_grad})[workload["program"]]
-    inputs = [torch.from_numpy(x).clone() for x in inputs_of(workload)]
+    inputs = [torch.from_numpy(x).clone().to(device) for x in inputs_of(workload)]
+    if device == "cuda":
+        return median_ms(lambda: (program(*inputs), torch.cuda.synchronize()))
     return median_ms(lambda: program(*inputs))
 
 
@@ -98,6 +100,11 @@ def time_jax(workload: Workload) -> float:
 
 
 if __name__ == "__main__":
-    measure = {"numpy": time_numpy, "torch": time_torch, "jax": time_jax}[sys.argv[1]]
+    measure = {
+        "numpy": time_numpy,
+        "torch": time_torch,
+        "cuda": lambda workload: time_torch(workload, "cuda"),
+        "jax": time_jax,
+    }[sys.argv[1]]
     times = {workload["name"]: measure(workload) for workload in json.load(sys.stdin)}
     print(json.dumps({name: ms for name, ms in times.items() if ms is not None}))

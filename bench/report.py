@@ -39,17 +39,20 @@ def figure(value: float | None) -> str:
     return "" if value is None else f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def table(results: Results) -> str:
+def table(results: Results, extras: dict[str, dict[str, float]] | None = None) -> str:
+    """`extras` are further columns, by heading and then by workload."""
+    extras = extras or {}
     runners = [runner for runner in results.ms if runner != results.subject]
     runners += ["best"] if len(runners) > 1 else []
-    rows = [["workload", f"{results.subject}, ms", *runners]]
+    rows = [["workload", f"{results.subject}, ms", *extras, *runners]]
     for group in dict.fromkeys(w["group"] for w in results.workloads):
         names = results.names(group)
         for name in names:
-            ratios = [figure(results.ratio(runner, name)) for runner in runners]
-            rows.append([name, figure(results.ms[results.subject][name]), *ratios])
-        if len(names) > 1:
-            rows.append([f"**{group}**", "", *(figure(results.mean(r, group)) for r in runners)])
+            own = [column[name] for column in (results.ms[results.subject], *extras.values())]
+            rows.append([name, *map(figure, own + [results.ratio(r, name) for r in runners])])
+        if len(names) > 1 and runners:
+            means = [figure(results.mean(runner, group)) for runner in runners]
+            rows.append([f"**{group}**", *[""] * (1 + len(extras)), *means])
     return markdown(rows)
 
 

@@ -12,18 +12,11 @@ import time
 from pathlib import Path
 
 import report
+import webgl
 from report import Results, Target, Workload
+from runners import HAS_TFJS, HERE, ask, time_all
 
-HERE = Path(__file__).resolve().parent
 COMPILE = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2"]
-
-# Some machines pin these to an old CPU's kernels, which would slow NumPy unfairly.
-ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
-
-
-def ask(command: list[str], workloads: list[Workload]) -> dict[str, float]:
-    reply = subprocess.check_output(command, input=json.dumps(workloads), text=True, env=ENVIRONMENT)
-    return json.loads(reply.splitlines()[-1])
 
 
 def installed_runners(build: Path) -> dict[str, list[str]]:
@@ -34,27 +27,9 @@ def installed_runners(build: Path) -> dict[str, list[str]]:
     for name in ("numpy", "torch", "jax"):
         if importlib.util.find_spec(name):
             runners[name] = [sys.executable, str(HERE / "python_peers.py"), name]
-    if (HERE / "node_modules/@tensorflow/tfjs").exists():
+    if HAS_TFJS:
         runners["tfjs wasm"] = ["node", str(HERE / "tfjs.mjs"), "wasm"]
     return runners
-
-
-def time_all(runners: dict[str, list[str]], workloads: list[Workload], rounds: int) -> Results:
-    """The runners take turns, so that a noisy minute doesn't fall on one of them alone."""
-    samples: dict[str, list[dict[str, float]]] = {name: [] for name in runners}
-    for turn in range(rounds):
-        for name, command in runners.items():
-            if turn == 0 or not name.startswith("tfjs"):  # It is too far behind for noise to matter.
-                print(f"round {turn + 1} of {rounds}: {name}", file=sys.stderr)
-                samples[name].append(ask(command, workloads))
-    return Results(
-        workloads,
-        {
-            runner: {name: statistics.median(s[name] for s in turns) for name in turns[0]}
-            for runner, turns in samples.items()
-        },
-        subject=next(iter(runners)),
-    )
 
 
 def speed_targets(results: Results) -> list[Target]:
@@ -112,9 +87,27 @@ def libtorch_targets(build: Path, weft: list[str], workloads: list[Workload]) ->
     ]
 
 
+def run_on_cpu(options: argparse.Namespace, workloads: list[Workload]) -> None:
+    runners = {
+        name: command
+        for name, command in installed_runners(options.build).items()
+        if name == "weft" or re.search(options.peers, name)
+    }
+    results = time_all(runners, workloads, options.rounds)
+    print(report.table(results), end="\n\n", flush=True)
+    if not options.only and not options.peers:
+        weft = runners["weft"]
+        others = memory_targets(weft, workloads) + libtorch_targets(options.build, weft, workloads)
+        print(report.targets(speed_targets(results) + others), end="\n\n")
+    if options.chart:
+        options.chart.write_text(report.chart(results))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parent / "build")
+    parts = ["cpu", "webgl", "browser"]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="a pattern for workloads' names or groups")
     parser.add_argument("--peers", default="", help="a pattern for peers' names")
@@ -127,20 +120,14 @@ def main() -> None:
         for workload in json.loads((HERE / file).read_text())["workloads"]
         if any(re.search(options.only, workload[key]) for key in ("name", "group"))
     ]
-    runners = {
-        name: command
-        for name, command in installed_runners(options.build).items()
-        if name == "weft" or re.search(options.peers, name)
-    }
-    results = time_all(runners, workloads, options.rounds)
     print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
-    print(report.table(results), end="\n\n", flush=True)
-    if not options.only and not options.peers:
-        weft = runners["weft"]
-        others = memory_targets(weft, workloads) + libtorch_targets(options.build, weft, workloads)
-        print(report.targets(speed_targets(results) + others))
-    if options.chart:
-        options.chart.write_text(report.chart(results))
+    if "cpu" in options.parts:
+        run_on_cpu(options, workloads)
+    aimed = [w for w in workloads if w["group"] in ("single", "chain")]
+    if "webgl" in options.parts:
+        webgl.run_natively(options.build, aimed, options.rounds)
+    if "browser" in options.parts:
+        webgl.run_in_browser(aimed, options.rounds)
 
 
 if __name__ == "__main__":

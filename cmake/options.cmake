@@ -17,3 +17,8 @@ if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WEFT_SANITIZE})
 endif()
+
+if(EMSCRIPTEN)
+  add_link_options(-sSTACK_SIZE=1MB -sALLOW_MEMORY_GROWTH -sEXPORT_ES6 -sENVIRONMENT=web,worker)
+  set(CMAKE_EXECUTABLE_SUFFIX .mjs)
+endif()

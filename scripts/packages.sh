@@ -5,11 +5,13 @@ set -eu
 packages_of() {
   case $1 in
     build) echo g++ cmake ninja-build libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev \
-      libpng-dev libjpeg-dev ;;
-    test) echo libgtest-dev python3 python3-numpy python3-pil ;;
+      libpng-dev libjpeg-dev pkg-config libepoxy-dev ;;
+    gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
+    test) echo libgtest-dev python3 python3-numpy python3-pil $(packages_of gl) ;;
     bench) echo python3 libeigen3-dev ;;
-    lint) echo git clang-format-16 clang-tidy-16 libomp-16-dev
-      command -v npm > /dev/null || echo npm ;;
+    lint) echo git clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;
+    browser) [ -n "${CHROMIUM:-}" ] || echo chromium ;;
+    node) command -v npm > /dev/null || echo npm ;;
     *) echo "packages.sh: there is no group named $1" >&2; exit 2 ;;
   esac
 }

@@ -1,21 +1,37 @@
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy 1.0 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+if(EMSCRIPTEN)
+  include(../cmake/browser.cmake)
+else()
+  find_package(Threads REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(hwy 1.0 REQUIRED)
+  find_package(nlohmann_json 3.10 REQUIRED)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(weft_epoxy REQUIRED IMPORTED_TARGET epoxy)
+  set(context webgl/egl)
+  set(dependencies Threads::Threads fmt::fmt hwy::hwy PkgConfig::weft_epoxy ${CMAKE_DL_LIBS}
+                   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+endif()
 
 # Every source file of these layers is part of the library.
-set(layers base program kernel cpu engine ops io setup)
+set(layers base program kernel cpu webgl ${context} engine ops io setup)
 list(TRANSFORM layers APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS ${layers})
 
-add_library(weft ${sources})
+file(READ webgl/library.glsl glsl)
+file(CONFIGURE OUTPUT library_source.cpp @ONLY CONTENT
+     "#include \"webgl/library.h\"\nconst char* const weft::webgl::kLibrarySource = R\"glsl(@glsl@)glsl\";\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS webgl/library.glsl)
+
+add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp)
 add_library(weft::weft ALIAS weft)
 target_compile_features(weft PUBLIC cxx_std_20)
 target_include_directories(weft
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE .)
-target_link_libraries(weft PRIVATE Threads::Threads fmt::fmt hwy::hwy
-                                   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(weft PRIVATE ${dependencies})
+if(EMSCRIPTEN)
+  target_link_libraries(weft PUBLIC weft_wasm)
+endif()
 set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_source_files_properties(engine/runtime.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
@@ -29,7 +45,7 @@ target_compile_options(weft PRIVATE -fno-strict-aliasing -fno-math-errno -fno-tr
 # Merging the copies of a small struct into one wide load makes it wait for every earlier store.
 target_compile_options(weft PRIVATE -fno-tree-slp-vectorize)
 
-if(WEFT_BUILD_IMAGE)
+if(WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN)
   find_package(PNG REQUIRED)
   find_package(JPEG REQUIRED)
   file(GLOB image_sources CONFIGURE_DEPENDS io/image/*.cpp)
@@ -43,4 +59,4 @@ endif()
 # g++ leaves a strip's vectors one after another unless told to interleave them, and then the CPU
 # can't see far enough ahead to hide the latency of a long polynomial.
 set_source_files_properties(cpu/stages.cpp PROPERTIES COMPILE_OPTIONS
-                            "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+                            "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release,RelWithDebInfo>>:-fschedule-insns;-fsched-pressure>")

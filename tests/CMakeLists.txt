@@ -1,18 +1,29 @@
 find_package(GTest REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp table/*.cpp)
 add_executable(weft_tests ${sources})
 target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(weft_tests PRIVATE weft::image GTest::gtest_main fmt::fmt hwy::hwy)
+target_link_libraries(weft_tests PRIVATE weft::image GTest::gtest_main fmt::fmt hwy::hwy
+                                         PkgConfig::epoxy)
 # The tests spend longer compiling than running.
 target_compile_options(weft_tests PRIVATE -O1)
 target_precompile_headers(weft_tests PRIVATE <gtest/gtest.h> <weft/weft.h> <random>)
 
-add_test(NAME table COMMAND weft_tests --gtest_brief=1 --gtest_filter=Table*)
-add_test(NAME threads COMMAND weft_tests --gtest_brief=1 --gtest_filter=Threads*)
-add_test(NAME library COMMAND weft_tests --gtest_brief=1 --gtest_filter=-Table*:Threads*)
+function(add_suite name filter)
+  add_test(NAME ${name} COMMAND weft_tests --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}")
+endfunction()
+
+set(webgl *webgl*:WebGl*)
+add_suite(webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute)
+add_suite(webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment)
+add_suite(table Table*-${webgl})
+add_suite(threads Threads*)
+add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl})
 
 # NumPy and Pillow write the command's inputs, and read its outputs.
 # The system's Python comes first, because that is where its packages put them.
@@ -21,6 +32,8 @@ find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
 set_tests_properties(command PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
 if(NOT WEFT_SANITIZE)
+  # Sanitizers can't run under a cap on the address space, nor link to a program built without them.
+  add_suite(software-driver SoftwareDriver*)
   add_test(NAME docs COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
   set_tests_properties(docs PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endif()

@@ -207,6 +207,22 @@ class Command(unittest.TestCase):
         self.assertIn("threads: 1\n", self.weft("info", env={}, **one_cpu).stdout)
         self.assertIn("WEFT_NUM_THREADS: 'many'", self.weft("info", env={"WEFT_NUM_THREADS": "many"}).stderr)
 
+    def test_webgl(self):
+        self.check(["sum(a * a, 0)", f"a={CAT}", "--backend", "webgl"], (np.array(Image.open(CAT), int) ** 2).sum(0), np.int32)
+
+    def test_without_gl(self):
+        Path("libEGL.so.1").touch()  # It is found first, and can't be loaded.
+        for setting, missing in [
+            ({"LD_LIBRARY_PATH": "."}, "libEGL.so.1 is missing"),
+            ({"__EGL_VENDOR_LIBRARY_FILENAMES": "none"}, "no EGL driver"),
+            ({"WEFT_WEBGL_LAUNCHER": "vertex"}, "'vertex' is neither"),
+        ]:
+            self.assertEqual(self.weft("eval", "1 + 1", env=setting).stdout, "Tensor\n    2\n")
+            self.assertRegex(self.weft("info", env=setting).stdout, f"webgl: unavailable: .*{missing}")
+            run = self.weft("eval", "1", "--backend", "webgl", env=setting)
+            self.assertEqual(run.returncode, 1)
+            self.assertIn(missing, run.stderr)
+
     def test_demo(self):
         printed = subprocess.check_output([BUILD / "examples/quantize", CAT, "out.png"], text=True)
         with Image.open("out.png") as written, Image.open(CAT) as original:

@@ -67,7 +67,7 @@ class Docs(unittest.TestCase):
 
     def test_links(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            for target in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"```.*?```", "", page.read_text(), flags=re.S)):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
 
 

@@ -9,6 +9,13 @@
 namespace weft::test {
 namespace {
 
+/// 0 is for the best that this CPU has.
+void forceTarget([[maybe_unused]] int64_t target) {
+#ifndef __EMSCRIPTEN__
+  hwy::SetSupportedTargetsForTest(target);
+#endif
+}
+
 bool sameNumbers(const Tensor& actual, const Tensor& expected, double tolerance) {
   return std::ranges::equal(
       actual.toVector<double>(), expected.toVector<double>(), [&](double a, double b) {
@@ -62,23 +69,31 @@ std::vector<std::string> kernelsOf(const std::function<Tensor()>& f) {
 
 std::ostream& operator<<(std::ostream& out, const Device& device) { return out << device.name; }
 
+#ifdef __EMSCRIPTEN__
+std::vector<Device> cpuTargets() { return {{"WASM", "cpu"}}; }
+#else
 std::vector<Device> cpuTargets() {
   std::vector<Device> found;
   for (int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
     const int64_t target = left & -left;
     // Asked for a target that it wasn't built for, the library falls back to another.
-    hwy::SetSupportedTargetsForTest(target);
+    forceTarget(target);
     const std::string name = cpu::stageTable().target;
-    hwy::SetSupportedTargetsForTest(0);
+    forceTarget(0);
     if (std::ranges::count(found, name, &Device::name) == 0) found.push_back({name, "cpu", target});
   }
   return found;
 }
+#endif
 
-std::vector<Device> devices() { return cpuTargets(); }
+std::vector<Device> devices() {
+  std::vector<Device> all = cpuTargets();
+  all.push_back({"webgl", "webgl"});
+  return all;
+}
 
 void Engine::use(const Device& device) {
-  hwy::SetSupportedTargetsForTest(device.target);
+  forceTarget(device.target);
   setBackend(device.backend);
   if (device.isCpu()) {
     ASSERT_EQ(cpu::stageTable().target, device.name);
@@ -86,7 +101,7 @@ void Engine::use(const Device& device) {
 }
 
 void Engine::TearDown() {
-  hwy::SetSupportedTargetsForTest(0);
+  forceTarget(0);
   setBackend("cpu");
   setDeferral(Deferral::automatic);
   setNumThreads(threads_);

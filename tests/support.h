@@ -12,6 +12,12 @@ namespace weft::test {
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kInf = std::numeric_limits<double>::infinity();
 
+#ifdef __EMSCRIPTEN__
+inline constexpr bool kHasThreads = false;
+#else
+inline constexpr bool kHasThreads = true;
+#endif
+
 inline Tensor ints(const Literal& values) { return tensor(values, DType::int32); }
 
 /// The same dtype, shape and values. NaN equals NaN.

@@ -19,7 +19,7 @@ class Backend {
   /// What the engine must know to weave programs for this backend.
   struct Limits {
     int64_t eagerSize = 256;  ///< An op on no more elements than this is not worth deferring.
-    int inputs = 16;          ///< The most that a program may have, scalars aside.
+    int inputs = 16;          ///< The most that a program may have, host scalars aside.
     int outputs = 8;
   };
 

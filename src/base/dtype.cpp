@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 5> kNames{"bool", "int32", "float32", "co
 std::string_view nameOf(DType dtype) { return kNames.at(static_cast<size_t>(dtype)); }
 
 DType dtypeNamed(std::string_view name) {
-  const auto* found = std::ranges::find(kNames, name);
+  const auto found = std::ranges::find(kNames, name);
   if (found == kNames.end()) {
     fail("dtype", "'{}' is not one of bool, int32, float32, complex64 and string", name);
   }

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include <charconv>
-#include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <memory>
@@ -15,32 +14,18 @@
 
 #include "base/cpu_count.h"
 #include "base/fail.h"
+#include "base/spin.h"
 
 namespace weft {
 namespace {
 
 using Worker = std::function<void(TaskQueue&)>;
 
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+constexpr int kMaxThreads = 1;
+#else
 constexpr int kMaxThreads = 1024;
-
-// Long enough to bridge the gap between two ops, short enough not to starve another process.
-constexpr std::chrono::microseconds kSpinTime{100};
-
-/// Spins for at most kSpinTime, and returns whether the condition came true.
-template <class Condition>
-bool spinUntil(const Condition& condition) {
-  if (condition()) return true;
-  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-  do {
-    for (int i = 0; i < 64; ++i) {
-      if (condition()) return true;
-#ifdef __x86_64__
-      __builtin_ia32_pause();
 #endif
-    }
-  } while (std::chrono::steady_clock::now() < deadline);
-  return false;
-}
 
 /// Helper threads that join whichever job is open. The caller works too, and can finish alone, so
 /// a helper that is asleep or descheduled delays nobody.

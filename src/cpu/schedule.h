@@ -23,8 +23,8 @@ struct Schedule {
     std::array<Place, kMaxOperands> places;
   };
 
-  /// With no `outputs`, the program's only output is written as words, for a reduction.
-  Schedule(const Program& program, const Buffers& inputs, std::span<HostBuffer* const> outputs);
+  /// With no buffer in `out`, the program's only output is written as words, for a reduction.
+  Schedule(const Program& source, const Buffers& in, std::span<HostBuffer* const> out);
 
   /// The elements below which a task isn't worth handing to another thread, in whole blocks.
   int64_t grain() const;

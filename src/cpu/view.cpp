@@ -33,9 +33,10 @@ struct Matrices {
     if (chosen == outer.end()) --chosen;
     down = *chosen;
     outer.erase(chosen);
+    std::ranges::reverse(outer);
   }
 
-  std::vector<Axis> outer;
+  std::vector<Axis> outer;  ///< Innermost first.
   Axis down;
   Axis across;
 };
@@ -71,10 +72,10 @@ HostBuffer copyView(const kernel::View& view, const Arrays& inputs) {
         int64_t from = view.offset + top * down.inStride + left * across.inStride;
         int64_t to = top * down.outStride + left;
         int64_t rest = tile / (columns * rows);
-        for (auto axis = matrices.outer.rbegin(); axis != matrices.outer.rend(); ++axis) {
-          from += rest % axis->length * axis->inStride;
-          to += rest % axis->length * axis->outStride;
-          rest /= axis->length;
+        for (const Axis& axis : matrices.outer) {
+          from += rest % axis.length * axis.inStride;
+          to += rest % axis.length * axis.outStride;
+          rest /= axis.length;
         }
         copyTile(in + from, out + to,
                  {std::min(height, down.length - top), down.inStride, down.outStride},

@@ -60,8 +60,7 @@ Buffers inputsOf(const Weave& weave, Backend& runner) {
   Buffers buffers;
   buffers.reserve(weave.inputs().size());
   for (const NodePtr& input : weave.inputs()) {
-    const bool isHostScalar = input->size() == 1 && input->host() != nullptr;
-    buffers.push_back(isHostScalar ? input->onHost() : input->on(runner));
+    buffers.push_back(input->isHostScalar() ? input->onHost() : input->on(runner));
   }
   return buffers;
 }
@@ -102,8 +101,7 @@ NodePtr scalarBehind(const NodePtr& node) {
   const auto expression = node->expression();
   const NodePtr& source =
       expression && expression->op == Op::cast ? expression->operands[0].node : node;
-  const bool fits =
-      source->size() == 1 && source->host() != nullptr && source->dtype() == node->dtype();
+  const bool fits = source->isHostScalar() && source->dtype() == node->dtype();
   return fits ? source : nullptr;
 }
 
@@ -132,7 +130,7 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
     }
     compute(node);
   }
-  return {.inputs = node->size() > 1 ? 1 : 0, .bytes = node->bytes()};
+  return {.inputs = node->isHostScalar() ? 0 : 1, .bytes = node->bytes()};
 }
 
 [[gnu::noinline]] NodePtr defer(Backend& backend, Op op, DType dtype, const Shape& shape,
@@ -176,7 +174,7 @@ Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
     if (NodePtr result = applyDirectly(backend, op, dtype, size, operands)) {
       return TensorAccess::make(shape, std::move(result));
     }
-  } else if (!user && op != Op::cast && size > 1) {
+  } else if (!user && op != Op::cast && size > 1 && backend.limits().eagerSize > 0) {
     if (const auto scalar = foldScalars(op, dtype, operands)) {
       return applyPrimitive(Op::cast, dtype, shape, std::array{&*scalar});
     }

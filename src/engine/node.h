@@ -17,7 +17,7 @@ using NodePtr = std::shared_ptr<Node>;
 struct Footprint {
   int ops = 0;
   int cost = 0;       ///< For each element, in additions.
-  int inputs = 0;     ///< Stored nodes, scalars aside.
+  int inputs = 0;     ///< Stored nodes, host scalars aside.
   int64_t bytes = 0;  ///< In those.
 };
 
@@ -49,6 +49,9 @@ class Node {
   DType dtype() const { return dtype_; }
   int64_t size() const { return size_; }
   int64_t bytes() const;
+
+  /// Whether it is one value in main memory, which a backend takes with no buffer of its own.
+  bool isHostScalar() const { return size_ == 1 && host() != nullptr; }
 
   /// Null once the node is stored.
   std::shared_ptr<const Expression> expression() const;

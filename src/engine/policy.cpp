@@ -14,10 +14,10 @@ constexpr int64_t kMaxBytesPerElement = 5 * sizeof(float);
 constexpr int64_t kStoreCost = 12;
 constexpr int64_t kReadCost = 2;
 
-std::atomic<Deferral> deferral = Deferral::automatic;
+std::atomic<Deferral> setting = Deferral::automatic;
 
 bool isSmall(const Situation& node) {
-  switch (deferral.load(std::memory_order_relaxed)) {
+  switch (setting.load(std::memory_order_relaxed)) {
     case Deferral::never: return true;
     case Deferral::always: return false;
     default: return node.size <= node.backend.limits().eagerSize;
@@ -31,7 +31,7 @@ int64_t recomputingCost(const Situation& node) {
 
 }  // namespace
 
-void setDeferral(Deferral setting) { deferral = setting; }
+void setDeferral(Deferral deferral) { setting = deferral; }
 
 Reason reasonToStore(const Situation& node) {
   if (node.isNew && isSmall(node)) return Reason::small;

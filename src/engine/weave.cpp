@@ -70,7 +70,7 @@ Footprint Weave::footprint(std::span<const int> values) const {
     const Instruction& instruction = program_.code[value];
     if (instruction.op == Op::input) {
       const Node& input = *inputs_[instruction.args[0]];
-      total.inputs += input.size() > 1 ? 1 : 0;
+      total.inputs += input.isHostScalar() ? 0 : 1;
       total.bytes += input.bytes();
       continue;
     }

@@ -3,11 +3,13 @@
 #include "cpu/backend.h"
 #include "engine/backends.h"
 #include "ops/families.h"
+#include "webgl/backend.h"
 
 namespace weft {
 
 void registerBuiltins() {
   cpu::registerBackend();
+  webgl::registerBackend();
 
   ops::registerElementwise();
   ops::registerCast();

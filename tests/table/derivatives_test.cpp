@@ -87,9 +87,11 @@ TEST_P(Derivatives, FirstAndSecondMatchFiniteDifferences) {
   constexpr int kSamples = 12;
   for (const int order : {1, 2}) {
     int checked = 0;
-    for (int i = 0; i < kSamples; ++i) {
+    // On a GPU each sample costs several new shaders, and the rules are the same ones.
+    const int enough = device.isCpu() ? kSamples : 1;
+    for (int i = 0; i < kSamples && checked < enough; ++i) {
       setDeferral(i % 2 == 0 ? Deferral::automatic : Deferral::always);
-      const Probe probe(row.sample(random, DType::float32, 4 + 2 * i), random);
+      const Probe probe(row.sample(random, DType::float32, 26 - 2 * i), random);
       const double h = order == 1 ? 1e-6 : 1e-4;
       const double expected = probe.byDifferences(order, h);
       // Where two step sizes disagree, the sample is on a kink or outside the op's domain.
@@ -101,7 +103,7 @@ TEST_P(Derivatives, FirstAndSecondMatchFiniteDifferences) {
           << "order " << order << ", " << describe(probe.inputs());
       ++checked;
     }
-    EXPECT_GE(checked, kSamples / 2);
+    EXPECT_GE(checked, (enough + 1) / 2);
   }
 }
 

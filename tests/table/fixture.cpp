@@ -1,5 +1,6 @@
 #include "table/fixture.h"
 
+#include <cfloat>
 #include <cmath>
 #include <iomanip>
 
@@ -79,8 +80,10 @@ Case RowTest::flatCase(DType dtype, int64_t count,
   Case sample = row.sample(random, dtype, 1);
   for (size_t operand = 0; operand < sample.inputs.size(); ++operand) {
     const DType own = sample.inputs[operand].dtype;
-    sample.inputs[operand] =
-        tabulate({count}, own, [&](const Index& i) { return valueAt(operand, i[0], own); });
+    sample.inputs[operand] = tabulate({count}, own, [&](const Index& i) {
+      const double value = valueAt(operand, i[0], own);
+      return !device.isCpu() && std::abs(value) < FLT_MIN ? 0 : value;
+    });
   }
   return sample;
 }
@@ -89,6 +92,16 @@ bool RowTest::accepts(double actual, const Ref& expected, size_t i) const {
   const double wanted = expected.values[i];
   if (expected.dtype != DType::float32) return actual == wanted;
   if (!expected.slack.empty() && std::abs(actual - wanted) <= expected.slack[i]) return true;
+  if (!device.isCpu()) {
+    // The bounds that docs/webgl.md states. A GPU has no denormals, nor always a signed zero.
+    const double ulps = row.name == "pow"        ? 340
+                        : row.name == "floorDiv" ? 2
+                        : row.ulps > 0           ? 8
+                        : row.isElementwise      ? 1
+                                                 : 0;
+    return ulpsBetween(actual, static_cast<float>(wanted)) <= ulps ||
+           std::abs(actual - wanted) <= 2 * FLT_MIN;
+  }
   // Which of two equal zeros an extremum returns is open, in NumPy too.
   const bool picks =
       !row.isElementwise || row.name.ends_with("imum") || row.name.starts_with("relu");

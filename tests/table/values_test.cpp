@@ -34,9 +34,12 @@ double specialValue(DType dtype, int64_t index) {
 }
 
 TEST_P(Values, MatchesTheReferenceOnRandomShapes) {
-  const int rounds = row.isElementwise ? 3 : 12;
+  // On a GPU each sample costs a new shader, and how it broadcasts doesn't depend on the op.
+  const int rounds = !device.isCpu() ? 1 : row.isElementwise ? 3 : 12;
+  const bool isBrief = !device.isCpu() && row.isElementwise;
   for (const DType dtype : row.dtypes) {
-    for (const int64_t size : {1, 7, 60, 700, 9000}) {
+    for (const int64_t size :
+         isBrief ? Index{random.oneIn(2) ? 7 : 1501} : Index{1, 7, 60, 700, 9000}) {
       for (int i = 0; i < rounds && !HasFailure(); ++i) check(row.sample(random, dtype, size));
     }
   }
@@ -45,7 +48,7 @@ TEST_P(Values, MatchesTheReferenceOnRandomShapes) {
 TEST_P(Values, MatchesTheReferenceOnSpecialValues) {
   constexpr int64_t kSide = 37;
   for (const DType dtype : row.dtypes) {
-    for (int round = 0; round < 6 && !HasFailure(); ++round) {
+    for (int round = 0; round < (device.isCpu() ? 6 : 2) && !HasFailure(); ++round) {
       if (row.isElementwise) {
         check(flatCase(dtype, kSide * kSide, [](size_t operand, int64_t i, DType own) {
           return specialValue(own, operand == 0 ? i : i / kSide);
@@ -67,18 +70,18 @@ TEST_P(Values, MatchesTheReferenceOnSpecialValues) {
 }
 
 TEST_P(Values, GivesTheSameBitsFusedOrNotOnAnyNumberOfThreads) {
-  for (const DType dtype : row.dtypes) {
+  for (const DType dtype : std::span(row.dtypes).first(device.isCpu() ? row.dtypes.size() : 1)) {
     const Case sample = row.sample(random, dtype, row.isElementwise ? 50000 : 150000);
     const Tensors stored = tensorsOf(sample.inputs);
     const auto runWith = [&](Deferral deferral, int threads) {
       setDeferral(deferral);
-      setNumThreads(threads);
+      setNumThreads(kHasThreads ? threads : 1);
       Tensors inputs;
       for (const Tensor& x : stored)
         inputs.push_back(x.dtype() == DType::float32 ? x * 0.3 + 0.7 * x : -(-x));
       const Tensor y = sample.run(inputs);
       const Tensor scaled = y * 1.1 + 0.3;
-      const Tensors results{sum(scaled), scaled, y};
+      const Tensors results{device.isCpu() ? sum(scaled) : y, scaled, y};
       eval(results);
       return results;
     };

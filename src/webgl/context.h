@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "webgl/gl.h"
+
+namespace weft::webgl {
+
+/// A GL context of Weft's own. The folders egl and browser each have one.
+class Context {
+ public:
+  /// Throws an error that says what is missing.
+  static std::unique_ptr<Context> create();
+
+  Context() = default;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
+
+  /// Calls `task` with the context current, one task at a time, and passes on what it throws.
+  /// Tasks may nest. The rest of this class, and all of GL, is for use inside one.
+  virtual void run(const std::function<void()>& task) = 0;
+
+  /// Whether the driver has reset or withdrawn the context. It is quick to ask.
+  virtual bool isLost() = 0;
+
+  virtual bool hasCompute() const { return false; }
+
+  /// Runs the current compute program, with these textures as its images.
+  virtual void dispatch(std::span<const GLuint> /*images*/, int /*groupsAcross*/,
+                        int /*groupsDown*/) {}
+
+  /// The GPU's name.
+  virtual std::string renderer() = 0;
+};
+
+}  // namespace weft::webgl

@@ -1,0 +1,329 @@
+// The functions that generated shaders call, in GLSL ES 3.00. Each starts in the first column, and
+// stands after those it calls. The primitive `op` is `op_f` on floats and `op_i` on int32 and bool.
+//
+// Drivers may assume that there is no NaN, reorder arithmetic, and be vague in their built-in
+// functions. So special values are told by their bits, and the functions are our own.
+
+// ---- Bits and masks. A mask is -1 where it holds, and 0 elsewhere.
+
+ivec4 bits(vec4 x) { return floatBitsToInt(x); }
+vec4 floats(ivec4 x) { return intBitsToFloat(x); }
+
+// The same value, of which the compiler knows nothing, since it can't tell that ZERO is zero.
+vec4 keep(vec4 x) { return floats(bits(x) ^ ZERO); }
+
+ivec4 mask(bvec4 holds) { return -ivec4(holds); }
+ivec4 choose(ivec4 m, ivec4 a, ivec4 b) { return (a & m) | (b & ~m); }
+vec4 choose(ivec4 m, vec4 a, vec4 b) { return floats(choose(m, bits(a), bits(b))); }
+ivec4 below(ivec4 a, ivec4 b) { return mask(lessThan(a, b)); }
+ivec4 matches(ivec4 a, ivec4 b) { return mask(equal(a, b)); }
+
+ivec4 magnitude(vec4 x) { return bits(x) & 0x7fffffff; }
+ivec4 negative(vec4 x) { return bits(x) >> 31; }
+ivec4 exceeds(vec4 x, float limit) { return below(ivec4(floatBitsToInt(limit)), magnitude(x)); }
+ivec4 isNan(vec4 x) { return below(ivec4(0x7f800000), magnitude(x)); }
+ivec4 isInfinite(vec4 x) { return matches(magnitude(x), ivec4(0x7f800000)); }
+ivec4 isFinite(vec4 x) { return below(magnitude(x), ivec4(0x7f800000)); }
+// A denormal counts as zero, as it does in most GPUs' arithmetic.
+ivec4 isZero(vec4 x) { return below(magnitude(x), ivec4(0x00800000)); }
+vec4 infinity() { return floats(ivec4(0x7f800000) ^ ZERO); }
+vec4 nanWhere(ivec4 m, vec4 x) { return floats(bits(x) | (m & 0x7fc00000)); }
+vec4 flipWhere(ivec4 m, vec4 x) { return floats(bits(x) ^ (m << 31)); }
+vec4 withSignOf(vec4 signs, vec4 x) { return flipWhere(negative(signs), floats(magnitude(x))); }
+// Integers in the order of the floats.
+ivec4 ordered(vec4 x) { return (magnitude(x) ^ negative(x)) - negative(x); }
+
+// ---- Indexing
+
+// i / d for i >= 0, by way of d's reciprocal: dividing integers is slow on every driver.
+ivec4 quotient(ivec4 i, int d, int reciprocal) {
+  ivec4 q = ivec4(vec4(i) * intBitsToFloat(reciprocal));
+  q += ivec4(floor(vec4(i - q * d) * intBitsToFloat(reciprocal)));
+  ivec4 rest = i - q * d;
+  return q + (rest >> 31) - ((d - 1 - rest) >> 31);
+}
+int quotient(int i, int d, int reciprocal) { return quotient(ivec4(i), d, reciprocal).x; }
+
+ivec4 fetch(isampler2D t, int shift, int texel) {
+  return texelFetch(t, ivec2(texel & ((1 << shift) - 1), texel >> shift), 0);
+}
+int lane(ivec4 v, int i) {
+  ivec2 pair = (i & 2) == 0 ? v.xy : v.zw;
+  return (i & 1) == 0 ? pair.x : pair.y;
+}
+ivec4 lane(ivec4 v, ivec4 i) { return ivec4(lane(v, i.x), lane(v, i.y), lane(v, i.z), lane(v, i.w)); }
+int pick(isampler2D t, int shift, int i) { return lane(fetch(t, shift, i >> 2), i); }
+ivec4 pick(isampler2D t, int shift, ivec4 i) {
+  return ivec4(pick(t, shift, i.x), pick(t, shift, i.y), pick(t, shift, i.z), pick(t, shift, i.w));
+}
+
+// ---- Integers
+
+ivec4 add_i(ivec4 a, ivec4 b) { return ivec4(uvec4(a) + uvec4(b)); }
+ivec4 sub_i(ivec4 a, ivec4 b) { return ivec4(uvec4(a) - uvec4(b)); }
+ivec4 mul_i(ivec4 a, ivec4 b) { return ivec4(uvec4(a) * uvec4(b)); }
+ivec4 squaredDifference_i(ivec4 a, ivec4 b) { return mul_i(sub_i(a, b), sub_i(a, b)); }
+ivec4 maximum_i(ivec4 a, ivec4 b) { return max(a, b); }
+ivec4 minimum_i(ivec4 a, ivec4 b) { return min(a, b); }
+ivec4 bitwiseAnd_i(ivec4 a, ivec4 b) { return a & b; }
+ivec4 neg_i(ivec4 x) { return sub_i(ivec4(0), x); }
+ivec4 abs_i(ivec4 x) { return sub_i(x ^ (x >> 31), x >> 31); }
+ivec4 floor_i(ivec4 x) { return x; }
+ivec4 round_i(ivec4 x) { return x; }
+
+// GLSL leaves division of negative numbers undefined.
+ivec4 floorDiv_i(ivec4 a, ivec4 b) {
+  ivec4 byZero = matches(b, ivec4(0));
+  uvec4 dividend = uvec4(abs_i(a));
+  uvec4 divisor = uvec4(abs_i(b | byZero));
+  uvec4 q = dividend / divisor;
+  ivec4 inexact = mask(notEqual(q * divisor, dividend));
+  return choose((a ^ b) >> 31, sub_i(inexact, ivec4(q)), ivec4(q)) & ~byZero;
+}
+ivec4 div_i(ivec4 a, ivec4 b) { return floorDiv_i(a, b); }
+ivec4 mod_i(ivec4 a, ivec4 b) { return sub_i(a, mul_i(floorDiv_i(a, b), b)) & ~matches(b, ivec4(0)); }
+
+ivec4 pow_i(ivec4 a, ivec4 b) {
+  ivec4 result = ~((b >> 31) & ~matches(abs_i(a), ivec4(1))) & 1;
+  for (uvec4 left = uvec4(b); left != uvec4(0); left >>= 1) {
+    result = choose(-ivec4(left & 1u), mul_i(result, a), result);
+    a = mul_i(a, a);
+  }
+  return result;
+}
+
+// ---- Comparisons, choices and casts
+
+ivec4 equal_i(ivec4 a, ivec4 b) { return ivec4(equal(a, b)); }
+ivec4 notEqual_i(ivec4 a, ivec4 b) { return ivec4(notEqual(a, b)); }
+ivec4 less_i(ivec4 a, ivec4 b) { return ivec4(lessThan(a, b)); }
+ivec4 lessEqual_i(ivec4 a, ivec4 b) { return ivec4(lessThanEqual(a, b)); }
+ivec4 equal_f(vec4 a, vec4 b) { return equal_i(ordered(a), ordered(b)) & ~isNan(a); }
+ivec4 notEqual_f(vec4 a, vec4 b) { return equal_f(a, b) ^ 1; }
+ivec4 less_f(vec4 a, vec4 b) { return less_i(ordered(a), ordered(b)) & ~(isNan(a) | isNan(b)); }
+ivec4 lessEqual_f(vec4 a, vec4 b) { return lessEqual_i(ordered(a), ordered(b)) & ~(isNan(a) | isNan(b)); }
+ivec4 where_i(ivec4 condition, ivec4 a, ivec4 b) { return choose(-condition, a, b); }
+vec4 where_f(ivec4 condition, vec4 a, vec4 b) { return choose(-condition, a, b); }
+
+ivec4 bool_i(ivec4 x) { return notEqual_i(x, ivec4(0)); }
+ivec4 bool_f(vec4 x) { return bool_i(magnitude(x)); }
+ivec4 int32_i(ivec4 x) { return x; }
+ivec4 int32_f(vec4 x) {
+  ivec4 outside = exceeds(x, 2147483520.0);
+  return choose(outside, negative(x) ^ 0x7fffffff, ivec4(choose(outside, vec4(0), x))) & ~isNan(x);
+}
+vec4 float32_i(ivec4 x) { return vec4(x); }
+
+// ---- Arithmetic on floats
+
+vec4 add_f(vec4 a, vec4 b) { return a + b; }
+vec4 sub_f(vec4 a, vec4 b) { return a - keep(b); }
+vec4 mul_f(vec4 a, vec4 b) { return a * b; }
+vec4 squaredDifference_f(vec4 a, vec4 b) { return sub_f(a, b) * sub_f(a, b); }
+vec4 maximum_f(vec4 a, vec4 b) { return choose(-less_f(a, b) | isNan(b), b, a); }
+vec4 minimum_f(vec4 a, vec4 b) { return choose(-less_f(b, a) | isNan(b), b, a); }
+vec4 neg_f(vec4 x) { return flipWhere(ivec4(-1), x); }
+vec4 abs_f(vec4 x) { return floats(magnitude(x)); }
+vec4 floor_f(vec4 x) { return choose(exceeds(x, 8388608.0), x, floor(x)); }
+vec4 round_f(vec4 x) {
+  return choose(exceeds(x, 8388607.5), x, withSignOf(x, keep(abs_f(x) + 8388608.0) - 8388608.0));
+}
+
+// a - q * b with no rounding, where q * b is close to a. Products of 12-bit halves are exact.
+vec4 residual(vec4 a, vec4 q, vec4 b) {
+  vec4 q1 = floats(bits(q) & ~0xfff);
+  vec4 b1 = floats(bits(b) & ~0xfff);
+  vec4 q2 = keep(q - q1);
+  vec4 b2 = keep(b - b1);
+  return keep(keep(keep(a - q1 * b1) - q1 * b2) - q2 * b1) - q2 * b2;
+}
+ivec4 isModerate(vec4 x) { return exceeds(x, 1e-22) & ~exceeds(x, 1e30); }
+
+// A GPU multiplies by a reciprocal, which misses even 255 / 255, and underflows for a huge b.
+vec4 div_f(vec4 a, vec4 b) {
+  vec4 scale = choose(exceeds(b, 1e30), vec4(0.0625), vec4(1));
+  vec4 q = keep(keep(a * scale) / keep(b * scale));
+  return choose(isModerate(a) & isModerate(b) & isModerate(q), q + residual(a, q, b) / b, q);
+}
+
+vec4 sqrt_f(vec4 x) {
+  vec4 root = keep(sqrt(abs_f(x)));
+  root = choose(isModerate(x), root + residual(x, root, root) / (root + root), root);
+  return nanWhere(negative(x) & ~isZero(x), choose(isZero(x) | ~isFinite(x), x, root));
+}
+
+// |a| mod |b|, exactly, in units of b's last place: long division, eight bits at a time.
+uvec4 significand(vec4 x) { return uvec4(bits(x) & 0x7fffff | 0x800000); }
+uvec4 restOfSignificands(vec4 a, vec4 b) {
+  uvec4 rest = significand(a) % significand(b);
+  ivec4 left = max((magnitude(a) >> 23) - (magnitude(b) >> 23), 0);
+  for (; left != ivec4(0); left -= min(left, 8)) rest = (rest << min(left, 8)) % significand(b);
+  return rest;
+}
+vec4 mod_f(vec4 a, vec4 b) {
+  ivec4 opposed = negative(a) ^ negative(b);
+  ivec4 rest = ivec4(restOfSignificands(a, b));
+  rest = choose(opposed & below(ivec4(0), rest), ivec4(significand(b)) - rest, rest);
+  vec4 y = keep(vec4(rest) * 1.1920929e-7) * floats(bits(b) & 0x7f800000);
+  y = choose(below(magnitude(a), magnitude(b)), choose(opposed & ~isZero(a), a + b, a), y);
+  return nanWhere(~isFinite(a) | isZero(b) | isNan(b), withSignOf(b, y));
+}
+vec4 floorDiv_f(vec4 a, vec4 b) {
+  vec4 rest = mod_f(abs_f(a), abs_f(b));
+  ivec4 inexact = choose(below(magnitude(a), magnitude(b)), ~isZero(a), mask(notEqual(restOfSignificands(a, b), uvec4(0))));
+  vec4 truncated = round_f(div_f(sub_f(a, withSignOf(a, rest)), b));
+  return choose(isZero(b), div_f(a, b), truncated + vec4((negative(a) ^ negative(b)) & inexact));
+}
+
+// ---- Transcendental functions, by the same methods as on the CPU
+
+#polynomials
+
+vec4 held(vec4 x, float low, float high) {
+  return choose(negative(x), choose(exceeds(x, -low), vec4(low), x), choose(exceeds(x, high), vec4(high), x));
+}
+vec4 powerOfTwo(ivec4 n) { return floats((n + 127) << 23); }
+
+// exp(x) = 2^n * (1 + the result).
+vec4 splitExp(vec4 x, out ivec4 n) {
+  vec4 whole = floor(x * 1.442695041 + 0.5);
+  n = ivec4(whole);
+  vec4 r = minusLn2s(x, whole);
+  return keep(r + keep(r * r * expm1Series(r)));
+}
+vec4 exp_f(vec4 x) {
+  ivec4 n;
+  vec4 q = splitExp(held(x, -105.0, 89.0), n);
+  return nanWhere(isNan(x), keep(keep(q + 1.0) * powerOfTwo(n >> 1)) * powerOfTwo(n - (n >> 1)));
+}
+vec4 expm1_f(vec4 x) {
+  ivec4 n;
+  vec4 q = splitExp(held(x, -20.0, 89.0), n);
+  vec4 scale = powerOfTwo(n - 1);
+  return choose(exceeds(x, 1e-9) & ~isNan(x), keep(scale * q + keep(scale - 0.5)) * 2.0, x);
+}
+vec4 tanh_f(vec4 x) {
+  vec4 t = keep(expm1_f(2.0 * held(abs_f(x), -10.0, 10.0)));
+  return nanWhere(isNan(x), withSignOf(x, choose(exceeds(x, 9.5), vec4(1), t / keep(t + 2.0))));
+}
+vec4 sigmoid_f(vec4 x) {
+  vec4 e = keep(exp_f(neg_f(abs_f(x))));
+  return choose(negative(x), e, vec4(1)) / keep(e + 1.0);
+}
+vec4 erf_f(vec4 x) {
+  vec4 far = 1.0 - keep(exp_f(erfFar(keep(held(abs_f(x), -4.0, 4.0) - 1.0))));
+  return choose(exceeds(x, 1.0) & ~isNan(x), withSignOf(x, far), x + keep(x * erfNear(x * x)));
+}
+
+vec4 log_f(vec4 x) {
+  ivec4 n = (bits(x) - 0x3f3504f3) >> 23;
+  vec4 f = keep(floats(bits(x) - (n << 23)) - 1.0);
+  vec4 y = keep(f + keep(f * f * log1pSeries(f))) + minusLn2s(vec4(0), vec4(-n));
+  return choose(isZero(x), neg_f(infinity()), nanWhere(negative(x), choose(isFinite(x), y, x)));
+}
+vec4 log1p_f(vec4 x) {
+  vec4 sum = keep(x + 1.0);
+  vec4 lost = choose(isModerate(sum), keep(x - keep(sum - 1.0)) / sum, vec4(0));
+  return choose(exceeds(x, 1e-9), keep(log_f(sum)) + lost, x);
+}
+
+vec4 pow_f(vec4 a, vec4 b) {
+  ivec4 whole = -equal_f(floor_f(b), b);
+  ivec4 odd = whole & -notEqual_f(floor_f(b * 0.5), b * 0.5);
+  vec4 y = exp_f(keep(b * keep(log_f(abs_f(a)))));
+
+  // Small whole powers are multiplied out, so that those that should be exact are.
+  ivec4 count = int32_f(abs_f(b));
+  vec4 product = vec4(1);
+  vec4 factor = abs_f(a);
+  for (int bit = 0; bit < 5; ++bit, factor *= factor) product *= choose(-(count >> bit & 1), factor, vec4(1));
+  ivec4 small = whole & below(count, ivec4(32)) & (~negative(b) | isModerate(product));
+  y = choose(small, choose(negative(b), div_f(vec4(1), product), product), y);
+
+  ivec4 isOne = matches(magnitude(a), ivec4(0x3f800000));
+  y = flipWhere(odd & negative(a), choose(isOne, vec4(1), y));
+  ivec4 undefined = negative(a) & isFinite(a) & ~isZero(a) & ~whole;
+  return choose(isZero(b), vec4(1), nanWhere(undefined, y));
+}
+
+vec4 atan2_f(vec4 y, vec4 x) {
+  ivec4 steep = below(magnitude(x), magnitude(y));
+  vec4 t = div_f(abs_f(choose(steep, x, y)), abs_f(choose(steep, y, x)));
+  t = choose(isZero(x) & isZero(y), vec4(0), choose(isInfinite(x) & isInfinite(y), vec4(1), t));
+  vec4 angle = keep(t + keep(t * t * t * atanSeries(t * t)));
+  angle = choose(steep, 1.570796327 - angle, angle);
+  return withSignOf(y, choose(negative(x), 3.141592654 - angle, angle));
+}
+
+uvec4 highProduct(uvec4 a, uvec4 b) {
+  uvec4 middle = (a >> 16) * (b & 0xffffu) + ((a & 0xffffu) * (b & 0xffffu) >> 16);
+  return (a >> 16) * (b >> 16) + (middle >> 16) + (((a & 0xffffu) * (b >> 16) + (middle & 0xffffu)) >> 16);
+}
+
+// 32 bits of 2 / pi, from each of the places `at`. Its first bit is at place 32.
+uvec4 twoOverPi(ivec4 at) {
+  const uint kWords[8] = uint[8](0u, 0xa2f9836eu, 0x4e441529u, 0xfc2757d1u, 0xf534ddc0u, 0xdb629599u,
+                                 0x3c439041u, 0xfe5163abu);
+  uvec4 window = uvec4(0);
+  for (int i = 0; i < 7; ++i) {
+    uvec4 joined = uvec4(kWords[i]) << (at & 31) | uvec4(kWords[i + 1] >> 1) >> (31 - (at & 31));
+    window |= joined & uvec4(matches(at >> 5, ivec4(i)));
+  }
+  return window;
+}
+
+// |x| as whole quarter turns and what is left. For a large x that is Payne and Hanek's method:
+// multiply by just those bits of 2 / pi that bear on the product's last turn.
+vec4 splitAngle(vec4 x, out ivec4 quarters) {
+  vec4 n = floor(abs_f(x) * 0.6366197724 + 0.5);
+  uvec4 m = significand(x);
+  ivec4 at = (magnitude(x) >> 23) - 120;
+  uvec4 middle = m * twoOverPi(at + 32);
+  uvec4 low = middle + highProduct(m, twoOverPi(at + 64));
+  uvec4 high = m * twoOverPi(at) + highProduct(m, twoOverPi(at + 32)) + uvec4(lessThan(low, middle));
+  ivec4 fraction = ivec4(high << 2 | low >> 30);
+  vec4 rest = (vec4(fraction) + vec4(low << 2) * 2.3283064365e-10) * 3.6572951981e-10;
+
+  ivec4 large = exceeds(x, 8192.0);
+  quarters = choose(large, ivec4(high >> 30) - (fraction >> 31), int32_f(n));
+  return nanWhere(~isFinite(x), choose(large, rest, minusHalfPis(abs_f(x), n)));
+}
+vec4 sineAt(vec4 r, ivec4 quarters) {
+  vec4 sine = r + keep(r * r * r * sinSeries(r * r));
+  return flipWhere(quarters >> 1, choose(-(quarters & 1), 1.0 + r * r * cosSeries(r * r), sine));
+}
+vec4 sin_f(vec4 x) {
+  ivec4 quarters;
+  vec4 r = splitAngle(x, quarters);
+  return flipWhere(negative(x), sineAt(r, quarters));
+}
+vec4 cos_f(vec4 x) {
+  ivec4 quarters;
+  vec4 r = splitAngle(x, quarters);
+  return sineAt(r, quarters + 1);
+}
+vec4 tan_f(vec4 x) {
+  ivec4 quarters;
+  vec4 r = splitAngle(x, quarters);
+  return flipWhere(negative(x), div_f(sineAt(r, quarters), sineAt(r, quarters + 1)));
+}
+
+// ---- Reductions. A state is two vectors: the result so far, and what a kind needs beside it.
+
+// Kahan's summation: `lost` holds what rounding has taken from the total.
+void addCarefully(inout ivec4 total, inout ivec4 lost, ivec4 term) {
+  vec4 y = keep(floats(term) + floats(lost));
+  vec4 next = keep(floats(total) + y);
+  vec4 error = y - keep(next - floats(total));
+  lost = bits(error) & isFinite(error);
+  total = bits(next);
+}
+
+// Keeps the value with the larger key, or of two equal ones that of the earlier row. A row of -1
+// stands for no value.
+void keepBest(inout ivec4 key, inout ivec4 row, ivec4 otherKey, ivec4 otherRow) {
+  ivec4 better = below(key, otherKey) | (matches(key, otherKey) & below(otherRow, row)) | (row >> 31);
+  better &= ~(otherRow >> 31);
+  key = choose(better, otherKey, key);
+  row = choose(better, otherRow, row);
+}

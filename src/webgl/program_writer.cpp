@@ -1,0 +1,98 @@
+#include "webgl/program_writer.h"
+
+#include <fmt/format.h>
+
+#include "base/fail.h"
+#include "program/op_table.h"
+#include "webgl/snippet.h"
+
+namespace weft::webgl {
+namespace {
+
+/// Takes `index`, an `int` or an `ivec4`, from the result's elements to the input's.
+void writeSteps(Shader& shader, const std::string& index, const Broadcast& steps) {
+  for (const auto& [run, times] : steps) {
+    const std::string period = shader.divisor(run * times);
+    const std::string divisor = shader.divisor(run);
+    shader.line("{0} += (quotient({0}, {1}) - quotient({0}, {2})) * {3};", index, period, divisor,
+                shader.integer(run));
+  }
+}
+
+/// The fewest fetches that the way in which the input lines up with the texel allows.
+void writeInput(Shader& shader, int value, const Buffer& input, const Broadcast& steps,
+                Lanes lanes) {
+  if (const HostBuffer* scalar = input.host()) {
+    const bool isBool = input.dtype() == DType::boolean;
+    const int32_t bits =
+        isBool ? int32_t{*scalar->data<bool>()} : *static_cast<const int32_t*>(scalar->bytes());
+    return shader.line("ivec4 v{} = ivec4({});", value, shader.integer(bits));
+  }
+  const std::string sampler = shader.sampler(input);
+  if (input.size() == 1) return shader.line("ivec4 v{} = fetch({}, 0).xxxx;", value, sampler);
+  if (steps.empty() && lanes == Lanes::here) {
+    return shader.line("ivec4 v{} = texelFetch({}, here, 0);", value,
+                       sampler.substr(0, sampler.find(',')));
+  }
+
+  const std::string index = fmt::format("i{}", value);
+  const bool isTexel = lanes != Lanes::scattered;
+  const bool isAligned = isTexel && (steps.empty() || steps.back().run % 4 == 0);
+  const bool isOneValue =
+      isTexel && !isAligned && steps.back().run == 1 && steps.back().times % 4 == 0;
+  if (isAligned || isOneValue) {
+    shader.line("int {} = at.x;", index);
+    writeSteps(shader, index, steps);
+    return isAligned ? shader.line("ivec4 v{} = fetch({}, {} >> 2);", value, sampler, index)
+                     : shader.line("ivec4 v{} = ivec4(pick({}, {}));", value, sampler, index);
+  }
+  shader.line("ivec4 {} = at;", index);
+  writeSteps(shader, index, steps);
+  if (input.size() < 4)
+    return shader.line("ivec4 v{} = lane(fetch({}, 0), {});", value, sampler, index);
+  shader.line("ivec4 v{} = pick({}, {});", value, sampler, index);
+}
+
+}  // namespace
+
+std::string callOf(std::string_view function, std::span<const std::string> operands,
+                   std::span<const DType> dtypes, DType result) {
+  std::vector<std::string> typed;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    typed.push_back(dtypes[i] == DType::float32 ? "floats(" + operands[i] + ")" : operands[i]);
+  }
+  const std::string call =
+      fmt::format("{}_{}({})", function, dtypes[operands.size() - 1] == DType::float32 ? 'f' : 'i',
+                  fmt::join(typed, ", "));
+  // `keep` stops the compiler from merging one op with the next, which would change the rounding.
+  return result == DType::float32 ? "bits(keep(" + call + "))" : call;
+}
+
+void writeProgram(Shader& shader, const Program& program, const Buffers& inputs, Lanes lanes) {
+  if (program.size > kMaxSize) {
+    fail("webgl", "an op on {} elements is too large for the device, which takes {}", program.size,
+         kMaxSize);
+  }
+  if (program.user) shader.setPreface(userFunctions(*program.user), program.user->name);
+  // Lanes past the end repeat the last element, so that no fetch is out of bounds.
+  if (lanes != Lanes::scattered) shader.line("ivec4 at = 4 * texel + ivec4(0, 1, 2, 3);");
+  shader.line("at = min(at, {});", shader.integer(program.size - 1));
+
+  for (int value = 0; value < std::ssize(program.code); ++value) {
+    const auto& [op, dtype, args] = program.code[value];
+    if (op == Op::input) {
+      writeInput(shader, value, *inputs[args[0]], program.inputs[args[0]], lanes);
+      continue;
+    }
+    std::vector<std::string> operands;
+    std::vector<DType> dtypes;
+    for (const int arg : std::span(args).first(opInfo(op).operands.size())) {
+      operands.push_back(fmt::format("v{}", arg));
+      dtypes.push_back(program.code[arg].dtype);
+    }
+    shader.line("ivec4 v{} = {};", value,
+                callOf(op == Op::cast ? nameOf(dtype) : opInfo(op).name, operands, dtypes, dtype));
+  }
+}
+
+}  // namespace weft::webgl

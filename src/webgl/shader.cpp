@@ -1,0 +1,29 @@
+#include "webgl/shader.h"
+
+#include <bit>
+
+namespace weft::webgl {
+
+std::string Shader::integer(int64_t value) {
+  const size_t index = uniforms_.size();
+  uniforms_.push_back(static_cast<int32_t>(value));
+  return fmt::format("u[{}].{}", index / 4, "xyzw"[index % 4]);
+}
+
+std::string Shader::divisor(int64_t value) {
+  const std::string whole = integer(value);
+  return whole + ", " + integer(std::bit_cast<int32_t>(1 / static_cast<float>(value)));
+}
+
+std::string Shader::sampler(const Buffer& buffer) {
+  const auto& texture = static_cast<const Texture&>(buffer);
+  textures_.push_back(texture.name());
+  return fmt::format("t{}, {}", textures_.size() - 1, integer(texture.layout().shift));
+}
+
+void Shader::setPreface(std::string code, std::string owner) {
+  preface_ = std::move(code);
+  owner_ = std::move(owner);
+}
+
+}  // namespace weft::webgl

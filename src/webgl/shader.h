@@ -1,0 +1,54 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <weft/buffer.h>
+
+#include <string>
+#include <vector>
+
+#include "webgl/textures.h"
+
+namespace weft::webgl {
+
+/// One launch, as it is put together: GLSL that depends only on its structure, and the numbers and
+/// textures that go with it. A new size therefore needs no new program.
+///
+/// The GLSL must define `void compute(int texel, ivec2 here)`, which sets `result0`, `result1` and
+/// so on to the four elements from `4 * texel` on. It may call the functions of library.glsl.
+class Shader {
+ public:
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+    text_ += '\n';
+  }
+
+  /// A uniform `int` that has this value.
+  std::string integer(int64_t value);
+
+  /// The two arguments after the first of `quotient`.
+  std::string divisor(int64_t value);
+
+  /// The first two arguments of `fetch` and `pick`, for a buffer that is a `Texture`.
+  std::string sampler(const Buffer& buffer);
+
+  /// A user's code. It stands before everything of ours, and so can refer to none of it.
+  void setPreface(std::string code, std::string owner);
+
+  const std::string& text() const { return text_; }
+  const std::string& preface() const { return preface_; }
+  const std::string& owner() const { return owner_; }
+
+  /// The first two are the launcher's.
+  std::vector<int32_t>& uniforms() { return uniforms_; }
+  const std::vector<GLuint>& textures() const { return textures_; }
+
+ private:
+  std::string text_;
+  std::string preface_;
+  std::string owner_ = "webgl";  ///< What an error is about.
+  std::vector<int32_t> uniforms_{0, 0};
+  std::vector<GLuint> textures_;
+};
+
+}  // namespace weft::webgl

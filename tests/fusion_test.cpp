@@ -1,0 +1,90 @@
+// Whole programs and awkward shapes, on every device.
+#include "support.h"
+#include "table/reference.h"
+
+namespace weft::test {
+namespace {
+
+using Fusion = OnEveryDevice;
+
+// Integer arithmetic is exact everywhere, so any difference is a fault in the wiring.
+TEST_P(Fusion, RandomGraphsMatchOneOpAtATime) {
+  const auto build = [](uint64_t seed) {
+    Random random(seed);
+    const Shape shape = random.shape(random.oneIn(2) ? 200 : 6000);
+    Tensors values;
+    for (int64_t i = random.between(1, 20); i > 0; --i)
+      values.push_back(random.array(random.within(shape), DType::int32).toTensor());
+    const auto pick = [&] {
+      return values[values.size() - 1 -
+                    random.between(0, random.oneIn(2) ? 0 : std::ssize(values) - 1)];
+    };
+    for (int64_t i = random.between(1, 60); i > 0; --i) {
+      const Tensor x = pick();
+      const Tensor y = pick();
+      const std::array ops{add, sub, mul, maximum, mod, squaredDifference, less};
+      const int64_t choice = random.between(0, ops.size() + 1);
+      values.push_back(choice < std::ssize(ops) ? ops[choice](x, y)
+                       : choice == ops.size()   ? -x
+                                                : where(x > y, pick(), x));
+      if (random.oneIn(15)) eval(pick());
+      if (random.oneIn(15)) values.push_back(sum(pick()));
+    }
+    Tensors results{values.back(), pick(), pick(), pick()};
+    eval(results);
+    return results;
+  };
+  for (uint64_t seed = 0; seed < (GetParam().isCpu() ? 150 : 8); ++seed) {
+    setBackend("cpu");
+    setDeferral(Deferral::never);
+    const Tensors expected = build(seed);
+    use(GetParam());
+    setDeferral(Deferral::always);
+    const Tensors actual = build(seed);
+    for (size_t i = 0; i < expected.size(); ++i)
+      ASSERT_TRUE(same(actual[i], expected[i])) << "seed " << seed;
+  }
+}
+
+TEST_P(Fusion, BroadcastsAndReducesEveryShortAxis) {
+  for (const int64_t k :
+       {2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 64, 65, 129, 511, 513, 1025, 2047, 2049, 4100}) {
+    for (const int64_t m : {2, 3, 11}) {
+      const int64_t n = 7000 / (k * m) + 2;
+      const auto count = [](const Shape& shape) {
+        return range(0, static_cast<double>(shape.elements()), 1, DType::int32).reshape(shape);
+      };
+      const Tensor fused = count({n, 1, k}) * ints(3) + count({n, m, 1}) * ints(5) +
+                           count({k}) * ints(7) + count({n, 1, 1});
+      const Ref expected = tabulate({n, m, k}, DType::int32, [&](const Index& i) {
+        return (i[0] * k + i[2]) * 3 + (i[0] * m + i[1]) * 5 + i[2] * 7 + i[0];
+      });
+      const Ref largest = tabulate({n, m}, DType::int32, [&](const Index& i) {
+        return expected.at({i[0], i[1], k - 1});
+      });
+      ASSERT_TRUE(same(max(fused, 2), largest.toTensor())) << k << " " << m;
+      ASSERT_TRUE(same(argMax(fused, 2), fill({n, m}, k - 1, DType::int32))) << k << " " << m;
+      ASSERT_TRUE(same(fused, expected.toTensor())) << k << " " << m;
+    }
+  }
+}
+
+TEST_P(Fusion, WritesResultsLargerThanTheCache) {
+  constexpr int64_t kRows = 5503;
+  constexpr int64_t kColumns = 1999;
+  const Tensor x = range(0, kRows * kColumns, 1, DType::int32).reshape({kRows, kColumns});
+  const Tensor lone = x - range(0, kColumns, 1, DType::int32);
+  eval(lone);
+  const Tensor chained = x - lone + ints(1);
+  const auto starts = lone.data<int32_t>();
+  const auto columns = chained.data<int32_t>();
+  int64_t wrong = 0;
+  for (int64_t i = 0; i < x.size(); ++i)
+    wrong += starts[i] != i - i % kColumns || columns[i] != i % kColumns + 1 ? 1 : 0;
+  EXPECT_EQ(wrong, 0);
+}
+
+WEFT_TEST_ON(Fusion, devices());
+
+}  // namespace
+}  // namespace weft::test
