@@ -113,13 +113,25 @@ int run(int argc, char** argv) {
       ->type_name("FILE");
   eval->callback([&] {
     options.words = eval->remaining();
-    std::erase(options.words, "--");
     runEval(options);
   });
   app.add_subcommand("info", "Show the backends, the SIMD target and the threads")
       ->callback(runInfo);
 
-  CLI11_PARSE(app, argc, argv);
+  // An expression such as "-ones([2])" must not be taken for -o. A space before it changes nothing.
+  std::vector<std::string> words(argv + 1, argv + argc);
+  std::erase(words, "--");
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const bool isValue = words[i - 1] == "-o" || words[i - 1] == "--output";
+    if (!isValue && word.size() > 2 && word[0] == '-' && word[1] != '-') words[i].insert(0, " ");
+  }
+  std::reverse(words.begin(), words.end());  // As CLI11 wants them.
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
   return 0;
 }
 

@@ -10,7 +10,7 @@ const DRIVERS = {
   // The driver that native programs get: a GPU's, or else Mesa's llvmpipe.
   system: ['--use-angle=gl-egl', '--ignore-gpu-blocklist', '--enable-gpu'],
   swiftshader: ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'],
-  none: ['--disable-3d-apis'],
+  none: ['--disable-gpu', '--disable-software-rasterizer'],
 };
 
 /** Calls `use(page)` with a page at `path`. CHROMIUM names the browser, if it isn't on the PATH. */

@@ -19,8 +19,10 @@ function(add_suite name filter)
 endfunction()
 
 set(webgl *webgl*:WebGl*)
-add_suite(webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute)
-add_suite(webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment)
+# llvmpipe would spend most of the time optimising shaders that run once.
+set(quick_shaders GALLIVM_PERF=nopt)
+add_suite(webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute ${quick_shaders})
+add_suite(webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment ${quick_shaders})
 add_suite(table Table*-${webgl})
 add_suite(threads Threads*)
 add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl})

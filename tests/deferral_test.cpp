@@ -1,3 +1,4 @@
+#include "kernel/reduce.h"
 #include "support.h"
 
 namespace weft::test {
@@ -31,6 +32,12 @@ TEST_F(Deferring, ReducesWithoutStoring) {
   ASSERT_EQ(run.kernels.size(), 1);
   EXPECT_EQ(run.kernels[0].name, "SquaredDifference+Sum");
   EXPECT_EQ(run.peakBytes, kBytes);
+}
+
+TEST_F(Deferring, FoldsTheLongestAxisFirst) {
+  const kernel::Reduce plan("sum", {1000000, 64, 3}, {{"axis", {0, 2}}});
+  ASSERT_EQ(plan.folds.size(), 2);
+  EXPECT_EQ(plan.folds[0].outer * plan.folds[0].columns, 64 * 3);
 }
 
 TEST_F(Deferring, ReshapeAndCastDoNotForce) {

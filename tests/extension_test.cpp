@@ -27,6 +27,9 @@ TEST_F(Extension, BinaryKernelTakesAnyCallable) {
   EXPECT_SAME(binaryKernel("near", [](double a, double b) { return a - b < 1; })({1, 5}, 1),
               {true, false});
 
+  EXPECT_SAME(binaryKernel("xor", std::bit_xor<int>())(ints(16777217), ints(2)), ints(16777219));
+  EXPECT_REFUSED(binaryKernel("Sub", std::minus<float>()), "'Sub' is the name of a kernel");
+
   // It must see no lane past the end, where the divisor could be 0.
   const BinaryOp rest = binaryKernel("rest", [](int a, int b) { return a % b; });
   EXPECT_SAME(rest(ints({16777217, 7, 9}), ints({2, 4, 5})), ints({1, 3, 4}));
@@ -69,6 +72,12 @@ TEST_F(Extension, KernelsRunByName) {
 
   registerKernel("Twice", [](const Tensors& in, const Attrs&) { return Tensors{in.at(0) * 2}; });
   EXPECT_SAME(grad([](const Tensor& x) { return runKernel("Twice", {x})[0]; })(1), 2);
+
+  EXPECT_SAME(runKernel("Sum", {ones({2, 3})}, {{"axis", {0, 1}}})[0], 6);
+  EXPECT_REFUSED(runKernel("ClipByValue", {1}, {{"clipValueMin", 3}, {"clipValueMax", 1}}),
+                 "above the maximum");
+  EXPECT_REFUSED(registerKernel("Add", [](const Tensors& in, const Attrs&) { return in; }),
+                 "for one backend");
 
   registerKernel("Liar", "cpu", [](const Arrays& in, const Attrs&) {
     return Arrays{{{9}, in[0].buffer}};

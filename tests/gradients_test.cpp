@@ -8,6 +8,7 @@ Tensor cube(const Tensor& x) { return x * x * x; }
 
 TEST(Gradients, NestToAnyOrder) {
   EXPECT_SAME(grad(cube)(2), 12);
+  EXPECT_SAME(grad([calls = 0](const Tensor& x) mutable { return x * ++calls; })(2), 1);
   EXPECT_SAME(grad(grad(grad(cube)))(2), 6);
   EXPECT_SAME(grad(grad(grad(grad(cube))))(2), 0);
 }

@@ -101,6 +101,15 @@ TEST_P(Semantics, SumsAreAccurateAtAnyLengthOnAnyAxis) {
   }
 }
 
+TEST_P(Semantics, ProductsDoNotOverflowOnTheWay) {
+  EXPECT_SAME(prod(range(0, 64)), 0);
+  EXPECT_SAME(prod(range(0, 5000)), 0);
+  for (const int64_t pairs : {40, 512, 9000}) {
+    EXPECT_SAME(prod(broadcastTo({1024, 1.0 / 1024}, {pairs, 2}).reshape({-1})), 1);
+  }
+  EXPECT_SAME(prod({{1e30, 1e-30, kInf}, {1e30, 1e-30, 0}}, 0), {kInf, 0, kNaN});
+}
+
 TEST_P(Semantics, GradientsAreSummedToTheirInputsShapes) {
   const auto [da, db] = grads(squaredDifference)(tensor({{1, 2}, {3, 4}}), tensor({1, 0}));
   EXPECT_SAME(da, {{0, 4}, {4, 8}});

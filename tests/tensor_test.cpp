@@ -26,6 +26,11 @@ TEST(Tensor, TakesItsDTypeFromASequence) {
   EXPECT_SAME(tensor(std::vector<bool>{true, false}), {true, false});
   EXPECT_SAME(tensor(std::vector<std::string>{"a"}), {"a"});
   EXPECT_SAME(tensor(std::string("text")), scalar("text"));
+  EXPECT_SAME(tensor(std::vector<double>{16777217, 1.9}, DType::int32), ints({16777217, 1}));
+  EXPECT_SAME(tensor(std::vector<int>{2, 0}, Shape{1, 2}, DType::boolean), {{true, false}});
+  std::vector<int64_t> lengths{1, 0};
+  EXPECT_EQ(sum(ones(std::span(lengths)), std::span(lengths)).shape(), Shape{});
+  EXPECT_SAME(slice({1, 2, 3}, 1, Shape{1}), {2});
   const std::array<int64_t, 2> wide{-5, 16777217};
   EXPECT_SAME(tensor(std::span(wide)), ints({-5, 16777217}));
   EXPECT_REFUSED(tensor(std::vector<int64_t>{1LL << 31}), "2147483648 doesn't fit in int32");
@@ -46,6 +51,8 @@ TEST(Tensor, ReadsBack) {
   const Tensor x = ints({16777217, -2});
   EXPECT_EQ(x.toVector<int64_t>(), (std::vector<int64_t>{16777217, -2}));
   EXPECT_EQ(x.toVector<double>(), (std::vector<double>{16777217, -2}));
+  EXPECT_EQ(scalar(3e9).item<int64_t>(), 3000000000);
+  EXPECT_EQ(tensor({-5, 300, kNaN}).toVector<uint8_t>(), (std::vector<uint8_t>{0, 255, 0}));
   EXPECT_EQ(min(x).item<float>(), -2);
   EXPECT_REFUSED(x.data<float>(), "the elements are int32, not float32");
   EXPECT_REFUSED(x.item<int>(), "item: shape [2] has 2 elements, not 1");

@@ -94,6 +94,28 @@ TEST_F(WebGl, DividesExactlyWhereItCan) {
   EXPECT_SAME(pow({2, -3, 10}, {10, 3, -2}), {1024, -27, 0.01});
 }
 
+TEST_F(WebGl, DividesIndicesExactlyUpToTheLargestSize) {
+  for (const int32_t divisor : {1, 3, 7, 1023, 1025, 65537, 262145, 3000017, 536870913, 1 << 30}) {
+    std::vector<int32_t> indices;
+    for (int64_t near = divisor; near <= 1 << 30; near += near / 50 + 1) {
+      for (const int offset : {-1, 0, 1}) indices.push_back(near / divisor * divisor + offset);
+    }
+    HostBuffer buffer(DType::int32, std::ssize(indices));
+    std::ranges::copy(indices, buffer.data<int32_t>());
+    webgl::Device& device = webgl::Device::instance();
+    const BufferPtr input = device.upload(std::make_shared<HostBuffer>(std::move(buffer)));
+    webgl::Shader shader;
+    const std::string sampler = shader.sampler(*input);
+    shader.line(
+        "void compute(int texel, ivec2 here) {{ result0 = quotient(fetch({}, texel), {}); }}",
+        sampler, shader.divisor(divisor));
+    for (int32_t& index : indices) index /= divisor;
+    EXPECT_SAME(
+        tensor(device.launch(shader, input->size(), DType::int32)->download(), {input->size()}),
+        tensor(indices));
+  }
+}
+
 TEST_F(WebGl, RunsAUsersSnippet) {
   const BinaryOp gap = binaryKernel("gap", {"return (a - b) * (a - b); // }"});
   EXPECT_SAME(gap({{1}, {5}}, {2, 3, 4}), {{1, 4, 9}, {9, 4, 1}});

@@ -21,8 +21,7 @@ Tensor broadcastTo(const Tensor& x, const Shape& shape);
 Tensor transpose(const Tensor& x, const Axes& order = {});
 
 /// The box of `size` that starts at `begin`. A size of -1, or a missing one, runs to the end.
-Tensor slice(const Tensor& x, const std::vector<int64_t>& begin,
-             const std::vector<int64_t>& size = {});
+Tensor slice(const Tensor& x, const PerAxis& begin, const PerAxis& size = {});
 
 /// x with {before, after} copies of a number around each axis. It doesn't take strings.
 Tensor pad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings, double value = 0);

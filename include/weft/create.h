@@ -23,6 +23,7 @@ Tensor tensor(HostBuffer&& buffer, const Shape& shape);
 
 namespace detail {
 [[noreturn]] void failToFitInt32(const std::string& number);
+Tensor convert(const std::vector<double>& numbers, const Shape& shape, DType dtype);
 
 template <class Values>
 using ValueOf =
@@ -53,10 +54,23 @@ Tensor tensor(const Values& values, const Shape& shape) {
   return tensor(std::move(buffer), shape);
 }
 
+/// The same, cast to another dtype.
+template <Sequence Values>
+Tensor tensor(const Values& values, const Shape& shape, DType dtype) {
+  using From = detail::ValueOf<Values>;
+  if constexpr (Number<From> && !Element<From>) {
+    // Directly: through float32 a large whole number would be rounded, and through int32 refused.
+    if (dtype != kDTypeOf<From>)
+      return detail::convert({std::begin(values), std::end(values)}, shape, dtype);
+  }
+  return tensor(values, shape).cast(dtype);
+}
+
 /// A tensor of rank 1 from a sequence.
 template <Sequence Values>
-Tensor tensor(const Values& values) {
-  return tensor(values, Shape{static_cast<int64_t>(std::size(values))});
+Tensor tensor(const Values& values, std::optional<DType> dtype = {}) {
+  const Shape shape{static_cast<int64_t>(std::size(values))};
+  return dtype ? tensor(values, shape, *dtype) : tensor(values, shape);
 }
 
 /// A tensor whose elements are all `value`.

@@ -23,7 +23,8 @@ namespace detail {
 
 BinaryOp binaryKernel(UserFunction function);
 
-template <class R, std::integral A, std::integral B>
+template <class R, class A, class B>
+  requires std::integral<std::remove_cvref_t<A>> && std::integral<std::remove_cvref_t<B>>
 void takesIntegers(std::function<R(A, B)>);
 
 template <class F>

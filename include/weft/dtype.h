@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
+#include <limits>
 #include <string>
 #include <string_view>
 
@@ -38,4 +39,19 @@ inline constexpr DType kDTypeOf = std::same_as<T, bool>          ? DType::boolea
                                   : std::same_as<T, std::string> ? DType::string
                                                                  : DType::complex64;
 
+namespace detail {
+
+/// A number as a T. To an integer it truncates and saturates, and NaN gives 0.
+template <class T>
+T saturate(double value) {
+  if constexpr (std::integral<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (value != value) return 0;
+    if (value <= static_cast<double>(Limits::min())) return Limits::min();
+    if (value >= static_cast<double>(Limits::max())) return Limits::max();
+  }
+  return static_cast<T>(value);
+}
+
+}  // namespace detail
 }  // namespace weft

@@ -31,10 +31,10 @@ Tensor attachGradient(CustomGrad result, const Tensors& inputs);
 
 template <class F>
 struct Differentiated {
-  F f;
+  mutable F f;  // A lambda may be mutable.
 
   ValueAndGrads<Tensors> operator()(const Tensors& xs, const Tensor& dy = {}) const {
-    return differentiate(f, xs, dy);
+    return differentiate(std::ref(f), xs, dy);
   }
 
   template <std::convertible_to<Tensor>... Xs>
@@ -68,8 +68,8 @@ auto grads(F f) {
 /// The gradient of a function of one tensor: `grad(f)(x)` or `grad(f)(x, dy)`. It nests.
 template <class F>
 auto grad(F f) {
-  return [f = std::move(f)](const Tensor& x, const Tensor& dy = {}) {
-    const auto ofList = [&](const Tensors& xs) { return f(xs[0]); };
+  return [held = detail::Differentiated<F>{std::move(f)}](const Tensor& x, const Tensor& dy = {}) {
+    const auto ofList = [&](const Tensors& xs) { return held.f(xs[0]); };
     return Tensor(detail::differentiate(ofList, Tensors{x}, dy).grads[0]);
   };
 }

@@ -15,6 +15,8 @@ struct Attr {
   Attr(std::string key, T number) : name(std::move(key)), value(static_cast<double>(number)) {}
   Attr(std::string key, std::span<const int64_t> numbers);
   Attr(std::string key, std::vector<double> numbers);
+  Attr(std::string key, std::initializer_list<double> numbers)
+      : Attr(std::move(key), std::vector(numbers)) {}
   Attr(std::string key, std::string_view text);
   Attr(std::string key, DType dtype);
 

@@ -79,7 +79,7 @@ struct Reduction {
   enum class Kind : uint8_t { sum, prod, min, max, argMin, argMax };
 
   Kind kind;
-  std::vector<Fold> folds;  ///< One for each group of adjacent axes, innermost first.
+  std::vector<Fold> folds;  ///< One for each group of adjacent axes, in the order to run them.
 
   bool givesIndices() const { return kind == Kind::argMin || kind == Kind::argMax; }
   int64_t resultSize() const { return folds.back().outer * folds.back().columns; }

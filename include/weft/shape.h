@@ -14,6 +14,10 @@ namespace weft {
 inline constexpr int kMaxRank = 16;
 inline constexpr int64_t kMaxElements = int64_t{1} << 48;
 
+/// A vector, array or span of int64_t.
+template <class List>
+concept Int64List = std::is_convertible_v<const List&, std::span<const int64_t>>;
+
 /// The length of each axis, outermost first. It reads like a vector of int64_t.
 class Shape {
  public:
@@ -22,7 +26,8 @@ class Shape {
 
   Shape() = default;
   Shape(std::span<const int64_t> lengths);
-  Shape(const std::vector<int64_t>& lengths) : Shape(std::span(lengths)) {}
+  template <Int64List Lengths>
+  Shape(const Lengths& lengths) : Shape(std::span<const int64_t>(lengths)) {}
   Shape(std::initializer_list<int64_t> lengths) : Shape(std::span(lengths)) {}
 
   int rank() const { return rank_; }
@@ -62,6 +67,16 @@ class Shape {
 std::string toString(const Shape& shape);
 std::ostream& operator<<(std::ostream& out, const Shape& shape);
 
+/// One number for each of the first axes of a tensor: alone, in braces, or as a list or a Shape.
+class PerAxis : public std::vector<int64_t> {
+ public:
+  PerAxis() = default;
+  PerAxis(int64_t first) : vector{first} {}
+  PerAxis(std::initializer_list<int64_t> numbers) : vector(numbers) {}
+  template <Int64List List>
+  PerAxis(const List& numbers) : vector(numbers.begin(), numbers.end()) {}
+};
+
 /// One axis, several, or by default all. A negative axis counts from the end.
 /// `{}` is the default; only an empty vector or span means no axis.
 class Axes {
@@ -70,7 +85,8 @@ class Axes {
   Axes(int axis) : list_(std::in_place, 1, axis) {}
   Axes(std::initializer_list<int64_t> axes) : list_(std::in_place, axes) {}
   Axes(std::span<const int64_t> axes) : list_(std::in_place, axes.begin(), axes.end()) {}
-  Axes(const std::vector<int64_t>& axes) : list_(axes) {}
+  template <Int64List List>
+  Axes(const List& axes) : Axes(std::span<const int64_t>(axes)) {}
   Axes(const std::vector<int>& axes) : list_(std::in_place, axes.begin(), axes.end()) {}
 
   /// The axes as given, or nothing for the default.

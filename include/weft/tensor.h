@@ -91,7 +91,7 @@ class Tensor {
   Tensor squeeze(const Axes& axes = {}) const;
   Tensor broadcastTo(const Shape& shape) const;
   Tensor transpose(const Axes& order = {}) const;
-  Tensor slice(const std::vector<int64_t>& begin, const std::vector<int64_t>& size = {}) const;
+  Tensor slice(const PerAxis& begin, const PerAxis& size = {}) const;
   Tensor pad(const std::vector<std::array<int64_t, 2>>& paddings, double value = 0) const;
   Tensor concat(const Tensor& other, int axis = 0) const;
   Tensor gather(const Tensor& indices, int axis = 0, int batchDims = 0) const;
@@ -120,12 +120,18 @@ std::vector<T> Tensor::toVector() const {
     const Tensor converted = cast(kDTypeOf<T>);
     const auto values = converted.data<T>();
     return {values.begin(), values.end()};
-  } else if (std::integral<T> || dtype_ == DType::int32) {
-    const auto values = toVector<int32_t>();
-    return {values.begin(), values.end()};
   } else {
-    const auto values = toVector<float>();
-    return {values.begin(), values.end()};
+    std::vector<T> converted;
+    converted.reserve(static_cast<size_t>(size()));
+    const auto append = [&](const auto& values) {
+      for (const double value : values) converted.push_back(detail::saturate<T>(value));
+    };
+    if (dtype_ == DType::int32) {
+      append(data<int32_t>());
+    } else {
+      append(toVector<float>());
+    }
+    return converted;
   }
 }
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 namespace weft {
 
@@ -43,9 +42,7 @@ inline DType promote(DType a, DType b) { return std::max(a, b); }
 template <Element T>
 T fromDouble(double value) {
   if constexpr (std::same_as<T, int32_t>) {
-    using Limits = std::numeric_limits<int32_t>;
-    if (std::isnan(value)) return 0;
-    return static_cast<int32_t>(std::clamp<double>(value, Limits::min(), Limits::max()));
+    return detail::saturate<int32_t>(value);
   } else if constexpr (std::same_as<T, bool>) {
     return value != 0;
   } else if constexpr (std::same_as<T, std::string>) {

@@ -28,9 +28,8 @@ struct Sum {
   static HWY_INLINE Partial partials(Partial a, Partial b) { return a + b; }
 };
 
-template <class Lane>
-struct Product {
-  using T = Lane;
+struct IntProduct {
+  using T = int32_t;
   using Partial = Roomy<T>;
   static constexpr T identity = 1;
   static HWY_INLINE Vec<T> lanes(Vec<T> a, Vec<T> b) { return a * b; }
@@ -71,8 +70,8 @@ struct Values : Op {
   }
 
   /// One column's partial result, from what `fold` made of it.
-  static HWY_INLINE Partial widen(Word folded, const Word* /*top*/, int64_t /*stride*/,
-                                  int64_t firstRow) {
+  static HWY_INLINE Partial widen(Word folded, const Word* /*top*/, int64_t /*rows*/,
+                                  int64_t /*stride*/, int64_t firstRow) {
     return ofElement(folded, firstRow);
   }
   static HWY_INLINE Partial ofElement(Word element, int64_t /*row*/) {
@@ -80,6 +79,48 @@ struct Values : Op {
   }
   static HWY_INLINE Word narrow(Partial partial) {
     return std::bit_cast<Word>(static_cast<T>(partial));
+  }
+};
+
+/// A product of floats. In vector lanes one could overflow while another reaches zero, and give NaN
+/// for as plain a thing as a range from 0. So it is kept in double, with its exponent set apart.
+struct FloatProduct {
+  struct Partial {
+    double factor;
+    int64_t exponent;
+  };
+  static constexpr Partial kEmpty{1, 0};
+  static constexpr std::nullptr_t combine = nullptr;
+
+  static HWY_INLINE Partial partials(Partial a, Partial b) {
+    const Partial product{a.factor * b.factor, a.exponent + b.exponent};
+    const double magnitude = std::abs(product.factor);
+    if (!(magnitude > 0x1p400 || magnitude < 0x1p-400) || std::isinf(magnitude)) return product;
+    int more = 0;
+    const double factor = std::frexp(product.factor, &more);
+    return {factor, product.exponent + more};
+  }
+  static HWY_INLINE Partial ofElement(Word element, int64_t /*row*/) {
+    return {std::bit_cast<float>(element), 0};
+  }
+  static HWY_INLINE Word narrow(Partial partial) {
+    const auto exponent = static_cast<int>(std::clamp<int64_t>(partial.exponent, -2000, 2000));
+    return std::bit_cast<Word>(
+        static_cast<float>(exponent == 0 ? partial.factor : std::ldexp(partial.factor, exponent)));
+  }
+
+  static void fold(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out) {
+    for (int64_t slab = 0; slab < slabs; ++slab, in += rows * columns) {
+      for (int64_t column = 0; column < columns; ++column)
+        *out++ = narrow(widen(0, in + column, rows, columns, 0));
+    }
+  }
+  static HWY_INLINE Partial widen(Word /*folded*/, const Word* top, int64_t rows, int64_t stride,
+                                  int64_t /*firstRow*/) {
+    Partial product = kEmpty;
+    for (int64_t row = 0; row < rows; ++row)
+      product = partials(product, ofElement(top[row * stride], 0));
+    return product;
   }
 };
 
@@ -138,7 +179,8 @@ struct Indices {
     });
   }
 
-  static HWY_INLINE Partial widen(Word folded, const Word* top, int64_t stride, int64_t firstRow) {
+  static HWY_INLINE Partial widen(Word folded, const Word* top, int64_t /*rows*/, int64_t stride,
+                                  int64_t firstRow) {
     return ofElement(top[folded * stride], firstRow + folded);
   }
   static HWY_INLINE Partial ofElement(Word element, int64_t row) {
@@ -177,7 +219,7 @@ struct Loops {
     std::array<Word, kBlock / 2> folded;
     R::fold(in, 1, rows, columns, folded.data());
     for (int64_t i = 0; i < columns; ++i) {
-      sums[i] = R::partials(sums[i], R::widen(folded[i], in + i, columns, firstRow));
+      sums[i] = R::partials(sums[i], R::widen(folded[i], in + i, rows, columns, firstRow));
     }
   }
 
@@ -202,7 +244,9 @@ template <class T>
 const Reducer* reducerOn(Reduction::Kind kind) {
   switch (kind) {
     case Reduction::Kind::sum: return &Loops<Values<Sum<T>>>::kReducer;
-    case Reduction::Kind::prod: return &Loops<Values<Product<T>>>::kReducer;
+    case Reduction::Kind::prod:
+      return &Loops<
+          std::conditional_t<std::same_as<T, float>, FloatProduct, Values<IntProduct>>>::kReducer;
     case Reduction::Kind::min: return &Loops<Values<Extreme<T, false>>>::kReducer;
     case Reduction::Kind::max: return &Loops<Values<Extreme<T, true>>>::kReducer;
     case Reduction::Kind::argMin: return &Loops<Indices<T, false>>::kReducer;

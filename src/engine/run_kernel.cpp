@@ -64,6 +64,9 @@ void addComposedKernel(std::string_view name, ComposedKernel kernel) {
 
 void registerKernel(std::string_view name, ComposedKernel kernel) {
   ensureBuiltins();
+  if (opOfKernel(name))
+    fail("registerKernel", "'{}' is element-wise, so it can only be replaced for one backend",
+         name);
   addComposedKernel(name, std::move(kernel));
 }
 
@@ -96,6 +99,10 @@ Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& att
   if (!outputs) fail("runKernel", "no kernel is named '{}' on '{}'", name, currentBackend().name());
   if (watched) Tape::record(name, inputs, *outputs, attrs);
   return std::move(*outputs);
+}
+
+bool isKernel(std::string_view name) {
+  return findKernel(name, cpuBackend().name()) || composedKernels().find(name);
 }
 
 Tensor onlyOutput(std::string_view name, Tensors outputs) {

@@ -6,6 +6,9 @@ namespace weft {
 
 void addComposedKernel(std::string_view name, ComposedKernel kernel);
 
+/// Whether `runKernel` knows this name on every backend.
+bool isKernel(std::string_view name);
+
 Tensor onlyOutput(std::string_view name, Tensors outputs);
 
 /// `runKernel` for a kernel of one output.

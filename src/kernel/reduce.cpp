@@ -4,19 +4,29 @@ namespace weft::kernel {
 namespace {
 
 std::vector<Fold> planFolds(const Shape& input, AxisSet axes) {
-  std::vector<Fold> folds;
-  int64_t columns = 1;
-  for (int axis = input.rank() - 1; axis >= 0; --axis) {
+  // Runs of adjacent axes that are all folded, or all kept.
+  Shape runs;
+  AxisSet folded;
+  for (int axis = 0; axis < input.rank(); ++axis) {
     if (input[axis] == 1) continue;
-    if (!axes[axis]) {
-      columns *= input[axis];
-      continue;
-    }
-    if (folds.empty() || folds.back().columns != columns) folds.push_back({1, 1, columns});
-    folds.back().rows *= input[axis];
-    folds.back().outer = input.elements(0, axis);
+    if (runs.empty() || folded[runs.rank() - 1] != axes[axis]) runs.append(1);
+    runs[runs.rank() - 1] *= input[axis];
+    folded[runs.rank() - 1] = axes[axis];
   }
-  if (folds.empty()) folds.push_back({1, 1, columns});
+  if (folded.none()) return {{1, 1, input.elements()}};
+
+  // The longest goes first, so that what is stored between folds is as small as it can be.
+  std::vector<Fold> folds;
+  while (folded.any()) {
+    int longest = -1;
+    for (int run = 0; run < runs.rank(); ++run) {
+      if (folded[run] && (longest < 0 || runs[run] >= runs[longest])) longest = run;
+    }
+    folds.push_back(
+        {runs.elements(0, longest), runs[longest], runs.elements(longest + 1, runs.rank())});
+    runs[longest] = 1;
+    folded[longest] = false;
+  }
   return folds;
 }
 

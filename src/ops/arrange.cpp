@@ -37,7 +37,7 @@ Tensors padGradient(const GradientCall& call) {
   const auto paddings = call.attrs.integers("paddings");
   std::vector<int64_t> begin(inner.size());
   for (size_t axis = 0; axis < begin.size(); ++axis) begin[axis] = paddings[2 * axis];
-  return {slice(call.dys[0], begin, {inner.begin(), inner.end()})};
+  return {slice(call.dys[0], begin, inner)};
 }
 
 Tensors concatGradient(const GradientCall& call) {
@@ -46,7 +46,7 @@ Tensors concatGradient(const GradientCall& call) {
   Tensors gradients(call.inputs.size());
   for (size_t i = 0; i < gradients.size(); ++i) {
     const Shape& part = call.inputs[i].shape();
-    if (call.needed[i]) gradients[i] = slice(call.dys[0], begin, {part.begin(), part.end()});
+    if (call.needed[i]) gradients[i] = slice(call.dys[0], begin, part);
     begin[axis] += part[axis];
   }
   return gradients;
@@ -60,7 +60,7 @@ Tensor transpose(const Tensor& x, const Axes& order) {
   return runKernel1("Transpose", {x}, {{"perm", order.list().value_or(reversed)}});
 }
 
-Tensor slice(const Tensor& x, const std::vector<int64_t>& begin, const std::vector<int64_t>& size) {
+Tensor slice(const Tensor& x, const PerAxis& begin, const PerAxis& size) {
   return runKernel1("Slice", {x}, {{"begin", begin}, {"size", size}});
 }
 

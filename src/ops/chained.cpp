@@ -58,7 +58,7 @@ Tensor Tensor::expandDims(int axis) const { return weft::expandDims(*this, axis)
 Tensor Tensor::squeeze(const Axes& axes) const { return weft::squeeze(*this, axes); }
 Tensor Tensor::broadcastTo(const Shape& shape) const { return weft::broadcastTo(*this, shape); }
 Tensor Tensor::transpose(const Axes& order) const { return weft::transpose(*this, order); }
-Tensor Tensor::slice(const std::vector<int64_t>& begin, const std::vector<int64_t>& size) const {
+Tensor Tensor::slice(const PerAxis& begin, const PerAxis& size) const {
   return weft::slice(*this, begin, size);
 }
 Tensor Tensor::pad(const std::vector<std::array<int64_t, 2>>& paddings, double value) const {

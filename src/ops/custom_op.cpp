@@ -4,6 +4,7 @@
 
 #include "base/broadcast.h"
 #include "engine/deferral.h"
+#include "engine/run_kernel.h"
 #include "engine/tape.h"
 #include "kernel/arguments.h"
 
@@ -34,6 +35,8 @@ BinaryOp binaryOp(std::string name, BinaryOp formula) {
 
 BinaryOp detail::binaryKernel(UserFunction function) {
   if (function.name.empty()) fail("binaryKernel", "the name is empty");
+  // Gradients are found by name, so it would get that kernel's.
+  if (isKernel(function.name)) fail("binaryKernel", "'{}' is the name of a kernel", function.name);
   if (function.glsl.empty() && (!function.loop || !function.packedGlsl.empty())) {
     fail("binaryKernel", "the GLSL snippet for '{}' is empty", function.name);
   }

@@ -117,6 +117,10 @@ Tensor run(Op op, const Args&... operands) {
   return elementwise(op, std::array<const Tensor*, sizeof...(Args)>{&operands...});
 }
 
+void checkBounds(double low, double high) {
+  if (low > high) fail("clipByValue", "the minimum {} is above the maximum {}", low, high);
+}
+
 void requireSameShape(std::string_view op, const Tensor& a, const Tensor& b) {
   if (a.shape() != b.shape()) fail(op, "shapes {} and {} must be equal", a.shape(), b.shape());
 }
@@ -174,7 +178,7 @@ Tensor leakyRelu(const Tensor& x, double alpha) { return run(Op::leakyRelu, x, T
 Tensor step(const Tensor& x, double alpha) { return run(Op::step, x, parameter(alpha, x)); }
 
 Tensor clipByValue(const Tensor& x, double low, double high) {
-  if (low > high) fail("clipByValue", "the minimum {} is above the maximum {}", low, high);
+  checkBounds(low, high);
   return run(Op::clipByValue, x, parameter(low, x), parameter(high, x));
 }
 
@@ -194,6 +198,8 @@ void ops::registerElementwise() {
         const double value = attrs.number(name.substr(1));
         operands.push_back(info.rule == Rule::likeFirst ? parameter(value, inputs[0]) : value);
       }
+      if (info.op == Op::clipByValue)
+        checkBounds(attrs.number("clipValueMin"), attrs.number("clipValueMax"));
       return Tensors{runOnList(info.op, operands)};
     });
   }

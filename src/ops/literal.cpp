@@ -84,6 +84,15 @@ Tensor scalar(const Literal& value, std::optional<DType> dtype) {
   return tensor(value, dtype);
 }
 
+Tensor detail::convert(const std::vector<double>& numbers, const Shape& shape, DType dtype) {
+  if (dtype == DType::string) fail("tensor", "numbers can't stand in a string tensor");
+  HostBuffer buffer(dtype, std::ssize(numbers));
+  withElementType(dtype, [&]<class T>(const T&) {
+    std::ranges::transform(numbers, buffer.data<T>(), fromDouble<T>);
+  });
+  return tensor(std::move(buffer), shape);
+}
+
 void detail::failToFitInt32(const std::string& number) {
   fail("tensor", "{} doesn't fit in int32", number);
 }

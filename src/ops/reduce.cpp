@@ -92,16 +92,18 @@ Tensors extremumGradient(const GradientCall& call) {
   return {where(call.inputs[0] == unfolded(call.outputs[0], call), unfolded(call.dys[0], call), 0)};
 }
 
-/// For each element of a matrix, the product of the others in its row. It pairs the two halves of
-/// each row and recurses, so it needs no division and is right, to any order, where x has zeros.
+/// For each element of a matrix, the product of the others in its row. It pairs neighbours and
+/// recurses, so it needs no division and is right, to any order, where x has zeros.
 Tensor productsOfOthers(const Tensor& x) {
+  const int64_t rows = x.shape()[0];
   const int64_t length = x.shape()[1];
   if (length <= 1) return onesLike(x);
   const int64_t half = ceilDiv(length, 2);
-  const Tensor left = slice(x, {0, 0}, {-1, half});
-  const Tensor right = pad(slice(x, {0, half}), {{0, 0}, {0, 2 * half - length}}, 1);
-  const Tensor others = productsOfOthers(left * right);
-  return concat({others * right, slice(others * left, {0, 0}, {-1, length - half})}, 1);
+  const Tensor pairs = reshape(pad(x, {{0, 0}, {0, 2 * half - length}}, 1), {rows, half, 2});
+  const Tensor left = slice(pairs, 0, {-1, -1, 1});
+  const Tensor right = slice(pairs, {0, 0, 1});
+  const Tensor others = expandDims(productsOfOthers(reshape(left * right, {rows, half})), -1);
+  return slice(reshape(others * concat({right, left}, 2), {rows, 2 * half}), 0, {-1, length});
 }
 
 Tensors prodGradient(const GradientCall& call) {

@@ -36,7 +36,7 @@ class WebGlBackend final : public Backend {
       dtypes.push_back(program.code[value].dtype);
     }
     shader.line("}}");
-    return device_.launch(std::move(shader), program.size, dtypes);
+    return device_.launch(shader, program.size, dtypes);
   }
 
   BufferPtr reduce(const Program& program, const Buffers& inputs,

@@ -5,20 +5,13 @@
 
 #include "base/fail.h"
 #include "base/shape.h"
-#include "webgl/library.h"
+#include "webgl/launcher.h"
 
 namespace weft::webgl {
 namespace {
 
 constexpr size_t kMaxPrograms = 1024;
 constexpr GLenum kComputeShader = 0x91B9;  // The headers of ES 3.0 lack it.
-constexpr int kGroupWidth = 32;
-constexpr int kGroupHeight = 8;
-
-// One triangle that covers the viewport.
-constexpr const char* kVertexSource = R"(#version 300 es
-void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }
-)";
 
 std::string_view chosenLauncher() {
   const char* setting = std::getenv("WEFT_WEBGL_LAUNCHER");
@@ -29,10 +22,12 @@ std::string_view chosenLauncher() {
   return launcher;
 }
 
-GLuint shaderOf(GLenum kind, const char* source) {
+GLuint attachShader(GLuint program, GLenum kind, const std::string& source) {
   const GLuint shader = glCreateShader(kind);
-  glShaderSource(shader, 1, &source, nullptr);
+  const char* text = source.c_str();
+  glShaderSource(shader, 1, &text, nullptr);
   glCompileShader(shader);
+  glAttachShader(program, shader);
   return shader;
 }
 
@@ -73,7 +68,6 @@ Device::Device() {
     description_ =
         fmt::format("{}, {} shaders", context_->renderer(), usesCompute_ ? "compute" : "fragment");
     pool_ = std::make_unique<TexturePool>(*context_);
-    vertexShader_ = shaderOf(GL_VERTEX_SHADER, kVertexSource);
     pool_->check();
   });
 }
@@ -88,14 +82,12 @@ BufferPtr Device::upload(const std::shared_ptr<const HostBuffer>& buffer) {
   return texture;
 }
 
-Buffers Device::launch(Shader shader, int64_t size, std::span<const DType> dtypes) {
+Buffers Device::launch(const Shader& shader, int64_t size, std::span<const DType> dtypes) {
   Buffers results;
   context_->run([&] {
     requireAlive(*context_);
     const Layout layout = pool_->layoutOf(size);
-    std::vector<int32_t>& uniforms = shader.uniforms();
-    uniforms[1] = layout.shift | layout.rows << 8;
-    uniforms.resize(roundUp(std::ssize(uniforms), 4));
+    const std::vector<int32_t> uniforms = shader.uniforms(layout);
     const Compiled& compiled = programFor(shader, dtypes.size());
 
     std::vector<GLuint> targets;
@@ -124,7 +116,6 @@ Buffers Device::launch(Shader shader, int64_t size, std::span<const DType> dtype
 
 void Device::finish() {
   context_->run([&] {
-    glFinish();
 #ifdef __EMSCRIPTEN__
     // A browser's glFinish doesn't wait, but reading a pixel that was drawn last has to.
     const Texture marker(*pool_, DType::int32, 1);
@@ -133,12 +124,16 @@ void Device::finish() {
     pool_->attach({&name, 1});
     glClearBufferiv(GL_COLOR, 0, texel.data());
     glReadPixels(0, 0, 1, 1, GL_RGBA_INTEGER, GL_INT, texel.data());
-#endif
+    requireAlive(
+        *context_);  // Asking for errors would be a second round trip. Reading a value does.
+#else
+    glFinish();
     pool_->check();
+#endif
   });
 }
 
-const Device::Compiled& Device::programFor(Shader& shader, size_t outputs) {
+const Device::Compiled& Device::programFor(const Shader& shader, size_t outputs) {
   const std::string key = shader.preface() + shader.text();
   auto found = programs_.find(key);
   if (found == programs_.end()) {
@@ -154,52 +149,19 @@ const Device::Compiled& Device::programFor(Shader& shader, size_t outputs) {
   return found->second;
 }
 
-/// The same body under either launcher's head and main.
-std::string Device::sourceOf(Shader& shader, size_t outputs) const {
-  std::string source = fmt::format(
-      "#version {} es\n"
-      "precision highp float;\nprecision highp int;\nprecision highp isampler2D;\n"
-      "{}uniform ivec4 u[{}];\n#define ZERO u[0].x\n",
-      usesCompute_ ? 310 : 300, shader.preface(), shader.uniforms().size() / 4);
-  for (size_t i = 0; i < shader.textures().size(); ++i)
-    source += fmt::format("uniform isampler2D t{};\n", i);
-  std::string stores;
-  for (size_t i = 0; i < outputs; ++i) {
-    if (usesCompute_) {
-      source += fmt::format(
-          "layout(rgba32i, binding = {0}) writeonly uniform highp iimage2D image{0};\nivec4 "
-          "result{0};\n",
-          i);
-      stores += fmt::format("imageStore(image{0}, here, result{0});\n", i);
-    } else {
-      source += fmt::format("layout(location = {0}) out ivec4 result{0};\n", i);
-    }
-  }
-  source += functionsFor(shader.text()) + shader.text();
-  if (usesCompute_) {
-    source += fmt::format("layout(local_size_x = {}, local_size_y = {}) in;\n", kGroupWidth,
-                          kGroupHeight);
-  }
-  return source + fmt::format(
-                      "void main() {{\nint shift = u[0].y & 255;\n{}\ncompute((here.y << shift) + "
-                      "here.x, here);\n{}}}\n",
-                      usesCompute_ ? "ivec2 here = ivec2(gl_GlobalInvocationID.xy);\n"
-                                     "if (here.x >> shift != 0 || here.y >= u[0].y >> 8) return;"
-                                   : "ivec2 here = ivec2(gl_FragCoord.xy);",
-                      stores);
-}
-
-Device::Compiled Device::compile(Shader& shader, size_t outputs) {
-  const GLuint code = shaderOf(usesCompute_ ? kComputeShader : GL_FRAGMENT_SHADER,
-                               sourceOf(shader, outputs).c_str());
+Device::Compiled Device::compile(const Shader& shader, size_t outputs) {
   const GLuint program = glCreateProgram();
-  glAttachShader(program, code);
-  if (!usesCompute_) glAttachShader(program, vertexShader_);
+  const GLuint vertices =
+      usesCompute_ ? 0 : attachShader(program, GL_VERTEX_SHADER, vertexSource(shader));
+  const GLuint code =
+      usesCompute_ ? attachShader(program, kComputeShader, computeSource(shader, outputs))
+                   : attachShader(program, GL_FRAGMENT_SHADER, fragmentSource(shader, outputs));
   glLinkProgram(program);
   GLint linked = GL_FALSE;
   glGetProgramiv(program, GL_LINK_STATUS, &linked);
   const std::string log = linked == GL_TRUE ? "" : logOf(code, program);
   glDeleteShader(code);
+  glDeleteShader(vertices);
   if (linked != GL_TRUE) {
     glDeleteProgram(program);
     requireAlive(*context_);

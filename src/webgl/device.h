@@ -18,9 +18,9 @@ class Device {
   BufferPtr upload(const std::shared_ptr<const HostBuffer>& buffer);
 
   /// Runs a shader for each texel of new textures of `size` elements, one for each of `dtypes`.
-  Buffers launch(Shader shader, int64_t size, std::span<const DType> dtypes);
-  BufferPtr launch(Shader shader, int64_t size, DType dtype) {
-    return launch(std::move(shader), size, {&dtype, 1})[0];
+  Buffers launch(const Shader& shader, int64_t size, std::span<const DType> dtypes);
+  BufferPtr launch(const Shader& shader, int64_t size, DType dtype) {
+    return launch(shader, size, {&dtype, 1})[0];
   }
 
   void finish();
@@ -38,15 +38,13 @@ class Device {
   };
 
   Device();
-  const Compiled& programFor(Shader& shader, size_t outputs);
-  std::string sourceOf(Shader& shader, size_t outputs) const;
-  Compiled compile(Shader& shader, size_t outputs);
+  const Compiled& programFor(const Shader& shader, size_t outputs);
+  Compiled compile(const Shader& shader, size_t outputs);
 
   std::unique_ptr<Context> context_;
   std::unique_ptr<TexturePool> pool_;
   std::string description_;
   bool usesCompute_ = false;
-  GLuint vertexShader_ = 0;
   std::unordered_map<std::string, Compiled> programs_;
   uint64_t launches_ = 0;
   std::atomic<int64_t> compiled_ = 0;

@@ -35,12 +35,12 @@ ivec4 ordered(vec4 x) { return (magnitude(x) ^ negative(x)) - negative(x); }
 
 // ---- Indexing
 
-// i / d for i >= 0, by way of d's reciprocal: dividing integers is slow on every driver.
+// i / d for i >= 0: dividing integers is slow on every driver. The reciprocal is a little low, so
+// a first estimate falls short. What is left is then small, or less than 2 * d.
 ivec4 quotient(ivec4 i, int d, int reciprocal) {
   ivec4 q = ivec4(vec4(i) * intBitsToFloat(reciprocal));
-  q += ivec4(floor(vec4(i - q * d) * intBitsToFloat(reciprocal)));
   ivec4 rest = i - q * d;
-  return q + (rest >> 31) - ((d - 1 - rest) >> 31);
+  return q + max(ivec4((vec4(rest) + 0.5) * intBitsToFloat(reciprocal)), ivec4(greaterThanEqual(rest, ivec4(d))));
 }
 int quotient(int i, int d, int reciprocal) { return quotient(ivec4(i), d, reciprocal).x; }
 
@@ -55,6 +55,12 @@ ivec4 lane(ivec4 v, ivec4 i) { return ivec4(lane(v, i.x), lane(v, i.y), lane(v, 
 int pick(isampler2D t, int shift, int i) { return lane(fetch(t, shift, i >> 2), i); }
 ivec4 pick(isampler2D t, int shift, ivec4 i) {
   return ivec4(pick(t, shift, i.x), pick(t, shift, i.y), pick(t, shift, i.z), pick(t, shift, i.w));
+}
+// For indices that differ by less than four, and so lie in two texels at most.
+ivec4 pickClose(isampler2D t, int shift, ivec4 i) {
+  int first = min(min(i.x, i.y), min(i.z, i.w)) >> 2;
+  int last = max(max(i.x, i.y), max(i.z, i.w)) >> 2;
+  return choose(matches(i >> 2, ivec4(first)), lane(fetch(t, shift, first), i), lane(fetch(t, shift, last), i));
 }
 
 // ---- Integers
@@ -317,6 +323,22 @@ void addCarefully(inout ivec4 total, inout ivec4 lost, ivec4 term) {
   vec4 error = y - keep(next - floats(total));
   lost = bits(error) & isFinite(error);
   total = bits(next);
+}
+
+// A product with its exponent set apart, so that it can't overflow on the way.
+vec4 takeExponent(vec4 x, inout ivec4 exponent) {
+  ivec4 own = ((magnitude(x) >> 23) - 127) & isFinite(x) & ~isZero(x);
+  exponent = clamp(exponent + own, -0x20000000, 0x20000000);
+  return floats(bits(x) - (own << 23));
+}
+void multiplyCarefully(inout ivec4 total, inout ivec4 exponent, ivec4 term, ivec4 termExponent) {
+  exponent += termExponent;
+  vec4 factor = takeExponent(floats(term), exponent);
+  total = bits(takeExponent(keep(floats(total) * factor), exponent));
+}
+ivec4 withExponent(ivec4 total, ivec4 exponent) {
+  ivec4 n = clamp(exponent, -250, 250);
+  return bits(keep(floats(total) * powerOfTwo(n >> 1)) * powerOfTwo(n - (n >> 1)));
 }
 
 // Keeps the value with the larger key, or of two equal ones that of the earlier row. A row of -1

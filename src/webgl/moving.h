@@ -21,7 +21,7 @@ BufferPtr moveElements(DType dtype, int64_t size, bool isAligned, const Locate& 
   shader.line("void compute(int texel, ivec2 here) {{\nint i = 4 * texel;\nresult0 = {};\n}}",
               isAligned ? "locate(i)"
                         : "ivec4(locate(i).x, locate(i + 1).x, locate(i + 2).x, locate(i + 3).x)");
-  return Device::instance().launch(std::move(shader), size, dtype);
+  return Device::instance().launch(shader, size, dtype);
 }
 
 /// Writes `int name`, the remainder of `index` by `length`, and leaves the quotient in `index`.

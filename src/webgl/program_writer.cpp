@@ -9,19 +9,28 @@
 namespace weft::webgl {
 namespace {
 
-/// Takes `index`, an `int` or an `ivec4`, from the result's elements to the input's.
-void writeSteps(Shader& shader, const std::string& index, const Broadcast& steps) {
-  for (const auto& [run, times] : steps) {
-    const std::string period = shader.divisor(run * times);
-    const std::string divisor = shader.divisor(run);
-    shader.line("{0} += (quotient({0}, {1}) - quotient({0}, {2})) * {3};", index, period, divisor,
-                shader.integer(run));
+/// The input's index for the result's index `from`, which is an `int` or an `ivec4`. The steps are
+/// multiplied out into a sum, so that no division waits for another.
+std::string sourceIndex(Shader& shader, const std::string& from, const Broadcast& steps,
+                        int64_t size) {
+  std::string index = from;
+  int64_t repeats = 1;
+  for (size_t i = steps.size(); i-- > 0; repeats *= steps[i].times) {
+    const auto [run, times] = steps[i];
+    const auto over = [&](int64_t divisor) -> std::string {
+      if (divisor == 1) return from;
+      return divisor == size ? "0" : fmt::format("quotient({}, {})", from, shader.divisor(divisor));
+    };
+    const std::string periods = over(run * times);
+    const std::string runs = over(run);
+    index += fmt::format(" + ({} - {}) * {}", periods, runs, shader.integer(run / repeats));
   }
+  return index;
 }
 
 /// The fewest fetches that the way in which the input lines up with the texel allows.
 void writeInput(Shader& shader, int value, const Buffer& input, const Broadcast& steps,
-                Lanes lanes) {
+                int64_t size, Lanes lanes) {
   if (const HostBuffer* scalar = input.host()) {
     const bool isBool = input.dtype() == DType::boolean;
     const int32_t bits =
@@ -41,16 +50,15 @@ void writeInput(Shader& shader, int value, const Buffer& input, const Broadcast&
   const bool isOneValue =
       isTexel && !isAligned && steps.back().run == 1 && steps.back().times % 4 == 0;
   if (isAligned || isOneValue) {
-    shader.line("int {} = at.x;", index);
-    writeSteps(shader, index, steps);
+    shader.line("int {} = {};", index, sourceIndex(shader, "at.x", steps, size));
     return isAligned ? shader.line("ivec4 v{} = fetch({}, {} >> 2);", value, sampler, index)
                      : shader.line("ivec4 v{} = ivec4(pick({}, {}));", value, sampler, index);
   }
-  shader.line("ivec4 {} = at;", index);
-  writeSteps(shader, index, steps);
+  shader.line("ivec4 {} = {};", index, sourceIndex(shader, "at", steps, size));
   if (input.size() < 4)
     return shader.line("ivec4 v{} = lane(fetch({}, 0), {});", value, sampler, index);
-  shader.line("ivec4 v{} = pick({}, {});", value, sampler, index);
+  const bool isClose = isTexel && steps.size() == 1 && steps[0].run < 4;
+  shader.line("ivec4 v{} = {}({}, {});", value, isClose ? "pickClose" : "pick", sampler, index);
 }
 
 }  // namespace
@@ -81,7 +89,7 @@ void writeProgram(Shader& shader, const Program& program, const Buffers& inputs,
   for (int value = 0; value < std::ssize(program.code); ++value) {
     const auto& [op, dtype, args] = program.code[value];
     if (op == Op::input) {
-      writeInput(shader, value, *inputs[args[0]], program.inputs[args[0]], lanes);
+      writeInput(shader, value, *inputs[args[0]], program.inputs[args[0]], program.size, lanes);
       continue;
     }
     std::vector<std::string> operands;

@@ -19,7 +19,7 @@ constexpr int64_t kMaxTerms = 32;
 // The longest row that one invocation takes whole, four elements at a time.
 constexpr int64_t kMaxRowLength = 4 * kMaxTerms;
 
-/// What a pass reads: a program, and for argMin and argMax after the first pass, keys and rows.
+/// What a pass reads: a program, which after the first pass just reads the state that it left.
 struct Source {
   Program program;
   Buffers inputs;
@@ -70,7 +70,7 @@ class Pass {
         "ivec4 chosen = matches(ivec4(index & 3), ivec4(0, 1, 2, 3));\n"
         "totals = choose(chosen, total.xxxx, totals);\nextras = choose(chosen, extra.xxxx, "
         "extras);\n}}");
-    return launch("totals", "extras", fold.outer * chunks, chunks == 1);
+    return launch("totals", "extras", fold.outer * chunks);
   }
 
   /// Folds [outer, rows, columns] to [outer, chunks, columns]. A chunk takes every `chunks`th row,
@@ -100,11 +100,13 @@ class Pass {
     writeTerm(isAligned ? Lanes::texel : Lanes::scattered,
               fmt::format("below(offset, ivec4({}))", length), "row");
     shader_.line("}}");
-    return launch("total", "extra", fold.outer * width, chunks == 1);
+    return launch("total", "extra", fold.outer * width);
   }
 
  private:
   bool isFloat() const { return source_.dtype() == DType::float32; }
+
+  bool isFloatProduct() const { return isFloat() && reduction_.kind == Kind::prod; }
 
   int32_t identity() const {
     using Limits = std::numeric_limits<int32_t>;
@@ -130,7 +132,9 @@ class Pass {
     const auto& outputs = source_.program.outputs;
     std::string term = fmt::format("v{}", outputs[0]);
     if (!reduction_.givesIndices()) {
-      return writeCombine(fmt::format("choose({}, {}, identity)", inside, term), "", true);
+      const std::string exponent =
+          outputs.size() > 1 ? fmt::format("v{} & ({})", outputs[1], inside) : "ivec4(0)";
+      return writeCombine(fmt::format("choose({}, {}, identity)", inside, term), exponent, true);
     }
     if (outputs.size() > 1) {
       row = fmt::format("v{}", outputs[1]);
@@ -142,9 +146,11 @@ class Pass {
     writeCombine(term, fmt::format("({}) | ~({})", row, inside), true);
   }
 
-  void writeCombine(const std::string& term, const std::string& row, bool isOneOfMany) {
+  void writeCombine(const std::string& term, const std::string& extra, bool isOneOfMany) {
     if (reduction_.givesIndices())
-      return shader_.line("keepBest(total, extra, {}, {});", term, row);
+      return shader_.line("keepBest(total, extra, {}, {});", term, extra);
+    if (isFloatProduct())
+      return shader_.line("multiplyCarefully(total, extra, {}, {});", term, extra);
     if (reduction_.kind == Kind::sum && isFloat() && isOneOfMany) {
       return shader_.line("addCarefully(total, extra, {});", term);
     }
@@ -155,18 +161,20 @@ class Pass {
                                        std::array{dtype, dtype}, dtype));
   }
 
-  Buffers launch(std::string_view total, std::string_view extra, int64_t size, bool isLast) {
-    std::vector<DType> dtypes{source_.dtype()};
-    if (!reduction_.givesIndices()) {
-      shader_.line("result0 = {};\n}}", total);
-    } else if (isLast) {
-      dtypes = {DType::int32};
-      shader_.line("result0 = max({}, 0);\n}}", extra);
-    } else {
-      dtypes = {DType::int32, DType::int32};
+  Buffers launch(std::string_view total, std::string_view extra, int64_t size) {
+    const bool isLast = size == reduction_.resultSize();
+    std::vector<DType> dtypes{reduction_.givesIndices() ? DType::int32 : source_.dtype()};
+    if (!isLast && (reduction_.givesIndices() || isFloatProduct())) {
+      dtypes.push_back(DType::int32);
       shader_.line("result0 = {};\nresult1 = {};\n}}", total, extra);
+    } else if (reduction_.givesIndices()) {
+      shader_.line("result0 = max({}, 0);\n}}", extra);
+    } else if (isFloatProduct()) {
+      shader_.line("result0 = withExponent({}, {});\n}}", total, extra);
+    } else {
+      shader_.line("result0 = {};\n}}", total);
     }
-    return Device::instance().launch(std::move(shader_), size, dtypes);
+    return Device::instance().launch(shader_, size, dtypes);
   }
 
   const Source& source_;

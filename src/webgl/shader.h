@@ -39,15 +39,17 @@ class Shader {
   const std::string& preface() const { return preface_; }
   const std::string& owner() const { return owner_; }
 
-  /// The first two are the launcher's.
-  std::vector<int32_t>& uniforms() { return uniforms_; }
+  /// The numbers, as whole `ivec4`s. They start with a zero, and the results' shift and rows.
+  std::vector<int32_t> uniforms(const Layout& results) const;
+  size_t vectors() const { return (uniforms_.size() + 3) / 4; }
+
   const std::vector<GLuint>& textures() const { return textures_; }
 
  private:
   std::string text_;
   std::string preface_;
   std::string owner_ = "webgl";  ///< What an error is about.
-  std::vector<int32_t> uniforms_{0, 0};
+  std::vector<int32_t> uniforms_{0, 0, 0};
   std::vector<GLuint> textures_;
 };
 

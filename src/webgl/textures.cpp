@@ -14,9 +14,9 @@ namespace {
 constexpr int64_t kMaxCachedBytes = int64_t{512} << 20;
 constexpr size_t kMaxCachedTextures = 256;
 
-// As narrow as a software driver's tile, so that a tile is one run of memory. To a GPU it is all
-// the same.
-constexpr int kNarrowShift = 6;
+// Wide enough that few of a rasteriser's tiles lie on an edge, and no wider: a software driver is
+// slower the further apart a tile's rows are.
+constexpr int kNarrowShift = 9;
 
 /// Calls `move(y, width, height, offset)` for the whole rows of `size` elements, and for the rest.
 template <class Move>

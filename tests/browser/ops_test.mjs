@@ -20,6 +20,9 @@ async function runInPage(filter) {
   return {status, log: lines.join('\n')};
 }
 
+// llvmpipe would spend most of the time optimising shaders that run once.
+process.env.GALLIVM_PERF = 'nopt';
+
 describe('in Chromium', {concurrency: 2}, () => {
   for (const [name, driver, filter, atLeast] of [
     ['webgl passes the op tests', 'system', '*webgl*:WebGl*', 400],
