@@ -1,15 +1,15 @@
 // Times Weft's or tfjs's webgl backend in Chromium: node browser.mjs weft|tfjs. It speaks the
 // protocol that harness.h describes. Each run ends by waiting for the GPU, and reads no result.
-import {json} from 'node:stream/consumers';
+import {createInterface} from 'node:readline';
 import {withPage} from '../scripts/chromium.mjs';
 
 async function timeWeft(workload) {
-  const input = new TextEncoder().encode(JSON.stringify([workload]));
+  const input = new TextEncoder().encode(JSON.stringify(workload));
   const lines = [];
   let read = 0;
   const {default: create} = await import('/build-web/bench/weft_bench.mjs');
   await create({arguments: ['webgl'], stdin: () => input[read++] ?? null, print: (line) => lines.push(line)});
-  return JSON.parse(lines.at(-1))[workload.name];
+  return JSON.parse(lines.at(-1));
 }
 
 async function timeTfjs(workload) {
@@ -37,13 +37,10 @@ async function timeTfjs(workload) {
 }
 
 const isTfjs = process.argv[2] === 'tfjs';
-const workloads = await json(process.stdin);
-const times = {};
 await withPage('scripts/blank.html', process.env.WEFT_BENCH_DRIVER ?? 'system', async (page) => {
-  for (const workload of workloads) {
+  for await (const line of createInterface({input: process.stdin})) {
     await page.reload();
     if (isTfjs) await page.addScriptTag({url: '/bench/node_modules/@tensorflow/tfjs/dist/tf.min.js'});
-    times[workload.name] = await page.evaluate(isTfjs ? timeTfjs : timeWeft, workload);
+    console.log(await page.evaluate(isTfjs ? timeTfjs : timeWeft, JSON.parse(line)));
   }
 });
-console.log(JSON.stringify(times));

@@ -1,5 +1,5 @@
-// What the C++ runners share. Every runner, in any language, reads a JSON list of workloads from
-// standard input, and prints a JSON object of the median milliseconds of each one that it can run.
+// What the C++ runners share. Every runner, in any language, answers each line of standard input,
+// a workload in JSON, with a line that has its median milliseconds, or null if it can't run it.
 #pragma once
 
 #include <algorithm>
@@ -63,11 +63,10 @@ double medianMs(const Run& run) {
 }
 
 inline int serve(const std::function<std::optional<double>(const Workload&)>& measure) try {
-  auto results = nlohmann::json::object();
-  for (const Workload& workload : nlohmann::json::parse(std::cin).get<std::vector<Workload>>()) {
-    if (const auto result = measure(workload)) results[workload.name] = *result;
+  for (std::string line; std::getline(std::cin, line);) {
+    const auto result = measure(nlohmann::json::parse(line).get<Workload>());
+    std::cout << (result ? nlohmann::json(*result) : nlohmann::json()) << std::endl;
   }
-  std::cout << results << '\n';
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -106,5 +106,5 @@ if __name__ == "__main__":
         "cuda": lambda workload: time_torch(workload, "cuda"),
         "jax": time_jax,
     }[sys.argv[1]]
-    times = {workload["name"]: measure(workload) for workload in json.load(sys.stdin)}
-    print(json.dumps({name: ms for name, ms in times.items() if ms is not None}))
+    for line in sys.stdin:
+        print(json.dumps(measure(json.loads(line))), flush=True)

@@ -5,7 +5,6 @@ import importlib.util
 import json
 import os
 import re
-import statistics
 import subprocess
 import sys
 import time
@@ -49,7 +48,7 @@ def memory_targets(weft: list[str], workloads: list[Workload]) -> list[Target]:
     return [
         Target(
             f"{w['name']}: MB beyond inputs and output",
-            ask([*weft, "--memory"], [w])[w["name"]] - output_megabytes[w["name"]],
+            ask([*weft, "--memory"], w) - output_megabytes[w["name"]],
             2,
             at_most=True,
         )
@@ -71,14 +70,15 @@ def libtorch_targets(build: Path, weft: list[str], workloads: list[Workload]) ->
         from torch.utils.cpp_extension import include_paths, library_paths
 
         includes = [f"-isystem{path}" for path in include_paths()]
-        libraries = [f"{f}{path}" for path in library_paths() for f in ("-L", "-Wl,-rpath,")]
+        folders = [*library_paths(), f"{sys.prefix}/lib"]
+        libraries = [f"{f}{path}" for path in folders for f in ("-L", "-Wl,-rpath,")]
         program = str(build / "bench" / "libtorch_bench")
         source = str(HERE / "libtorch.cc")
         subprocess.check_call(
             [*COMPILE, *includes, source, "-o", program, *libraries, "-ltorch_cpu", "-lc10"]
-            + ["-Wl,--allow-shlib-undefined"]
+            + ["-Wl,--allow-shlib-undefined,--disable-new-dtags"]
         )
-        overhead = statistics.median(ask([program], tiny)["tiny"] / ask(weft, tiny)["tiny"] for _ in range(5))
+        overhead = time_all({"weft": weft, "it": [program]}, tiny, 9).ratio("it", "tiny")
         ours = compile_seconds(HERE / "small/weft.cpp", [f"-I{HERE.parent / 'include'}"])
         compiling = compile_seconds(HERE / "small/torch.cc", includes) / ours
     return [

@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import statistics
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 from report import Results, Workload
@@ -16,24 +18,53 @@ HAS_TFJS = (HERE / "node_modules/@tensorflow/tfjs").exists()
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
 
 
-def ask(command: list[str], workloads: list[Workload]) -> dict[str, float]:
-    reply = subprocess.check_output(command, input=json.dumps(workloads), text=True, env=ENVIRONMENT)
-    return json.loads(reply.splitlines()[-1])
+class Runner:
+    """A runner's process. It is stopped between requests, so that its threads can't spin."""
+
+    def __init__(self, command: list[str]) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=ENVIRONMENT)
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.process.send_signal(signal.SIGCONT)
+        self.process.communicate()
+
+    def ask(self, workload: Workload) -> float | None:
+        assert self.process.stdin and self.process.stdout
+        self.process.send_signal(signal.SIGCONT)
+        print(json.dumps(workload), file=self.process.stdin, flush=True)
+        reply = self.process.stdout.readline()
+        self.process.send_signal(signal.SIGSTOP)
+        if not reply:
+            sys.exit(f"{self.process.args!r} failed on {workload['name']}")
+        return json.loads(reply)
 
 
-def time_all(runners: dict[str, list[str]], workloads: list[Workload], rounds: int) -> Results:
-    """The runners take turns, so that a noisy minute doesn't fall on one of them alone."""
-    samples: dict[str, list[dict[str, float]]] = {name: [] for name in runners}
-    for turn in range(rounds):
-        for name, command in runners.items():
-            if turn == 0 or name != "tfjs wasm":  # It is too far behind for noise to matter.
-                print(f"round {turn + 1} of {rounds}: {name}", file=sys.stderr)
-                samples[name].append(ask(command, workloads))
-    return Results(
-        workloads,
-        {
-            runner: {name: statistics.median(s[name] for s in turns) for name in turns[0]}
-            for runner, turns in samples.items()
-        },
-        subject=next(iter(runners)),
-    )
+def ask(command: list[str], workload: Workload) -> float:
+    """One answer from a fresh process."""
+    with Runner(command) as runner:
+        answer = runner.ask(workload)
+    assert answer is not None
+    return answer
+
+
+def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: int) -> Results:
+    """The runners take turns at each workload: a shared machine's speed drifts within a minute."""
+    ms: dict[str, dict[str, float]] = {name: {} for name in commands}
+    with ExitStack() as stack:
+        runners = {name: stack.enter_context(Runner(command)) for name, command in commands.items()}
+        for workload in workloads:
+            print(f"timing {workload['name']}", file=sys.stderr)
+            samples: dict[str, list[float]] = {}
+            for turn in range(rounds):
+                for name, runner in runners.items():
+                    if turn > 0 and name == "tfjs wasm":  # Too far behind for noise to matter.
+                        continue
+                    if (answer := runner.ask(workload)) is not None:
+                        samples.setdefault(name, []).append(answer)
+            for name, times in samples.items():
+                ms[name][workload["name"]] = statistics.median(times)
+    return Results(workloads, ms, subject=next(iter(commands)))

@@ -39,7 +39,7 @@ def run_natively(build: Path, workloads: list[Workload], rounds: int) -> None:
         runners["torch cuda"] = [sys.executable, str(HERE / "python_peers.py"), "cuda"]
     results = time_all(runners, workloads, rounds)
     copy = {"name": "copy", "program": "sub", "shapes": [[1 << 24]]}
-    copy_rate = gigabytes(copy) * 1000 / ask([str(build / "bench/copy_bench")], [copy])["copy"]
+    copy_rate = gigabytes(copy) * 1000 / ask([str(build / "bench/copy_bench")], copy)
     rates = {w["name"]: gigabytes(w) * 1000 / results.ms["webgl"][w["name"]] for w in workloads}
     print(report.table(results, {"GB/s": rates}))
     print(f"\nA plain copy of 64 MiB on the device: {report.figure(copy_rate)} GB/s\n")
