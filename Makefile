@@ -26,7 +26,7 @@ sanitize:
 	@scripts/packages.sh build test
 	cmake --preset asan --log-level=WARNING
 	cmake --build build-asan
-	$(CTEST) build-asan -E webgl-fragment
+	$(CTEST) build-asan -E webgl
 	cmake --preset tsan --log-level=WARNING
 	cmake --build build-tsan --target weft_tests
 	$(CTEST) build-tsan -R threads

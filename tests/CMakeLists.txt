@@ -5,12 +5,15 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp table/*.cpp)
+if(WEFT_SANITIZE STREQUAL thread)
+  set(sources support.cpp threads_test.cpp)
+endif()
 add_executable(weft_tests ${sources})
 target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weft_tests PRIVATE weft::image GTest::gtest_main fmt::fmt hwy::hwy
                                          PkgConfig::epoxy)
 # The tests spend longer compiling than running.
-target_compile_options(weft_tests PRIVATE -O1)
+target_compile_options(weft_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(weft_tests PRIVATE <gtest/gtest.h> <weft/weft.h> <random>)
 
 function(add_suite name filter)

@@ -33,6 +33,7 @@ Function subtracting(std::string_view name, std::span<const float> parts) {
           fmt::format("vec4 {}(vec4 x, vec4 n) {{ return {}; }}\n", name, rest)};
 }
 
+/// Callers come before the functions that they call.
 std::vector<Function> parseLibrary() {
   std::vector<Function> functions;
   for (std::string_view rest = kLibrarySource; !rest.empty();) {
@@ -54,6 +55,7 @@ std::vector<Function> parseLibrary() {
       functions.back().source += line;
     }
   }
+  std::ranges::reverse(functions);
   return functions;
 }
 
@@ -69,9 +71,9 @@ bool calls(std::string_view code, std::string_view name) {
 std::string functionsFor(std::string_view code) {
   static const auto* library = new std::vector(parseLibrary());
   std::string needed;
-  for (auto function = library->rbegin(); function != library->rend(); ++function) {
-    if (calls(code, function->name) || calls(needed, function->name))
-      needed.insert(0, function->source);
+  for (const Function& function : *library) {
+    if (calls(code, function.name) || calls(needed, function.name))
+      needed.insert(0, function.source);
   }
   return needed;
 }
