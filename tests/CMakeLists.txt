@@ -28,7 +28,7 @@ add_suite(webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute ${quick_shaders})
 add_suite(webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment ${quick_shaders})
 add_suite(table Table*-${webgl})
 add_suite(threads Threads*)
-add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl})
+add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
 
 # NumPy and Pillow write the command's inputs, and read its outputs.
 # The system's Python comes first, because that is where its packages put them.
