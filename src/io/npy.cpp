@@ -48,6 +48,7 @@ void convert(const Data& data, void* out) {
         fail(data.source, "element {} is {}, which doesn't fit in int32", i, value);
       }
     }
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here, not a character.
     static_cast<To*>(out)[i] = static_cast<To>(value);
   }
 }
