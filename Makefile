@@ -16,13 +16,13 @@ build:
 demo: build
 	build/examples/quantize "$$IMAGE" build/quantized.png
 
-test:
+test: node_modules
 	@scripts/packages.sh build test
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
-	cmake --build build --target weft_cli quantize weft_tests
+	cmake --build build --target weft_cli quantize weft_tests weft_op_tests
 	$(CTEST) build
 
-sanitize:
+sanitize: node_modules
 	@scripts/packages.sh build test
 	cmake --preset asan --log-level=WARNING
 	cmake --build build-asan

@@ -7,13 +7,15 @@ else()
   find_package(nlohmann_json 3.10 REQUIRED)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(weft_epoxy REQUIRED IMPORTED_TARGET epoxy)
-  set(context webgl/egl)
+  pkg_check_modules(weft_external REQUIRED IMPORTED_TARGET kissfft-float re2)
+  set(platform webgl/egl cpu/external)
   set(dependencies Threads::Threads fmt::fmt hwy::hwy PkgConfig::weft_epoxy ${CMAKE_DL_LIBS}
+                   PkgConfig::weft_external farmhash
                    $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endif()
 
 # Every source file of these layers is part of the library.
-set(layers base program kernel cpu webgl ${context} engine ops io setup)
+set(layers base program kernel cpu webgl ${platform} engine ops train io setup)
 list(TRANSFORM layers APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS ${layers})
 

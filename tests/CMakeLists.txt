@@ -4,17 +4,22 @@ find_package(hwy REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp table/*.cpp)
+set(support support.cpp table/reference.cpp table/derivatives.cpp)
+add_library(weft_test_support STATIC ${support})
+target_include_directories(weft_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(weft_test_support PUBLIC weft GTest::gtest_main fmt::fmt hwy::hwy)
+# The tests spend longer compiling than running.
+target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp table/*.cpp)
+list(REMOVE_ITEM sources ${support})
 if(WEFT_SANITIZE STREQUAL thread)
-  set(sources support.cpp threads_test.cpp)
+  set(sources threads_test.cpp)
 endif()
 add_executable(weft_tests ${sources})
-target_include_directories(weft_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(weft_tests PRIVATE weft::image GTest::gtest_main fmt::fmt hwy::hwy
-                                         PkgConfig::epoxy)
-# The tests spend longer compiling than running.
-target_compile_options(weft_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-target_precompile_headers(weft_tests PRIVATE <gtest/gtest.h> <weft/weft.h> <random>)
+target_link_libraries(weft_tests PRIVATE weft_test_support weft::image PkgConfig::epoxy)
+
+add_subdirectory(ops)
 
 function(add_suite name filter)
   add_test(NAME ${name} COMMAND weft_tests --gtest_brief=1 --gtest_filter=${filter})

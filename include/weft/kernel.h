@@ -30,17 +30,29 @@ class Attrs {
   Attrs() = default;
   Attrs(std::initializer_list<Attr> attrs) : attrs_(attrs) {}
 
-  void add(Attr attr) { attrs_.push_back(std::move(attr)); }
+  /// Adds an attribute, or replaces the one of its name.
+  void add(Attr attr);
   bool has(std::string_view name) const;
 
   double number(std::string_view name) const;
   int64_t integer(std::string_view name) const;
+  /// The same, for an attribute that may be missing.
+  double number(std::string_view name, double fallback) const;
+  int64_t integer(std::string_view name, int64_t fallback) const;
+  /// A list of numbers. One alone counts as a list.
+  std::vector<double> numbers(std::string_view name) const;
   /// A list of whole numbers. One alone counts as a list.
   std::vector<int64_t> integers(std::string_view name) const;
   /// False if it is missing.
   bool flag(std::string_view name) const;
   const std::string& text(std::string_view name) const;
+  std::string_view text(std::string_view name, std::string_view fallback) const;
   DType dtype(std::string_view name) const;
+  /// Whether it is there and is a text, for one that may be of several types.
+  bool isText(std::string_view name) const;
+
+  auto begin() const { return attrs_.begin(); }
+  auto end() const { return attrs_.end(); }
 
  private:
   const Attr& find(std::string_view name) const;
@@ -77,7 +89,11 @@ void registerKernel(std::string_view name, std::string_view backend, KernelFunct
 void registerKernel(std::string_view name, ComposedKernel kernel);
 
 /// Runs a kernel on the current backend, or on the CPU if the backend lacks it, and records it for
-/// gradients.
+/// gradients. The built-in ones take tfjs's inputs, in its order, and its attributes. An optional
+/// input that is left out is a tensor of shape [0].
 Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& attrs = {});
+
+/// The names that `runKernel` knows on every backend, sorted.
+std::vector<std::string> kernelNames();
 
 }  // namespace weft

@@ -84,6 +84,26 @@ void registerBackend() {
   registerAssembleKernels();
   registerIndexingKernels();
   registerUnrealKernels();
+  registerMatMulKernels();
+  registerConvKernels();
+  registerDepthwiseKernels();
+  registerPoolKernels();
+  registerDilationKernels();
+  registerNormalizeKernels();
+  registerScatterKernels();
+  registerSortKernels();
+  registerScanKernels();
+  registerCountKernels();
+  registerResizeKernels();
+  registerWarpKernels();
+  registerSuppressionKernels();
+  registerSparseKernels();
+  registerRaggedKernels();
+  registerStringsKernels();
+#ifndef __EMSCRIPTEN__
+  registerFourierKernels();
+  registerTextKernels();
+#endif
 }
 
 }  // namespace weft::cpu

@@ -12,5 +12,25 @@ void registerViewKernels();
 void registerAssembleKernels();
 void registerIndexingKernels();
 void registerUnrealKernels();
+void registerMatMulKernels();
+void registerConvKernels();
+void registerDepthwiseKernels();
+void registerPoolKernels();
+void registerDilationKernels();
+void registerNormalizeKernels();
+void registerScatterKernels();
+void registerSortKernels();
+void registerScanKernels();
+void registerCountKernels();
+void registerResizeKernels();
+void registerWarpKernels();
+void registerSuppressionKernels();
+void registerSparseKernels();
+void registerRaggedKernels();
+void registerStringsKernels();
+
+// These are in external/, because they need libraries that the browser build does without.
+void registerFourierKernels();
+void registerTextKernels();
 
 }  // namespace weft::cpu

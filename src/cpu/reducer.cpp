@@ -95,7 +95,8 @@ struct FloatProduct {
   static HWY_INLINE Partial partials(Partial a, Partial b) {
     const Partial product{a.factor * b.factor, a.exponent + b.exponent};
     const double magnitude = std::abs(product.factor);
-    if (!(magnitude > 0x1p400 || magnitude < 0x1p-400) || std::isinf(magnitude)) return product;
+    const bool isExtreme = magnitude > 0x1p400 || magnitude < 0x1p-400;
+    if (!isExtreme || std::isinf(magnitude)) return product;
     int more = 0;
     const double factor = std::frexp(product.factor, &more);
     return {factor, product.exponent + more};

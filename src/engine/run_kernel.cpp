@@ -1,6 +1,7 @@
 #include "engine/run_kernel.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/fail.h"
 #include "base/shape.h"
@@ -19,6 +20,8 @@ NamedTable<ComposedKernel>& composedKernels() {
   return *table;
 }
 
+thread_local KernelObserver kernelObserver = nullptr;
+
 Arrays arraysOn(Backend& backend, std::string_view name, const Tensors& inputs) {
   std::vector<NodePtr> nodes;
   nodes.reserve(inputs.size());
@@ -32,6 +35,13 @@ Arrays arraysOn(Backend& backend, std::string_view name, const Tensors& inputs) 
   return arrays;
 }
 
+Arrays callKernel(std::string_view name, const KernelFunction& kernel, const Arrays& inputs,
+                  const Attrs& attrs) try {
+  return kernel(inputs, attrs);
+} catch (const std::bad_alloc&) {
+  fail(name, "out of memory");
+}
+
 std::optional<Tensors> tryOn(Backend& backend, std::string_view name, const Tensors& inputs,
                              const Attrs& attrs) {
   const auto kernel = findKernel(name, backend.name());
@@ -42,7 +52,7 @@ std::optional<Tensors> tryOn(Backend& backend, std::string_view name, const Tens
   const KernelTimer timer(backend);
   Tensors outputs;
   int64_t outputSize = 0;
-  for (Array& array : (*kernel)(arrays, attrs)) {
+  for (Array& array : callKernel(name, *kernel, arrays, attrs)) {
     if (!array.buffer || array.buffer->size() != checkedSize(name, array.shape)) {
       fail(name, "the kernel returned shape {} with a buffer of {} elements", array.shape,
            array.buffer ? array.buffer->size() : 0);
@@ -81,6 +91,7 @@ std::optional<Tensors> tryBackendKernel(std::string_view name, const Tensors& in
 }
 
 Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& attrs) {
+  if (kernelObserver != nullptr) kernelObserver(name, inputs, attrs);
   const bool watched = std::ranges::any_of(inputs, Tape::watches);
   // An element-wise op promotes its operands first, and then finds a backend's own kernel and
   // records itself.
@@ -99,6 +110,16 @@ Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& att
   if (!outputs) fail("runKernel", "no kernel is named '{}' on '{}'", name, currentBackend().name());
   if (watched) Tape::record(name, inputs, *outputs, attrs);
   return std::move(*outputs);
+}
+
+void setKernelObserver(KernelObserver observer) { kernelObserver = observer; }
+
+std::vector<std::string> kernelNames() {
+  std::set<std::string> names;
+  for (const auto& list : {kernelNamesOf(cpuBackend().name()), composedKernels().names()}) {
+    names.insert(list.begin(), list.end());
+  }
+  return {names.begin(), names.end()};
 }
 
 bool isKernel(std::string_view name) {

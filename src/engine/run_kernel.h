@@ -16,6 +16,10 @@ inline Tensor runKernel1(std::string_view name, const Tensors& inputs, const Att
   return onlyOutput(name, runKernel(name, inputs, attrs));
 }
 
+/// While it is set, it is told of each of this thread's calls of `runKernel`.
+using KernelObserver = void (*)(std::string_view name, const Tensors& inputs, const Attrs& attrs);
+void setKernelObserver(KernelObserver observer);
+
 /// Runs the kernel that the current backend has under this name, without recording it.
 /// Returns nothing if there is none that takes these inputs.
 std::optional<Tensors> tryBackendKernel(std::string_view name, const Tensors& inputs,

@@ -31,6 +31,11 @@ Attr::Attr(std::string key, std::string_view text)
 
 Attr::Attr(std::string key, DType dtype) : Attr(std::move(key), nameOf(dtype)) {}
 
+void Attrs::add(Attr attr) {
+  std::erase_if(attrs_, [&](const Attr& other) { return other.name == attr.name; });
+  attrs_.push_back(std::move(attr));
+}
+
 bool Attrs::has(std::string_view name) const {
   return std::ranges::find(attrs_, name, &Attr::name) != attrs_.end();
 }
@@ -49,12 +54,22 @@ double Attrs::number(std::string_view name) const {
 
 int64_t Attrs::integer(std::string_view name) const { return wholeNumber(name, number(name)); }
 
+double Attrs::number(std::string_view name, double fallback) const {
+  return has(name) ? number(name) : fallback;
+}
+
+int64_t Attrs::integer(std::string_view name, int64_t fallback) const {
+  return has(name) ? integer(name) : fallback;
+}
+
+std::vector<double> Attrs::numbers(std::string_view name) const {
+  const auto* list = std::get_if<std::vector<double>>(&find(name).value);
+  return list != nullptr ? *list : std::vector{number(name)};
+}
+
 std::vector<int64_t> Attrs::integers(std::string_view name) const {
-  const auto* numbers = std::get_if<std::vector<double>>(&find(name).value);
-  if (numbers == nullptr) return {integer(name)};
   std::vector<int64_t> list;
-  list.reserve(numbers->size());
-  for (const double number : *numbers) list.push_back(wholeNumber(name, number));
+  for (const double number : numbers(name)) list.push_back(wholeNumber(name, number));
   return list;
 }
 
@@ -64,6 +79,14 @@ const std::string& Attrs::text(std::string_view name) const {
   const auto* text = std::get_if<std::string>(&find(name).value);
   if (text == nullptr) reject(name, "a text");
   return *text;
+}
+
+std::string_view Attrs::text(std::string_view name, std::string_view fallback) const {
+  return has(name) ? text(name) : fallback;
+}
+
+bool Attrs::isText(std::string_view name) const {
+  return has(name) && std::holds_alternative<std::string>(find(name).value);
 }
 
 DType Attrs::dtype(std::string_view name) const { return dtypeNamed(text(name)); }

@@ -23,4 +23,19 @@ inline void expectNumeric(std::string_view op, std::string_view argument, DType 
   if (actual == DType::string) fail(op, "argument '{}' must be numeric, but is string", argument);
 }
 
+inline void expectRank(std::string_view op, std::string_view argument, const Shape& shape,
+                       int rank) {
+  if (shape.rank() == rank) return;
+  fail(op, "argument '{}' must have rank {}, but has shape {}", argument, rank, shape);
+}
+
+inline void expectShape(std::string_view op, std::string_view argument, const Shape& actual,
+                        const Shape& wanted) {
+  if (actual == wanted) return;
+  fail(op, "argument '{}' must have shape {}, but has {}", argument, wanted, actual);
+}
+
+/// Whether an optional input of this shape was left out.
+inline bool isAbsent(const Shape& shape) { return shape.rank() == 1 && shape[0] == 0; }
+
 }  // namespace weft

@@ -10,7 +10,7 @@ Lookup::Lookup(const Shape& table, const Array& indices, const Attrs& attrs) {
   expectDType("gather", "indices", indices.dtype(), DType::int32);
   const int axis = resolveAxis("gather", attrs.integer("axis"), table.rank());
   const int rank = indices.shape.rank();
-  const int64_t given = attrs.has("batchDims") ? attrs.integer("batchDims") : 0;
+  const int64_t given = attrs.integer("batchDims", 0);
   if (given < -rank || given > rank || (given < 0 ? given + rank : given) > axis) {
     fail("gather", "batchDims {} must be within the indices' rank {}, and not past axis {}", given,
          rank, axis);

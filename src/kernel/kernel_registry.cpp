@@ -30,6 +30,15 @@ std::shared_ptr<const KernelFunction> findKernel(std::string_view name, std::str
   return kernels().find(keyOf(name, backend));
 }
 
+std::vector<std::string> kernelNamesOf(std::string_view backend) {
+  const std::string suffix = keyOf("", backend);
+  std::vector<std::string> names;
+  for (const std::string& key : kernels().names()) {
+    if (key.ends_with(suffix)) names.push_back(key.substr(0, key.size() - suffix.size()));
+  }
+  return names;
+}
+
 bool isOverridden(Op op) {
   return overridden[static_cast<size_t>(op)].load(std::memory_order_relaxed);
 }

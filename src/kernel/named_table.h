@@ -7,6 +7,7 @@
 #include <mutex>
 #include <shared_mutex>
 #include <string>
+#include <vector>
 
 namespace weft {
 
@@ -24,6 +25,14 @@ class NamedTable {
     const std::shared_lock lock(mutex_);
     const auto found = entries_.find(name);
     return found == entries_.end() ? nullptr : found->second;
+  }
+
+  std::vector<std::string> names() const {
+    const std::shared_lock lock(mutex_);
+    std::vector<std::string> all;
+    all.reserve(entries_.size());
+    for (const auto& entry : entries_) all.push_back(entry.first);
+    return all;
   }
 
  private:

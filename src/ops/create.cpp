@@ -8,6 +8,7 @@
 #include "base/shape.h"
 #include "engine/node.h"
 #include "ops/elementwise.h"
+#include "ops/families.h"
 #include "ops/generate.h"
 
 namespace weft {
@@ -51,5 +52,7 @@ Tensor range(double start, double stop, double step, DType dtype) {
   return generate("range", {static_cast<int64_t>(count)}, dtype,
                   [=](int64_t i) { return start + static_cast<double>(i) * step; });
 }
+
+void ops::registerCreate() {}
 
 }  // namespace weft

@@ -10,5 +10,27 @@ void registerReduce();
 void registerReshape();
 void registerArrange();
 void registerIndexing();
+void registerCreate();
+void registerRandom();
+void registerStack();
+void registerRearrange();
+void registerScatter();
+void registerSort();
+void registerScan();
+void registerCount();
+void registerMatMul();
+void registerEinsum();
+void registerConv();
+void registerFused();
+void registerPool();
+void registerDilation();
+void registerNormalize();
+void registerResize();
+void registerWarp();
+void registerSuppression();
+void registerSpectral();
+void registerSparse();
+void registerRagged();
+void registerStrings();
 
 }  // namespace weft::ops

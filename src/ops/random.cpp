@@ -2,6 +2,7 @@
 #include <numbers>
 #include <random>
 
+#include "ops/families.h"
 #include "ops/generate.h"
 
 namespace weft {
@@ -67,5 +68,7 @@ Tensor randomNormal(const Shape& shape, double mean, double stdDev, DType dtype,
     return dtype == DType::int32 ? std::round(value) : value;
   });
 }
+
+void ops::registerRandom() {}
 
 }  // namespace weft

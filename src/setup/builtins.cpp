@@ -18,6 +18,28 @@ void registerBuiltins() {
   ops::registerReshape();
   ops::registerArrange();
   ops::registerIndexing();
+  ops::registerCreate();
+  ops::registerRandom();
+  ops::registerStack();
+  ops::registerRearrange();
+  ops::registerScatter();
+  ops::registerSort();
+  ops::registerScan();
+  ops::registerCount();
+  ops::registerMatMul();
+  ops::registerEinsum();
+  ops::registerConv();
+  ops::registerFused();
+  ops::registerPool();
+  ops::registerDilation();
+  ops::registerNormalize();
+  ops::registerResize();
+  ops::registerWarp();
+  ops::registerSuppression();
+  ops::registerSpectral();
+  ops::registerSparse();
+  ops::registerRagged();
+  ops::registerStrings();
 }
 
 }  // namespace weft

@@ -38,19 +38,6 @@ std::vector<Row> rowsWhere(bool (*wanted)(const Row&)) {
   return rows;
 }
 
-Tensors tensorsOf(const Refs& refs) {
-  Tensors tensors;
-  for (const Ref& ref : refs) tensors.push_back(ref.toTensor());
-  return tensors;
-}
-
-std::string describe(const Refs& inputs) {
-  std::string text = "inputs:";
-  for (const Ref& input : inputs)
-    text += " " + std::string(nameOf(input.dtype)) + toString(input.shape);
-  return text;
-}
-
 double RowTest::check(const Case& sample) const {
   const Ref expected = sample.reference(sample.inputs);
   const Tensors inputs = tensorsOf(sample.inputs);

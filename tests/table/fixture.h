@@ -6,9 +6,6 @@
 
 namespace weft::test {
 
-Tensors tensorsOf(const Refs& refs);
-std::string describe(const Refs& inputs);
-
 class RowTest : public Engine, public testing::WithParamInterface<std::tuple<Device, Row>> {
  protected:
   void SetUp() override { use(device); }

@@ -15,10 +15,24 @@ double Ref::at(const Index& index) const {
 }
 
 Tensor Ref::toTensor() const {
+  if (dtype == DType::string) return tensor(strings, shape);
   if (dtype == DType::float32) return tensor(values, shape);
   if (dtype == DType::int32)
     return tensor(std::vector<int32_t>(values.begin(), values.end()), shape);
   return tensor(std::vector<bool>(values.begin(), values.end()), shape);
+}
+
+Tensors tensorsOf(const Refs& refs) {
+  Tensors tensors;
+  for (const Ref& ref : refs) tensors.push_back(ref.toTensor());
+  return tensors;
+}
+
+std::string describe(const Refs& inputs) {
+  std::string text = "inputs:";
+  for (const Ref& input : inputs)
+    text += " " + std::string(nameOf(input.dtype)) + toString(input.shape);
+  return text;
 }
 
 Ref tabulate(const Shape& shape, DType dtype, const std::function<double(const Index&)>& valueAt) {

@@ -16,6 +16,7 @@ struct Ref {
   std::vector<double> values;
   std::vector<double> slack =
       {};  ///< The error allowed in each value, if the op's own bound isn't.
+  std::vector<std::string> strings = {};  ///< In place of `values`, if the dtype is string.
 
   /// Reads as if broadcast: extra leading indices, and those on axes of length 1, are ignored.
   double at(const Index& index) const;
@@ -23,6 +24,9 @@ struct Ref {
 };
 
 using Refs = std::vector<Ref>;
+
+Tensors tensorsOf(const Refs& refs);
+std::string describe(const Refs& inputs);
 
 /// The array that has `valueAt(index)` at each index.
 Ref tabulate(const Shape& shape, DType dtype, const std::function<double(const Index&)>& valueAt);

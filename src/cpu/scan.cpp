@@ -1,0 +1,7 @@
+#include "cpu/backend.h"
+
+namespace weft::cpu {
+
+void registerScanKernels() {}
+
+}  // namespace weft::cpu

@@ -1,0 +1,7 @@
+#include "ops/families.h"
+
+namespace weft {
+
+void ops::registerRagged() {}
+
+}  // namespace weft

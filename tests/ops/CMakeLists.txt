@@ -1,0 +1,11 @@
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(weft_op_tests ${sources})
+target_link_libraries(weft_op_tests PRIVATE weft_test_support nlohmann_json::nlohmann_json)
+set_source_files_properties(oracle.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WEFT_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle.mjs")
+target_compile_options(weft_op_tests PRIVATE -O0)
+
+add_test(NAME ops COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=-Kernels/*)
+add_test(NAME misuse COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=Kernels/*)
