@@ -17,7 +17,8 @@ std::vector<OpRow> coreRows() {
                   "tf.gather(x[0], x[1], 1)"},
                  {{tensor({"a", "", "é"}), integers({2, 2}, 0, 2)},
                   WEFT_CALL(gather(x[0], x[1])),
-                  "tf.gather(x[0], x[1])"},
+                  "tf.engine().runKernel('GatherV2', {x: x[0], indices: x[1]}, {axis: 0, "
+                  "batchDims: 0})"},
              };
            },
        .refusals = {WEFT_REFUSAL(gather({1, 2}, scalar(2, DType::int32)), "gather", "2")}},
