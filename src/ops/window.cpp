@@ -1,0 +1,42 @@
+#include "ops/window.h"
+
+#include <weft/arrange.h>
+
+#include "base/fail.h"
+
+namespace weft::ops {
+namespace {
+
+Attr padAttr(const Padding& pad) {
+  if (const auto* kind = std::get_if<std::string>(&pad.value())) return {"pad", *kind};
+  if (const auto* amount = std::get_if<int64_t>(&pad.value())) return {"pad", *amount};
+  std::vector<int64_t> amounts;
+  for (const auto& pair : std::get<Padding::Pairs>(pad.value())) {
+    amounts.insert(amounts.end(), pair.begin(), pair.end());
+  }
+  return {"pad", amounts};
+}
+
+}  // namespace
+
+Attrs windowAttrs(const Spatial& strides, const Padding& pad, const Spatial& dilations,
+                  RoundingMode rounding, DataFormat format) {
+  Attrs attrs{{"strides", strides}, padAttr(pad), {"dilations", dilations}};
+  if (rounding != RoundingMode::floor) {
+    attrs.add({"dimRoundingMode", rounding == RoundingMode::round ? "round" : "ceil"});
+  }
+  if (format == DataFormat::channelsFirst) attrs.add({"dataFormat", "NCHW"});
+  return attrs;
+}
+
+Tensor onBatch(std::string_view name, const Tensor& x, int spatialRank,
+               const std::function<Tensor(const Tensor& batch)>& op) {
+  if (x.rank() == spatialRank + 2 || !x.defined()) return op(x);
+  if (x.rank() != spatialRank + 1) {
+    fail(name, "argument 'x' must have rank {} or {}, but has shape {}", spatialRank + 1,
+         spatialRank + 2, x.shape());
+  }
+  return squeeze(op(expandDims(x)), 0);
+}
+
+}  // namespace weft::ops
