@@ -1,0 +1,22 @@
+# The addon lands in npm/, beside the JavaScript that tsc makes of src/.
+find_path(WEFT_NODE_API_INCLUDE node_api.h REQUIRED NO_DEFAULT_PATH
+          PATHS ${PROJECT_SOURCE_DIR}/node_modules/node-api-headers/include)
+find_package(fmt REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS addon/*.cpp)
+add_library(weft_node MODULE ${sources})
+target_compile_definitions(weft_node PRIVATE NAPI_VERSION=8)
+target_include_directories(weft_node PRIVATE ../src)
+target_include_directories(weft_node SYSTEM PRIVATE ${WEFT_NODE_API_INCLUDE})
+target_link_libraries(weft_node PRIVATE weft fmt::fmt)
+set_target_properties(weft_node PROPERTIES
+  OUTPUT_NAME weft PREFIX "" SUFFIX .node LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/npm
+  CXX_VISIBILITY_PRESET hidden)
+
+if(APPLE)
+  target_link_options(weft_node PRIVATE LINKER:-undefined,dynamic_lookup)
+else()
+  # Node unloads an addon with the last worker that uses it, but the thread pool runs on.
+  target_link_options(weft_node PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL
+                                        $<$<CONFIG:Release>:LINKER:--strip-all>)
+endif()

@@ -1,0 +1,47 @@
+#include "handles.h"
+
+#include <weft/runtime.h>
+
+#include "base/fail.h"
+
+namespace weft::addon {
+
+int32_t Handles::add(Tensor tensor) {
+  if (free_.empty()) {
+    slots_.emplace_back();
+    free_.push_back(static_cast<int32_t>(slots_.size() - 1));
+  }
+  const int32_t handle = free_.back();
+  Slot& slot = slots_[handle];
+  if (!slot.isUnsettled) unsettled_.push_back(handle);
+  slot.isUnsettled = true;
+  slot.tensor = std::move(tensor);
+  free_.pop_back();
+  return handle;
+}
+
+const Tensor& Handles::operator[](int64_t handle) const {
+  if (handle < 0 || handle >= std::ssize(slots_) || !slots_[handle].tensor.defined()) {
+    fail("weft-node", "no tensor has the handle {}", handle);
+  }
+  return slots_[handle].tensor;
+}
+
+void Handles::release(int32_t handle) {
+  (*this)[handle];
+  free_.push_back(handle);
+  slots_[handle].tensor = Tensor();
+}
+
+void Handles::settle() {
+  Tensors tensors;
+  for (const int32_t handle : unsettled_) {
+    Slot& slot = slots_[handle];
+    slot.isUnsettled = false;
+    if (slot.tensor.defined()) tensors.push_back(slot.tensor);
+  }
+  unsettled_.clear();
+  eval(tensors);
+}
+
+}  // namespace weft::addon

@@ -1,0 +1,194 @@
+// The functions that the addon exports. src/addon.ts declares and describes them.
+#include <weft/runtime.h>
+
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "base/fail.h"
+#include "values.h"
+#include "wire.h"
+
+namespace weft::addon {
+namespace {
+
+/// All that belongs to one JavaScript thread. It ends with the thread, and frees its tensors.
+struct Instance {
+  const std::vector<std::string> kernels = kernelNames();
+  Handles handles;
+  std::span<double> wire;
+  napi_ref wireArray = nullptr;
+};
+
+struct Call {
+  Js js;
+  Instance& instance;
+  std::array<napi_value, 2> args;
+
+  const Tensor& tensorAt(size_t index) const { return instance.handles[js.integer(args[index])]; }
+};
+
+napi_value replaceWire(const Call& call, size_t length) {
+  const Js& js = call.js;
+  void* data = nullptr;
+  const auto buffer = js.get<napi_value>(napi_create_arraybuffer, length * sizeof(double), &data);
+  const auto array =
+      js.get<napi_value>(napi_create_typedarray, napi_float64_array, length, buffer, 0);
+  const auto reference = js.get<napi_ref>(napi_create_reference, array, 1);
+  call.instance.wire = {static_cast<double*>(data), length};
+  if (const auto old = std::exchange(call.instance.wireArray, reference)) {
+    js.call(napi_delete_reference, old);
+  }
+  return array;
+}
+
+napi_value newWire(const Call& call) {
+  return replaceWire(call, call.js.get<uint32_t>(napi_get_value_uint32, call.args[0]));
+}
+
+napi_value listKernels(const Call& call) {
+  return call.js.array(call.instance.kernels, [&](const auto& name) { return call.js.from(name); });
+}
+
+napi_value run(const Call& call) {
+  Instance& instance = call.instance;
+  WireReader reader(instance.wire);
+  const std::string& name = instance.kernels.at(reader.integer());
+  const Tensors inputs = reader.tensors(instance.handles);
+  Tensors outputs = runKernel(name, inputs, reader.attrs());
+  const size_t length = wireLength(outputs);
+  const auto longer = length > instance.wire.size() ? replaceWire(call, length) : nullptr;
+  writeTensors(std::move(outputs), instance.handles, instance.wire);
+  return longer;
+}
+
+napi_value evaluate(const Call& call) {
+  eval(WireReader(call.instance.wire).tensors(call.instance.handles));
+  return nullptr;
+}
+
+napi_value settle(const Call& call) {
+  call.instance.handles.settle();
+  return nullptr;
+}
+
+napi_value write(const Call& call) {
+  const DType dtype = dtypeAt(call.js.integer(call.args[1]));
+  return call.js.from(call.instance.handles.add(copyIn(call.js, call.args[0], dtype)));
+}
+
+napi_value read(const Call& call) {
+  copyOut(call.js, call.tensorAt(0), call.args[1]);
+  return nullptr;
+}
+
+napi_value readStrings(const Call& call) { return copyStringsOut(call.js, call.tensorAt(0)); }
+
+napi_value release(const Call& call) {
+  call.instance.handles.release(call.js.integer(call.args[0]));
+  return nullptr;
+}
+
+napi_value memoryInUse(const Call& call) {
+  const MemoryInfo info = memory();
+  return call.js.object(
+      {{"numBytesStored", call.js.from(static_cast<double>(info.numBytes))},
+       {"numBytesCached", call.js.from(static_cast<double>(info.numBytesCached))}});
+}
+
+napi_value passes(const Call& call) {
+  const Js& js = call.js;
+  const ProfileInfo info = profile([&] {
+    js.get<napi_value>(napi_call_function, js.get<napi_value>(napi_get_undefined), call.args[0], 0,
+                       nullptr);
+  });
+  return js.array(info.kernels, [&](const KernelInfo& pass) {
+    return js.object({{"name", js.from(pass.name)},
+                      {"outputSize", js.from(static_cast<double>(pass.outputSize))},
+                      {"kernelTimeMs", js.from(pass.kernelTimeMs)}});
+  });
+}
+
+napi_value chooseDeferral(const Call& call) {
+  const std::string name = call.js.text(call.args[0]);
+  for (const auto& [known, deferral] : {std::pair{"automatic", Deferral::automatic},
+                                        {"never", Deferral::never},
+                                        {"always", Deferral::always}}) {
+    if (name != known) continue;
+    setDeferral(deferral);
+    return nullptr;
+  }
+  fail("setDeferral", "'{}' is not 'automatic', 'never' or 'always'", name);
+}
+
+napi_value threads(const Call& call) { return call.js.from(numThreads()); }
+
+napi_value chooseThreads(const Call& call) {
+  setNumThreads(call.js.integer(call.args[0]));
+  return nullptr;
+}
+
+/// Turns a C++ exception into a JavaScript one, unless one is already on its way.
+template <class Body>
+napi_value guarded(napi_env env, const Body& body) noexcept {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    napi_throw_error(env, nullptr, "weft-node: out of memory");
+  } catch (const std::exception& error) {
+    napi_throw_error(env, nullptr, error.what());
+  }
+  return nullptr;
+}
+
+template <napi_value (*Function)(const Call&)>
+napi_value entry(napi_env env, napi_callback_info info) {
+  return guarded(env, [&] {
+    const Js js(env);
+    decltype(Call::args) args{};
+    size_t count = args.size();
+    void* instance = js.get<void*>(napi_get_cb_info, info, &count, args.data(), nullptr);
+    return Function({js, *static_cast<Instance*>(instance), args});
+  });
+}
+
+constexpr std::pair<const char*, napi_callback> kExports[] = {
+    {"newWire", entry<newWire>},
+    {"kernelNames", entry<listKernels>},
+    {"run", entry<run>},
+    {"evaluate", entry<evaluate>},
+    {"settle", entry<settle>},
+    {"write", entry<write>},
+    {"read", entry<read>},
+    {"readStrings", entry<readStrings>},
+    {"release", entry<release>},
+    {"memory", entry<memoryInUse>},
+    {"passes", entry<passes>},
+    {"setDeferral", entry<chooseDeferral>},
+    {"numThreads", entry<threads>},
+    {"setNumThreads", entry<chooseThreads>},
+};
+
+void finalize(napi_env env, void* data, void* /*hint*/) {
+  const std::unique_ptr<Instance> instance(static_cast<Instance*>(data));
+  if (instance->wireArray != nullptr) napi_delete_reference(env, instance->wireArray);
+}
+
+napi_value start(const Js& js, napi_value exports) {
+  auto owned = std::make_unique<Instance>();
+  js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
+  Instance* instance = owned.release();
+  for (const auto& [name, callback] : kExports) {
+    js.call(napi_set_named_property, exports, name,
+            js.get<napi_value>(napi_create_function, name, NAPI_AUTO_LENGTH, callback, instance));
+  }
+  return exports;
+}
+
+}  // namespace
+}  // namespace weft::addon
+
+NAPI_MODULE_INIT() {
+  return weft::addon::guarded(env,
+                              [&] { return weft::addon::start(weft::addon::Js(env), exports); });
+}

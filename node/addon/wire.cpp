@@ -1,0 +1,103 @@
+#include "wire.h"
+
+#include <weft/arrange.h>
+#include <weft/create.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+
+namespace weft::addon {
+namespace {
+
+constexpr int64_t kAbsent = -1;
+enum AttrKind : uint8_t { kNumber, kList, kText };
+
+}  // namespace
+
+DType dtypeAt(int64_t index) {
+  if (index < 0 || index > static_cast<int64_t>(DType::string)) {
+    fail("weft-node", "the dtype must be bool, int32, float32, complex64 or string");
+  }
+  return static_cast<DType>(index);
+}
+
+std::span<const double> WireReader::take(int64_t count) {
+  if (count < 0 || count > std::ssize(rest_)) fail("weft-node", "a call runs off its wire");
+  const auto taken = rest_.first(count);
+  rest_ = rest_.subspan(count);
+  return taken;
+}
+
+int64_t WireReader::integer() {
+  const double number = take(1)[0];
+  if (std::abs(number) < 0x1p53 && number == static_cast<double>(static_cast<int64_t>(number))) {
+    return static_cast<int64_t>(number);
+  }
+  fail("weft-node", "expected a whole number, but found {}", number);
+}
+
+std::string WireReader::text() {
+  const auto bytes = list();
+  std::string result(bytes.size(), '\0');
+  std::ranges::transform(bytes, result.begin(), detail::saturate<uint8_t>);
+  return result;
+}
+
+Tensor WireReader::tensor(const Handles& handles) {
+  const int64_t handle = integer();
+  if (handle == kAbsent) return weft::tensor(HostBuffer(DType::float32, 0), {0});
+  const DType dtype = dtypeAt(integer());
+  Shape shape;
+  for (int64_t axes = integer(); axes > 0; --axes) shape.append(integer());
+
+  // tfjs lets tensors of several shapes share their data, and its cpu backend those of two dtypes.
+  const Tensor& held = handles[handle];
+  return held.shape() == shape && held.dtype() == dtype ? held : reshape(held, shape).cast(dtype);
+}
+
+Tensors WireReader::tensors(const Handles& handles) {
+  const int64_t count = integer();
+  Tensors result;
+  result.reserve(std::min(static_cast<size_t>(count), rest_.size()));
+  while (std::ssize(result) < count) result.push_back(tensor(handles));
+  return result;
+}
+
+Attrs WireReader::attrs() {
+  Attrs result;
+  for (int64_t count = integer(); count > 0; --count) {
+    std::string name = text();
+    const int64_t kind = integer();
+    if (kind == kNumber) {
+      result.add({std::move(name), take(1)[0]});
+    } else if (kind == kList) {
+      const auto numbers = list();
+      result.add({std::move(name), std::vector(numbers.begin(), numbers.end())});
+    } else {
+      result.add({std::move(name), text()});
+    }
+  }
+  return result;
+}
+
+size_t wireLength(const Tensors& tensors) {
+  size_t length = 1;
+  for (const Tensor& tensor : tensors) length += 3 + tensor.shape().size();
+  return length;
+}
+
+void writeTensors(Tensors tensors, Handles& handles, std::span<double> wire) {
+  auto out = wire.begin();
+  *out++ = static_cast<double>(tensors.size());
+  for (Tensor& tensor : tensors) {
+    double& handle = *out++;
+    *out++ = static_cast<int>(tensor.dtype());
+    *out++ = tensor.rank();
+    out = std::ranges::copy(tensor.shape(), out).out;
+    handle = handles.add(std::move(tensor));
+  }
+}
+
+}  // namespace weft::addon

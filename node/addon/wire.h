@@ -1,0 +1,39 @@
+// The Float64Array through which a kernel's arguments and results pass. Each object that crosses
+// Node-API costs as much as a small kernel, so none does. src/wire.ts is the other end, and gives
+// the layout.
+#pragma once
+
+#include <weft/kernel.h>
+
+#include "handles.h"
+
+namespace weft::addon {
+
+/// The dtype that has this place in `DType`.
+DType dtypeAt(int64_t index);
+
+/// Reads the wire from its start. Reading past its end is an error.
+class WireReader {
+ public:
+  explicit WireReader(std::span<const double> wire) : rest_(wire) {}
+
+  int64_t integer();
+  Tensors tensors(const Handles& handles);
+  Attrs attrs();
+
+ private:
+  std::span<const double> take(int64_t count);
+  std::span<const double> list() { return take(integer()); }
+  std::string text();
+  Tensor tensor(const Handles& handles);
+
+  std::span<const double> rest_;
+};
+
+/// How much of the wire these tensors take.
+size_t wireLength(const Tensors& tensors);
+
+/// Gives each tensor a handle, and writes them to a wire that has room.
+void writeTensors(Tensors tensors, Handles& handles, std::span<double> wire);
+
+}  // namespace weft::addon

@@ -1,0 +1,56 @@
+// The native half of the package, whose source is in ../addon.
+import type {DataType, TypedArray} from '@tensorflow/tfjs-core';
+
+/** The addon's name for a tensor that it holds. */
+export type Handle = number;
+
+/** A dtype crosses as its place in this list, which is that of `weft::DType`. */
+export const DTYPES: readonly DataType[] = ['bool', 'int32', 'float32', 'complex64', 'string'];
+
+/** Whether element-wise ops wait to be fused: unless they are small, never, or however small. */
+export type Deferral = 'automatic' | 'never' | 'always';
+
+/** One run over memory. */
+export interface Pass {
+  /** A fused pass joins its kernels' names: `SquaredDifference+Sum`. */
+  name: string;
+  /** Elements, in all its outputs. */
+  outputSize: number;
+  kernelTimeMs: number;
+}
+
+/** What Weft has taken from the system, for all threads together. */
+export interface NativeMemory {
+  /** The bytes that live values take. Deferred ones take none. */
+  numBytesStored: number;
+  /** The bytes that were freed, and are kept for reuse. */
+  numBytesCached: number;
+}
+
+interface Addon {
+  /** A kernel's place in this list is its id. */
+  kernelNames(): string[];
+
+  /** Replaces the wire with one of this length. */
+  newWire(length: number): Float64Array;
+  /** Runs the call on the wire. If its outputs needed a longer wire, returns that. */
+  run(): Float64Array | undefined;
+  /** Computes the tensors on the wire. */
+  evaluate(): void;
+  /** Computes every tensor that this thread holds. */
+  settle(): void;
+
+  write(values: TypedArray | Uint8Array[], dtype: number): Handle;
+  read(handle: Handle, into: TypedArray): void;
+  readStrings(handle: Handle): Uint8Array[];
+  release(handle: Handle): void;
+
+  memory(): NativeMemory;
+  passes(f: () => void): Pass[];
+  setDeferral(deferral: Deferral): void;
+  numThreads(): number;
+  setNumThreads(count: number): void;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- An addon can't be imported.
+export const addon = require('./weft.node') as Addon;

@@ -1,0 +1,56 @@
+// Weft's kernels, as tfjs registers and calls them.
+import {type KernelFunc, registerKernel, type TensorInfo, util} from '@tensorflow/tfjs-core';
+import {addon} from './addon';
+import {type Convention, CONVENTIONS} from './conventions';
+import {draw} from './draw';
+import type {WeftBackend} from './weft_backend';
+import {runNative} from './wire';
+
+function native(id: number, {order, returnsList, hasBareErrors}: Convention): KernelFunc {
+  return ({inputs, attrs, backend}) => {
+    try {
+      const outputs = runNative(backend as WeftBackend, id, order(inputs), attrs);
+      return returnsList || outputs.length !== 1 ? outputs : (outputs[0] as TensorInfo);
+    } catch (error) {
+      if (hasBareErrors && error instanceof Error) {
+        error.message = error.message.replace(/^[\w.]+: /, '');
+      }
+      throw error;
+    }
+  };
+}
+
+/** tfjs expects `Identity` and `Reshape` to return their input's dataId, so they only count. */
+function share(backend: unknown, {dataId, dtype}: TensorInfo, shape: number[]): TensorInfo {
+  (backend as WeftBackend).incRef(dataId);
+  return {dataId, shape, dtype};
+}
+
+const identity: KernelFunc = ({inputs, backend}) => {
+  const x = inputs.x as TensorInfo;
+  return share(backend, x, x.shape);
+};
+
+const reshape: KernelFunc = ({inputs, attrs, backend}) => {
+  const x = inputs.x as TensorInfo;
+  const size = util.sizeFromShape(x.shape);
+  const shape = util.inferFromImplicitShape(attrs?.shape as number[], size);
+  if (util.sizeFromShape(shape) !== size) {
+    throw new Error(`reshape: the ${size} elements of shape [${x.shape.join()}] don't fit shape [${shape.join()}]`);
+  }
+  return share(backend, x, shape);
+};
+
+/** Registers every kernel for a backend whose instance is a `WeftBackend`. */
+export function registerKernels(backendName: string): void {
+  const add = (kernelName: string, kernelFunc: KernelFunc) =>
+    registerKernel({kernelName, backendName, kernelFunc});
+  const names = addon.kernelNames();
+  for (const convention of CONVENTIONS) {
+    const id = names.indexOf(convention.kernelName);
+    if (id >= 0) add(convention.kernelName, native(id, convention));
+  }
+  add('Identity', identity);
+  add('Reshape', reshape);
+  add('Draw', draw);
+}

@@ -1,0 +1,149 @@
+// The Float64Array through which a kernel's arguments and results pass to and from the addon.
+//
+//   call       kernel id, tensors, attribute count, attributes
+//   result     tensors
+//   tensors    count, then for each: handle, dtype, shape as a list; or -1 for an absent one
+//   attribute  name as a text, then: 0, number; or 1, list; or 2, text
+//   list       count, numbers
+//   text       a list of UTF-8 bytes
+import type {DataType, TensorInfo} from '@tensorflow/tfjs-core';
+import {addon, DTYPES, type Handle} from './addon';
+
+const ABSENT = -1;
+const NUMBER = 0;
+const LIST = 1;
+const TEXT = 2;
+
+/** Where the tensors on the wire come from and go to. */
+export interface Store {
+  handleOf(tensor: TensorInfo): Handle;
+  adopt(handle: Handle, shape: number[], dtype: DataType): TensorInfo;
+}
+
+let wire = addon.newWire(1024);
+let position = 0;
+
+function put(value: number): void {
+  if (position === wire.length) {
+    const written = wire;
+    wire = addon.newWire(2 * written.length);
+    wire.set(written);
+  }
+  wire[position++] = value;
+}
+
+function take(): number {
+  return wire[position++] as number;
+}
+
+function putText(text: string): void {
+  const start = position;
+  put(text.length);
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code > 127) {
+      position = start;
+      putList(Buffer.from(text));
+      return;
+    }
+    put(code);
+  }
+}
+
+function isList(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || ArrayBuffer.isView(value);
+}
+
+function putFlattened(list: ArrayLike<unknown>): void {
+  for (let i = 0; i < list.length; i++) {
+    const item = list[i];
+    if (isList(item)) putFlattened(item);
+    else put(Number(item));
+  }
+}
+
+function putList(list: ArrayLike<unknown>): void {
+  const start = position;
+  put(0);
+  putFlattened(list);
+  wire[start] = position - start - 1;
+}
+
+function putAttribute(name: string, value: unknown): void {
+  putText(name);
+  if (typeof value === 'number' || typeof value === 'boolean') {
+    put(NUMBER);
+    put(Number(value));
+  } else if (typeof value === 'string' || (Array.isArray(value) && typeof value[0] === 'string')) {
+    put(TEXT);
+    putText(String(value));
+  } else if (isList(value)) {
+    put(LIST);
+    putList(value);
+  } else {
+    throw new Error(`runKernel: attribute '${name}' must be a number, a flag, a text or a list`);
+  }
+}
+
+function putAttributes(attrs: Record<string, unknown> | undefined): void {
+  const start = position;
+  put(0);
+  let count = 0;
+  for (const name in attrs) {
+    const value = attrs[name];
+    if (value == null) continue;
+    putAttribute(name, value);
+    count++;
+  }
+  wire[start] = count;
+}
+
+function putTensors(store: Store, tensors: readonly (TensorInfo | undefined)[]): void {
+  put(tensors.length);
+  for (const tensor of tensors) {
+    if (tensor === undefined) {
+      put(ABSENT);
+      continue;
+    }
+    put(store.handleOf(tensor));
+    put(DTYPES.indexOf(tensor.dtype));
+    put(tensor.shape.length);
+    for (const length of tensor.shape) put(length);
+  }
+}
+
+function takeTensors(store: Store): TensorInfo[] {
+  const tensors = [];
+  for (let count = take(); count > 0; count--) {
+    const handle = take();
+    const dtype = DTYPES[take()] as DataType;
+    const shape = [];
+    // V8 is quicker with arrays of small integers than of doubles, and tfjs's shapes are those.
+    for (let rank = take(); rank > 0; rank--) shape.push(Math.trunc(take()));
+    tensors.push(store.adopt(handle, shape, dtype));
+  }
+  return tensors;
+}
+
+/** Runs the kernel that has this id, and returns its outputs. */
+export function runNative(
+  store: Store,
+  kernel: number,
+  inputs: readonly (TensorInfo | undefined)[],
+  attrs: Record<string, unknown> | undefined,
+): TensorInfo[] {
+  position = 0;
+  put(kernel);
+  putTensors(store, inputs);
+  putAttributes(attrs);
+  wire = addon.run() ?? wire;
+  position = 0;
+  return takeTensors(store);
+}
+
+/** Computes these tensors together. */
+export function evaluateNative(store: Store, tensors: readonly TensorInfo[]): void {
+  position = 0;
+  putTensors(store, tensors);
+  addon.evaluate();
+}

@@ -1,0 +1,81 @@
+// Runs the specs that @tensorflow/tfjs-core ships, all of them, on the backend `weft`:
+//   node upstream.mjs [--deferral always] [--filter REGEX]
+import {createRequire} from 'node:module';
+import path from 'node:path';
+import {parseArgs} from 'node:util';
+import {compileFunction} from 'node:vm';
+import tf from '@tensorflow/tfjs-core';
+import '@tensorflow/tfjs-backend-cpu';
+import {build} from 'esbuild';
+import Jasmine from 'jasmine';
+import weft from 'weft-node/backend';
+
+const SPEC_COUNT = 4225;
+const CORE = createRequire(import.meta.url).resolve('@tensorflow/tfjs-core');
+const DIST = path.dirname(CORE);
+
+/**
+ * The specs are ES modules whose imports have no extensions, so they are bundled. Their `../index`
+ * stays the Node build that the backend has; the rest finds its engine through tfjs's globals.
+ */
+async function defineSpecs() {
+  const environment = {name: 'weft', backendName: 'weft', flags: {}, isDataSync: true};
+  const keepCore = ({path: target, resolveDir}) => {
+    const file = path.resolve(resolveDir, target);
+    return file === DIST || file === path.join(DIST, 'index') ? {path: CORE, external: true} : null;
+  };
+  const {outputFiles} = await build({
+    stdin: {
+      resolveDir: DIST,
+      contents: `
+        require('./public/chained_ops/register_all_chained_ops');
+        require('./register_all_gradients');
+        require('./jasmine_util').setTestEnvs([${JSON.stringify(environment)}]);
+        require('./tests');`,
+    },
+    bundle: true,
+    write: false,
+    platform: 'node',
+    packages: 'external',
+    ignoreAnnotations: true, // Or "sideEffects" in its package.json drops the specs.
+    logLevel: 'error',
+    plugins: [{name: 'core', setup: (bundler) => bundler.onResolve({filter: /^\./}, keepCore)}],
+  });
+  compileFunction(outputFiles[0].text, ['require'], {filename: 'specs.js'})(createRequire(CORE));
+}
+
+const counts = {passed: 0, failed: 0, pending: 0, excluded: 0};
+
+function record({fullName = 'at the top level', status, failedExpectations}) {
+  counts[status]++;
+  if (status !== 'failed') return;
+  console.log(`FAIL ${fullName}\n     ${failedExpectations[0].message.slice(0, 400)}`);
+}
+
+/** An error in `beforeAll`, `afterAll` or a `describe` belongs to no spec. */
+function recordStrayErrors(suite) {
+  if (suite.failedExpectations.length > 0) record({...suite, status: 'failed'});
+}
+
+const {values: options} = parseArgs({
+  options: {deferral: {type: 'string', default: 'automatic'}, filter: {type: 'string'}},
+});
+const filter = new RegExp(options.filter ?? '');
+weft.setDeferral(options.deferral);
+// Otherwise tfjs would fall back to cpu, and every spec would pass.
+if (tf.getBackend() !== 'weft' || !tf.backend()) throw new Error('weft did not start');
+tf.env().platform.fetch = (url) => Promise.reject(new Error(`A spec tried to fetch ${url}`));
+
+const runner = new Jasmine();
+runner.exitOnCompletion = false;
+runner.jasmine.DEFAULT_TIMEOUT_INTERVAL = 20000;
+runner.env.configure({random: false, specFilter: (spec) => filter.test(spec.getFullName())});
+runner.clearReporters();
+runner.addReporter({specDone: record, suiteDone: recordStrayErrors, jasmineDone: recordStrayErrors});
+await defineSpecs();
+await runner.execute();
+
+const {passed, failed, pending} = counts;
+const isComplete = options.filter === undefined ? passed === SPEC_COUNT : passed > 0;
+console.log(`${passed} passed, ${failed} failed, ${pending} skipped; the suite has ${SPEC_COUNT}`);
+process.exitCode = isComplete && failed === 0 ? 0 : 1;
