@@ -91,13 +91,18 @@ Tensor onesLike(const Tensor& x);
 /// The numbers from `start` up to, and without, `stop`. A step of 1 counts down where it must.
 Tensor range(double start, double stop, double step = 1, DType dtype = DType::float32);
 
-/// Numbers drawn evenly from [low, high), as float32 or int32.
-/// A seed gives the same numbers on every backend and any number of threads.
-Tensor randomUniform(const Shape& shape, double low = 0, double high = 1,
-                     DType dtype = DType::float32, std::optional<uint64_t> seed = {});
+/// `num` evenly spaced numbers from `start` to `stop`, both included.
+Tensor linspace(double start, double stop, int64_t num);
 
-/// Numbers drawn from a normal distribution, as float32 or rounded to int32.
-Tensor randomNormal(const Shape& shape, double mean = 0, double stdDev = 1,
-                    DType dtype = DType::float32, std::optional<uint64_t> seed = {});
+/// An identity matrix, square by default, or a batch of them.
+Tensor eye(int64_t numRows, std::optional<int64_t> numColumns = {}, const Shape& batchShape = {},
+           DType dtype = DType::float32);
+
+/// Zeros with x on the diagonal. The shape is that of x twice: [n] gives [n,n].
+Tensor diag(const Tensor& x);
+
+/// The two coordinates of each point of a grid. The elements of x run across if `indexing` is "xy",
+/// and down if it is "ij".
+std::array<Tensor, 2> meshgrid(const Tensor& x, const Tensor& y, std::string_view indexing = "xy");
 
 }  // namespace weft

@@ -42,23 +42,30 @@ struct Matrices {
 };
 
 template <class T>
-void copyTile(const T* in, T* out, const Axis& down, const Axis& across) {
-  for (int64_t row = 0; row < down.length; ++row, in += down.inStride, out += down.outStride) {
+void copyTile(const T* corner, T* target, const Axis& down, const Axis& across) {
+  for (int64_t row = 0; row < down.length; ++row) {
+    const T* in = corner + row * down.inStride;
+    T* out = target + row * down.outStride;
     if (across.inStride == 1) {
       copyRow(in, across.length, out);
+    } else if (across.inStride == 0) {
+      std::fill_n(out, across.length, *in);
+    } else if (across.inStride == -1) {
+      std::reverse_copy(in + 1 - across.length, in + 1, out);
     } else {
       for (int64_t i = 0; i < across.length; ++i) out[i] = in[i * across.inStride];
     }
   }
 }
 
-HostBuffer copyView(const kernel::View& view, const Arrays& inputs) {
+HostBuffer copyOut(const kernel::View& view, const Arrays& inputs) {
   return moveElements(inputs[0], view.shape.elements(), [&](const auto* in, auto* out) {
     const Matrices matrices(view);
     const Axis down = matrices.down;
     const Axis across = matrices.across;
+    const bool isDense = std::abs(across.inStride) <= 1;
     const int64_t widest =
-        across.inStride == 1 ? kTileElements : std::max(kTileSide, kTileElements / down.length / 4);
+        isDense ? kTileElements : std::max(kTileSide, kTileElements / down.length / 4);
     const int64_t width = std::min(across.length, widest);
     const int64_t height = std::min(down.length, kTileElements / width);
     const int64_t columns = ceilDiv(across.length, width);
@@ -85,11 +92,19 @@ HostBuffer copyView(const kernel::View& view, const Arrays& inputs) {
   });
 }
 
+BufferPtr copyView(const kernel::View& view, const Arrays& inputs) {
+  if (view.isAllOf(inputs[0])) return inputs[0].buffer;
+  return std::make_shared<HostBuffer>(copyOut(view, inputs));
+}
+
 }  // namespace
 
 void registerViewKernels() {
   addKernel<kernel::Transpose>(kName, copyView);
   addKernel<kernel::Slice>(kName, copyView);
+  addKernel<kernel::StridedSlice>(kName, copyView);
+  addKernel<kernel::Reverse>(kName, copyView);
+  addKernel<kernel::Tile>(kName, copyView);
   addKernel<kernel::Stretch>(kName, copyView);
 }
 

@@ -5,6 +5,29 @@
 
 namespace weft::kernel {
 
+Attr marginsAttr(std::string name, const Margins& margins) {
+  std::vector<int64_t> flat;
+  for (const auto& pair : margins) flat.insert(flat.end(), pair.begin(), pair.end());
+  return {std::move(name), flat};
+}
+
+Margins marginsOf(std::string_view op, const Attrs& attrs, std::string_view name, size_t count,
+                  size_t firstAxis) {
+  const auto flat = attrs.integers(name);
+  if (flat.size() != 2 * count) {
+    fail(op, "it needs {} pairs of {}, but has {} numbers", count, name, flat.size());
+  }
+  Margins margins(count);
+  for (size_t i = 0; i < flat.size(); ++i) {
+    if (flat[i] < 0) {
+      const std::string_view singular = name.substr(0, name.size() - 1);
+      fail(op, "{} {} on axis {} is negative", singular, flat[i], firstAxis + i / 2);
+    }
+    margins[i / 2][i % 2] = flat[i];
+  }
+  return margins;
+}
+
 Concat::Concat(const Arrays& inputs, const Attrs& attrs) {
   if (inputs.empty()) fail("concat", "takes at least one tensor");
   const Array& first = inputs[0];
@@ -29,17 +52,12 @@ Concat::Concat(const Arrays& inputs, const Attrs& attrs) {
 }
 
 Pad::Pad(const Arrays& inputs, const Attrs& attrs)
-    : shape(expectInputs("pad", inputs, 1)[0].shape), value(attrs.number("constantValue")) {
+    : shape(expectInputs("pad", inputs, 1)[0].shape), value(attrs.number("constantValue", 0)) {
   const Shape& input = inputs[0].shape;
   expectNumeric("pad", "x", inputs[0].dtype());
-  const auto paddings = attrs.integers("paddings");
-  if (paddings.size() != 2 * input.size()) {
-    fail("pad", "shape {} needs {} pairs of paddings, but has {} numbers", input, input.size(),
-         paddings.size());
-  }
-  for (size_t i = 0; i < paddings.size(); ++i) {
-    if (paddings[i] < 0) fail("pad", "padding {} on axis {} is negative", paddings[i], i / 2);
-    shape[static_cast<int>(i / 2)] += paddings[i];
+  const Margins paddings = marginsOf("pad", attrs, "paddings", input.size());
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    shape[axis] += paddings[axis][0] + paddings[axis][1];
   }
   checkedSize("pad", shape);
 
@@ -49,7 +67,7 @@ Pad::Pad(const Arrays& inputs, const Attrs& attrs)
       Axis& last = axes.back();
       last = {last.before * length, last.length * length, last.padded * length};
     } else {
-      axes.push_back({paddings[2 * static_cast<size_t>(axis)], length, shape[axis]});
+      axes.push_back({paddings[axis][0], length, shape[axis]});
     }
   }
   if (axes.empty()) axes.push_back({0, 1, 1});

@@ -5,6 +5,16 @@
 
 namespace weft::kernel {
 
+/// {before, after} for each of some axes.
+using Margins = std::vector<std::array<int64_t, 2>>;
+
+/// Margins as an attribute, which is a flat list.
+Attr marginsAttr(std::string name, const Margins& margins);
+
+/// Reads them back, once there is a pair for `count` axes from `firstAxis`, and none is negative.
+Margins marginsOf(std::string_view op, const Attrs& attrs, std::string_view name, size_t count,
+                  size_t firstAxis = 0);
+
 /// Each of `outer` rows of the result is one row of every input, side by side. Attribute: `axis`.
 struct Concat {
   static constexpr std::string_view kName = "Concat";

@@ -1,5 +1,6 @@
 #include <weft/arrange.h>
 #include <weft/create.h>
+#include <weft/elementwise.h>
 
 #include <cmath>
 
@@ -7,6 +8,8 @@
 #include "base/fail.h"
 #include "base/shape.h"
 #include "engine/node.h"
+#include "engine/run_kernel.h"
+#include "kernel/arguments.h"
 #include "ops/elementwise.h"
 #include "ops/families.h"
 #include "ops/generate.h"
@@ -14,10 +17,48 @@
 namespace weft {
 namespace {
 
-/// As a broadcast scalar it is deferred, and takes no memory until it is read.
+/// As a broadcast it is deferred, and takes no memory until it is read.
 Tensor filled(std::string_view op, const Shape& shape, const Tensor& value) {
   checkedSize(op, shape);
   return broadcastTo(value, shape);
+}
+
+Tensors fillKernel(const Tensors& inputs, const Attrs& attrs) {
+  expectInputs("fill", inputs, 0);
+  const Literal value =
+      attrs.isText("value") ? Literal(attrs.text("value")) : Literal(attrs.number("value"));
+  const auto dtype = attrs.has("dtype") ? std::optional(attrs.dtype("dtype")) : std::nullopt;
+  return {fill(attrs.integers("shape"), value, dtype)};
+}
+
+Tensors rangeKernel(const Tensors& inputs, const Attrs& attrs) {
+  expectInputs("range", inputs, 0);
+  return {range(attrs.number("start"), attrs.number("stop"), attrs.number("step", 1),
+                dtypeNamed(attrs.text("dtype", "float32")))};
+}
+
+Tensors linspaceKernel(const Tensors& inputs, const Attrs& attrs) {
+  expectInputs("linspace", inputs, 0);
+  const double start = attrs.number("start");
+  const double stop = attrs.number("stop");
+  const int64_t num = attrs.integer("num");
+  if (num < 1) fail("linspace", "num must be positive, but is {}", num);
+  const double step = (stop - start) / static_cast<double>(std::max<int64_t>(num - 1, 1));
+  return {generate("linspace", {num}, DType::float32, [=](int64_t i) {
+    if (i == 0) return start;
+    return i == num - 1 ? stop : start + static_cast<double>(i) * step;
+  })};
+}
+
+Tensors diagKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
+  const Tensor& x = expectInputs("diag", inputs, 1)[0];
+  expectNumeric("diag", "x", x.dtype());
+  Shape shape = x.shape();
+  for (const int64_t length : x.shape()) shape.append(length);
+  checkedSize("diag", shape);
+  // A product with the identity would spread NaN and infinities off the diagonal.
+  const Tensor isDiagonal = eye(x.size(), {}, {}, DType::boolean);
+  return {reshape(where(isDiagonal, reshape(x, {x.size()}), constant(0, x.dtype())), shape)};
 }
 
 }  // namespace
@@ -53,6 +94,51 @@ Tensor range(double start, double stop, double step, DType dtype) {
                   [=](int64_t i) { return start + static_cast<double>(i) * step; });
 }
 
-void ops::registerCreate() {}
+Tensor linspace(double start, double stop, int64_t num) {
+  return runKernel1("LinSpace", {}, {{"start", start}, {"stop", stop}, {"num", num}});
+}
+
+Tensor eye(int64_t numRows, std::optional<int64_t> numColumns, const Shape& batchShape,
+           DType dtype) {
+  if (dtype == DType::string) fail("eye", "the dtype must be numeric, but is string");
+  Shape shape = batchShape;
+  shape.append(numRows);
+  shape.append(numColumns.value_or(numRows));
+  if (checkedSize("eye", shape) == 0) return zeros(shape, dtype);
+  const auto indices = [](int64_t count) {
+    return range(0, static_cast<double>(count), 1, DType::int32);
+  };
+  const Tensor isDiagonal =
+      expandDims(indices(numRows), 1) == indices(numColumns.value_or(numRows));
+  return broadcastTo(cast(isDiagonal, dtype), shape);
+}
+
+Tensor diag(const Tensor& x) { return runKernel1("Diag", {x}); }
+
+std::array<Tensor, 2> meshgrid(const Tensor& x, const Tensor& y, std::string_view indexing) {
+  if (indexing != "xy" && indexing != "ij") {
+    fail("meshgrid", "indexing must be 'xy' or 'ij', but is '{}'", indexing);
+  }
+  const bool isCartesian = indexing == "xy";
+  const Tensor& down = isCartesian ? y : x;
+  const Tensor& across = isCartesian ? x : y;
+  const Shape grid{down.size(), across.size()};
+  const Tensor rows = filled("meshgrid", grid, reshape(down, {grid[0], 1}));
+  const Tensor columns = filled("meshgrid", grid, reshape(across, {grid[1]}));
+  return isCartesian ? std::array{columns, rows} : std::array{rows, columns};
+}
+
+void ops::registerCreate() {
+  addComposedKernel("Fill", fillKernel);
+  addComposedKernel("Range", rangeKernel);
+  addComposedKernel("LinSpace", linspaceKernel);
+  addComposedKernel("Diag", diagKernel);
+  addComposedKernel("ZerosLike", [](const Tensors& inputs, const Attrs& /*attrs*/) {
+    return Tensors{zerosLike(expectInputs("zerosLike", inputs, 1)[0])};
+  });
+  addComposedKernel("OnesLike", [](const Tensors& inputs, const Attrs& /*attrs*/) {
+    return Tensors{onesLike(expectInputs("onesLike", inputs, 1)[0])};
+  });
+}
 
 }  // namespace weft

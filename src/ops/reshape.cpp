@@ -1,9 +1,11 @@
 // Ops that change only a tensor's shape. None of them computes a deferred tensor of real numbers,
 // except to broadcast it.
 #include <weft/arrange.h>
+#include <weft/create.h>
 
 #include <algorithm>
 
+#include "base/broadcast.h"
 #include "base/dtype.h"
 #include "base/shape.h"
 #include "engine/deferral.h"
@@ -41,7 +43,42 @@ Tensors stretch(const Tensors& inputs, const Attrs& attrs) {
   return {applyPrimitive(Op::cast, x.dtype(), shape, std::array{&x})};
 }
 
+Tensor insertAxis(const Tensor& x, int64_t axis) {
+  const int position = resolveAxis("expandDims", axis, x.rank() + 1);
+  std::vector<int64_t> lengths(x.shape().begin(), x.shape().end());
+  lengths.insert(lengths.begin() + position, 1);
+  return reshape(x, lengths);
+}
+
+Shape shapeWrittenIn(const Tensor& lengths, std::string_view argument) {
+  expectDType("broadcastArgs", argument, lengths.dtype(), DType::int32);
+  expectRank("broadcastArgs", argument, lengths.shape(), 1);
+  const Shape shape = lengths.toVector<int64_t>();
+  checkedSize("broadcastArgs", shape);
+  return shape;
+}
+
+Tensors broadcastArgsKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
+  expectInputs("broadcastArgs", inputs, 2);
+  return {tensor(broadcastShapes("broadcastArgs", shapeWrittenIn(inputs[0], "s0"),
+                                 shapeWrittenIn(inputs[1], "s1")))};
+}
+
 }  // namespace
+
+Tensor clone(const Tensor& x) {
+  TensorAccess::node("clone", x);
+  return x;
+}
+
+Tensor ensureShape(const Tensor& x, const Shape& shape) {
+  TensorAccess::node("ensureShape", x);
+  const auto fits = [](int64_t length, int64_t wanted) { return wanted == -1 || length == wanted; };
+  if (!std::equal(x.shape().begin(), x.shape().end(), shape.begin(), shape.end(), fits)) {
+    fail("ensureShape", "shape {} is not {}", x.shape(), shape);
+  }
+  return x;
+}
 
 Tensor reshape(const Tensor& x, const Shape& shape) {
   const NodePtr& node = TensorAccess::node("reshape", x);
@@ -50,12 +87,7 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   return result;
 }
 
-Tensor expandDims(const Tensor& x, int axis) {
-  const int position = resolveAxis("expandDims", axis, x.rank() + 1);
-  std::vector<int64_t> lengths(x.shape().begin(), x.shape().end());
-  lengths.insert(lengths.begin() + position, 1);
-  return reshape(x, lengths);
-}
+Tensor expandDims(const Tensor& x, int axis) { return insertAxis(x, axis); }
 
 Tensor squeeze(const Tensor& x, const Axes& axes) {
   const auto& list = axes.list();
@@ -77,6 +109,10 @@ Tensor broadcastTo(const Tensor& x, const Shape& shape) {
   return runKernel1("BroadcastTo", {x}, {{"shape", shape}});
 }
 
+Tensor broadcastArgs(const Tensor& s0, const Tensor& s1) {
+  return runKernel1("BroadcastArgs", {s0, s1});
+}
+
 void ops::registerReshape() {
   addComposedKernel("Identity", [](const Tensors& inputs, const Attrs& /*attrs*/) {
     return expectInputs("identity", inputs, 1);
@@ -89,6 +125,11 @@ void ops::registerReshape() {
     return Tensors{reshape(call.dys[0], call.inputs[0].shape())};
   });
 
+  addComposedKernel("ExpandDims", [](const Tensors& inputs, const Attrs& attrs) {
+    return Tensors{insertAxis(expectInputs("expandDims", inputs, 1)[0], attrs.integer("dim", 0))};
+  });
+
+  addComposedKernel("BroadcastArgs", broadcastArgsKernel);
   addComposedKernel("BroadcastTo", stretch);
   addGradient("BroadcastTo", [](const GradientCall& call) { return call.dys; });
 }

@@ -14,6 +14,7 @@ namespace {
 bool isWholeTexels(int64_t count) { return count % 4 == 0; }
 
 BufferPtr copyView(const kernel::View& view, const Arrays& inputs) {
+  if (view.isAllOf(inputs[0])) return inputs[0].buffer;
   const auto& axes = view.axes;
   const bool isAligned = axes.back().stride == 1 && isWholeTexels(axes.back().length) &&
                          isWholeTexels(view.offset) &&
@@ -93,6 +94,9 @@ BufferPtr concat(const kernel::Concat& concat, const Arrays& inputs) {
 void registerArrangeKernels() {
   addKernel<kernel::Transpose>(kName, copyView);
   addKernel<kernel::Slice>(kName, copyView);
+  addKernel<kernel::StridedSlice>(kName, copyView);
+  addKernel<kernel::Reverse>(kName, copyView);
+  addKernel<kernel::Tile>(kName, copyView);
   addKernel<kernel::Pad>(kName, pad);
   addKernel<kernel::Concat>(kName, concat);
 }
