@@ -1,0 +1,29 @@
+// Arguments of ops that compute in float32.
+#pragma once
+
+#include <weft/elementwise.h>
+
+#include "base/broadcast.h"
+#include "base/dtype.h"
+#include "base/fail.h"
+#include "engine/node.h"
+
+namespace weft {
+
+/// A bool, int32 or float32 argument, as float32.
+inline Tensor floatArgument(std::string_view op, std::string_view argument, const Tensor& x) {
+  TensorAccess::node(op, x);
+  if (!isReal(x.dtype())) fail(op, "argument '{}' must be real, but is {}", argument, x.dtype());
+  return cast(x, DType::float32);
+}
+
+/// The same, for one that has to broadcast to `shape`.
+inline Tensor floatArgument(std::string_view op, std::string_view argument, const Tensor& x,
+                            const Shape& shape) {
+  if (!broadcastsTo(x.shape(), shape)) {
+    fail(op, "argument '{}' of shape {} does not broadcast to {}", argument, x.shape(), shape);
+  }
+  return floatArgument(op, argument, x);
+}
+
+}  // namespace weft
