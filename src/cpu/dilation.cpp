@@ -1,7 +1,16 @@
+#include "kernel/dilation.h"
+
 #include "cpu/backend.h"
+#include "cpu/window_max.h"
+#include "kernel/kernel_registry.h"
 
 namespace weft::cpu {
 
-void registerDilationKernels() {}
+void registerDilationKernels() {
+  addKernel<kernel::MaxPlus>(kName, [](const kernel::MaxPlus& dilation, const Arrays& inputs) {
+    return windowMaxima(dilation.window, dilation.shape, inputs[0].host(), &inputs[1].host(),
+                        dilation.numbering);
+  });
+}
 
 }  // namespace weft::cpu
