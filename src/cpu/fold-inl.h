@@ -44,12 +44,20 @@ HWY_INLINE VecOf<Op> foldFew(const Word* in, int64_t count, int64_t stride) {
   return a;
 }
 
+// A loop, because Emscripten 4 turns the recursive form into one that is wrong for an int32
+// maximum.
 template <class Op>
 HWY_NOINLINE VecOf<Op> foldMany(const Word* in, int64_t count, int64_t stride) {
-  if (count <= kStraightVectors) return foldFew<Op>(in, count, stride);
-  const int64_t half = count / 2;
-  return Op::lanes(foldMany<Op>(in, half, stride),
-                   foldMany<Op>(in + half * stride, count - half, stride));
+  std::array<VecOf<Op>, kBlock / kStraightVectors> parts;
+  int64_t left = 0;
+  for (int64_t first = 0; first < count; first += kStraightVectors) {
+    parts[left++] =
+        foldFew<Op>(in + first * stride, std::min(kStraightVectors, count - first), stride);
+  }
+  for (; left > 1; left -= left / 2) {
+    for (int64_t i = 0; i < left / 2; ++i) parts[i] = Op::lanes(parts[i], parts[left - 1 - i]);
+  }
+  return parts[0];
 }
 
 /// Combines one or more vectors that are `stride` words apart.

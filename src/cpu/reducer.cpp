@@ -70,8 +70,8 @@ struct Values : Op {
   }
 
   /// One column's partial result, from what `fold` made of it.
-  static HWY_INLINE Partial widen(Word folded, const Word* /*top*/, int64_t /*rows*/,
-                                  int64_t /*stride*/, int64_t firstRow) {
+  static HWY_INLINE Partial widen(Word folded, const Word* /*top*/, int64_t /*stride*/,
+                                  int64_t firstRow) {
     return ofElement(folded, firstRow);
   }
   static HWY_INLINE Partial ofElement(Word element, int64_t /*row*/) {
@@ -113,11 +113,10 @@ struct FloatProduct {
   static void fold(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out) {
     for (int64_t slab = 0; slab < slabs; ++slab, in += rows * columns) {
       for (int64_t column = 0; column < columns; ++column)
-        *out++ = narrow(widen(0, in + column, rows, columns, 0));
+        *out++ = narrow(ofColumn(in + column, rows, columns));
     }
   }
-  static HWY_INLINE Partial widen(Word /*folded*/, const Word* top, int64_t rows, int64_t stride,
-                                  int64_t /*firstRow*/) {
+  static HWY_INLINE Partial ofColumn(const Word* top, int64_t rows, int64_t stride) {
     Partial product = kEmpty;
     for (int64_t row = 0; row < rows; ++row)
       product = partials(product, ofElement(top[row * stride], 0));
@@ -180,8 +179,7 @@ struct Indices {
     });
   }
 
-  static HWY_INLINE Partial widen(Word folded, const Word* top, int64_t /*rows*/, int64_t stride,
-                                  int64_t firstRow) {
+  static HWY_INLINE Partial widen(Word folded, const Word* top, int64_t stride, int64_t firstRow) {
     return ofElement(top[folded * stride], firstRow + folded);
   }
   static HWY_INLINE Partial ofElement(Word element, int64_t row) {
@@ -217,10 +215,14 @@ struct Loops {
         sums[i] = R::partials(sums[i], R::ofElement(in[i], firstRow));
       return;
     }
-    std::array<Word, kBlock / 2> folded;
-    R::fold(in, 1, rows, columns, folded.data());
-    for (int64_t i = 0; i < columns; ++i) {
-      sums[i] = R::partials(sums[i], R::widen(folded[i], in + i, rows, columns, firstRow));
+    if constexpr (std::same_as<R, FloatProduct>) {
+      for (int64_t i = 0; i < columns; ++i)
+        sums[i] = R::partials(sums[i], R::ofColumn(in + i, rows, columns));
+    } else {
+      std::array<Word, kBlock / 2> folded;
+      R::fold(in, 1, rows, columns, folded.data());
+      for (int64_t i = 0; i < columns; ++i)
+        sums[i] = R::partials(sums[i], R::widen(folded[i], in + i, columns, firstRow));
     }
   }
 

@@ -175,6 +175,10 @@ vec4 mod_f(vec4 a, vec4 b) {
   return nanWhere(~isFinite(a) | isZero(b) | isNan(b), withSignOf(b, y));
 }
 vec4 floorDiv_f(vec4 a, vec4 b) {
+  // Lifted clear of the denormals, where the remainder would be flushed.
+  vec4 scale = choose(exceeds(a, 1e18) | exceeds(b, 1e-18), vec4(1), vec4(1099511627776.0));
+  a = keep(a * scale);
+  b = keep(b * scale);
   vec4 rest = mod_f(abs_f(a), abs_f(b));
   ivec4 inexact = choose(below(magnitude(a), magnitude(b)), ~isZero(a), mask(notEqual(restOfSignificands(a, b), uvec4(0))));
   vec4 truncated = round_f(div_f(sub_f(a, withSignOf(a, rest)), b));

@@ -221,7 +221,8 @@ std::vector<Row> elementwiseRows() {
       UNARY(cosh, floats, REAL(std::cosh(a)), 4),
       UNARY(tanh, floats, REAL(std::tanh(a)), 4),
       UNARY(asinh, floats, REAL(std::asinh(a)), 4),
-      UNARY(acosh, floats, REAL(std::acosh(a)), 4, {1.2, 5}),
+      // Emscripten's acosh gives a number far below -1.
+      UNARY(acosh, floats, REAL(a < 1 ? kNaN : std::acosh(a)), 4, {1.2, 5}),
       UNARY(atanh, floats, REAL(std::atanh(a)), 4, kUnit),
 
       UNARY(sigmoid, floats, REAL(1 / (1 + std::exp(-a))), 4),
