@@ -10,6 +10,37 @@
 namespace weft::cpu {
 namespace {
 
+/// Whether the program is one op on arrays that are read in place.
+bool isPlainLoop(const Schedule& schedule) {
+  const auto isInPlace = [&](const BufferPtr& input) {
+    return input->size() == schedule.program.size && input->dtype() != DType::boolean;
+  };
+  return schedule.alone != nullptr && std::ranges::all_of(schedule.inputs, isInPlace);
+}
+
+/// With no interpreter to set up, and all that another core must fetch in one or two cache lines.
+/// That is a fifth of the time of an op whose arrays fit in the L2 cache.
+void runPlainLoop(const Schedule& schedule, int64_t length) {
+  std::array<const Word*, kMaxOperands> in{};
+  for (int i = 0; i < kMaxOperands; ++i) {
+    const auto [kind, index] = schedule.chain[0].places[i];
+    const bool isUsed = kind == Schedule::Place::Kind::input;
+    in[i] = static_cast<const Word*>(schedule.inputs[isUsed ? index : 0]->host()->bytes());
+  }
+  const int64_t size = schedule.program.size;
+  runTasks(ceilDiv(size, length),
+           [in, size, length, out = static_cast<Word*>(schedule.outputs[0]->bytes()),
+            loop = schedule.alone,
+            fence = schedule.streams ? schedule.table.fence : nullptr](TaskQueue& queue) {
+             while (const auto task = queue.next()) {
+               const int64_t at = *task * length;
+               loop({{{in[0] + at}, {in[1] + at}, {in[2] + at}}}, out + at,
+                    std::min(length, size - at), fence != nullptr);
+             }
+             if (fence != nullptr) fence();
+           });
+}
+
 class CpuBackend final : public Backend {
  public:
   std::string describe() const override {
@@ -30,6 +61,10 @@ class CpuBackend final : public Backend {
     const Schedule schedule(program, inputs, outputs);
     const int64_t share = roundUp(program.size / (int64_t{16} * threadCount()), kBlock);
     const int64_t length = std::max(schedule.grain(), share);
+    if (isPlainLoop(schedule)) {
+      runPlainLoop(schedule, length);
+      return results;
+    }
     runTasks(ceilDiv(program.size, length), [&](TaskQueue& queue) {
       Interpreter interpreter(schedule);
       while (const auto task = queue.next()) {

@@ -85,9 +85,8 @@ void Interpreter::run(int64_t start, int64_t count) {
 void Interpreter::map(int64_t begin, int64_t end) {
   while (begin < end) {
     int64_t count = end - begin;
-    // Streamed stores must stay aligned, so then a block can't stop where a row does.
     for (const Reader& reader : readers_)
-      count = std::min(count, reader.reach(begin, !schedule_.streams));
+      count = std::min(count, reader.reach(begin, schedule_.streams));
     // A block prefetches only if there is room ahead of all of it, so the end gets its own.
     const int64_t room = (schedule_.program.size - kPrefetchDistance - begin) / kBlock * kBlock;
     if (!ahead_.empty() && room > 0) count = std::min(count, room);

@@ -25,11 +25,12 @@ class Reader {
     return isDirect_ ? Lanes{direct_.at(start), direct_.indexMask} : read(0, start, count, true);
   }
 
-  /// How many elements from `start` on are best read at once. With `toRowEnd` that stops where a
-  /// long row does, so that the row needn't be copied.
-  int64_t reach(int64_t start, bool toRowEnd) const {
+  /// How many elements from `start` on are best read at once. That stops where a long row does, so
+  /// that the row needn't be copied, unless blocks must stay `aligned` and the rows aren't.
+  int64_t reach(int64_t start, bool aligned) const {
     if (isDirect_) return std::numeric_limits<int64_t>::max();
-    return toRowEnd && longRow_ > 0 ? std::min(longRow_ - start % longRow_, kBlock) : kBlock;
+    if (longRow_ == 0 || (aligned && longRow_ % kMaxStrip != 0)) return kBlock;
+    return std::min(longRow_ - start % longRow_, kBlock);
   }
 
   /// The input, if it is read in order and in place; otherwise null.

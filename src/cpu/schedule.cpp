@@ -9,9 +9,9 @@ namespace {
 
 using Place = Schedule::Place;
 
-// A pass over more than this is beyond any core's share of the last cache, so its first results
-// would be evicted before its last are written.
-constexpr size_t kStreamBytes = size_t{40} << 20;
+// A pass over more than this is beyond a process's usual share of the last cache, so its first
+// results would be evicted before its last are written.
+constexpr size_t kStreamBytes = size_t{20} << 20;
 
 // A pass over less than this runs from the L2 cache, where prefetching only takes time.
 constexpr size_t kPrefetchBytes = size_t{1} << 20;
