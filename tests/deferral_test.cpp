@@ -34,6 +34,24 @@ TEST_F(Deferring, ReducesWithoutStoring) {
   EXPECT_EQ(run.peakBytes, kBytes);
 }
 
+TEST_F(Deferring, ComputesALossOnlyIfItIsWanted) {
+  const auto loss = [&](const Tensor& x) { return mean(squaredDifference(x, b)); };
+  for (const std::string& name : kernelsOf([&] { return grad(loss)(a); }))
+    EXPECT_FALSE(name.ends_with("Sum")) << name;
+  const Tensor value = valueAndGrads(loss)(a).value;
+  EXPECT_SAME(value * 2, loss(a) * 2);
+}
+
+TEST_F(Deferring, KeepsTheInputsOfOneUnreadLossAtMost) {
+  const int64_t before = memory().numBytes;
+  Tensors losses;
+  for (int i = 1; i <= 20; ++i)
+    losses.push_back(valueAndGrads([](const Tensor& x) { return sum(x); })(range(i, kSize)).value);
+  EXPECT_LT(memory().numBytes - before, 2 * kBytes);
+  eval(losses);
+  EXPECT_SAME(losses.back(), sum(range(20, kSize)));
+}
+
 TEST_F(Deferring, FoldsTheLongestAxisFirst) {
   const kernel::Reduce plan("sum", {1000000, 64, 3}, {{"axis", {0, 2}}});
   ASSERT_EQ(plan.folds.size(), 2);

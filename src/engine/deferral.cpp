@@ -124,7 +124,7 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
                               .size = node->size(),
                               .consumerBackend = &backend,
                               .isBroadcast = isBroadcast};
-    if (reasonToStore(situation) == Reason::none) {
+    if (!expression->job && reasonToStore(situation) == Reason::none) {
       node->addConsumer();
       return expression->footprint;
     }
@@ -182,8 +182,29 @@ Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
   return TensorAccess::make(shape, defer(backend, op, dtype, shape, operands, std::move(user)));
 }
 
+bool defersAt(int64_t size) {
+  return reasonToStore({.backend = currentBackend(), .size = size, .isNew = true}) == Reason::none;
+}
+
+Tensor putOff(const Shape& shape, DType dtype, std::function<Tensor()> job) {
+  thread_local std::weak_ptr<Node> waiting;
+  if (const NodePtr earlier = waiting.lock()) compute(earlier);
+  auto node = std::make_shared<Node>(
+      dtype, shape.elements(),
+      std::make_shared<Expression>(
+          Expression{.op = Op::input, .backend = &currentBackend(), .job = std::move(job)}));
+  waiting = node;
+  return TensorAccess::make(shape, std::move(node));
+}
+
 void compute(const NodePtr& node) {
-  if (const auto expression = node->expression()) computeTogether(*expression->backend, {&node, 1});
+  const auto expression = node->expression();
+  if (!expression) return;
+  Backend& backend = *expression->backend;
+  if (!expression->job) return computeTogether(backend, {&node, 1});
+  const NodePtr result = TensorAccess::node("op", expression->job());
+  compute(result);
+  node->store(result->on(backend), backend);
 }
 
 void compute(std::span<const NodePtr> nodes) {
@@ -200,7 +221,8 @@ void compute(std::span<const NodePtr> nodes) {
 
   for (const NodePtr& node : nodes) {
     const auto expression = node->expression();
-    if (!expression) continue;
+    if (expression && expression->job) compute(node);
+    if (!expression || expression->job) continue;
     Backend& backend = *expression->backend;
     Weave alone = weaveOf(backend, {&node, 1});
     const auto join = [&](Weave& pass) {

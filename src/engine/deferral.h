@@ -13,6 +13,13 @@ using Operands = std::span<const Tensor* const>;
 Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
                       std::shared_ptr<const UserFunction> user = nullptr);
 
+/// Whether the policy defers work on this many elements.
+bool defersAt(int64_t size);
+
+/// The tensor that `job` will return, which is run only if that is needed. A job keeps what it
+/// reads alive, so each thread has at most one waiting: putting off another runs the one before.
+Tensor putOff(const Shape& shape, DType dtype, std::function<Tensor()> job);
+
 /// Stores the node, if it is deferred.
 void compute(const NodePtr& node);
 

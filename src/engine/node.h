@@ -26,13 +26,14 @@ struct Operand {
   Broadcast broadcast;  ///< Only a stored node is ever broadcast.
 };
 
-/// One primitive on other nodes.
+/// One primitive on other nodes, or a job that has been put off.
 struct Expression {
   Op op;
   Backend* backend;
   std::array<Operand, kMaxOperands> operands;  ///< Null past the last.
   Footprint footprint;                         ///< An estimate, from when it was made.
   std::shared_ptr<const UserFunction> user;
+  std::function<Tensor()> job;  ///< If set, this computes the node, and only `backend` counts.
 };
 
 /// A run of elements with no shape, so that tensors that differ only in shape share one.

@@ -64,13 +64,31 @@ Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
                             reduce(row.kernel, TensorAccess::node(row.op, x), reduction));
 }
 
-Tensors meanKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor& x = expectInputs("mean", inputs, 1)[0];
+Tensor dividedBy(const Tensor& x, const Tensor& count) {
+  return x.dtype() == DType::complex64 ? complex(real(x) / count, imag(x) / count) : x / count;
+}
+
+Tensor meanOf(const Tensor& x, const Attrs& attrs) {
   expectNumeric("mean", "x", x.dtype());
-  const Tensor count = kernel::Reduce("mean", x.shape(), attrs).count;
-  const Tensor total = runKernel1("Sum", {cast(x, promote(x.dtype(), DType::float32))}, attrs);
-  if (total.dtype() == DType::complex64) return {complex(real(total) / count, imag(total) / count)};
-  return {total / count};
+  const int64_t count = kernel::Reduce("mean", x.shape(), attrs).count;
+  return dividedBy(reduceKernel(kSum, cast(x, promote(x.dtype(), DType::float32)), attrs), count);
+}
+
+Tensor sumOf(const Tensor& x, const Attrs& attrs) { return reduceKernel(kSum, x, attrs); }
+
+/// A loss mostly ends in a sum or a mean of everything, which no gradient needs and `grad` drops.
+/// So under a tape that pass waits until its value is wanted.
+void addLossKernel(std::string_view name, std::string_view op,
+                   Tensor (*compute)(const Tensor&, const Attrs&)) {
+  addComposedKernel(name, [=](const Tensors& inputs, const Attrs& attrs) -> Tensors {
+    Tensor x = expectInputs(op, inputs, 1)[0];
+    const bool mayWait =
+        TensorAccess::trace(x) != 0 && x.dtype() == DType::float32 && defersAt(x.size());
+    const Shape shape = mayWait ? kernel::Reduce(op, x.shape(), attrs).shape : Shape();
+    if (!mayWait || shape.elements() != 1) return {compute(x, attrs)};
+    TensorAccess::setTrace(x, 0);
+    return {putOff(shape, DType::float32, [=] { return compute(x, attrs); })};
+  });
 }
 
 Tensor run(std::string_view kernel, const Tensor& x, const Axes& axes, bool keepDims) {
@@ -86,6 +104,12 @@ Tensor unfolded(const Tensor& result, const GradientCall& call) {
 
 Tensors sumGradient(const GradientCall& call) {
   return {broadcastTo(unfolded(call.dys[0], call), call.inputs[0].shape())};
+}
+
+Tensors meanGradient(const GradientCall& call) {
+  const Shape& shape = call.inputs[0].shape();
+  const kernel::Reduce plan("mean", shape, call.attrs);
+  return {broadcastTo(dividedBy(reshape(call.dys[0], plan.keptShape), plan.count), shape)};
 }
 
 Tensors extremumGradient(const GradientCall& call) {
@@ -150,13 +174,15 @@ Tensor argMin(const Tensor& x, int axis) { return run("ArgMin", x, axis, false);
 Tensor argMax(const Tensor& x, int axis) { return run("ArgMax", x, axis, false); }
 
 void ops::registerReduce() {
-  for (const Row* row : {&kSum, &kProd, &kMin, &kMax, &kAll, &kAny, &kArgMin, &kArgMax}) {
+  for (const Row* row : {&kProd, &kMin, &kMax, &kAll, &kAny, &kArgMin, &kArgMax}) {
     addComposedKernel(row->kernel, [row](const Tensors& inputs, const Attrs& attrs) {
       return Tensors{reduceKernel(*row, expectInputs(row->op, inputs, 1)[0], attrs)};
     });
   }
-  addComposedKernel("Mean", meanKernel);
+  addLossKernel("Sum", "sum", sumOf);
+  addLossKernel("Mean", "mean", meanOf);
   addGradient("Sum", sumGradient);
+  addGradient("Mean", meanGradient);
   addGradient("Prod", prodGradient);
   addGradient("Min", extremumGradient);
   addGradient("Max", extremumGradient);
