@@ -13,6 +13,23 @@ add_compile_options(
   # g++ 12 warns falsely inside its own std::string and std::variant.
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 
+# Under CMAKE_UNITY_BUILD, which the checks use to parse the standard library a few times rather than
+# hundreds, each folder of a target's sources is compiled as one file.
+function(weft_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    # Highway compiles a file for several targets by having it include itself.
+    file(STRINGS ${source} includes_itself REGEX "foreach_target")
+    if(NOT includes_itself)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=${WEFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WEFT_SANITIZE})

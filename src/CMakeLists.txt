@@ -26,6 +26,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS webgl/library.gls
 
 add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp)
 add_library(weft::weft ALIAS weft)
+weft_unite(weft)
 target_compile_features(weft PUBLIC cxx_std_20)
 target_include_directories(weft
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

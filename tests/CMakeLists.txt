@@ -17,6 +17,7 @@ if(WEFT_SANITIZE STREQUAL thread)
   set(sources threads_test.cpp)
 endif()
 add_executable(weft_tests ${sources})
+weft_unite(weft_tests)
 target_link_libraries(weft_tests PRIVATE weft_test_support weft::image PkgConfig::epoxy)
 
 add_subdirectory(ops)

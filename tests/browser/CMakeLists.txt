@@ -7,6 +7,7 @@ target_link_libraries(gtest_wasm PUBLIC weft_wasm)
 
 file(GLOB table CONFIGURE_DEPENDS ../table/*.cpp)
 add_executable(weft_tests ${table} ../support.cpp ../semantics_test.cpp ../fusion_test.cpp ../webgl_test.cpp lost_context_test.cpp)
+weft_unite(weft_tests)
 target_include_directories(weft_tests PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weft_tests PRIVATE weft weft_headers gtest_wasm)
 target_link_options(weft_tests PRIVATE -O1 -sEXPORTED_RUNTIME_METHODS=callMain -sINVOKE_RUN=0)

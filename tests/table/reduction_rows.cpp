@@ -6,22 +6,22 @@
 namespace weft::test {
 namespace {
 
-using Values = std::vector<double>;
+using Doubles = std::vector<double>;
 
-struct Facts {
-  double (*fold)(const Values& values, DType dtype);
+struct FoldFacts {
+  double (*fold)(const Doubles& values, DType dtype);
   std::optional<DType> atLeast = {};  ///< The lowest dtype of a result.
   bool takesEmpty = true;
   /// The error allowed in a float result.
-  double (*slack)(const Values& values, double result) = nullptr;
+  double (*slack)(const Doubles& values, double result) = nullptr;
   std::vector<DType> dtypes = kRealDTypes;
   Interval domain = {};
 };
 
-Ref reduceRef(const Ref& x, const Index& axes, bool keepDims, DType dtype, const Facts& facts) {
+Ref reduceRef(const Ref& x, const Index& axes, bool keepDims, DType dtype, const FoldFacts& facts) {
   Shape kept = x.shape;
   for (const int64_t axis : axes) kept[static_cast<int>(axis)] = 1;
-  std::vector<Values> groups(kept.elements());
+  std::vector<Doubles> groups(kept.elements());
   int64_t next = 0;
   const Ref groupOf = tabulate(kept, dtype, [&](const Index&) { return next++; });
   tabulate(x.shape, dtype, [&](const Index& i) {
@@ -32,7 +32,7 @@ Ref reduceRef(const Ref& x, const Index& axes, bool keepDims, DType dtype, const
   for (int axis = 0; axis < kept.rank(); ++axis) {
     if (keepDims || std::ranges::count(axes, axis) == 0) result.shape.append(kept[axis]);
   }
-  for (const Values& group : groups) {
+  for (const Doubles& group : groups) {
     result.values.push_back(facts.fold(group, dtype));
     if (facts.slack != nullptr) result.slack.push_back(facts.slack(group, result.values.back()));
   }
@@ -40,7 +40,7 @@ Ref reduceRef(const Ref& x, const Index& axes, bool keepDims, DType dtype, const
 }
 
 Row reduction(const std::string& name, Tensor (*op)(const Tensor&, const Axes&, bool),
-              const Facts& facts) {
+              const FoldFacts& facts) {
   const auto sample = [=](Random& random, DType dtype, int64_t size) {
     const Shape shape = random.shape(size, 0, facts.takesEmpty);
     Index axes = random.permutation(shape.rank());
@@ -87,7 +87,7 @@ Row reduction(const std::string& name, Tensor (*op)(const Tensor&, const Axes&, 
 }
 
 template <int kSign>
-double bestIndex(const Values& values, DType /*dtype*/) {
+double bestIndex(const Doubles& values, DType /*dtype*/) {
   size_t best = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     if (kSign * values[i] > kSign * values[best] ||
@@ -97,7 +97,8 @@ double bestIndex(const Values& values, DType /*dtype*/) {
   return static_cast<double>(best);
 }
 
-Row indexReduction(const std::string& name, Tensor (*op)(const Tensor&, int), const Facts& facts) {
+Row indexReduction(const std::string& name, Tensor (*op)(const Tensor&, int),
+                   const FoldFacts& facts) {
   const auto sample = [=](Random& random, DType dtype, int64_t size) {
     const Shape shape = random.shape(size, 1, false);
     const auto axis = static_cast<int>(random.between(-shape.rank(), shape.rank() - 1));
@@ -120,17 +121,17 @@ Row indexReduction(const std::string& name, Tensor (*op)(const Tensor&, int), co
           }};
 }
 
-double total(const Values& values, DType dtype) {
+double total(const Doubles& values, DType dtype) {
   double result = 0;
   for (const double value : values) result += value;
   return dtype == DType::int32 ? static_cast<int32_t>(std::llround(result)) : result;
 }
 
-double average(const Values& values, DType dtype) {
+double average(const Doubles& values, DType dtype) {
   return total(values, dtype) / static_cast<double>(values.size());
 }
 
-double product(const Values& values, DType dtype) {
+double product(const Doubles& values, DType dtype) {
   double result = 1;
   for (const double value : values) {
     result = dtype == DType::int32
@@ -141,22 +142,22 @@ double product(const Values& values, DType dtype) {
 }
 
 template <int kSign>
-double extreme(const Values& values, DType dtype) {
+double extreme(const Doubles& values, DType dtype) {
   if (values.empty()) return kSign < 0 ? 1 : 0;  // `all` and `any` of nothing.
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return NAN;
   return values[std::llround(bestIndex<kSign>(values, dtype))];
 }
 
-double sumSlack(const Values& values, double /*result*/) {
+double sumSlack(const Doubles& values, double /*result*/) {
   double magnitudes = 0;
   for (const double value : values) magnitudes += std::abs(value);
   return 1e-6 * magnitudes;
 }
 
-double meanSlack(const Values& values, double result) {
+double meanSlack(const Doubles& values, double result) {
   return sumSlack(values, result) / static_cast<double>(values.size());
 }
-double productSlack(const Values& values, double result) {
+double productSlack(const Doubles& values, double result) {
   return 0x1p-24 * static_cast<double>(values.size()) * std::abs(result);
 }
 
