@@ -1,8 +1,13 @@
 #include "kernel/indexing.h"
 
+#include <numeric>
+#include <utility>
+
+#include "base/fail.h"
 #include "base/threads.h"
 #include "cpu/backend.h"
 #include "cpu/moving.h"
+#include "cpu/scatter.h"
 #include "kernel/kernel_registry.h"
 
 namespace weft::cpu {
@@ -28,35 +33,81 @@ HostBuffer gather(const kernel::Gather& gather, const Arrays& inputs) {
 
 HostBuffer gatherGrad(const kernel::GatherGrad& scatter, const Arrays& inputs) {
   scatter.checkIndices(inputs[1].host());
-  HostBuffer result(DType::float32, scatter.shape.elements());
-  if (result.size() == 0) return result;
-  const auto* slices = inputs[0].host().data<float>();
-  const auto* indices = inputs[1].host().data<int32_t>();
-  auto* out = result.data<float>();
+  return sumByIndex(scatter, inputs[0].host(), inputs[1].host());
+}
 
-  // A task owns a strip of columns of one table, and sums in double: an index may come very often.
-  constexpr int64_t kStrip = 16;
-  const int64_t strips = ceilDiv(scatter.inner, kStrip);
-  const int64_t weight = (scatter.count + scatter.length) * std::min(kStrip, scatter.inner);
-  parallelFor(scatter.batches * scatter.outer * strips, weight, [&](int64_t begin, int64_t end) {
-    std::vector<double> sums;
-    for (int64_t piece = begin; piece < end; ++piece) {
-      const int64_t table = piece / strips;
-      const int64_t left = piece % strips * kStrip;
-      const int64_t width = std::min(kStrip, scatter.inner - left);
-      sums.assign(scatter.length * width, 0);
-      for (int64_t i = 0; i < scatter.count; ++i) {
-        const float* slice = slices + (table * scatter.count + i) * scatter.inner + left;
-        double* sum = &sums[indices[table / scatter.outer * scatter.count + i] * width];
-        for (int64_t column = 0; column < width; ++column) sum[column] += slice[column];
+HostBuffer flattenIndices(const kernel::FlattenIndices& flatten, const Arrays& inputs) {
+  HostBuffer result(DType::int32, flatten.shape.elements());
+  parallelFor(result.size(), flatten.coordinates.depth, [&](int64_t begin, int64_t end) {
+    const Shape table = flatten.table;
+    const int depth = flatten.coordinates.depth;
+    const int32_t* index = inputs[0].host().data<int32_t>() + begin * depth;
+    auto* out = result.data<int32_t>();
+    for (int64_t i = begin; i < end; ++i, index += depth) {
+      int64_t row = 0;
+      for (int axis = 0; axis < depth; ++axis) {
+        if (index[axis] < 0 || index[axis] >= table[axis]) {
+          fail(flatten.op, "index {} is out of range for shape {}",
+               Shape(std::vector<int64_t>(index, index + depth)), table);
+        }
+        row = row * table[axis] + index[axis];
       }
-      for (int64_t row = 0; row < scatter.length; ++row) {
-        std::copy_n(&sums[row * width], width,
-                    out + (table * scatter.length + row) * scatter.inner + left);
-      }
+      out[i] = static_cast<int32_t>(row);
     }
   });
   return result;
+}
+
+/// Writes the coordinates of the true elements in a stretch of at most `kElementsPerTask`.
+void listTrueIndices(const Shape& shape, const bool* flags, int64_t begin, int64_t end,
+                     int32_t* out) {
+  // Every offset is stored, and only a true one is kept: a branch on a mask is hard to predict.
+  std::array<uint16_t, kElementsPerTask> offsets;
+  int64_t found = 0;
+  for (int64_t i = begin; i < end; ++i) {
+    offsets[found] = static_cast<uint16_t>(i - begin);
+    found += static_cast<int64_t>(flags[i]);
+  }
+  const int last = shape.rank() - 1;
+  std::array<int64_t, kMaxRank> place{};
+  int64_t previous = -begin;
+  for (const int64_t offset : std::span(offsets).first(found)) {
+    place[last] += offset - std::exchange(previous, offset);
+    for (int axis = last; place[axis] >= shape[axis]; --axis) {
+      place[axis - 1] += place[axis] / shape[axis];
+      place[axis] %= shape[axis];
+    }
+    for (int axis = 0; axis <= last; ++axis) *out++ = static_cast<int32_t>(place[axis]);
+  }
+}
+
+Arrays trueIndices(const kernel::TrueIndices& where, const Arrays& inputs) {
+  const bool* flags = inputs[0].host().data<bool>();
+  const int64_t size = where.condition.elements();
+  const int64_t stretches = ceilDiv(size, kElementsPerTask);
+  const auto forEachStretch = [&](const auto& body) {
+    parallelFor(stretches, kElementsPerTask, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        body(i, i * kElementsPerTask, std::min(size, (i + 1) * kElementsPerTask));
+      }
+    });
+  };
+  std::vector<int64_t> before(stretches + 1);
+  forEachStretch([&](int64_t i, int64_t begin, int64_t end) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(flags);
+    before[i + 1] = std::accumulate(bytes + begin, bytes + end, 0);
+  });
+  std::partial_sum(before.begin(), before.end(), before.begin());
+
+  const Shape shape{before.back(), where.condition.rank()};
+  HostBuffer result(DType::int32, shape.elements());
+  if (result.size() > 0) {
+    forEachStretch([&](int64_t i, int64_t begin, int64_t end) {
+      int32_t* out = result.data<int32_t>() + before[i] * shape[1];
+      listTrueIndices(where.condition, flags, begin, end, out);
+    });
+  }
+  return {{shape, std::move(result)}};
 }
 
 }  // namespace
@@ -64,6 +115,8 @@ HostBuffer gatherGrad(const kernel::GatherGrad& scatter, const Arrays& inputs) {
 void registerIndexingKernels() {
   addKernel<kernel::Gather>(kName, gather);
   addKernel<kernel::GatherGrad>(kName, gatherGrad);
+  addKernel<kernel::FlattenIndices>(kName, flattenIndices);
+  addKernel<kernel::TrueIndices>(kName, trueIndices);
 }
 
 }  // namespace weft::cpu

@@ -1,0 +1,57 @@
+#include "kernel/sort.h"
+
+#include <algorithm>
+
+#include "base/dtype.h"
+#include "kernel/arguments.h"
+#include "kernel/indexing.h"
+
+namespace weft::kernel {
+namespace {
+
+void expectOrdered(std::string_view op, std::string_view argument, DType dtype) {
+  if (!isReal(dtype)) fail(op, "argument '{}' must be real, but is {}", argument, dtype);
+}
+
+/// The last axis of an argument, once it can be ranked or searched along it.
+int orderedAxis(std::string_view op, std::string_view argument, const Array& x) {
+  expectOrdered(op, argument, x.dtype());
+  if (x.shape.empty()) fail(op, "argument '{}' must have an axis, but is a scalar", argument);
+  expectIndexable(op, x.shape, x.shape.rank() - 1);
+  return x.shape.rank() - 1;
+}
+
+}  // namespace
+
+TopK::TopK(const Arrays& inputs, const Attrs& attrs)
+    : shape(expectInputs("topk", inputs, 1)[0].shape),
+      k(attrs.integer("k", 1)),
+      sorted(attrs.number("sorted", 1) != 0) {
+  const int last = orderedAxis("topk", "x", inputs[0]);
+  rows = shape.elements(0, last);
+  length = shape[last];
+  if (k < 0 || k > length) {
+    fail("topk", "k {} is not from 0 to the length of the last axis of shape {}", k, shape);
+  }
+  shape[last] = k;
+}
+
+SearchSorted::SearchSorted(const Arrays& inputs, const Attrs& attrs)
+    : shape(expectInputs("searchSorted", inputs, 2)[1].shape) {
+  const Shape& sequence = inputs[0].shape;
+  const int last = orderedAxis("searchSorted", "sortedSequence", inputs[0]);
+  expectOrdered("searchSorted", "values", inputs[1].dtype());
+  const bool isLoneRow = sequence.elements(0, last) == 1;
+  const bool isPaired = shape.rank() == sequence.rank() &&
+                        std::equal(shape.begin(), shape.begin() + last, sequence.begin());
+  if (!isLoneRow && !isPaired) {
+    fail("searchSorted", "shapes {} and {} must be equal except on the last axis", sequence, shape);
+  }
+  length = sequence[last];
+  count = isLoneRow ? shape.elements() : shape[last];
+  const std::string_view side = attrs.text("side", "left");
+  right = side == "right";
+  if (!right && side != "left") fail("searchSorted", "side '{}' is not 'left' or 'right'", side);
+}
+
+}  // namespace weft::kernel
