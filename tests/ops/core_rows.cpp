@@ -21,7 +21,7 @@ std::vector<OpRow> coreRows() {
                   "batchDims: 0})"},
              };
            },
-       .refusals = {WEFT_REFUSAL(gather({1, 2}, scalar(2, DType::int32)), "gather", "2")}},
+       .refusals = {WEFT_REFUSAL(gather({1, 2}, scalar(2, DType::int32)), "GatherV2", "2")}},
       {.name = "complex",
        .calls =
            [] {
