@@ -145,11 +145,19 @@ vec4 residual(vec4 a, vec4 q, vec4 b) {
 }
 ivec4 isModerate(vec4 x) { return exceeds(x, 1e-22) & ~exceeds(x, 1e30); }
 
-// A GPU multiplies by a reciprocal, which misses even 255 / 255, and underflows for a huge b.
+ivec4 isNormal(vec4 x) { return isFinite(x) & below(ivec4(0x7fffff), magnitude(x)); }
+vec4 powerOfTwo(ivec4 n) { return floats((n + 127) << 23); }
+vec4 withoutExponent(vec4 x) { return choose(isNormal(x), floats(bits(x) & ~0x7f800000 | 0x3f800000), x); }
+
+// A GPU multiplies by a reciprocal, which misses even 255 / 255, and underflows for a huge b. So
+// this divides the significands, corrects that, and then puts the exponent back.
 vec4 div_f(vec4 a, vec4 b) {
-  vec4 scale = choose(exceeds(b, 1e30), vec4(0.0625), vec4(1));
-  vec4 q = keep(keep(a * scale) / keep(b * scale));
-  return choose(isModerate(a) & isModerate(b) & isModerate(q), q + residual(a, q, b) / b, q);
+  vec4 top = withoutExponent(a);
+  vec4 bottom = withoutExponent(b);
+  vec4 q = keep(top / bottom);
+  ivec4 n = (magnitude(a) >> 23) - (magnitude(b) >> 23);
+  vec4 exact = keep(q + residual(top, q, bottom) / bottom);
+  return choose(isNormal(a) & isNormal(b), keep(exact * powerOfTwo(n >> 1)) * powerOfTwo(n - (n >> 1)), q);
 }
 
 vec4 sqrt_f(vec4 x) {
@@ -192,7 +200,6 @@ vec4 floorDiv_f(vec4 a, vec4 b) {
 vec4 held(vec4 x, float low, float high) {
   return choose(negative(x), choose(exceeds(x, -low), vec4(low), x), choose(exceeds(x, high), vec4(high), x));
 }
-vec4 powerOfTwo(ivec4 n) { return floats((n + 127) << 23); }
 
 // exp(x) = 2^n * (1 + the result).
 vec4 splitExp(vec4 x, out ivec4 n) {
