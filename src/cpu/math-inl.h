@@ -201,7 +201,7 @@ HWY_INLINE Floats tan(Floats x) {
   const Angle angle(x);
   return patch(
       angle.sineAfter(0) / angle.sineAfter(1), angle.huge,
-      [](float a, float) { return std::tan(a); }, x, x);
+      [](float a, float) { return static_cast<float>(std::tan(double{a})); }, x, x);
 }
 
 HWY_INLINE Floats atan2(Floats y, Floats x) {

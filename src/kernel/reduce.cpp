@@ -3,6 +3,14 @@
 namespace weft::kernel {
 namespace {
 
+AxisSet foldedAxes(std::string_view op, const Shape& input, const Attrs& attrs) {
+  // tfjs's Max alone has the second name.
+  for (const std::string_view name : {"axis", "reductionIndices"}) {
+    if (attrs.has(name)) return resolveAxes(op, attrs.integers(name), input.rank());
+  }
+  return AxisSet().set();
+}
+
 std::vector<Fold> planFolds(const Shape& input, AxisSet axes) {
   // Runs of adjacent axes that are all folded, or all kept.
   Shape runs;
@@ -33,10 +41,7 @@ std::vector<Fold> planFolds(const Shape& input, AxisSet axes) {
 }  // namespace
 
 Reduce::Reduce(std::string_view op, const Shape& input, const Attrs& attrs)
-    : axes(attrs.has("axis") ? resolveAxes(op, attrs.integers("axis"), input.rank())
-                             : AxisSet().set()),
-      keptShape(input),
-      folds(planFolds(input, axes)) {
+    : axes(foldedAxes(op, input, attrs)), keptShape(input), folds(planFolds(input, axes)) {
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (axes[axis]) {
       count *= input[axis];

@@ -32,14 +32,18 @@ struct KernelCall {
 
 std::map<std::string, std::vector<KernelCall>, std::less<>> seenCalls;
 
+bool isLarge(const Tensor& x) {
+  return x.size() > 2000 || std::ranges::any_of(x.shape(), [](int64_t n) { return n > 2000; });
+}
+
 void remember(std::string_view name, const Tensors& inputs, const Attrs& attrs) {
-  if (std::ranges::any_of(inputs, [](const Tensor& x) { return x.size() > 2000; })) return;
+  if (std::ranges::any_of(inputs, isLarge)) return;
   seenCalls[std::string(name)].push_back({inputs, {attrs.begin(), attrs.end()}});
 }
 
 /// Runs a call and, to reach the backward kernels, its first and second gradients.
 void exercise(const Tensors& inputs, const std::function<Tensors(const Tensors&)>& run, int order) {
-  if (std::ranges::any_of(inputs, [](const Tensor& x) { return x.size() > 2000; })) return;
+  if (std::ranges::any_of(inputs, isLarge)) return;
   if (order == 0) return void(run(inputs));
   Tensors floats;
   std::ranges::copy_if(inputs, std::back_inserter(floats),

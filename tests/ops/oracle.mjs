@@ -11,7 +11,7 @@ const tf = require('@tensorflow/tfjs-core');
 require('@tensorflow/tfjs-backend-cpu');
 tf.enableProdMode();
 // Its test for a typed array names the float32 one by another route.
-const {isTypedArray} = tf.env().platform;
+const isTypedArray = tf.env().platform.isTypedArray.bind(tf.env().platform);
 tf.env().platform.isTypedArray = (x) => x instanceof Float64Array || isTypedArray(x);
 
 let unread = Buffer.alloc(0);
