@@ -40,7 +40,9 @@ TEST(Ordering, PutsEveryNaNAboveEveryNumber) {
   std::vector<float> row(200, 1);
   row[150] = row[70] = static_cast<float>(kNaN);
   EXPECT_SAME(topk(tensor(row), 1).indices, ints({70}));
-  EXPECT_SAME(topk(tensor(row), 3).indices, ints({70, 150, 0}));
+  for (const int64_t k : {3, 20}) {
+    EXPECT_SAME(slice(topk(tensor(row), k).indices, 0, 3), ints({70, 150, 0}));
+  }
 
   const Tensor sorted{-kInf, -0.0, 0, kInf, kNaN, kNaN};
   EXPECT_SAME(lowerBound(sorted, {-kInf, 0, kInf, -kNaN}), ints({0, 1, 3, 4}));

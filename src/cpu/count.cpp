@@ -1,5 +1,8 @@
 #include "kernel/count.h"
 
+#include <utility>
+
+#include "base/allocator.h"
 #include "base/threads.h"
 #include "cpu/backend.h"
 #include "cpu/order.h"
@@ -30,13 +33,17 @@ uint32_t stirredIn(uint32_t hash, uint64_t value) {
 /// while they are few.
 class SliceSet {
  public:
+  SliceSet() { resize(256); }
+
+  void prefetch(uint32_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
+
   /// The earlier slice that `isSame` as this one, or else this one, which is added.
   template <class IsSame>
   int32_t findOrAdd(uint32_t hash, int32_t slice, const IsSame& isSame) {
     Slot& slot = probe(hash, isSame);
     if (slot.slice != kVacant) return slot.slice;
     slot = {hash, slice};
-    if (++size_ > slots_.size() / 2) grow();
+    if (++size_ > slots_.size() / 2) resize(4 * slots_.size());
     return slice;
   }
 
@@ -56,15 +63,17 @@ class SliceSet {
     }
   }
 
-  void grow() {
-    std::vector<Slot> old(4 * slots_.size());
-    old.swap(slots_);
+  void resize(size_t count) {
+    const Scratch oldMemory = std::exchange(memory_, Scratch(count * sizeof(Slot)));
+    const std::span<Slot> old = std::exchange(slots_, {memory_.as<Slot>(), count});
+    std::ranges::fill(slots_, Slot());
     for (const Slot& slot : old) {
       if (slot.slice != kVacant) probe(slot.hash, [](int32_t) { return false; }) = slot;
     }
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(256);
+  Scratch memory_{0};
+  std::span<Slot> slots_;
   size_t size_ = 0;
 };
 
@@ -93,9 +102,11 @@ std::vector<int32_t> numberSlices(const kernel::DistinctSlices& layout, const T*
     }
   });
 
+  constexpr int32_t kLookAhead = 16;
   SliceSet seen;
   std::vector<int32_t> firsts;
   for (int32_t slice = 0; slice < length; ++slice) {
+    if (length - slice > kLookAhead) seen.prefetch(hashes[slice + kLookAhead]);
     const int32_t first = seen.findOrAdd(hashes[slice], slice, [&](int32_t other) {
       for (int64_t block = 0; block < outer; ++block) {
         for (int64_t i = 0; i < inner; ++i) {

@@ -1,4 +1,4 @@
-// The one order in which real elements are ranked, searched and told apart.
+// The order in which real elements are ranked and told apart.
 #pragma once
 
 #include <bit>

@@ -15,35 +15,72 @@ using Contender = uint64_t;
 
 int32_t indexOfContender(Contender contender) { return static_cast<int32_t>(~contender); }
 
-/// Leaves a row's k greatest in `best`, in no order. It takes in whatever beats the kth so far, and
-/// thins those out each time they have doubled, so that its time is linear in the row's length.
+/// Keeps the k greatest of the contenders that it is given, in time linear in their number.
+class Leaders {
+ public:
+  explicit Leaders(int64_t k) : k_(k) {}
+
+  void reset() {
+    kept_.assign(k_ <= kFew ? k_ : 0, 0);
+    bar_ = 0;
+  }
+
+  /// One of the k greatest so far, or less, which a newcomer has to beat. At first it is 0.
+  Contender bar() const { return bar_; }
+
+  void add(Contender contender) {
+    if (contender <= bar_) return;
+    if (k_ <= kFew) {
+      for (Contender& place : kept_) {
+        const Contender holder = place;
+        place = std::max(holder, contender);
+        contender = std::min(holder, contender);
+      }
+      bar_ = kept_.back();
+    } else {
+      kept_.push_back(contender);
+      if (std::ssize(kept_) == 2 * k_) thinOut();
+    }
+  }
+
+  std::span<const Contender> finish(bool sorted) {
+    if (std::ssize(kept_) > k_) thinOut();
+    if (sorted && k_ > kFew) std::sort(kept_.begin(), kept_.end(), std::greater());
+    return kept_;
+  }
+
+ private:
+  /// So few are quickest kept in order. More are let pile up, and halved each time they double.
+  static constexpr int64_t kFew = 16;
+
+  void thinOut() {
+    std::nth_element(kept_.begin(), kept_.begin() + k_ - 1, kept_.end(), std::greater());
+    kept_.resize(k_);
+    bar_ = kept_.back();
+  }
+
+  int64_t k_;
+  Contender bar_ = 0;
+  std::vector<Contender> kept_;
+};
+
 template <class T>
-void selectGreatest(const T* row, int64_t length, int64_t k, std::vector<Contender>& best) {
+void enterRow(const T* row, int64_t length, Leaders& leaders) {
   constexpr int64_t kBlock = 32;
-  Contender bar = 0;
-  const auto thinOut = [&] {
-    std::nth_element(best.begin(), best.begin() + k - 1, best.end(), std::greater());
-    best.resize(k);
-    bar = best.back();
-  };
   // Most blocks hold nothing above the bar, and this vectorises. A NaN counts as a maybe.
   const auto mayBeatBar = [&](const T* block) {
-    const T kth = row[indexOfContender(bar)];
+    const T bar = row[indexOfContender(leaders.bar())];
     int beaten = 0;
-    for (int64_t i = 0; i < kBlock; ++i) beaten += static_cast<int>(block[i] <= kth);
+    for (int64_t i = 0; i < kBlock; ++i) beaten += static_cast<int>(block[i] <= bar);
     return beaten < kBlock;
   };
-  best.clear();
   for (int64_t begin = 0; begin < length; begin += kBlock) {
     const int64_t end = std::min(length, begin + kBlock);
-    if (bar != 0 && end - begin == kBlock && !mayBeatBar(row + begin)) continue;
+    if (leaders.bar() != 0 && end - begin == kBlock && !mayBeatBar(row + begin)) continue;
     for (int64_t i = begin; i < end; ++i) {
-      const Contender contender = Contender{sortKey(row[i])} << 32 | ~static_cast<uint32_t>(i);
-      if (contender > bar) best.push_back(contender);
+      leaders.add(Contender{sortKey(row[i])} << 32 | ~static_cast<uint32_t>(i));
     }
-    if (std::ssize(best) >= 2 * k) thinOut();
   }
-  if (std::ssize(best) > k) thinOut();
 }
 
 Arrays topK(const kernel::TopK& top, const Arrays& inputs) {
@@ -54,11 +91,11 @@ Arrays topK(const kernel::TopK& top, const Arrays& inputs) {
     parallelFor(top.rows, top.length + 16 * top.k, [&](int64_t begin, int64_t end) {
       T* value = values.data<T>() + begin * top.k;
       int32_t* index = indices.data<int32_t>() + begin * top.k;
-      std::vector<Contender> best;
+      Leaders leaders(top.k);
       for (const T* row = x + begin * top.length; row < x + end * top.length; row += top.length) {
-        selectGreatest(row, top.length, top.k, best);
-        if (top.sorted) std::sort(best.begin(), best.end(), std::greater());
-        for (const Contender contender : best) {
+        leaders.reset();
+        enterRow(row, top.length, leaders);
+        for (const Contender contender : leaders.finish(top.sorted)) {
           *index++ = indexOfContender(contender);
           *value++ = row[indexOfContender(contender)];
         }
@@ -68,27 +105,37 @@ Arrays topK(const kernel::TopK& top, const Arrays& inputs) {
   return {{top.shape, std::move(values)}, {top.shape, std::move(indices)}};
 }
 
-/// Bisects a row for several values in step and without branches, so that their loads overlap.
 constexpr int64_t kSearchesInStep = 16;
 
-template <class Entry, class Value>
-void searchInStep(const kernel::SearchSorted& search, const Entry* row, const Value* values,
-                  int64_t count, int32_t* out) {
-  using Promoted = std::common_type_t<Entry, Value>;
-  std::array<int64_t, kSearchesInStep> bounds;
+/// Bisects a row for a few values in step and without branches, so that their loads overlap.
+template <class Entry, class Value, class IsBefore>
+void bisectInStep(std::span<const Entry> row, std::span<const Value> values, IsBefore isBefore,
+                  int32_t* out) {
   std::array<int64_t, kSearchesInStep> places{};
-  for (int64_t i = 0; i < count; ++i) {
-    bounds[i] = int64_t{sortKey(static_cast<Promoted>(values[i]))} + (search.right ? 1 : 0);
-  }
   // Each answer is from its place to `open` past it.
-  for (int64_t open = search.length; open > 0; open /= 2) {
+  for (int64_t open = std::ssize(row); open > 0; open /= 2) {
     const int64_t leap = open - open / 2;
-    for (int64_t i = 0; i < count; ++i) {
-      const bool isBefore = sortKey(static_cast<Promoted>(row[places[i] + leap - 1])) < bounds[i];
-      places[i] += leap * static_cast<int64_t>(isBefore);
+    const Entry* probes = row.data() + leap - 1;
+    for (size_t i = 0; i < values.size(); ++i) {
+      places[i] += leap * static_cast<int64_t>(isBefore(probes[places[i]], values[i]));
     }
   }
-  std::copy_n(places.begin(), count, out);
+  std::copy_n(places.begin(), values.size(), out);
+}
+
+template <class Entry, class Value>
+void searchInStep(std::span<const Entry> row, std::span<const Value> values, bool right,
+                  int32_t* out) {
+  if (right) {
+    bisectInStep(row, values, std::less_equal(), out);
+  } else {
+    bisectInStep(row, values, std::less(), out);
+  }
+  // Plain comparisons are right about a NaN in the row, but not about one that is looked for.
+  const auto isBeforeNaN = [right](Entry entry, Value) { return right || !std::isnan(entry); };
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) bisectInStep(row, values.subspan(i, 1), isBeforeNaN, out + i);
+  }
 }
 
 HostBuffer searchSorted(const kernel::SearchSorted& search, const Arrays& inputs) {
@@ -101,7 +148,8 @@ HostBuffer searchSorted(const kernel::SearchSorted& search, const Arrays& inputs
         for (int64_t at = begin; at < end;) {
           const int64_t row = at / search.count;
           const int64_t stop = std::min({at + kSearchesInStep, (row + 1) * search.count, end});
-          searchInStep(search, sequence + row * search.length, values + at, stop - at, out + at);
+          searchInStep(std::span(sequence + row * search.length, search.length),
+                       std::span(values + at, values + stop), search.right, out + at);
           at = stop;
         }
       });

@@ -21,6 +21,11 @@ Calls topkCalls() {
               {{floats({2, 9})},
                WEFT_CALL(topk(topk(x[0], 4, false).values, 4).values),
                "tf.topk(x[0], 4).values"},
+              {{floats({2, 90})},
+               WEFT_CALL(topk(topk(x[0], 20, false).values, 20).values),
+               "tf.topk(x[0], 20).values",
+               false},
+              ranking(range(0, 200), 20),
               ranking(floats({2, 3, 5}), 2),
               ranking(floats({2, 4}), 4),
               ranking(floats({2, 4}), 0),
@@ -30,7 +35,7 @@ Calls topkCalls() {
               ranking(floats({20, 1000}), 5),
               ranking(fill({100}, -2147483648, DType::int32), 2)};
   for (const int64_t length : {31, 32, 33, 64, 150}) {
-    for (const int64_t k : {int64_t{1}, dice().between(2, length), length}) {
+    for (const int64_t k : {dice().between(1, 15), int64_t{16}, int64_t{17}, length}) {
       calls.push_back(ranking(integers({2, length}, -20, 20), k));
     }
   }
