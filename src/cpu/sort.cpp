@@ -25,7 +25,7 @@ class Leaders {
     bar_ = 0;
   }
 
-  /// One of the k greatest so far, or less, which a newcomer has to beat. At first it is 0.
+  /// What a newcomer has to beat: the kth greatest when that was last worked out, or 0 before.
   Contender bar() const { return bar_; }
 
   void add(Contender contender) {
@@ -50,7 +50,7 @@ class Leaders {
   }
 
  private:
-  /// So few are quickest kept in order. More are let pile up, and halved each time they double.
+  /// Up to this many are quickest kept in order. More pile up, and are halved as they double.
   static constexpr int64_t kFew = 16;
 
   void thinOut() {
