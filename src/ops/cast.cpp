@@ -24,7 +24,11 @@ Tensor cast(const Tensor& x, DType dtype) {
 
 void ops::registerCast() {
   addComposedKernel("Cast", [](const Tensors& inputs, const Attrs& attrs) {
-    return Tensors{cast(expectInputs("cast", inputs, 1)[0], attrs.dtype("dtype"))};
+    const Tensor& x = expectInputs("cast", inputs, 1)[0];
+    const DType dtype = attrs.dtype("dtype");
+    // tfjs's tests pin that its kernel takes 0 + 1i as false.
+    const bool dropsImag = x.dtype() == DType::complex64 && dtype == DType::boolean;
+    return Tensors{cast(dropsImag ? real(x) : x, dtype)};
   });
 }
 
