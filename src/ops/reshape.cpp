@@ -60,8 +60,9 @@ Shape shapeWrittenIn(const Tensor& lengths, std::string_view argument) {
 
 Tensors broadcastArgsKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
   expectInputs("broadcastArgs", inputs, 2);
-  return {tensor(broadcastShapes("broadcastArgs", shapeWrittenIn(inputs[0], "s0"),
-                                 shapeWrittenIn(inputs[1], "s1")))};
+  const Shape s0 = shapeWrittenIn(inputs[0], "s0");
+  const Shape s1 = shapeWrittenIn(inputs[1], "s1");
+  return {tensor(broadcastShapes("broadcastArgs", s0, s1))};
 }
 
 }  // namespace
