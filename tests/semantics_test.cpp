@@ -148,7 +148,7 @@ TEST_P(Semantics, ComplexNumbers) {
   EXPECT_SAME(mean(z), scalar(Complex(1.5, -0.5)));
   EXPECT_SAME(real(z), {1, 2});
   EXPECT_SAME(imag(z), {3, -4});
-  EXPECT_SAME(cast(complex({0, 0}, {1, 0}), DType::boolean), {true, false});
+  EXPECT_SAME(cast(complex({1, 0}, {0, 1}), DType::boolean), {true, false});
   EXPECT_SAME(z.broadcastTo({2, 2}).transpose().slice({1}), {{Complex(2, -4), Complex(2, -4)}});
   EXPECT_SAME(grad([&](const Tensor& x) { return imag(z * x) + abs(complex(x, 4)); })(3),
               -1 + 2 * 0.6, 1e-6);

@@ -16,19 +16,14 @@ Tensor cast(const Tensor& x, DType dtype) {
     fail("cast", "{} can't be cast to {}", from, dtype);
   }
   if (dtype == DType::complex64) return complex(x, zeros(x.shape()));
-  if (from == DType::complex64) {
-    return dtype == DType::boolean ? real(x) != 0 || imag(x) != 0 : cast(real(x), dtype);
-  }
+  // Even to bool, where NumPy would look at both parts: tfjs's tests pin it.
+  if (from == DType::complex64) return cast(real(x), dtype);
   return applyPrimitive(Op::cast, dtype, x.shape(), std::array{&x});
 }
 
 void ops::registerCast() {
   addComposedKernel("Cast", [](const Tensors& inputs, const Attrs& attrs) {
-    const Tensor& x = expectInputs("cast", inputs, 1)[0];
-    const DType dtype = attrs.dtype("dtype");
-    // tfjs's tests pin that its kernel takes 0 + 1i as false.
-    const bool dropsImag = x.dtype() == DType::complex64 && dtype == DType::boolean;
-    return Tensors{cast(dropsImag ? real(x) : x, dtype)};
+    return Tensors{cast(expectInputs("cast", inputs, 1)[0], attrs.dtype("dtype"))};
   });
 }
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "base/broadcast.h"
 #include "base/dtype.h"
 #include "base/shape.h"
 #include "engine/deferral.h"
@@ -54,15 +53,29 @@ Shape shapeWrittenIn(const Tensor& lengths, std::string_view argument) {
   expectDType("broadcastArgs", argument, lengths.dtype(), DType::int32);
   expectRank("broadcastArgs", argument, lengths.shape(), 1);
   const Shape shape = lengths.toVector<int64_t>();
-  checkedSize("broadcastArgs", shape);
+  if (std::ranges::any_of(shape, [](int64_t length) { return length < -1; })) {
+    fail("broadcastArgs", "shape {} has a negative length other than -1", shape);
+  }
   return shape;
 }
 
+/// These shapes belong to no tensor: a length may be unknown, and there is no limit on their size.
 Tensors broadcastArgsKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
   expectInputs("broadcastArgs", inputs, 2);
   const Shape s0 = shapeWrittenIn(inputs[0], "s0");
   const Shape s1 = shapeWrittenIn(inputs[1], "s1");
-  return {tensor(broadcastShapes("broadcastArgs", s0, s1))};
+  Shape result = s0.rank() >= s1.rank() ? s0 : s1;
+  const Shape& shorter = s0.rank() >= s1.rank() ? s1 : s0;
+  int axis = result.rank() - shorter.rank();
+  for (const int64_t length : shorter) {
+    int64_t& other = result[axis++];
+    if (other == 1) other = length;
+    if (length != other && length != 1) {
+      fail("broadcastArgs", "shapes {} and {} do not broadcast: {} and {} differ", s0, s1, other,
+           length);
+    }
+  }
+  return {tensor(result)};
 }
 
 }  // namespace

@@ -119,7 +119,7 @@ Calls broadcastArgsCalls() {
                 WEFT_CALL(broadcastArgs(x[0], x[1])),
                 "tf.broadcastArgs(x[0], x[1])"};
   };
-  return {of({2, 1, 3}, {5, 1}), of({}, {4}), of({1, 0}, {3, 1})};
+  return {of({2, 1, 3}, {5, 1}), of({}, {4}), of({1, 0}, {3, 1}), of({1, -1}, {3, 1, 1})};
 }
 
 Calls cloneCalls() {
@@ -215,7 +215,7 @@ std::vector<OpRow> basicRows() {
        .calls = broadcastArgsCalls,
        .derivatives = 0,
        .refusals = {WEFT_REFUSAL(broadcastArgs(tensor(Index{2}), tensor(Index{3})), "[2]", "[3]"),
-                    WEFT_REFUSAL(broadcastArgs(tensor(Index{-1}), tensor(Index{1})), "negative"),
+                    WEFT_REFUSAL(broadcastArgs(tensor(Index{-2}), tensor(Index{1})), "negative"),
                     WEFT_REFUSAL(broadcastArgs({1}, {1}), "broadcastArgs", "'s0'", "int32")}},
       {.name = "clone", .calls = cloneCalls, .refusals = {WEFT_REFUSAL(clone(Tensor()), "clone")}},
       {.name = "ensureShape",
