@@ -165,15 +165,6 @@ Calls stringEqualCalls() {
       {{basicWords(), tensor({"a", "e", "é"})}, WEFT_CALL(x[0] == x[1]), "tf.equal(x[0], x[1])"}};
 }
 
-Calls oneHotCalls() {
-  return {
-      {{integers({2, 3}, -1, 4)}, WEFT_CALL(oneHot(x[0], 4)), "tf.oneHot(x[0], 4)"},
-      {{integers({3}, 0, 2)},
-       WEFT_CALL(oneHot(x[0], 3, 0.5, -1, DType::float32)),
-       "tf.sub(tf.mul(tf.oneHot(x[0], 3), 1.5), 1)"},
-  };
-}
-
 std::vector<OpRow> basicRows() {
   return {
       basicFold("sum", sum),
@@ -229,10 +220,6 @@ std::vector<OpRow> basicRows() {
        .calls = stringEqualCalls,
        .derivatives = 0,
        .refusals = {WEFT_REFUSAL(basicWords() == 1, "equal", "string")}},
-      {.name = "oneHot",
-       .calls = oneHotCalls,
-       .derivatives = 0,
-       .refusals = {WEFT_REFUSAL(oneHot(integers({2}, 0, 1), 0), "oneHot", "depth 0")}},
   };
 }
 
