@@ -1,0 +1,171 @@
+// Random geometries against a plain loop, for a convolution and both its gradients. Small whole
+// numbers sum exactly.
+#include <random>
+
+#include "support.h"
+
+namespace weft::test {
+namespace {
+
+using Convolutions = OnEveryDevice;
+
+/// A convolution on three spatial axes. It is depthwise only if the first is trivial.
+struct ConvSample {
+  Shape x;
+  Shape filter;
+  Spatial strides = {1, 1, 1};
+  Spatial dilations = {1, 1, 1};
+  Padding::Pairs pad = {{0, 0}, {0, 0}, {0, 0}};
+  bool isDepthwise = false;
+
+  Tensor run(const Tensor& input, const Tensor& weights) const {
+    if (!isDepthwise) return conv3d(input, weights, strides, pad, {.dilations = dilations});
+    const Tensor y =
+        depthwiseConv2d(squeeze(input, 1), squeeze(weights, 0), {strides[1], strides[2]},
+                        {pad[1], pad[2]}, {.dilations = {dilations[1], dilations[2]}});
+    return expandDims(y, 1);
+  }
+
+  Shape output() const {
+    Shape y{x[0]};
+    for (int i = 0; i < 3; ++i) {
+      const int64_t travel = x[i + 1] + pad[i][0] + pad[i][1] - (filter[i] - 1) * dilations[i] - 1;
+      y.append(travel < 0 ? 0 : travel / strides[i] + 1);
+    }
+    y.append(filter[4] * (isDepthwise ? x[4] : 1));
+    return y;
+  }
+
+  /// The pixel of x that a tap reads for a pixel of y, or -1 in the padding.
+  int64_t source(const Shape& y, int64_t pixel, int64_t tap) const {
+    int64_t found = pixel / y.elements(1, 4);
+    for (int i = 0; i < 3; ++i) {
+      const int64_t at = pixel / y.elements(i + 2, 4) % y[i + 1] * strides[i] - pad[i][0] +
+                         tap / filter.elements(i + 1, 3) % filter[i] * dilations[i];
+      if (at < 0 || at >= x[i + 1]) return -1;
+      found = found * x[i + 1] + at;
+    }
+    return found;
+  }
+};
+
+/// y, and the gradients for x and the filter.
+Tensors convolveByLoops(const ConvSample& sample, const Tensor& x, const Tensor& filter,
+                        const Tensor& dy) {
+  const float* xs = x.data<float>().data();
+  const float* weights = filter.data<float>().data();
+  const float* dys = dy.data<float>().data();
+  std::vector<double> y(dy.size());
+  std::vector<double> dx(x.size());
+  std::vector<double> dFilter(filter.size());
+  const int64_t ins = sample.filter[3];
+  const int64_t outs = sample.filter[4];
+  for (int64_t pixel = 0; pixel < dy.shape().elements(0, 4); ++pixel) {
+    for (int64_t tap = 0; tap < sample.filter.elements(0, 3); ++tap) {
+      const int64_t source = sample.source(dy.shape(), pixel, tap);
+      for (int64_t pair = 0; source >= 0 && pair < ins * outs; ++pair) {
+        const int64_t inX = source * ins + pair / outs;
+        const int64_t inFilter = tap * ins * outs + pair;
+        const int64_t inY =
+            sample.isDepthwise ? pixel * ins * outs + pair : pixel * outs + pair % outs;
+        y[inY] += xs[inX] * weights[inFilter];
+        dx[inX] += dys[inY] * weights[inFilter];
+        dFilter[inFilter] += xs[inX] * dys[inY];
+      }
+    }
+  }
+  return {tensor(y, dy.shape()), tensor(dx, x.shape()), tensor(dFilter, filter.shape())};
+}
+
+/// With `spoils`, the first element of each operand is infinite.
+void expectRightConvolution(const ConvSample& sample, bool spoils = false) {
+  SCOPED_TRACE(toString(sample.x) + toString(sample.filter) + toString(sample.strides) +
+               toString(sample.dilations) + testing::PrintToString(sample.pad));
+  const auto whole = [&](const Shape& shape, uint64_t seed) {
+    std::vector<float> values = randomUniform(shape, -3, 4, DType::int32, seed).toVector<float>();
+    if (spoils && !values.empty()) values[0] = kInf;
+    return tensor(values, shape);
+  };
+  const Tensors inputs{whole(sample.x, 1), whole(sample.filter, 2)};
+  const Tensor dy = whole(sample.output(), 3);
+  const Tensors expected = convolveByLoops(sample, inputs[0], inputs[1], dy);
+  const auto actual =
+      valueAndGrads([&](const Tensors& x) { return sample.run(x[0], x[1]); })(inputs, dy);
+  EXPECT_SAME(actual.value, expected[0]);
+  EXPECT_SAME(actual.grads[0], expected[1]);
+  EXPECT_SAME(actual.grads[1], expected[2]);
+}
+
+TEST_P(Convolutions, AreRightForAnyWindow) {
+  std::mt19937_64 engine(GetParam().target);
+  const auto upTo = [&](int64_t most) { return 1 + static_cast<int64_t>(engine() % most); };
+  for (int round = 0; round < 100; ++round) {
+    const int64_t channels = upTo(3);
+    ConvSample sample{.x = {upTo(2), 1, 1, 1, channels},
+                      .filter = {1, 1, 1, channels, upTo(2)},
+                      .isDepthwise = round % 3 == 0};
+    for (int i = round % 3 == 1 ? 0 : 1; i < 3; ++i) {
+      sample.x[i + 1] = upTo(3 + 3 * i);
+      sample.filter[i] = upTo(2 + i);
+      sample.strides[i] = upTo(2 + i);
+      sample.dilations[i] = upTo(2 + i);
+      sample.pad[i] = {upTo(2 + 2 * i) - 1, upTo(2 + 2 * i) - 1};
+    }
+    expectRightConvolution(sample, round % 4 == 0);
+  }
+}
+
+TEST_P(Convolutions, AreRightAcrossTilesBlocksAndChunks) {
+  setNumThreads(kHasThreads ? 3 : 1);
+  const Padding::Pairs pad{{0, 0}, {1, 1}, {1, 1}};
+  expectRightConvolution({.x = {1, 1, 3, 3, 33}, .filter = {1, 3, 3, 33, 17}, .pad = pad});
+  expectRightConvolution({.x = {1, 1, 3, 4, 2}, .filter = {1, 3, 3, 2, 67}, .pad = pad});
+  expectRightConvolution({.x = {2, 1, 46, 47, 1}, .filter = {1, 1, 2, 1, 2}});
+  for (const int64_t channels : {8, 19, 45}) {
+    expectRightConvolution({.x = {1, 1, 4, 6, channels},
+                            .filter = {1, 3, 3, channels, 1},
+                            .pad = pad,
+                            .isDepthwise = true});
+  }
+}
+
+WEFT_TEST_ON(Convolutions, cpuTargets());
+
+TEST(Conv, GivesTheBiasWhereThereIsNothingToSum) {
+  const fused::ConvOptions options{.bias = tensor({-1, 2}), .activation = fused::Activation::relu};
+  EXPECT_SAME(fused::conv2d(ones({1, 1, 0}), ones({1, 1, 0, 2}), 1, 0, options),
+              tensor({{{0, 2}}}));
+  EXPECT_SAME(fused::conv2d(ones({1, 1, 1}), ones({1, 1, 1, 2}), 1, {{0, 0}, {1, 0}}, options),
+              tensor({{{0, 2}, {0, 3}}}));
+}
+
+TEST(Conv, SpendsNoTimeOnHugeStepsOrEmptyAxes) {
+  constexpr int64_t kHuge = std::numeric_limits<int32_t>::max();
+  const auto sparse = [&](const Tensor& x, const Tensor& filter) {
+    return conv2d(x, filter, kHuge, kHuge, {.dilations = kHuge});
+  };
+  const auto [dx, dFilter] = grads(sparse)(ones({1, 1, 1}), ones({2, 2, 1, 1}));
+  EXPECT_SAME(dx, fill({1, 1, 1}, 4));
+  EXPECT_SAME(dFilter, ones({2, 2, 1, 1}));
+  EXPECT_SAME(conv2d(zeros({1, kHuge, 0}), zeros({1, kHuge, 0, 1}), 1, 0), zeros({1, 1, 1}));
+  EXPECT_EQ(conv2d(zeros({0, kHuge, 9, 1}), ones({1, 1, 1, 1}), 1, 0).size(), 0);
+}
+
+TEST(Conv, KeepsTheFilterGradientAccurate) {
+  const auto run = [](const Tensor& filter) {
+    return conv2d(fill({400, 500, 1}, 0.1), filter, 1, 0);
+  };
+  EXPECT_NEAR(grad(run)(ones({1, 1, 1, 1})).item<double>() / 200000, 0.1, 3e-7);
+}
+
+TEST(Conv, AppliesBiasAndActivationInOneKernel) {
+  const Tensor x = ones({8, 8, 8});
+  const Tensor filter = ones({1, 1, 8, 8});
+  const fused::ConvOptions options{.bias = ones({8}), .activation = fused::Activation::relu6};
+  eval(x, filter, options.bias);
+  EXPECT_EQ(kernelsOf([&] { return fused::conv2d(x, filter, 1, 0, options); }),
+            std::vector<std::string>{"Convolution"});
+}
+
+}  // namespace
+}  // namespace weft::test
