@@ -18,7 +18,7 @@
 namespace weft {
 namespace {
 
-using Variables = std::array<const Tensor*, static_cast<size_t>(Variable::dy) + 1>;
+using Symbols = std::array<const Tensor*, static_cast<size_t>(Symbol::dy) + 1>;
 
 Tensor runOnList(Op op, const Tensors& tensors) {
   std::array<const Tensor*, kMaxOperands> operands{};
@@ -34,7 +34,7 @@ Tensors copyOf(Operands operands) {
 }
 
 /// Runs a formula's terms as ops, so that they fuse and can be differentiated like any others.
-Tensor evaluate(const Formula& formula, const Variables& variables, DType constants) {
+Tensor evaluate(const Formula& formula, const Symbols& variables, DType constants) {
   Tensors values;
   values.reserve(formula.size());
   for (const Term& term : formula) {
@@ -52,7 +52,7 @@ Tensor evaluate(const Formula& formula, const Variables& variables, DType consta
 }
 
 Tensors gradientsOf(const OpInfo& info, const GradientCall& call) {
-  Variables variables{nullptr, nullptr, nullptr, call.outputs.data(), call.dys.data()};
+  Symbols variables{nullptr, nullptr, nullptr, call.outputs.data(), call.dys.data()};
   for (size_t i = 0; i < call.inputs.size(); ++i) variables[i] = &call.inputs[i];
   Tensors gradients(call.inputs.size());
   for (size_t i = 0; i < gradients.size(); ++i) {
@@ -70,7 +70,7 @@ Tensor computeRow(const OpInfo& info, Signature types, const Shape& shape, Opera
     }
   }
   if (info.isPrimitive()) return applyPrimitive(info.op, types.result, shape, operands);
-  Variables variables{};
+  Symbols variables{};
   std::ranges::copy(operands, variables.begin());
   const Tape::Pause pause;
   return evaluate(info.formula, variables, types.working);

@@ -16,7 +16,7 @@ class Expr {
  public:
   Expr(double constant) : term_{.kind = Term::Kind::constant, .constant = constant} {}
   Expr(Op op, std::vector<Expr> args) : term_{.op = op}, args_(std::move(args)) {}
-  explicit Expr(Variable variable) : term_{.kind = Term::Kind::variable, .variable = variable} {}
+  explicit Expr(Symbol variable) : term_{.kind = Term::Kind::variable, .variable = variable} {}
 
   /// Appends the terms that `formula` doesn't have yet, and returns the place of the root.
   int flatten(Formula& formula) const {

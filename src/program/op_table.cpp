@@ -31,18 +31,18 @@ Cell primitive(int cost) {
           operands, value.formula, value.cost, {da.formula, db.formula, dc.formula}};
 }
 
-struct Variables {
-  Expr x{Variable::a};
-  Expr a{Variable::a};
-  Expr b{Variable::b};
-  Expr c{Variable::c};
-  Expr y{Variable::y};
-  Expr dy{Variable::dy};
+struct Symbols {
+  Expr x{Symbol::a};
+  Expr a{Symbol::a};
+  Expr b{Symbol::b};
+  Expr c{Symbol::c};
+  Expr y{Symbol::y};
+  Expr dy{Symbol::dy};
   Cell none;
 };
 
 /// One small function for each row: as a single function the table takes minutes to optimise.
-struct Rows : Variables {
+struct Rows : Symbols {
 #define WEFT_LIST(...) \
   { __VA_ARGS__ }
 #define WEFT_OTHER(name, kernel, rule, operands, ...)                                  \

@@ -29,7 +29,7 @@ enum class Rule : uint8_t {
 };
 
 /// What a formula can refer to: the operands, and in a gradient the result and its gradient.
-enum class Variable : uint8_t { a, b, c, y, dy };
+enum class Symbol : uint8_t { a, b, c, y, dy };
 
 struct Term {
   enum class Kind : uint8_t { op, variable, constant };
@@ -37,7 +37,7 @@ struct Term {
   Kind kind = Kind::op;
   Op op = {};
   std::vector<int> args = {};  ///< Earlier terms.
-  Variable variable = {};
+  Symbol variable = {};
   double constant = 0;  ///< It takes the dtype that the row computes in.
 
   bool operator==(const Term&) const = default;
