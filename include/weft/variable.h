@@ -1,1 +1,164 @@
+// Variables: the values that training changes, and gradients with respect to them.
 #pragma once
+
+#include <weft/elementwise.h>
+#include <weft/gradients.h>
+
+namespace weft {
+
+struct VariableOptions {
+  bool trainable = true;  ///< Whether it gets gradients.
+  std::string name = {};  ///< For files, an optimizer's state and errors.
+};
+
+/// A place that holds a tensor of one shape and dtype. It stands wherever a tensor can, for the
+/// value it has at that moment. Copies are the same variable, and any thread may read or assign it.
+class Variable {
+ public:
+  explicit Variable(const Tensor& initialValue, VariableOptions options = {});
+  // There are no moves, so that a variable is never empty.
+  Variable(const Variable&) = default;
+  Variable& operator=(const Variable&) = default;
+
+  /// Its value now, which later assignments don't change.
+  Tensor value() const;
+  operator Tensor() const { return value(); }
+
+  /// Computes a tensor of the same shape and dtype, and makes it the value. No gradient flows back.
+  void assign(const Tensor& newValue) const;
+
+  bool trainable() const;
+  void setTrainable(bool trainable) const;
+
+  /// Empty unless it was given one.
+  const std::string& name() const;
+
+  /// A number that only it and its copies have. Variables made later have higher ones.
+  uint64_t id() const;
+
+  const Shape& shape() const;
+  DType dtype() const;
+  int rank() const { return shape().rank(); }
+  int64_t size() const { return shape().elements(); }
+
+  // The rest are Tensor's methods, on the value.
+  template <class T>
+  std::vector<T> toVector() const {
+    return value().toVector<T>();
+  }
+  template <class T>
+  T item() const {
+    return value().item<T>();
+  }
+  std::string toString(bool verbose = false) const { return value().toString(verbose); }
+  void print(bool verbose = false) const { value().print(verbose); }
+
+#define WEFT_CHAIN(name, parameters, ...) \
+  Tensor name parameters const { return value().name(__VA_ARGS__); }
+#define WEFT_UNARY(name, ...) WEFT_CHAIN(name, (), )
+#define WEFT_BINARY(name, ...) WEFT_CHAIN(name, (const Tensor& b), b)
+#define WEFT_OTHER(...)
+#include <weft/elementwise.def>
+#define WEFT_STRICT(name) WEFT_CHAIN(name##Strict, (const Tensor& b), b)
+#include <weft/strict.def>
+  WEFT_CHAIN(leakyRelu, (double alpha = 0.2), alpha)
+  WEFT_CHAIN(step, (double alpha = 0), alpha)
+  WEFT_CHAIN(clipByValue, (double low, double high), low, high)
+  WEFT_CHAIN(where, (const Tensor& condition, const Tensor& b), condition, b)
+  WEFT_CHAIN(cast, (DType dtype), dtype)
+  WEFT_CHAIN(real, (), )
+  WEFT_CHAIN(imag, (), )
+  WEFT_CHAIN(sum, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
+  WEFT_CHAIN(mean, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
+  WEFT_CHAIN(prod, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
+  WEFT_CHAIN(min, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
+  WEFT_CHAIN(max, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
+  WEFT_CHAIN(all, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
+  WEFT_CHAIN(any, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
+  WEFT_CHAIN(argMin, (int axis = 0), axis)
+  WEFT_CHAIN(argMax, (int axis = 0), axis)
+  WEFT_CHAIN(reshape, (const Shape& shape), shape)
+  WEFT_CHAIN(expandDims, (int axis = 0), axis)
+  WEFT_CHAIN(squeeze, (const Axes& axes = {}), axes)
+  WEFT_CHAIN(broadcastTo, (const Shape& shape), shape)
+  WEFT_CHAIN(transpose, (const Axes& order = {}), order)
+  WEFT_CHAIN(slice, (const PerAxis& begin, const PerAxis& size = {}), begin, size)
+  WEFT_CHAIN(pad, (const std::vector<std::array<int64_t, 2>>& paddings, double with = 0), paddings,
+             with)
+  WEFT_CHAIN(concat, (const Tensor& other, int axis = 0), other, axis)
+  WEFT_CHAIN(gather, (const Tensor& indices, int axis = 0, int batchDims = 0), indices, axis,
+             batchDims)
+  WEFT_CHAIN(oneHot, (int64_t depth, double on = 1, double off = 0, DType dtype = DType::int32),
+             depth, on, off, dtype)
+  WEFT_CHAIN(zerosLike, (), )
+  WEFT_CHAIN(onesLike, (), )
+#undef WEFT_CHAIN
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+using Variables = std::vector<Variable>;
+
+/// A new variable: `variable(zeros({3}), {.name = "bias"})`.
+Variable variable(const Tensor& initialValue, VariableOptions options = {});
+
+// These assign, so every copy of the variable sees the result.
+inline void operator+=(const Variable& a, const Tensor& b) { a.assign(a + b); }
+inline void operator-=(const Variable& a, const Tensor& b) { a.assign(a - b); }
+inline void operator*=(const Variable& a, const Tensor& b) { a.assign(a * b); }
+inline void operator/=(const Variable& a, const Tensor& b) { a.assign(a / b); }
+
+struct VariableGrad {
+  Variable variable;
+  Tensor grad;
+};
+
+/// A list of variables with their gradients.
+struct VariableGrads : std::vector<VariableGrad> {
+  using vector::vector;
+  using vector::operator[];
+
+  /// The gradient of a variable, which must be in the list.
+  const Tensor& operator[](const Variable& variable) const;
+};
+
+/// The scalar that f gives, and its gradient for each trainable variable that it depends on,
+/// oldest first. Only what f itself reads counts: a value that was read before is a constant.
+ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f);
+
+/// The same, for those of `varList` alone, in its order.
+ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f,
+                                           const Variables& varList);
+
+struct ValueAndGrad {
+  Tensor value;
+  Tensor grad;
+};
+
+/// As `grad`, with the function's result: `auto [y, dx] = valueAndGrad(f)(x)`.
+template <class F>
+auto valueAndGrad(F f) {
+  return [held = detail::Differentiated<F>{std::move(f)}](const Tensor& x, const Tensor& dy = {}) {
+    const auto ofList = [&](const Tensors& xs) { return held.f(xs[0]); };
+    const auto both = detail::differentiate(ofList, Tensors{x}, dy);
+    return ValueAndGrad{both.value, both.grads[0]};
+  };
+}
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+
+/// A list of tensors with their names, as in a weights file or an optimizer's state.
+struct NamedTensors : std::vector<NamedTensor> {
+  using vector::vector;
+  using vector::operator[];
+
+  /// The tensor of this name, which must be in the list.
+  const Tensor& operator[](std::string_view name) const;
+};
+
+}  // namespace weft

@@ -13,6 +13,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "engine/tape.h"
+#include "engine/variable.h"
 
 namespace weft {
 namespace {
@@ -57,6 +58,9 @@ class BackwardPass {
     for (; !steps_.empty(); steps_.pop_back()) stepBack(*steps_.back());
   }
 
+  bool depends(const Tensor& x) const { return traceOf(x) != 0 && dependent_.contains(traceOf(x)); }
+  bool hasReached(const Tensor& x) const { return gradients_.contains(traceOf(x)); }
+
   /// Removes a tensor's gradient from the pass.
   Tensor take(const Tensor& x) {
     auto found = gradients_.extract(traceOf(x));
@@ -64,16 +68,13 @@ class BackwardPass {
   }
 
  private:
-  bool depends(const Tensor& x) const { return traceOf(x) != 0 && dependent_.contains(traceOf(x)); }
-
   void accumulate(const Tensor& x, const Tensor& gradient) {
     const auto [slot, isFirst] = gradients_.try_emplace(traceOf(x), gradient);
     if (!isFirst) slot->second += gradient;
   }
 
   void stepBack(const TapeEntry& step) {
-    const auto isReached = [&](const Tensor& y) { return gradients_.contains(traceOf(y)); };
-    if (std::ranges::none_of(step.outputs, isReached)) return;
+    if (std::ranges::none_of(step.outputs, [&](const Tensor& y) { return hasReached(y); })) return;
     const std::string_view name =
         step.kernel.empty() ? "customGrad" : std::string_view(step.kernel);
     const auto registered = findGradient(step.kernel);
@@ -109,7 +110,48 @@ Tensor seedOf(const Tensor& y, const Tensor& dy) {
   return cast(dy, y.dtype());
 }
 
+ValueAndGrads<VariableGrads> differentiateVariables(const std::function<Tensor()>& f,
+                                                    const Variables* only) {
+  if (!f) fail("variableGrads", "the function is empty");
+  Tape::Recording recording;
+  // The watch ends with f, so that a variable that a gradient function reads is a constant.
+  std::optional<VariableWatch> watch(std::in_place, only);
+  ValueAndGrads<VariableGrads> result{f(), {}};
+  const auto seen = watch->seen();
+  watch.reset();
+
+  const Tensor& y = result.value;
+  TensorAccess::node("variableGrads", y);
+  if (y.rank() != 0) {
+    fail("variableGrads", "the function's result must be a scalar, but has shape {}", y.shape());
+  }
+  Tensors anchors;
+  anchors.reserve(seen.size());
+  for (const auto& each : seen) anchors.push_back(each.anchor);
+  BackwardPass pass(recording.finish(), anchors);
+  if (!pass.depends(y)) {
+    fail("variableGrads",
+         "the result depends on no trainable variable{}; it must be computed from them inside the "
+         "function",
+         only != nullptr ? " of the list" : "");
+  }
+  pass.run(y, onesLike(y));
+  for (const auto& [variable, anchor] : seen) {
+    if (pass.hasReached(anchor)) result.grads.push_back({variable, pass.take(anchor)});
+  }
+  return result;
+}
+
 }  // namespace
+
+ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f) {
+  return differentiateVariables(f, nullptr);
+}
+
+ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f,
+                                           const Variables& varList) {
+  return differentiateVariables(f, &varList);
+}
 
 ValueAndGrads<Tensors> detail::differentiate(const std::function<Tensor(const Tensors&)>& f,
                                              const Tensors& xs, const Tensor& dy) {
