@@ -1,1 +1,98 @@
+// Optimizers: rules that move variables against their gradients. See docs/training.md.
 #pragma once
+
+#include <weft/variable.h>
+
+namespace weft::train {
+
+struct Rule;
+
+/// Updates float32 variables, each together with its state in one pass over memory.
+/// Copies are the same optimizer, which is for one thread at a time.
+class Optimizer {
+ public:
+  Optimizer(Rule rule, double learningRate);
+  // There are no moves, so that an optimizer is never empty.
+  Optimizer(const Optimizer&) = default;
+  Optimizer& operator=(const Optimizer&) = default;
+
+  /// One step for the variables that f depends on. Gives f's result, from before the step.
+  Tensor minimize(const std::function<Tensor()>& f);
+
+  /// The same, for those of `varList` alone.
+  Tensor minimize(const std::function<Tensor()>& f, const Variables& varList);
+
+  /// The first half of `minimize`, which is `variableGrads`.
+  ValueAndGrads<VariableGrads> computeGradients(const std::function<Tensor()>& f) const;
+  ValueAndGrads<VariableGrads> computeGradients(const std::function<Tensor()>& f,
+                                                const Variables& varList) const;
+
+  /// The second half. A gradient of `Tensor()` is skipped. If one is refused, no variable changes.
+  void applyGradients(const VariableGrads& grads);
+
+  /// The number of steps so far.
+  int64_t iterations() const;
+
+  double learningRate() const;
+  void setLearningRate(double learningRate);
+
+  /// Its state, as tfjs orders and names it: "iter", then tensors such as "bias/m".
+  /// Variables without a name are numbered in the order of their first steps.
+  NamedTensors getWeights() const;
+
+  /// Replaces its state with one from `getWeights`. Each variable finds its part by name.
+  void setWeights(const NamedTensors& weights);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// Plain gradient descent.
+Optimizer sgd(double learningRate);
+
+/// Gradient descent along a decaying sum of gradients. Nesterov's form looks one step ahead.
+Optimizer momentum(double learningRate, double momentum, bool useNesterov = false);
+
+struct RmspropOptions {
+  double decay = 0.9;
+  double momentum = 0;
+  double epsilon = 1e-7;
+  bool centered = false;  ///< Divide by the gradient's standard deviation instead.
+};
+
+/// Divides each gradient by its running root mean square.
+Optimizer rmsprop(double learningRate, const RmspropOptions& options = {});
+
+struct AdamOptions {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-7;
+};
+
+/// Divides the gradient's running mean by its running root mean square, both corrected for bias.
+Optimizer adam(double learningRate = 0.001, const AdamOptions& options = {});
+
+struct AdadeltaOptions {
+  double rho = 0.95;
+  double epsilon = 1e-7;
+};
+
+/// Scales each gradient by the running root mean square of earlier updates, over that of earlier
+/// gradients.
+Optimizer adadelta(double learningRate = 0.001, const AdadeltaOptions& options = {});
+
+struct AdamaxOptions {
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-7;
+  double decay = 0;  ///< After n steps the learning rate is divided by 1 + n * decay.
+};
+
+/// Adam, with a decaying maximum of the gradient's magnitude in place of its root mean square.
+Optimizer adamax(double learningRate = 0.002, const AdamaxOptions& options = {});
+
+/// Divides each gradient by the root of the sum of all its squares so far.
+Optimizer adagrad(double learningRate, double initialAccumulatorValue = 0.1);
+
+}  // namespace weft::train

@@ -1,0 +1,204 @@
+// What all optimizers share: the state that they keep for each variable, and taking a step.
+#include <weft/create.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/fail.h"
+#include "engine/deferral.h"
+#include "engine/policy.h"
+#include "engine/tape.h"
+#include "engine/variable.h"
+#include "train/rule.h"
+
+namespace weft::train {
+namespace {
+
+/// The tensors that an optimizer keeps for one variable.
+struct Slots {
+  size_t place;  ///< Among the variables, in the order of their first steps.
+  Tensors tensors;
+  uint64_t owner = 0;  ///< The variable's id. 0 from `setWeights` until its next step.
+};
+
+/// A deferred gradient is computed within its step's pass, unless that would split the pass.
+void storeIfTooLong(const Tensor& gradient, int slots) {
+  constexpr int kMostOpsInARule = 20;
+  const NodePtr& node = TensorAccess::node("applyGradients", gradient);
+  const auto expression = node->expression();
+  if (!expression) return;
+  Footprint whole = expression->footprint;
+  whole.ops += kMostOpsInARule;
+  whole.inputs += 1 + slots;
+  whole.bytes += (1 + slots) * node->bytes();
+  if (reasonToStore({*expression->backend, node->size(), whole, true}) != Reason::none) {
+    compute(node);
+  }
+}
+
+/// As `eval`, but it doesn't wait for a GPU.
+void storeTogether(const Tensors& tensors) {
+  std::vector<NodePtr> nodes;
+  nodes.reserve(tensors.size());
+  for (const Tensor& x : tensors) nodes.push_back(TensorAccess::node("applyGradients", x));
+  compute(nodes);
+}
+
+}  // namespace
+
+struct Optimizer::State {
+  Rule rule;
+  double learningRate = 0;
+  int64_t iterations = 0;
+  std::map<std::string, Slots> slots = {};    ///< By the variable's name.
+  std::map<uint64_t, size_t> numbering = {};  ///< Of the variables without a name, by id.
+  bool isJustRestored = false;
+
+  std::string nameOf(const Variable& variable) {
+    if (!variable.name().empty()) return variable.name();
+    return std::to_string(numbering.try_emplace(variable.id(), numbering.size()).first->second);
+  }
+
+  /// Throws if any of the variables can't take its step.
+  void check(const VariableGrads& grads) {
+    std::map<std::string, uint64_t> owners;
+    for (const auto& [variable, gradient] : grads) {
+      if (variable.dtype() != DType::float32) {
+        fail(rule.name, "it trains float32, but {} is {}", describe(variable), variable.dtype());
+      }
+      expectFit(rule.name, "the gradient", gradient, variable);
+      if (rule.slots.empty()) continue;
+      const std::string name = nameOf(variable);
+      const auto kept = slots.find(name);
+      const bool isOwned = kept != slots.end() && kept->second.owner != 0;
+      const uint64_t owner = isOwned ? kept->second.owner : variable.id();
+      if (owners.try_emplace(name, owner).first->second != variable.id()) {
+        fail(rule.name, "two variables are named '{}', but it keeps their state by name", name);
+      }
+      if (kept == slots.end()) continue;
+      for (const Tensor& slot : kept->second.tensors) {
+        expectFit(rule.name, "the state from setWeights", slot, variable);
+      }
+    }
+    const auto isKept = [&](const auto& each) { return slots.contains(each.first); };
+    if (isJustRestored && !owners.empty() && std::ranges::none_of(owners, isKept)) {
+      fail(rule.name, "the state from setWeights is for variables such as '{}', not '{}'",
+           slots.begin()->first, owners.begin()->first);
+    }
+  }
+
+  Tensors& slotsOf(const Variable& variable) {
+    Slots& kept = slots.try_emplace(nameOf(variable), Slots{slots.size(), {}}).first->second;
+    if (kept.tensors.empty()) {
+      kept.tensors.assign(rule.slots.size(), fill(variable.shape(), rule.initialSlot));
+    }
+    kept.owner = variable.id();
+    isJustRestored = false;
+    return kept.tensors;
+  }
+
+  void step(const Variable& variable, const Tensor& gradient) {
+    Tensors none;
+    Tensors& kept = rule.slots.empty() ? none : slotsOf(variable);
+    storeIfTooLong(gradient, static_cast<int>(kept.size()));
+    const Tensors next =
+        rule.update({variable, gradient, kept, learningRate, static_cast<double>(iterations + 1)});
+    storeTogether(next);
+    variable.assign(next[0]);
+    kept.assign(next.begin() + 1, next.end());
+  }
+};
+
+Optimizer::Optimizer(Rule rule, double learningRate)
+    : state_(std::make_shared<State>(State{std::move(rule)})) {
+  setLearningRate(learningRate);
+}
+
+Tensor Optimizer::minimize(const std::function<Tensor()>& f) {
+  const auto both = variableGrads(f);
+  applyGradients(both.grads);
+  return both.value;
+}
+
+Tensor Optimizer::minimize(const std::function<Tensor()>& f, const Variables& varList) {
+  const auto both = variableGrads(f, varList);
+  applyGradients(both.grads);
+  return both.value;
+}
+
+ValueAndGrads<VariableGrads> Optimizer::computeGradients(const std::function<Tensor()>& f) const {
+  return variableGrads(f);
+}
+
+ValueAndGrads<VariableGrads> Optimizer::computeGradients(const std::function<Tensor()>& f,
+                                                         const Variables& varList) const {
+  return variableGrads(f, varList);
+}
+
+void Optimizer::applyGradients(const VariableGrads& grads) {
+  VariableGrads given = grads;
+  std::erase_if(given, [](const VariableGrad& each) { return !each.grad.defined(); });
+  state_->check(given);
+  const Tape::Pause pause;
+  for (const auto& [variable, gradient] : given) state_->step(variable, gradient);
+  ++state_->iterations;
+}
+
+int64_t Optimizer::iterations() const { return state_->iterations; }
+
+double Optimizer::learningRate() const { return state_->learningRate; }
+
+void Optimizer::setLearningRate(double learningRate) {
+  if (!std::isfinite(learningRate)) {
+    fail(state_->rule.name, "the learning rate must be finite, but is {}", learningRate);
+  }
+  state_->learningRate = learningRate;
+}
+
+NamedTensors Optimizer::getWeights() const {
+  const auto& kinds = state_->rule.slots;
+  const size_t count = state_->slots.size();
+  NamedTensors weights(1 + kinds.size() * count);
+  weights[0] = {"iter", scalar(state_->iterations, DType::int32)};
+  for (const auto& [name, kept] : state_->slots) {
+    for (size_t kind = 0; kind < kinds.size(); ++kind) {
+      weights[1 + kind * count + kept.place] = {fmt::format("{}/{}", name, kinds[kind]),
+                                                kept.tensors[kind]};
+    }
+  }
+  return weights;
+}
+
+void Optimizer::setWeights(const NamedTensors& weights) {
+  const Rule& rule = state_->rule;
+  const Tensor steps = weights.empty() ? Tensor() : weights[0].tensor;
+  if (steps.dtype() != DType::int32 || steps.size() != 1 || steps.item<int>() < 0) {
+    fail("setWeights", "the first tensor must be the count of steps, an int32 of at least 0");
+  }
+  std::map<std::string, Slots> slots;
+  for (const auto& [name, tensor] : std::span(weights).subspan(1)) {
+    const size_t slash = name.rfind('/');
+    const auto kind = std::ranges::find(rule.slots, std::string_view(name).substr(slash + 1));
+    if (slash == std::string::npos || kind == rule.slots.end()) {
+      fail("setWeights", "'{}' is no part of the state of {}", name, rule.name);
+    }
+    const Slots blank{slots.size(), Tensors(rule.slots.size())};
+    Tensors& kept = slots.try_emplace(name.substr(0, slash), blank).first->second.tensors;
+    Tensor& slot = kept[kind - rule.slots.begin()];
+    if (slot.defined()) fail("setWeights", "'{}' is given twice", name);
+    compute(TensorAccess::node("setWeights", tensor));
+    slot = tensor;
+  }
+  for (const auto& [name, kept] : slots) {
+    for (size_t kind = 0; kind < rule.slots.size(); ++kind) {
+      if (kept.tensors[kind].defined()) continue;
+      fail("setWeights", "{} needs '{}/{}' too", rule.name, name, rule.slots[kind]);
+    }
+  }
+  state_->iterations = steps.item<int>();
+  state_->isJustRestored = !slots.empty();
+  state_->slots = std::move(slots);
+}
+
+}  // namespace weft::train

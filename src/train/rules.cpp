@@ -1,0 +1,120 @@
+// The arithmetic of each optimizer.
+#include <cmath>
+
+#include "base/fail.h"
+#include "train/rule.h"
+
+namespace weft::train {
+namespace {
+
+void expectAtLeastZero(std::string_view op, std::string_view name, double value) {
+  if (value < 0 || !std::isfinite(value)) {
+    fail(op, "{} must be finite and at least 0, but is {}", name, value);
+  }
+}
+
+void expectDecayRate(std::string_view op, std::string_view name, double value) {
+  if (value < 0 || value >= 1 || std::isnan(value)) {
+    fail(op, "{} must be at least 0 and below 1, but is {}", name, value);
+  }
+}
+
+Tensor runningMean(const Tensor& mean, const Tensor& latest, double decay) {
+  return mean * decay + latest * (1 - decay);
+}
+
+}  // namespace
+
+Optimizer sgd(double learningRate) {
+  const auto update = [](const Step& s) { return Tensors{s.value - s.rate * s.gradient}; };
+  return {{"sgd", {}, update}, learningRate};
+}
+
+Optimizer momentum(double learningRate, double momentum, bool useNesterov) {
+  expectAtLeastZero("momentum", "momentum", momentum);
+  const auto update = [=](const Step& s) {
+    const Tensor velocity = momentum * s.slots[0] + s.gradient;
+    const Tensor direction = useNesterov ? momentum * velocity + s.gradient : velocity;
+    return Tensors{s.value - s.rate * direction, velocity};
+  };
+  return {{"momentum", {"momentum"}, update}, learningRate};
+}
+
+Optimizer rmsprop(double learningRate, const RmspropOptions& options) {
+  expectDecayRate("rmsprop", "decay", options.decay);
+  expectAtLeastZero("rmsprop", "momentum", options.momentum);
+  expectAtLeastZero("rmsprop", "epsilon", options.epsilon);
+  const auto update = [options](const Step& s) {
+    const Tensor meanSquare = runningMean(s.slots[0], square(s.gradient), options.decay);
+    const auto moveBy = [&](const Tensor& spread) {
+      return options.momentum * s.slots[1] + s.rate * s.gradient / sqrt(spread + options.epsilon);
+    };
+    if (!options.centered) {
+      const Tensor move = moveBy(meanSquare);
+      return Tensors{s.value - move, meanSquare, move};
+    }
+    const Tensor mean = runningMean(s.slots[2], s.gradient, options.decay);
+    // Rounding can take the variance of a steady gradient below 0.
+    const Tensor move = moveBy(relu(meanSquare - square(mean)));
+    return Tensors{s.value - move, meanSquare, move, mean};
+  };
+  Rule rule{"rmsprop", {"rms", "momentum"}, update};
+  if (options.centered) rule.slots.emplace_back("mg");
+  return {std::move(rule), learningRate};
+}
+
+Optimizer adam(double learningRate, const AdamOptions& options) {
+  expectDecayRate("adam", "beta1", options.beta1);
+  expectDecayRate("adam", "beta2", options.beta2);
+  expectAtLeastZero("adam", "epsilon", options.epsilon);
+  const auto update = [options](const Step& s) {
+    const Tensor mean = runningMean(s.slots[0], s.gradient, options.beta1);
+    const Tensor meanSquare = runningMean(s.slots[1], square(s.gradient), options.beta2);
+    const double rate = s.rate / (1 - std::pow(options.beta1, s.count));
+    const double correction = 1 / std::sqrt(1 - std::pow(options.beta2, s.count));
+    const Tensor scale = sqrt(meanSquare) * correction + options.epsilon;
+    return Tensors{s.value - rate * (mean / scale), mean, meanSquare};
+  };
+  return {{"adam", {"m", "v"}, update}, learningRate};
+}
+
+Optimizer adadelta(double learningRate, const AdadeltaOptions& options) {
+  expectDecayRate("adadelta", "rho", options.rho);
+  expectAtLeastZero("adadelta", "epsilon", options.epsilon);
+  const auto update = [options](const Step& s) {
+    // As in tfjs, and unlike Zeiler's paper, the divisor doesn't yet include this gradient.
+    const Tensor ratio = sqrt(s.slots[1] + options.epsilon) / sqrt(s.slots[0] + options.epsilon);
+    const Tensor move = ratio * s.gradient;
+    return Tensors{s.value - s.rate * move,
+                   runningMean(s.slots[0], square(s.gradient), options.rho),
+                   runningMean(s.slots[1], square(move), options.rho)};
+  };
+  return {{"adadelta", {"accum_grad", "accum_var"}, update}, learningRate};
+}
+
+Optimizer adamax(double learningRate, const AdamaxOptions& options) {
+  expectDecayRate("adamax", "beta1", options.beta1);
+  expectDecayRate("adamax", "beta2", options.beta2);
+  expectAtLeastZero("adamax", "epsilon", options.epsilon);
+  expectAtLeastZero("adamax", "decay", options.decay);
+  const auto update = [options](const Step& s) {
+    const Tensor mean = runningMean(s.slots[0], s.gradient, options.beta1);
+    const Tensor peak = maximum(s.slots[1] * options.beta2, abs(s.gradient));
+    const double rate =
+        s.rate / (1 + (s.count - 1) * options.decay) / (1 - std::pow(options.beta1, s.count));
+    return Tensors{s.value - rate * (mean / (peak + options.epsilon)), mean, peak};
+  };
+  return {{"adamax", {"m", "v"}, update}, learningRate};
+}
+
+Optimizer adagrad(double learningRate, double initialAccumulatorValue) {
+  expectAtLeastZero("adagrad", "initialAccumulatorValue", initialAccumulatorValue);
+  const auto update = [](const Step& s) {
+    constexpr double kEpsilon = 1e-7;
+    const Tensor squares = s.slots[0] + square(s.gradient);
+    return Tensors{s.value - s.rate * (s.gradient / sqrt(squares + kEpsilon)), squares};
+  };
+  return {{"adagrad", {"accumulator"}, update, initialAccumulatorValue}, learningRate};
+}
+
+}  // namespace weft::train
