@@ -9,26 +9,13 @@
 
 #include "base/dtype.h"
 #include "base/fail.h"
+#include "io/half.h"
 #include "io/npy_header.h"
 
 namespace weft {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-struct Half {
-  uint16_t bits;
-
-  explicit operator float() const {
-    const int exponent = bits >> 10 & 31;
-    const int fraction = bits & 1023;
-    const float magnitude = exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
-                            : exponent == 0
-                                ? std::ldexp(static_cast<float>(fraction), -24)
-                                : std::ldexp(static_cast<float>(fraction + 1024), exponent - 25);
-    return bits >> 15 != 0 ? -magnitude : magnitude;
-  }
-};
 
 struct Data {
   std::string_view bytes;

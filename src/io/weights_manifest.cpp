@@ -1,0 +1,175 @@
+#include "io/weights_manifest.h"
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/fail.h"
+#include "base/shape.h"
+
+namespace weft::manifest {
+namespace {
+
+using nlohmann::json;
+
+constexpr const char* kKey = "weightsManifest";
+constexpr std::array<std::string_view, 4> kQuantizations{"", "uint8", "uint16", "float16"};
+
+/// The parser would allocate for every level before anything could be refused.
+void expectShallow(std::string_view text, std::string_view source) {
+  constexpr int kMaxDepth = 256;  // A model's topology takes a few levels for each one inside it.
+  int64_t depth = 0;
+  bool isQuoted = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"') isQuoted = !isQuoted;
+    if (c == '\\') ++i;
+    if (isQuoted) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > kMaxDepth) {
+      fail(source, "it nests past the limit of {} levels", kMaxDepth);
+    }
+  }
+}
+
+/// Without its identifier in brackets.
+std::string_view causeOf(const json::exception& error) {
+  const std::string_view message = error.what();
+  return message.substr(message.find("] ") + 2, 200);
+}
+
+/// A part of the manifest, and what errors call it.
+struct Part {
+  const json& value;
+  std::string subject;
+
+  const json& get(const char* key, bool (json::*isRight)() const noexcept,
+                  std::string_view type) const {
+    const auto found = value.find(key);
+    if (found == value.end() || !((*found).*isRight)()) {
+      fail(subject, "it needs '{}', which must be {}", key, type);
+    }
+    return *found;
+  }
+  const json& list(const char* key) const { return get(key, &json::is_array, "an array"); }
+  std::string text(const char* key) const { return get(key, &json::is_string, "a string"); }
+  double number(const char* key) const { return get(key, &json::is_number, "a number"); }
+};
+
+Shape shapeOf(const Part& weight) {
+  const json& lengths = weight.list("shape");
+  if (lengths.size() > kMaxRank) {
+    fail(weight.subject, "rank {} is past the limit of {}", lengths.size(), kMaxRank);
+  }
+  Shape shape;
+  for (const json& each : lengths) {
+    const double length = each.is_number() ? each.get<double>() : -1;
+    if (length < 0 || length > kMaxElements || length != std::floor(length)) {
+      fail(weight.subject, "its shape has {:.40}, which is not a whole number from 0 to 2^48",
+           each.dump());
+    }
+    shape.append(static_cast<int64_t>(length));
+  }
+  checkedSize(weight.subject, shape);
+  return shape;
+}
+
+void parseQuantization(const Part& quantization, Entry& entry) {
+  const std::string name = quantization.text("dtype");
+  const auto found = std::find(kQuantizations.begin() + 1, kQuantizations.end(), name);
+  if (found == kQuantizations.end()) {
+    fail(quantization.subject, "'{:.40}' is not one of uint8, uint16 and float16", name);
+  }
+  entry.quantization = static_cast<Quantization>(found - kQuantizations.begin());
+  const bool isAffine = entry.quantization != Quantization::float16;
+  if (entry.dtype != DType::float32 && (entry.dtype != DType::int32 || !isAffine)) {
+    fail(quantization.subject, "{} can't be stored as {}", entry.dtype, name);
+  }
+  if (!isAffine) return;
+  entry.scale = quantization.number("scale");
+  entry.min = quantization.number("min");
+}
+
+Entry parseEntry(const Part& unnamed, std::string_view source) {
+  Entry entry{unnamed.text("name")};
+  const Part weight{unnamed.value, fmt::format("{}: weight '{}'", source, entry.name)};
+  entry.shape = shapeOf(weight);
+  const std::string dtype = weight.text("dtype");
+  try {
+    entry.dtype = dtypeNamed(dtype);
+  } catch (const Error& error) {
+    throw Error(weight.subject, error.what());
+  }
+  const auto quantization = weight.value.find("quantization");
+  if (quantization != weight.value.end() && !quantization->is_null()) {
+    parseQuantization({*quantization, weight.subject + ": quantization"}, entry);
+  }
+  return entry;
+}
+
+std::string parsePath(const json& value, std::string_view subject) {
+  std::string text = value.is_string() ? value.get<std::string>() : "";
+  const std::filesystem::path path = std::filesystem::path(text).lexically_normal();
+  if (text.empty() || text.find('\0') != std::string::npos || path.is_absolute() ||
+      *path.begin() == "..") {
+    fail(subject, "{:.200} is not the path of a file inside the manifest's folder", value.dump());
+  }
+  return text;
+}
+
+json formatEntry(const Entry& entry) {
+  json weight{{"name", entry.name},
+              {"shape", std::vector(entry.shape.begin(), entry.shape.end())},
+              {"dtype", nameOf(entry.dtype)}};
+  if (entry.quantization == Quantization::none) return weight;
+  json& quantization = weight["quantization"];
+  quantization["dtype"] = kQuantizations.at(static_cast<size_t>(entry.quantization));
+  if (entry.quantization != Quantization::float16) {
+    quantization["scale"] = entry.scale;
+    quantization["min"] = entry.min;
+  }
+  return weight;
+}
+
+}  // namespace
+
+std::vector<Group> parse(std::string_view text, std::string_view source) try {
+  expectShallow(text, source);
+  const json whole = json::parse(text);
+  std::vector<Group> groups;
+  std::set<std::string> names;
+  for (const json& each : whole.is_array() ? whole : Part{whole, std::string(source)}.list(kKey)) {
+    const Part part{each, fmt::format("{}: group {}", source, groups.size() + 1)};
+    Group& group = groups.emplace_back();
+    for (const json& path : part.list("paths"))
+      group.paths.push_back(parsePath(path, part.subject));
+    for (const json& weight : part.list("weights")) {
+      const Part unnamed{weight,
+                         fmt::format("{}: weight {}", part.subject, group.entries.size() + 1)};
+      const Entry& entry = group.entries.emplace_back(parseEntry(unnamed, source));
+      if (!names.insert(entry.name).second) fail(source, "two weights are named '{}'", entry.name);
+    }
+  }
+  return groups;
+} catch (const json::exception& error) {
+  fail(source, "it is not valid JSON: {}", causeOf(error));
+}
+
+std::string format(const std::vector<Group>& groups, std::string_view replaced,
+                   std::string_view source) try {
+  json whole = replaced.empty() ? json::object() : json::parse(replaced);
+  json& list = whole.is_array() ? whole : whole[kKey];
+  list = json::array();
+  for (const Group& group : groups) {
+    json weights = json::array();
+    for (const Entry& entry : group.entries) weights.push_back(formatEntry(entry));
+    list.push_back({{"paths", group.paths}, {"weights", std::move(weights)}});
+  }
+  return whole.dump() + '\n';
+} catch (const json::exception& error) {
+  fail(source, "a name can't be written as JSON: {}", causeOf(error));
+}
+
+}  // namespace weft::manifest

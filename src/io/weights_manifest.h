@@ -1,0 +1,33 @@
+// The JSON that says which tensors a set of weight files holds.
+#pragma once
+
+#include <weft/weights.h>
+
+namespace weft::manifest {
+
+/// One tensor.
+struct Entry {
+  std::string name;
+  Shape shape;
+  DType dtype = DType::float32;
+  Quantization quantization = Quantization::none;
+  // The whole number n stands for n * scale + min.
+  double scale = 1;
+  double min = 0;
+};
+
+/// Tensors that lie end to end in some files, which are themselves read end to end.
+struct Group {
+  std::vector<std::string> paths;
+  std::vector<Entry> entries;
+};
+
+/// The groups of a model.json or a bare manifest. Every part is checked, and no name is repeated.
+std::vector<Group> parse(std::string_view text, std::string_view source);
+
+/// The text of a manifest. It keeps the form, and all the other members, of `replaced`, which is
+/// empty or a text that `parse` accepts.
+std::string format(const std::vector<Group>& groups, std::string_view replaced,
+                   std::string_view source);
+
+}  // namespace weft::manifest
