@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// The mean of each window of a float32 tensor. Of a window wholly in the padding it is NaN.
+/// The mean of each window of a float32 tensor. Of a window wholly in the padding it is 0.
 Tensor avgPool(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
                const Padding& pad, RoundingMode dimRoundingMode = RoundingMode::floor);
 

@@ -1,7 +1,7 @@
 #include "kernel/dilation.h"
 
 #include "cpu/backend.h"
-#include "cpu/window_max.h"
+#include "cpu/patch_folds.h"
 #include "kernel/kernel_registry.h"
 
 namespace weft::cpu {

@@ -14,12 +14,14 @@ HostBuffer neighbourSum(const kernel::NeighbourSum& sum, const Arrays& inputs) {
   if (result.size() == 0) return result;
   const int64_t channels = sum.channels;
   const int64_t width = 2 * sum.radius + 1;
+  const float* in = inputs[0].host().data<float>();
+  float* sums = result.data<float>();
   parallelFor(result.size() / channels, channels, [&](int64_t begin, int64_t end) {
     std::vector<float> padded(channels + 2 * width);
     std::vector<double> tails(width);
     for (int64_t row = begin; row < end; ++row) {
-      std::copy_n(inputs[0].host().data<float>() + row * channels, channels, &padded[sum.radius]);
-      float* out = result.data<float>() + row * channels;
+      std::copy_n(in + row * channels, channels, &padded[sum.radius]);
+      float* out = sums + row * channels;
       for (int64_t block = 0; block < channels; block += width) {
         double tail = 0;
         for (int64_t i = width - 1; i >= 0; --i) tails[i] = tail += padded[block + i];

@@ -26,7 +26,7 @@ Patches::Run outputsOver(const kernel::WindowAxis& axis, int64_t in) {
 }  // namespace
 
 Patches::Patches(const kernel::Window& window, Direction direction)
-    : targets_(window.batch), channels_(window.channels) {
+    : targets_(window.batch), channels_(window.channels), windowWidth_(window.axes[2].size) {
   const bool isForward = direction == Direction::forward;
   for (int i = 2; i >= 0; --i) {
     const kernel::WindowAxis& axis = window.axes[i];
@@ -35,6 +35,7 @@ Patches::Patches(const kernel::Window& window, Direction direction)
     for (int64_t target = 0; Run & run : runs_[i]) {
       run = (isForward ? inputsUnder : outputsOver)(axis, target++);
       run.first *= sourcesPerImage_;
+      if (i == 1) run.firstTap *= windowWidth_;
       longest = std::max(longest, run.count);
     }
     // A dilation that reaches no second source may be too large to multiply.
@@ -42,6 +43,41 @@ Patches::Patches(const kernel::Window& window, Direction direction)
     sourcesPerImage_ *= isForward ? axis.input : axis.output;
     targets_ *= std::ssize(runs_[i]);
     largest_ *= longest;
+  }
+  if (sourcesPerImage_ > 0) return;
+  // Even an empty patch has to start within the sources.
+  for (std::vector<Run>& runs : runs_) std::ranges::fill(runs, Run());
+}
+
+Patches::Cursor::Cursor(const Patches& patches, int64_t target) : patches_(patches) {
+  startRow(target / std::ssize(patches.runs_[2]));
+  column_ = target % patches.runs_[2].size();
+}
+
+void Patches::Cursor::startRow(int64_t row) {
+  const auto& [depths, heights, widths] = patches_.runs_;
+  const int64_t plane = row / std::ssize(heights);
+  row_ = row;
+  column_ = 0;
+  depth_ = depths[plane % std::ssize(depths)];
+  height_ = heights[row % std::ssize(heights)];
+  width_ = -1;
+  patch_.image = plane / std::ssize(depths) * patches_.sourcesPerImage_;
+}
+
+void Patches::Cursor::listSources(int64_t width) {
+  const auto [depthStep, heightStep, widthStep] = patches_.steps_;
+  width_ = width;
+  size_t left = depth_.count * height_.count * width;
+  patch_.sources.resize(left);
+  patch_.taps.resize(left);
+  for (int64_t d = 0; left > 0; ++d) {
+    for (int64_t h = 0; h < height_.count; ++h) {
+      for (int64_t w = 0; w < width; ++w) {
+        patch_.sources[--left] = d * depthStep + h * heightStep + w * widthStep;
+        patch_.taps[left] = h * patches_.windowWidth_ + w;
+      }
+    }
   }
 }
 

@@ -34,11 +34,7 @@ Tensors avgPoolGradGradient(const GradientCall& call) {
   Attrs attrs = kernel::attrsOfPooling(Backward::kOp, Rank, call.inputs[1].shape(),
                                        call.inputs[0].shape(), call.attrs);
   attrs.add({"countsPadding", Backward::isPaddingCounted(attrs)});
-  const auto pooled = [&](const Tensor& x) {
-    return runKernel1(kernel::AvgPool<Rank>::kName, {x}, attrs);
-  };
-  // A window wholly in the padding has a mean of NaN, but its dy went nowhere.
-  return {where(isNaN(pooled(zerosLike(call.dys[0]))), 0, pooled(call.dys[0])), Tensor()};
+  return {runKernel1(kernel::AvgPool<Rank>::kName, call.dys, attrs), Tensor()};
 }
 
 /// Inputs: dy, x, and the pooled x, which is of no use in telling ties apart.

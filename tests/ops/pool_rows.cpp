@@ -57,6 +57,16 @@ Calls poolingSweep(PoolOp op, std::string_view name, int rank) {
   };
   add(rank == 2 ? Shape{2, 19, 21, 19} : Shape{2, 5, 7, 6, 17}, 3, 2);
   add(rank == 2 ? Shape{1, 5, 6, 2} : Shape{1, 3, 3, 4, 2}, 5, 1);
+  // Some windows, and then all, are wholly in the padding. tfjs's mean of those is 0 only in 3D.
+  for (const int64_t height : {2, 0}) {
+    const bool viaDepth = name == "avgPool";
+    calls.push_back({{floats(rank == 2 ? Shape{1, height, 2, 1} : Shape{1, 1, height, 2, 1})},
+                     WEFT_CALL(op(x[0], 2, 1, 2, RoundingMode::floor)),
+                     viaDepth
+                         ? "tf.unstack(tf.avgPool3d(tf.expandDims(x[0]), [1, 2, 2], 1, 2), 1)[2]"
+                         : fmt::format("tf.{}(x[0], 2, 1, 2)", name),
+                     false});
+  }
   add(rank == 2 ? Shape{0, 3, 3, 2} : Shape{0, 3, 3, 3, 2}, 2, 1);
   return calls;
 }
@@ -76,11 +86,9 @@ Calls planePoolingCalls(PoolOp op, std::string_view name) {
       "tf.{}(x[0], [3, 2], [1, 2], [[0, 0], [1, 2], [0, 1], [0, 0]])");
   add(floats({7, 8, 2}), {1, 2}, 3, "same", "tf.{}(x[0], [1, 2], 3, 'same')");
   add(floats({2, 2, 3}), 1, 2, 1, "tf.{}(x[0], 1, 2, 1)");
-  add(floats({2, 2, 1}), 2, 1, 2, "tf.{}(x[0], 2, 1, 2)", false);
   add(floats({3, 2, 2}), 1 << 30, 1, "same", "tf.{}(x[0], 9, 1, 'same')");
   add(tensor({1, kNaN, kNaN, kNaN, -kInf, kInf, 2, -kInf}, Shape{1, 8, 1}), {1, 2}, 1, "valid",
       "tf.{}(x[0], [1, 2], 1, 'valid')", false);
-  add(zeros({1, 0, 2, 1}), 1, 1, 1, "tf.{}(x[0], 1, 1, 1)", false);
   return calls;
 }
 
