@@ -1,1 +1,34 @@
+// Ragged tensors, whose rows differ in length. One is its values, and int32 splits for each ragged
+// axis, outermost first: row i runs from `splits[i]` to `splits[i + 1]` in the level below.
 #pragma once
+
+#include <weft/tensor.h>
+
+namespace weft {
+
+struct GatheredRagged {
+  Tensors outputNestedSplits;
+  Tensor outputDenseValues;
+};
+
+/// The rows of a ragged tensor that the int32 `indices` name. The axes of `indices` take the place
+/// of its first axis.
+GatheredRagged raggedGather(const Tensors& paramsNestedSplits, const Tensor& paramsDenseValues,
+                            const Tensor& indices);
+
+struct RaggedRanges {
+  Tensor rtNestedSplits;
+  Tensor rtDenseValues;
+};
+
+/// Row i counts from `starts[i]` up to, and without, `limits[i]`, by `deltas[i]`. A scalar serves
+/// every row. `starts` is float32 or int32, and the others are cast to its dtype.
+RaggedRanges raggedRange(const Tensor& starts, const Tensor& limits, const Tensor& deltas = 1);
+
+/// A ragged tensor cut or padded with `defaultValue` to `shape`, where -1, or `{}` for all, fits
+/// the longest row. Partitions are "ROW_SPLITS", or sorted "VALUE_ROWIDS" after a "FIRST_DIM_SIZE".
+Tensor raggedTensorToTensor(const Shape& shape, const Tensor& values, const Tensor& defaultValue,
+                            const Tensors& rowPartitionTensors,
+                            const std::vector<std::string>& rowPartitionTypes);
+
+}  // namespace weft
