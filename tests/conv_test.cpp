@@ -120,6 +120,9 @@ TEST_P(Convolutions, AreRightAcrossTilesBlocksAndChunks) {
   const Padding::Pairs pad{{0, 0}, {1, 1}, {1, 1}};
   expectRightConvolution({.x = {1, 1, 3, 3, 33}, .filter = {1, 3, 3, 33, 17}, .pad = pad});
   expectRightConvolution({.x = {1, 1, 3, 4, 2}, .filter = {1, 3, 3, 2, 67}, .pad = pad});
+  expectRightConvolution({.x = {1, 1, 3, 4, 66}, .filter = {1, 1, 2, 66, 2}, .strides = {1, 2, 2}});
+  expectRightConvolution(
+      {.x = {1, 1, 2, 3, 1}, .filter = {1, 1, 1, 1, 4100}, .strides = {1, 2, 2}});
   expectRightConvolution({.x = {2, 1, 46, 47, 1}, .filter = {1, 1, 2, 1, 2}});
   for (const int64_t channels : {8, 19, 45}) {
     expectRightConvolution({.x = {1, 1, 4, 6, channels},

@@ -89,7 +89,8 @@ WEFT_TEST_ON(MatrixProducts, cpuTargets());
 
 TEST(MatMul, KeepsLongSumsAccurate) {
   constexpr int64_t kDepth = 200000;
-  // Equal terms round the same way each time: a plain loop in float is off by 1e-3 here.
+  // Equal terms round the same way each time, the worst case: a plain loop in float is off by one
+  // part in 1,000 here, and the 256 terms that a tile sums at once by two or three in a million.
   EXPECT_NEAR(dot(fill({kDepth}, 0.1), ones({kDepth})).item<double>() / kDepth, 0.1, 1e-7);
   const Tensor product = matMul(fill({1, kDepth}, 0.1), ones({kDepth, 2}));
   EXPECT_NEAR(product.toVector<double>()[1] / kDepth, 0.1, 3e-7);

@@ -27,6 +27,7 @@ Tensor conv3d(const Tensor& x, const Tensor& filter, const Spatial& strides, con
 
 /// The transpose of the `conv2d` that takes `outputShape` to x's shape, also called deconvolution.
 /// The filter is that convolution's: [height, width, the result's channels, x's channels].
+/// If x has more rows or columns than that convolution gives, the last ones are ignored.
 Tensor conv2dTranspose(const Tensor& x, const Tensor& filter, const Shape& outputShape,
                        const Spatial& strides, const Padding& pad, const ConvOptions& options = {});
 

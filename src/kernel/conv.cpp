@@ -20,6 +20,16 @@ ConvParts<Shape> givenConvShapes(const ConvKind& kind, const Shape& first, const
   return shapes;
 }
 
+/// Whether `given` differs from y at most by longer spatial axes.
+bool coversConvOutput(const Window& window, Shape given, const Shape& y) {
+  if (given.rank() != y.rank()) return false;
+  const int first = window.channelsFirst ? 2 : 1;
+  for (int axis = first; axis < first + window.rank; ++axis) {
+    given[axis] = std::min(given[axis], y[axis]);
+  }
+  return given == y;
+}
+
 ConvGeometry plainConvGeometry(ConvPart result, const Arrays& inputs, const Attrs& attrs) {
   if (result != ConvPart::y || inputs.size() != 4) expectInputs("conv", inputs, 2);
   for (const Array& input : inputs) expectDType("conv", "input", input.dtype(), DType::float32);
@@ -42,9 +52,11 @@ ConvGeometry::ConvGeometry(const ConvKind& kind, const Shape& first, const Shape
   }
   const int64_t outChannels = filter[kind.rank + 1] * (kind.isDepthwise ? window.channels : 1);
   const Shape y = window.outputShape(kind.op, outChannels);
-  if (kind.result != ConvPart::y && shapes[ConvPart::y] != y) {
+  const Shape& given = shapes[ConvPart::y];
+  const bool isCropped = kind.result == ConvPart::x && coversConvOutput(window, given, y);
+  if (kind.result != ConvPart::y && given != y && !isCropped) {
     fail(kind.op, "convolving shape {} with the filter of shape {} gives {}, not the given {}", x,
-         filter, y, shapes[ConvPart::y]);
+         filter, y, given);
   }
   shapes[ConvPart::y] = y;
 }
@@ -56,6 +68,7 @@ Convolution::Convolution(ConvPart part, const Arrays& inputs, const Attrs& attrs
       shape(shapes[part]) {
   const int last = window.rank + 1;
   if (window.channelsFirst) fail("conv", "the channels must be last");
+  if (result == ConvPart::x) expectShape("conv", "dy", inputs[0].shape, shapes[ConvPart::y]);
   if (isDepthwise && shapes[ConvPart::filter][last] != 1) {
     fail("conv", "the depthwise filter's shape {} must end in 1", shapes[ConvPart::filter]);
   }

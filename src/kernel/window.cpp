@@ -42,10 +42,7 @@ std::vector<int64_t> windowPadding(std::string_view op, const Attrs& attrs, int 
   if (amounts.size() != count + 4) {
     fail(op, "pad must have {} or {} pairs, but has {} numbers", rank, rank + 2, amounts.size());
   }
-  const size_t channels = channelsFirst ? 2 : count + 2;
-  if (amounts[0] + amounts[1] + amounts[channels] + amounts[channels + 1] != 0) {
-    fail(op, "pad must be 0 on the batch and channel axes");
-  }
+  // tfjs's tests need the pairs for the batch and the channels to be ignored.
   const auto first = amounts.begin() + (channelsFirst ? 4 : 2);
   return {first, first + std::ssize(amounts) - 4};
 }

@@ -37,6 +37,10 @@ constexpr std::array<ConvKernel, 9> kConvKernels{{
     {"DepthwiseConv2dNativeBackpropFilter", {"depthwiseConv2d", 2, ConvPart::filter, true}},
 }};
 
+const ConvKind& convKindOf(std::string_view name) {
+  return std::ranges::find(kConvKernels, name, &ConvKernel::name)->kind;
+}
+
 /// Moves the channels from the second axis to the last, or back.
 Tensor moveConvChannels(const Tensor& x, bool toLast) {
   std::vector<int64_t> order(x.rank());
@@ -78,19 +82,21 @@ Attrs convAttrs(const Spatial& strides, const Padding& pad, const ConvOptions& o
 
 Tensor runConvKernel(std::string_view name, const Tensor& x, const Tensor& filter,
                      const Attrs& attrs) {
-  const ConvKind& kind = std::ranges::find(kConvKernels, name, &ConvKernel::name)->kind;
+  const ConvKind& kind = convKindOf(name);
   return ops::onBatch(kind.op, x, kind.rank, [&](const Tensor& batch) {
     return runKernel1(name, {batch, filter}, attrs);
   });
 }
 
-Tensor runTransposedConv(std::string_view op, std::string_view name, const Tensor& x,
-                         const Tensor& filter, const Shape& outputShape, Attrs attrs) {
+Tensor runTransposedConv(std::string_view name, const Tensor& x, const Tensor& filter,
+                         const Shape& outputShape, Attrs attrs) {
+  const ConvKind& kind = convKindOf(name);
   if (outputShape.rank() != x.rank()) {
-    fail(op, "outputShape {} must have the rank of x, whose shape is {}", outputShape, x.shape());
+    fail(kind.op, "outputShape {} must have the rank of x, whose shape is {}", outputShape,
+         x.shape());
   }
   std::vector<int64_t> batched(outputShape.begin(), outputShape.end());
-  if (x.rank() < filter.rank()) batched.insert(batched.begin(), 1);
+  if (x.rank() == kind.rank + 1) batched.insert(batched.begin(), 1);
   attrs.add({"inputShape", batched});
   return runConvKernel(name, x, filter, attrs);
 }
@@ -110,6 +116,9 @@ Tensor ops::convolve(const ConvKind& kind, Tensors inputs, Attrs attrs) {
   }
   const auto [shapes, window] =
       kernel::ConvGeometry(kind, inputs[0].shape(), inputs[1].shape(), attrs);
+  if (kind.result == ConvPart::x && inputs[0].shape() != shapes[ConvPart::y]) {
+    inputs[0] = slice(inputs[0], 0, shapes[ConvPart::y]);
+  }
 
   if (window.channelsFirst) {
     for (size_t i = 0; i < given.size(); ++i) {
@@ -171,13 +180,13 @@ Tensor conv3d(const Tensor& x, const Tensor& filter, const Spatial& strides, con
 
 Tensor conv2dTranspose(const Tensor& x, const Tensor& filter, const Shape& outputShape,
                        const Spatial& strides, const Padding& pad, const ConvOptions& options) {
-  return runTransposedConv("conv2dTranspose", "Conv2DBackpropInput", x, filter, outputShape,
+  return runTransposedConv("Conv2DBackpropInput", x, filter, outputShape,
                            convAttrs(strides, pad, options));
 }
 
 Tensor conv3dTranspose(const Tensor& x, const Tensor& filter, const Shape& outputShape,
                        const Spatial& strides, const Padding& pad, const ConvOptions& options) {
-  return runTransposedConv("conv3dTranspose", "Conv3DBackpropInputV2", x, filter, outputShape,
+  return runTransposedConv("Conv3DBackpropInputV2", x, filter, outputShape,
                            convAttrs(strides, pad, options));
 }
 

@@ -35,7 +35,7 @@ class FusedTail {
       if (!isReal(dtype)) fail(op, "it takes real numbers, but was given {}", dtype);
     }
     const std::string_view name = attrs.text("activation", "linear");
-    const auto* found = std::ranges::find(kActivationNames, name);
+    const auto found = std::ranges::find(kActivationNames, name);
     if (found == kActivationNames.end()) fail(op, "there is no activation '{}'", name);
     activation_ = static_cast<Activation>(found - kActivationNames.begin());
     if (!isAbsent(inputs[2].shape())) bias_ = inputs[2];

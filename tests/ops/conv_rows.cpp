@@ -58,7 +58,7 @@ std::vector<Refusal> conv2dRefusalsOf(Conv2dOp op, const std::string& name) {
           {call({4, 4, 3}, {1, 1, 1}, "same"), {name, "strides", "3 numbers"}},
           {call({4, 4, 3}, 1, "full"), {name, "pad", "full"}},
           {call({4, 4, 3}, 1, -1), {name, "pad", "-1"}},
-          {call({4, 4, 3}, 1, {{1, 0}, {0, 0}, {0, 0}, {0, 0}}), {name, "pad", "batch"}},
+          {call({4, 4, 3}, 1, {{0, 0}, {1, 1}, {0, 0}}), {name, "pad", "pairs"}},
           {call({4, 4, 3}, 1, "same", {.dilations = -2}), {name, "dilations", "-2"}},
           {call({4, 4, 3}, 1, "same", {.dimRoundingMode = RoundingMode::ceil}), {name, "ceil"}},
           {[=] {
@@ -123,6 +123,9 @@ Calls conv2dTransposeCalls() {
        WEFT_CALL(conv2dTranspose(x[0], x[1], {1, 4, 4, 2}, 2, 1,
                                  {.dimRoundingMode = RoundingMode::ceil})),
        "tf.conv2dTranspose(...x, [1, 4, 4, 2], 2, 1, 'ceil')"},
+      {{floats({1, 4, 3, 1}), floats({2, 2, 2, 1})},
+       WEFT_CALL(conv2dTranspose(x[0], x[1], {1, 2, 3, 2}, 1, "same")),
+       "tf.conv2dTranspose(...x, [1, 2, 3, 2], 1, 'same')"},
       {{integers({1, 2, 2, 3}, -3, 3), floats({2, 2, 3, 2})},
        WEFT_CALL(conv2dTranspose(x[0], x[1], {1, 3, 3, 4}, 1, "valid", {kNchw})),
        viaChannelsLast("conv2dTranspose", "x[1], [1, 3, 4, 3], 1, 'valid'")},
