@@ -17,8 +17,7 @@ namespace {
 
 using kernel::Numbering;
 
-/// The sum at `offsets` from `first`. Halving a long list keeps its error as small as a short
-/// one's.
+/// The sum at `offsets` from `first`. A long list is halved, so that the error stays small.
 template <bool Backward>
 Floats sumOfSources(std::span<const int64_t> offsets, const Word* first, int64_t channels,
                     const float* divisors) {
@@ -57,16 +56,16 @@ void sumRange(const Patches& patches, std::span<const float> divisors, const Wor
 
 /// Sources come last to first, so a later candidate wins a tie.
 template <class T, bool Filtered, bool Numbered>
-void searchRange(const Patches& patches, const MaxSearch& given, int64_t begin, int64_t end) {
+void searchRange(const Patches& patches, const MaxSearch& search, int64_t begin, int64_t end) {
   constexpr bool kIsFloat = std::floating_point<T>;
-  const auto [x, filter, numbering, maxima, indexes] = given;
+  const auto [x, filter, numbering, maxima, indexes] = search;
   const int64_t channels = patches.channels();
   const Vec<T> lowest =
       splat(kIsFloat ? -std::numeric_limits<T>::infinity() : std::numeric_limits<T>::lowest());
+  const bool isInFilter = numbering == Numbering::inFilter;
   Patches::Cursor cursor(patches, begin);
   for (int64_t target = begin; target < end; ++target) {
     const Patch& patch = cursor.next();
-    const bool isInFilter = numbering == Numbering::inFilter;
     const int64_t* places = isInFilter ? patch.taps.data() : patch.sources.data();
     const int64_t firstPlace =
         isInFilter ? patch.firstTap
@@ -77,8 +76,9 @@ void searchRange(const Patches& patches, const MaxSearch& given, int64_t begin, 
       Ints found = splat(-1);
       for (size_t i = 0; i < patch.sources.size(); ++i) {
         Vec<T> value = load<T>(first + patch.sources[i] * channels);
-        if constexpr (Filtered)
+        if constexpr (Filtered) {
           value = value + load<T>(filter + (patch.firstTap + patch.taps[i]) * channels + c);
+        }
         if constexpr (Numbered) {
           auto loses = hn::Lt(value, best);
           if constexpr (kIsFloat) {
@@ -107,8 +107,9 @@ void searchRange(const Patches& patches, const MaxSearch& given, int64_t begin, 
 template <class T>
 auto searchFor(const MaxSearch& search) {
   const bool isNumbered = search.numbering != Numbering::none;
-  if (search.filter != nullptr)
+  if (search.filter != nullptr) {
     return isNumbered ? searchRange<T, true, true> : searchRange<T, true, false>;
+  }
   return isNumbered ? searchRange<T, false, true> : searchRange<T, false, false>;
 }
 

@@ -53,7 +53,7 @@ template <int Rank>
 void registerPoolGradients(std::string_view maxPoolGrad) {
   addGradient(kernel::AvgPool<Rank>::kName, [](const GradientCall& call) {
     Attrs attrs = call.attrs;
-    attrs.add({"countsPadding", attrs.flag("countsPadding")});
+    attrs.add({"countsPadding", attrs.flag("countsPadding")});  // The forward default.
     return runKernel(kernel::AvgPoolGrad<Rank>::kName, {call.dys[0], call.inputs[0]}, attrs);
   });
   addGradient(kernel::AvgPoolGrad<Rank>::kName, avgPoolGradGradient<Rank>);

@@ -14,6 +14,9 @@ Tensor wellConditioned(const Shape& shape) {
 
 Calls bandPartCalls() {
   Calls calls{{{zeros({0, 3})}, WEFT_CALL(linalg::bandPart(x[0], 0, 1)), "x[0]", false}};
+  calls.push_back({{floats({2, 3}), floats({2, 3})},
+                   WEFT_CALL(linalg::bandPart(complex(x[0], x[1]), 0, 1)),
+                   "x.map((part) => tf.linalg.bandPart(part, 0, 1))"});
   for (const Tensor& a :
        {floats({3, 5}), floats({2, 4, 3}), integers({3, 3}, 1, 9), bools({3, 3})}) {
     for (const auto& band : {std::pair{0, 0}, {-1, 0}, {1, -2}, {3, 1}}) {
