@@ -1,7 +1,133 @@
+#include "kernel/suppression.h"
+
+#include <algorithm>
+#include <cmath>
+
 #include "cpu/backend.h"
+#include "kernel/host_buffer.h"
+#include "kernel/kernel_registry.h"
 
 namespace weft::cpu {
+namespace {
 
-void registerSuppressionKernels() {}
+double realElement(const HostBuffer& buffer, int64_t i) {
+  if (buffer.dtype() == DType::float32) return static_cast<const float*>(buffer.bytes())[i];
+  if (buffer.dtype() == DType::int32) return static_cast<const int32_t*>(buffer.bytes())[i];
+  return static_cast<const bool*>(buffer.bytes())[i];
+}
+
+struct BoundingBox {
+  /// One that is not finite is left empty, and so overlaps nothing.
+  BoundingBox(const HostBuffer& boxes, int64_t index) {
+    const auto at = [&](int corner) { return realElement(boxes, 4 * index + corner); };
+    if (!std::isfinite(at(0) + at(1) + at(2) + at(3))) return;
+    top = std::min(at(0), at(2));
+    left = std::min(at(1), at(3));
+    bottom = std::max(at(0), at(2));
+    right = std::max(at(1), at(3));
+  }
+
+  double area() const { return (bottom - top) * (right - left); }
+
+  /// The intersection over the union.
+  double overlap(const BoundingBox& other) const {
+    const double height = std::min(bottom, other.bottom) - std::max(top, other.top);
+    const double width = std::min(right, other.right) - std::max(left, other.left);
+    if (std::min(height, width) <= 0) return 0;
+    return height * width / (area() + other.area() - height * width);
+  }
+
+  double top = 0;
+  double left = 0;
+  double bottom = 0;
+  double right = 0;
+};
+
+struct BoxCandidate {
+  /// Of equal scores, the first box is the better.
+  bool operator<(const BoxCandidate& other) const {
+    return score != other.score ? score < other.score : index > other.index;
+  }
+
+  double score;
+  int32_t index;
+  int32_t met;  ///< How many of the chosen boxes have had their effect on the score.
+};
+
+/// The score of a box after it has met `rivals`, or NaN if one of them rules it out.
+double scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, double score,
+                  const kernel::Suppression& rules) {
+  double squares = 0;
+  for (const BoundingBox& rival : rivals) {
+    const double overlap = box.overlap(rival);
+    if (overlap >= rules.iouThreshold) return NAN;
+    squares += overlap * overlap;
+  }
+  return rules.sigma > 0 ? score * std::exp(-squares / (2 * rules.sigma)) : score;
+}
+
+// Detectors offer thousands of boxes and keep a few. So they wait unsorted in a heap, and a box
+// meets the chosen ones only when it comes to the top.
+std::vector<BoxCandidate> chooseBoxes(const kernel::Suppression& rules, const Arrays& inputs) {
+  const HostBuffer& boxes = inputs[0].host();
+  const HostBuffer& scores = inputs[1].host();
+  std::vector<BoxCandidate> heap;
+  for (int32_t i = 0; i < rules.count; ++i) {
+    const double score = realElement(scores, i);
+    if (score > rules.scoreThreshold) heap.push_back({score, i, 0});
+  }
+  std::make_heap(heap.begin(), heap.end());
+
+  std::vector<BoxCandidate> chosen;
+  std::vector<BoundingBox> rivals;
+  while (!heap.empty() && std::ssize(chosen) < rules.limit) {
+    std::pop_heap(heap.begin(), heap.end());
+    const BoxCandidate best = heap.back();
+    heap.pop_back();
+    const BoundingBox box(boxes, best.index);
+    const double score = scoreAmong(std::span(rivals).subspan(best.met), box, best.score, rules);
+    if (score == best.score) {
+      chosen.push_back(best);
+      rivals.push_back(box);
+    } else if (score > rules.scoreThreshold) {
+      heap.push_back({score, best.index, static_cast<int32_t>(rivals.size())});
+      std::push_heap(heap.begin(), heap.end());
+    }
+  }
+  return chosen;
+}
+
+template <class T, class Field>
+Array fieldOfBoxes(const std::vector<BoxCandidate>& chosen, Field BoxCandidate::*field) {
+  HostBuffer buffer(kDTypeOf<T>, std::ssize(chosen));
+  T* out = buffer.data<T>();
+  for (const BoxCandidate& box : chosen) *out++ = static_cast<T>(box.*field);
+  return {{std::ssize(chosen)}, std::move(buffer)};
+}
+
+Arrays suppressPlainly(const kernel::PlainSuppression& rules, const Arrays& inputs) {
+  return {fieldOfBoxes<int32_t>(chooseBoxes(rules, inputs), &BoxCandidate::index)};
+}
+
+Arrays suppressAndPad(const kernel::PaddedSuppression& rules, const Arrays& inputs) {
+  auto chosen = chooseBoxes(rules, inputs);
+  const Array valid({}, filledBuffer(DType::int32, 1, static_cast<double>(chosen.size())));
+  if (rules.pads) chosen.resize(rules.limit);
+  return {fieldOfBoxes<int32_t>(chosen, &BoxCandidate::index), valid};
+}
+
+Arrays suppressSoftly(const kernel::SoftSuppression& rules, const Arrays& inputs) {
+  const auto chosen = chooseBoxes(rules, inputs);
+  return {fieldOfBoxes<int32_t>(chosen, &BoxCandidate::index),
+          fieldOfBoxes<float>(chosen, &BoxCandidate::score)};
+}
+
+}  // namespace
+
+void registerSuppressionKernels() {
+  addKernel<kernel::PlainSuppression>(kName, suppressPlainly);
+  addKernel<kernel::PaddedSuppression>(kName, suppressAndPad);
+  addKernel<kernel::SoftSuppression>(kName, suppressSoftly);
+}
 
 }  // namespace weft::cpu

@@ -1,7 +1,66 @@
+#include <weft/arrange.h>
+#include <weft/image_ops.h>
+
+#include "base/fail.h"
+#include "engine/run_kernel.h"
+#include "engine/tape.h"
 #include "ops/families.h"
 
 namespace weft {
+namespace {
 
-void ops::registerResize() {}
+Tensor resizeWith(std::string_view op, std::string_view kernel, const Tensor& images,
+                  const PerAxis& size, const image::ResizeOptions& options) {
+  TensorAccess::node(op, images);
+  if (images.rank() == 3) {
+    return squeeze(resizeWith(op, kernel, expandDims(images), size, options), 0);
+  }
+  if (images.rank() != 4) {
+    fail(op, "argument 'images' must have rank 3 or 4, but has shape {}", images.shape());
+  }
+  return runKernel1(kernel, {images},
+                    {{"size", size},
+                     {"alignCorners", options.alignCorners},
+                     {"halfPixelCenters", options.halfPixelCenters}});
+}
+
+/// Resizing is linear, so it and its backward kernel are each the other's gradient.
+void addResizeGradients(const std::string& forward) {
+  const std::string backward = forward + "Grad";
+  addGradient(forward, [backward](const GradientCall& call) {
+    return Tensors{runKernel1(backward, {call.inputs[0], call.dys[0]}, call.attrs)};
+  });
+  addGradient(backward, [forward](const GradientCall& call) {
+    const Shape& resized = call.inputs[1].shape();
+    Attrs attrs = call.attrs;
+    attrs.add({"size", Shape{resized[1], resized[2]}});
+    return Tensors{Tensor(), runKernel1(forward, {call.dys[0]}, attrs)};
+  });
+}
+
+}  // namespace
+
+Tensor image::resizeBilinear(const Tensor& images, const PerAxis& size,
+                             const ResizeOptions& options) {
+  return resizeWith("resizeBilinear", "ResizeBilinear", images, size, options);
+}
+
+Tensor image::resizeNearestNeighbor(const Tensor& images, const PerAxis& size,
+                                    const ResizeOptions& options) {
+  return resizeWith("resizeNearestNeighbor", "ResizeNearestNeighbor", images, size, options);
+}
+
+Tensor image::cropAndResize(const Tensor& image, const Tensor& boxes, const Tensor& boxInd,
+                            const PerAxis& cropSize, const CropOptions& options) {
+  return runKernel1("CropAndResize", {image, boxes, boxInd},
+                    {{"cropSize", cropSize},
+                     {"method", options.method},
+                     {"extrapolationValue", options.extrapolationValue}});
+}
+
+void ops::registerResize() {
+  addResizeGradients("ResizeBilinear");
+  addResizeGradients("ResizeNearestNeighbor");
+}
 
 }  // namespace weft
