@@ -1,13 +1,23 @@
-// Times tfjs under Node: node tfjs.mjs BACKEND. It speaks the protocol that harness.h describes.
-// The times include reading the results, as a program must to have them.
+// Times tfjs under Node. It speaks the protocol that harness.h describes.
+//
+//   node tfjs.mjs cpu|wasm|weft    the times include reading the results, as a program must
+//   node tfjs.mjs weft evaluate    the results are computed, but not copied out
+import {createRequire} from 'node:module';
 import {createInterface} from 'node:readline';
-import * as tf from '@tensorflow/tfjs';
-import '@tensorflow/tfjs-backend-wasm';
 import {timeWorkload} from './tfjs_programs.mjs';
 
-tf.enableProdMode();
-if (!(await tf.setBackend(process.argv[2]))) throw new Error(`${process.argv[2]} did not start`);
+const [backend, mode] = process.argv.slice(2);
+// Weft must meet the copy of tfjs that the package itself finds, not one among the peers.
+const require = createRequire(new URL(backend === 'weft' ? '../' : './', import.meta.url));
+const tf = require('@tensorflow/tfjs');
+const weft = backend === 'weft' ? require('weft-node/backend') : null;
+if (backend === 'wasm') require('@tensorflow/tfjs-backend-wasm');
 
+tf.enableProdMode();
+if (!(await tf.setBackend(backend))) throw new Error(`${backend} did not start`);
+
+const read = (results) => results.map((x) => x.dataSync());
+const finish = mode === 'evaluate' ? (results) => weft.evaluate(...results) : read;
 for await (const line of createInterface({input: process.stdin})) {
-  console.log(timeWorkload(tf, JSON.parse(line), (results) => results.map((x) => x.dataSync())));
+  console.log(timeWorkload(tf, JSON.parse(line), finish));
 }

@@ -32,8 +32,8 @@ class Js {
   int32_t integer(napi_value value) const { return get<int32_t>(napi_get_value_int32, value); }
   std::string text(napi_value value) const;
 
-  /// The memory of a Uint8Array, Int32Array or Float32Array.
-  std::span<std::byte> bytes(napi_value typedArray) const;
+  /// The memory of an ArrayBuffer, Uint8Array, Int32Array or Float32Array.
+  std::span<std::byte> bytes(napi_value array) const;
 
   napi_value from(double number) const { return get<napi_value>(napi_create_double, number); }
   napi_value from(std::string_view text) const {

@@ -23,9 +23,12 @@ struct Instance {
 struct Call {
   Js js;
   Instance& instance;
-  std::array<napi_value, 2> args;
+  std::array<napi_value, 3> args;
 
   const Tensor& tensorAt(size_t index) const { return instance.handles[js.integer(args[index])]; }
+  napi_value handleFor(Tensor tensor) const {
+    return js.from(instance.handles.add(std::move(tensor)));
+  }
 };
 
 napi_value replaceWire(const Call& call, size_t length) {
@@ -74,11 +77,16 @@ napi_value settle(const Call& call) {
 
 napi_value write(const Call& call) {
   const DType dtype = dtypeAt(call.js.integer(call.args[1]));
-  return call.js.from(call.instance.handles.add(copyIn(call.js, call.args[0], dtype)));
+  const auto size = call.js.get<int64_t>(napi_get_value_int64, call.args[2]);
+  return call.handleFor(copyIn(call.js.bytes(call.args[0]), dtype, size));
+}
+
+napi_value writeStrings(const Call& call) {
+  return call.handleFor(copyStringsIn(call.js, call.args[0]));
 }
 
 napi_value read(const Call& call) {
-  copyOut(call.js, call.tensorAt(0), call.args[1]);
+  copyOut(call.tensorAt(0), call.js.bytes(call.args[1]));
   return nullptr;
 }
 
@@ -159,6 +167,7 @@ constexpr std::pair<const char*, napi_callback> kExports[] = {
     {"evaluate", entry<evaluate>},
     {"settle", entry<settle>},
     {"write", entry<write>},
+    {"writeStrings", entry<writeStrings>},
     {"read", entry<read>},
     {"readStrings", entry<readStrings>},
     {"release", entry<release>},

@@ -14,72 +14,82 @@
 namespace weft::addon {
 namespace {
 
+constexpr size_t kPage = size_t{4} << 10;
 constexpr size_t kHugePage = size_t{2} << 20;
 
-void copyBytes(std::span<const std::byte> from, void* to) {
-  // Copying is quicker than any arithmetic, so it takes more to be worth a second thread.
-  constexpr int64_t kBlock = int64_t{256} << 10;
-  const int64_t size = std::ssize(from);
+/// Copying is quicker than any arithmetic, so it takes this much to be worth a system call or a
+/// second thread.
+constexpr size_t kBlock = size_t{128} << 10;
+
+/// Gives the system advice on the whole pages of some memory. It is free to refuse.
+[[maybe_unused]] void advise(std::span<std::byte> memory, size_t page, int advice) {
+  void* start = memory.data();
+  size_t size = memory.size();
+  if (std::align(page, page, start, size) != nullptr) madvise(start, size / page * page, advice);
+}
+
+/// Calls `copy(offset, count)` on parts of `size` bytes, on several threads if they are many.
+template <class Copy>
+void inParts(size_t size, const Copy& copy) {
+  if (size == 0) return;
+  if (size <= kBlock) return copy(0, size);
   parallelFor(ceilDiv(size, kBlock), kBlock, [&](int64_t first, int64_t last) {
-    const int64_t begin = first * kBlock;
-    std::memcpy(static_cast<std::byte*>(to) + begin, from.data() + begin,
-                std::min(last * kBlock, size) - begin);
+    copy(first * kBlock, std::min(last * kBlock, size) - first * kBlock);
   });
 }
 
-/// A large typed array is fresh from the system, and faulting in small pages takes several times
-/// as long as filling them.
-void askForHugePages([[maybe_unused]] std::span<std::byte> memory) {
+/// A large typed array is fresh from the system, and faulting its pages in one by one would take
+/// several times as long as filling them.
+void fillFresh(std::span<std::byte> to, const std::byte* from) {
 #ifdef MADV_HUGEPAGE
-  void* start = memory.data();
-  size_t size = memory.size();
-  if (std::align(kHugePage, kHugePage, start, size) != nullptr) {
-    madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
+  advise(to, kHugePage, MADV_HUGEPAGE);
 #endif
+  inParts(to.size(), [&](size_t offset, size_t count) {
+#ifdef MADV_POPULATE_WRITE
+    if (count >= kBlock) advise(to.subspan(offset, count), kPage, MADV_POPULATE_WRITE);
+#endif
+    std::memcpy(to.data() + offset, from + offset, count);
+  });
 }
 
-HostBuffer stringsFrom(const Js& js, napi_value array) {
+void checkRoom(size_t bytes, DType dtype, int64_t size) {
+  if (dtype == DType::string || static_cast<size_t>(size) > bytes / elementSize(dtype)) {
+    fail("weft-node", "{} bytes can't hold {} elements of {}", bytes, size, dtype);
+  }
+}
+
+}  // namespace
+
+Tensor copyIn(std::span<const std::byte> bytes, DType dtype, int64_t size) {
+  checkRoom(bytes.size(), dtype, size);
+  HostBuffer buffer(dtype, size);
+  if (dtype == DType::boolean) {
+    std::ranges::transform(bytes.first(size), buffer.data<bool>(),
+                           [](std::byte value) { return value != std::byte{}; });
+  } else {
+    inParts(buffer.byteSize(), [&](size_t offset, size_t count) {
+      std::memcpy(static_cast<std::byte*>(buffer.bytes()) + offset, &bytes[offset], count);
+    });
+  }
+  return tensor(std::move(buffer), {size});
+}
+
+void copyOut(const Tensor& tensor, std::span<std::byte> bytes) {
+  checkRoom(bytes.size(), tensor.dtype(), tensor.size());
+  withElementType(tensor.dtype(), [&]<class T>(const T&) {
+    const auto values = std::as_bytes(tensor.data<T>());
+    fillFresh(bytes.first(values.size()), values.data());
+  });
+}
+
+Tensor copyStringsIn(const Js& js, napi_value array) {
   const auto count = js.get<uint32_t>(napi_get_array_length, array);
   HostBuffer buffer(DType::string, count);
   for (uint32_t i = 0; i < count; ++i) {
     const auto bytes = js.bytes(js.get<napi_value>(napi_get_element, array, i));
     buffer.data<std::string>()[i].assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
-  return buffer;
-}
-
-HostBuffer numbersFrom(std::span<const std::byte> bytes, DType dtype) {
-  HostBuffer buffer(dtype, static_cast<int64_t>(bytes.size() / elementSize(dtype)));
-  if (dtype == DType::boolean) {
-    std::ranges::transform(bytes, buffer.data<bool>(),
-                           [](std::byte b) { return b != std::byte{}; });
-  } else {
-    copyBytes(bytes.first(buffer.byteSize()), buffer.bytes());
-  }
-  return buffer;
-}
-
-}  // namespace
-
-Tensor copyIn(const Js& js, napi_value values, DType dtype) {
-  HostBuffer buffer =
-      dtype == DType::string ? stringsFrom(js, values) : numbersFrom(js.bytes(values), dtype);
-  const Shape shape{buffer.size()};
-  return tensor(std::move(buffer), shape);
-}
-
-void copyOut(const Js& js, const Tensor& tensor, napi_value typedArray) {
-  const std::span<std::byte> to = js.bytes(typedArray);
-  withElementType(tensor.dtype(), [&]<class T>(const T&) {
-    const auto from = std::as_bytes(tensor.data<T>());
-    if (std::same_as<T, std::string> || from.size() != to.size()) {
-      fail("weft-node", "{} bytes can't hold {} of shape {}", to.size(), tensor.dtype(),
-           tensor.shape());
-    }
-    askForHugePages(to);
-    copyBytes(from, to.data());
-  });
+  return tensor(std::move(buffer), {count});
 }
 
 napi_value copyStringsOut(const Js& js, const Tensor& tensor) {

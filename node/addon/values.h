@@ -7,13 +7,14 @@
 
 namespace weft::addon {
 
-/// A tensor of rank 1 from a typed array, or for strings from an array of Uint8Arrays.
-Tensor copyIn(const Js& js, napi_value values, DType dtype);
+/// A numeric tensor of rank 1, from the first of these bytes.
+Tensor copyIn(std::span<const std::byte> bytes, DType dtype, int64_t size);
 
-/// Fills a typed array that has exactly the bytes of a numeric tensor.
-void copyOut(const Js& js, const Tensor& tensor, napi_value typedArray);
+/// Computes a numeric tensor, and copies it to the first of these bytes.
+void copyOut(const Tensor& tensor, std::span<std::byte> bytes);
 
-/// An array with a Uint8Array for each element of a string tensor.
+/// A string tensor of rank 1 from an array of Uint8Arrays, and back.
+Tensor copyStringsIn(const Js& js, napi_value array);
 napi_value copyStringsOut(const Js& js, const Tensor& tensor);
 
 }  // namespace weft::addon

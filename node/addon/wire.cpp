@@ -4,7 +4,6 @@
 #include <weft/create.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/fail.h"
 
@@ -13,6 +12,12 @@ namespace {
 
 constexpr int64_t kAbsent = -1;
 enum AttrKind : uint8_t { kNumber, kList, kText };
+
+int64_t wholeNumber(double number) {
+  const auto whole = detail::saturate<int64_t>(number);
+  if (static_cast<double>(whole) != number) fail("weft-node", "{} is not a whole number", number);
+  return whole;
+}
 
 }  // namespace
 
@@ -30,13 +35,7 @@ std::span<const double> WireReader::take(int64_t count) {
   return taken;
 }
 
-int64_t WireReader::integer() {
-  const double number = take(1)[0];
-  if (std::abs(number) < 0x1p53 && number == static_cast<double>(static_cast<int64_t>(number))) {
-    return static_cast<int64_t>(number);
-  }
-  fail("weft-node", "expected a whole number, but found {}", number);
-}
+int64_t WireReader::integer() { return wholeNumber(take(1)[0]); }
 
 std::string WireReader::text() {
   const auto bytes = list();
@@ -45,23 +44,25 @@ std::string WireReader::text() {
   return result;
 }
 
-Tensor WireReader::tensor(const Handles& handles) {
-  const int64_t handle = integer();
-  if (handle == kAbsent) return weft::tensor(HostBuffer(DType::float32, 0), {0});
-  const DType dtype = dtypeAt(integer());
-  Shape shape;
-  for (int64_t axes = integer(); axes > 0; --axes) shape.append(integer());
-
-  // tfjs lets tensors of several shapes share their data, and its cpu backend those of two dtypes.
-  const Tensor& held = handles[handle];
-  return held.shape() == shape && held.dtype() == dtype ? held : reshape(held, shape).cast(dtype);
-}
-
 Tensors WireReader::tensors(const Handles& handles) {
   const int64_t count = integer();
   Tensors result;
   result.reserve(std::min(static_cast<size_t>(count), rest_.size()));
-  while (std::ssize(result) < count) result.push_back(tensor(handles));
+  while (std::ssize(result) < count) {
+    const int64_t handle = integer();
+    if (handle == kAbsent) {
+      result.push_back(tensor(HostBuffer(DType::float32, 0), {0}));
+      continue;
+    }
+    // tfjs lets tensors of several shapes share their data, and its cpu backend those of two dtypes.
+    Tensor& added = result.emplace_back(handles[handle]);
+    if (const DType dtype = dtypeAt(integer()); dtype != added.dtype()) added = added.cast(dtype);
+    if (const auto lengths = list(); !std::ranges::equal(lengths, added.shape())) {
+      Shape shape;
+      for (const double length : lengths) shape.append(wholeNumber(length));
+      added = reshape(added, shape);
+    }
+  }
   return result;
 }
 

@@ -25,7 +25,6 @@ class WireReader {
   std::span<const double> take(int64_t count);
   std::span<const double> list() { return take(integer()); }
   std::string text();
-  Tensor tensor(const Handles& handles);
 
   std::span<const double> rest_;
 };

@@ -40,8 +40,11 @@ interface Addon {
   /** Computes every tensor that this thread holds. */
   settle(): void;
 
-  write(values: TypedArray | Uint8Array[], dtype: number): Handle;
-  read(handle: Handle, into: TypedArray): void;
+  /** Copies the first `size` elements. */
+  write(values: TypedArray | ArrayBuffer, dtype: number, size: number): Handle;
+  writeStrings(strings: Uint8Array[]): Handle;
+  /** Fills the start of `into`. */
+  read(handle: Handle, into: TypedArray | ArrayBuffer): void;
   readStrings(handle: Handle): Uint8Array[];
   release(handle: Handle): void;
 

@@ -1,10 +1,10 @@
 // How tfjs calls its kernels. It names their inputs, where Weft takes them in order.
 import type {NamedTensorInfoMap, TensorInfo} from '@tensorflow/tfjs-core';
 
-/** The inputs of each group of kernels. A `?` marks an optional one; `*` says they come as a list. */
+/** Kernels by their inputs. `name?` is optional, `...name` is a list, and `...` an unnamed one. */
 const KERNELS_BY_INPUTS: Record<string, string> = {
   '': 'Fill LinSpace Range',
-  '*': 'AddN Concat Einsum Pack',
+  '...': 'AddN Concat Einsum Pack',
   'x': `Abs Acos Acosh All Any ArgMax ArgMin Asin Asinh Atan Atanh AvgPool AvgPool3D BatchToSpaceND
     Cast Ceil ClipByValue ComplexAbs Cos Cosh Cumprod Cumsum DepthToSpace Diag Elu Erf Exp Expm1
     Floor IsFinite IsInf IsNan LeakyRelu Log Log1p LogicalNot LRN Max MaxPool MaxPool3D
@@ -35,10 +35,10 @@ const KERNELS_BY_INPUTS: Record<string, string> = {
   'inputIndices inputShape newShape': 'SparseReshape',
   'logits': 'Multinomial Softmax',
   'params indices': 'GatherNd',
-  'paramsNestedSplits paramsDenseValues indices': 'RaggedGather',
+  '...paramsNestedSplits paramsDenseValues indices': 'RaggedGather',
   'real imag': 'Complex',
   's0 s1': 'BroadcastArgs',
-  'shape values defaultValue rowPartitionTensors': 'RaggedTensorToTensor',
+  'shape values defaultValue ...rowPartitionTensors': 'RaggedTensorToTensor',
   'sortedSequence values': 'SearchSorted',
   'sparseIndices sparseValues defaultValue': 'SparseToDense',
   'starts limits deltas': 'RaggedRange',
@@ -60,7 +60,7 @@ const KERNELS_BY_INPUTS: Record<string, string> = {
 const RETURNS_LIST = /^(SplitV|Unpack)$/;
 
 /** tfjs's tests compare the errors of these with whole texts, which don't start with an op. */
-const HAS_BARE_ERRORS = /^(Einsum|GatherV2|Ragged.*|Slice|Sparse.*|StringNGrams)$/;
+const HAS_BARE_ERRORS = /^(Einsum|SparseFillEmptyRows|SparseReshape|SparseSegment.*)$/;
 
 type OrderedInputs = (TensorInfo | undefined)[];
 
@@ -73,21 +73,18 @@ export interface Convention {
 }
 
 function orderOf(kernelName: string, signature: string): Convention['order'] {
-  if (signature === '*') return Object.values;
+  if (signature === '...') return Object.values;
   const parameters = (signature.match(/\S+/g) ?? []).map((word) => ({
-    name: word.replace('?', ''),
+    name: word.replace(/[?.]/g, ''),
     isOptional: word.endsWith('?'),
   }));
-  return (inputs) => {
-    let ordered: OrderedInputs = [];
-    for (const {name, isOptional} of parameters) {
-      const input = inputs[name] as TensorInfo | TensorInfo[] | null | undefined;
-      if (Array.isArray(input)) ordered = ordered.concat(input);
-      else if (input != null || isOptional) ordered.push(input ?? undefined);
-      else throw new Error(`${kernelName}: input '${name}' is missing`);
-    }
-    return ordered;
-  };
+  const order = (inputs: NamedTensorInfoMap) =>
+    parameters.map(({name, isOptional}) => {
+      const input = inputs[name] ?? undefined;
+      if (input !== undefined || isOptional) return input;
+      throw new Error(`${kernelName}: input '${name}' is missing`);
+    });
+  return signature.includes('...') ? (inputs) => order(inputs).flat() : order;
 }
 
 export const CONVENTIONS: readonly Convention[] = Object.entries(KERNELS_BY_INPUTS).flatMap(

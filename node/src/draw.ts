@@ -7,7 +7,8 @@ export const draw: KernelFunc = ({inputs, attrs, backend}) => {
   const {canvas, options: {contextOptions, imageOptions} = {}} = attrs as unknown as DrawAttrs;
   const contextType = contextOptions?.contextType || '2d';
   if (contextType !== '2d') throw new Error(`draw: the context must be 2d, but is ${contextType}`);
-  const context = canvas.getContext('2d', contextOptions?.contextAttributes ?? {});
+  const settings: CanvasRenderingContext2DSettings = contextOptions?.contextAttributes ?? {};
+  const context = canvas.getContext('2d', settings);
   if (context == null) throw new Error('draw: the canvas has no 2d context');
 
   const [height = 0, width = 0, depth = 1] = image.shape;

@@ -9,8 +9,7 @@ import {runNative} from './wire';
 function native(id: number, {order, returnsList, hasBareErrors}: Convention): KernelFunc {
   return ({inputs, attrs, backend}) => {
     try {
-      const outputs = runNative(backend as WeftBackend, id, order(inputs), attrs);
-      return returnsList || outputs.length !== 1 ? outputs : (outputs[0] as TensorInfo);
+      return runNative(backend as WeftBackend, id, order(inputs), attrs, returnsList);
     } catch (error) {
       if (hasBareErrors && error instanceof Error) {
         error.message = error.message.replace(/^[\w.]+: /, '');

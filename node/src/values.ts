@@ -4,35 +4,69 @@ import {addon, DTYPES, type Handle} from './addon';
 
 type Values = backend_util.BackendValues;
 
-const ARRAY_TYPES = {
-  bool: Uint8Array,
-  int32: Int32Array,
-  float32: Float32Array,
-  complex64: Float32Array,
-};
-
+/**
+ * V8 keeps a typed array of up to this many bytes in its heap, and showing it to the addon would
+ * move it out at great cost. Its values go by way of `scratch` instead.
+ */
+const SMALL_BYTES = 64;
 /** From this size on, it pays not to zero an array that is about to be filled. */
 const LARGE_BYTES = 16384;
 
-/** A new native tensor with a copy of these values. */
-export function copyIn(values: Values, dtype: DataType): Handle {
-  const code = DTYPES.indexOf(dtype);
-  if (dtype === 'string') {
-    // A TensorBuffer has holes where nothing was set, and may hold strings.
-    const items = values as (Uint8Array | string | undefined)[];
-    const encode = (item: Uint8Array | string = '') =>
-      typeof item === 'string' ? util.encodeString(item) : item;
-    return addon.write(Array.from(items, encode), code);
-  }
-  const Type = ARRAY_TYPES[dtype];
-  return addon.write(values instanceof Type ? values : new Type(values as ArrayLike<number>), code);
+const scratch = new ArrayBuffer(SMALL_BYTES);
+const ARRAYS = {
+  bool: {Type: Uint8Array, small: new Uint8Array(scratch)},
+  int32: {Type: Int32Array, small: new Int32Array(scratch)},
+  float32: {Type: Float32Array, small: new Float32Array(scratch)},
+  complex64: {Type: Float32Array, small: new Float32Array(scratch)},
+};
+
+/** A tensor that the addon holds. */
+export interface Stored {
+  handle: Handle;
+  size: number;
+  dtype: DataType;
+  /** The strings that a TensorBuffer never set. Kernels see them as empty; a read has holes. */
+  holes?: number[];
 }
 
-/** A copy of the values of a native tensor that has `size` elements. */
-export function copyOut(handle: Handle, size: number, dtype: DataType): Values {
-  if (dtype === 'string') return addon.readStrings(handle);
-  const Type = ARRAY_TYPES[dtype];
+function copyStringsIn(items: (Uint8Array | string | undefined)[]): Stored {
+  const holes: number[] = [];
+  const encoded = Array.from(items, (item, index) => {
+    if (item == null) holes.push(index);
+    return typeof item === 'string' || item == null ? util.encodeString(item ?? '') : item;
+  });
+  return {handle: addon.writeStrings(encoded), size: items.length, dtype: 'string', holes};
+}
+
+function copyStringsOut({handle, holes = []}: Stored): Uint8Array[] {
+  const strings = addon.readStrings(handle);
+  for (const index of holes) Reflect.deleteProperty(strings, index);
+  return strings;
+}
+
+/** Gives the addon a copy of these values. */
+export function copyIn(values: Values, dtype: DataType): Stored {
+  if (dtype === 'string') return copyStringsIn(values as Uint8Array[]);
+  const {Type, small} = ARRAYS[dtype];
+  const typed = values instanceof Type ? values : new Type(values as ArrayLike<number>);
+  const size = dtype === 'complex64' ? Math.floor(typed.length / 2) : typed.length;
+  const isSmall = typed.length <= small.length;
+  if (isSmall) small.set(typed);
+  return {handle: addon.write(isSmall ? scratch : typed, DTYPES.indexOf(dtype), size), size, dtype};
+}
+
+/** A copy of a tensor's values, which are computed now if they were deferred. */
+export function copyOut(stored: Stored): Values {
+  const {handle, size, dtype} = stored;
+  if (dtype === 'string') return copyStringsOut(stored);
+  const {Type, small} = ARRAYS[dtype];
   const length = dtype === 'complex64' ? 2 * size : size;
+  if (length <= small.length) {
+    addon.read(handle, scratch);
+    const values = new Type(length);
+    for (let i = 0; i < length; i++) values[i] = small[i] as number;
+    return values;
+  }
   const bytes = length * Type.BYTES_PER_ELEMENT;
   const values =
     bytes < LARGE_BYTES ? new Type(length) : new Type(Buffer.allocUnsafeSlow(bytes).buffer);

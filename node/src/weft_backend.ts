@@ -8,38 +8,48 @@ import {
   util,
 } from '@tensorflow/tfjs-core';
 import {addon, type Handle, type NativeMemory} from './addon';
-import {copyIn, copyOut} from './values';
+import {copyIn, copyOut, type Stored} from './values';
 import type {Store} from './wire';
 
 type DataId = object;
 type Values = backend_util.BackendValues;
 
-interface Data {
-  handle: Handle;
-  size: number;
-  dtype: DataType;
-  refCount: number;
+/**
+ * A backend's record of some data. It is its own dataId, which saves each kernel several look-ups,
+ * unless the data was moved here under another.
+ */
+class Data {
+  constructor(
+    public owner: WeftBackend | undefined,
+    readonly stored: Stored,
+    public refCount: number,
+  ) {}
 }
 
 /** tfjs counts a complex tensor as itself and its two parts. */
-function dataIdsIn({dtype}: Data): number {
+function dataIdsIn({dtype}: Stored): number {
   return dtype === 'complex64' ? 3 : 1;
 }
 
 /** Keeps tfjs's dataIds and reference counts for tensors whose values are in the addon. */
 export class WeftBackend extends KernelBackend implements Store {
-  readonly #data = new Map<DataId, Data>();
+  readonly #byHandle: (Data | undefined)[] = [];
+  readonly #moved = new WeakMap<DataId, Data>();
   #numDataIds = 0;
 
-  #add(dataId: DataId, data: Data): DataId {
-    this.#data.set(dataId, data);
-    this.#numDataIds += dataIdsIn(data);
-    return dataId;
+  #add(stored: Stored, refCount = 1): Data {
+    this.#numDataIds += dataIdsIn(stored);
+    return (this.#byHandle[stored.handle] = new Data(this, stored, refCount));
+  }
+
+  #find(dataId: DataId): Data | undefined {
+    const data = dataId instanceof Data && dataId.owner === this ? dataId : this.#moved.get(dataId);
+    return data?.owner === this ? data : undefined;
   }
 
   /** Fetches the data first if another backend has it. */
   #get(dataId: DataId): Data {
-    const data = this.#data.get(dataId);
+    const data = this.#find(dataId);
     if (data !== undefined) return data;
     if (!engine().state.tensorInfo.has(dataId)) throw new Error('Tensor is disposed.');
     engine().moveData(this, dataId);
@@ -47,26 +57,24 @@ export class WeftBackend extends KernelBackend implements Store {
   }
 
   handleOf(tensor: TensorInfo): Handle {
-    return this.#get(tensor.dataId).handle;
+    return this.#get(tensor.dataId).stored.handle;
   }
 
   adopt(handle: Handle, shape: number[], dtype: DataType): TensorInfo {
     const size = util.sizeFromShape(shape);
-    return {dataId: this.#add({}, {handle, size, dtype, refCount: 1}), shape, dtype};
+    return {dataId: this.#add({handle, size, dtype}), shape, dtype};
   }
 
   override write(values: Values, shape: number[], dtype: DataType): DataId {
-    return this.adopt(copyIn(values, dtype), shape, dtype).dataId;
+    return this.#add(copyIn(values, dtype));
   }
 
   override move(dataId: DataId, values: Values, shape: number[], dtype: DataType, refCount: number) {
-    const size = util.sizeFromShape(shape);
-    this.#add(dataId, {handle: copyIn(values, dtype), size, dtype, refCount});
+    this.#moved.set(dataId, this.#add(copyIn(values, dtype), refCount));
   }
 
   override readSync(dataId: DataId): Values {
-    const {handle, size, dtype} = this.#get(dataId);
-    return copyOut(handle, size, dtype);
+    return copyOut(this.#get(dataId).stored);
   }
 
   override read(dataId: DataId): Promise<Values> {
@@ -78,16 +86,17 @@ export class WeftBackend extends KernelBackend implements Store {
   }
 
   override refCount(dataId: DataId): number {
-    return this.#data.get(dataId)?.refCount ?? 0;
+    return this.#find(dataId)?.refCount ?? 0;
   }
 
   override disposeData(dataId: DataId, force = false): boolean {
-    const data = this.#data.get(dataId);
+    const data = this.#find(dataId);
     if (data === undefined) return true;
     if (--data.refCount > 0 && !force) return false;
-    this.#data.delete(dataId);
-    this.#numDataIds -= dataIdsIn(data);
-    addon.release(data.handle);
+    data.owner = undefined;
+    this.#byHandle[data.stored.handle] = undefined;
+    this.#numDataIds -= dataIdsIn(data.stored);
+    addon.release(data.stored.handle);
     return true;
   }
 
@@ -116,6 +125,6 @@ export class WeftBackend extends KernelBackend implements Store {
   }
 
   override dispose(): void {
-    for (const dataId of this.#data.keys()) this.disposeData(dataId, true);
+    this.#byHandle.forEach((data) => data && this.disposeData(data, true));
   }
 }

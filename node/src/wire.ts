@@ -32,8 +32,10 @@ function put(value: number): void {
   wire[position++] = value;
 }
 
+/** A whole number. V8 is far quicker with one that it knows to be small. */
 function take(): number {
-  return wire[position++] as number;
+  const value = wire[position++] as number;
+  return value < 2 ** 31 ? value | 0 : value;
 }
 
 function putText(text: string): void {
@@ -112,33 +114,30 @@ function putTensors(store: Store, tensors: readonly (TensorInfo | undefined)[]):
   }
 }
 
-function takeTensors(store: Store): TensorInfo[] {
-  const tensors = [];
-  for (let count = take(); count > 0; count--) {
-    const handle = take();
-    const dtype = DTYPES[take()] as DataType;
-    const shape = [];
-    // V8 is quicker with arrays of small integers than of doubles, and tfjs's shapes are those.
-    for (let rank = take(); rank > 0; rank--) shape.push(Math.trunc(take()));
-    tensors.push(store.adopt(handle, shape, dtype));
-  }
-  return tensors;
+function takeTensor(store: Store): TensorInfo {
+  const handle = take();
+  const dtype = DTYPES[take()] as DataType;
+  const shape = new Array<number>(take());
+  for (let axis = 0; axis < shape.length; axis++) shape[axis] = take();
+  return store.adopt(handle, shape, dtype);
 }
 
-/** Runs the kernel that has this id, and returns its outputs. */
+/** Runs the kernel that has this id. Returns a list, unless it has one output and `asList` is off. */
 export function runNative(
   store: Store,
   kernel: number,
   inputs: readonly (TensorInfo | undefined)[],
   attrs: Record<string, unknown> | undefined,
-): TensorInfo[] {
+  asList: boolean,
+): TensorInfo | TensorInfo[] {
   position = 0;
   put(kernel);
   putTensors(store, inputs);
   putAttributes(attrs);
   wire = addon.run() ?? wire;
   position = 0;
-  return takeTensors(store);
+  const length = take();
+  return length === 1 && !asList ? takeTensor(store) : Array.from({length}, () => takeTensor(store));
 }
 
 /** Computes these tensors together. */

@@ -1,0 +1,125 @@
+// The gradients of the kernels that broadcast. tfjs's own forget to sum over the stretched axes, or
+// miss those that were stretched to length 0. A rule here ignores broadcasting, and `sumTo` does
+// the rest.
+import * as tf from '@tensorflow/tfjs-core';
+import {add, div, type GradConfig, matMul, mul, neg, sub, type Tensor} from '@tensorflow/tfjs-core';
+
+/** The gradient for a tensor of `shape`, from that for its broadcast. */
+export function sumTo(gradient: Tensor, shape: number[]): Tensor {
+  const added = gradient.rank - shape.length;
+  const axes = [...gradient.shape.keys()].filter(
+    (axis) => gradient.shape[axis] !== (shape[axis - added] ?? 1),
+  );
+  return tf.reshape(axes.length > 0 ? tf.sum(gradient, axes) : gradient, shape);
+}
+
+interface Attrs {
+  transposeA: boolean;
+  transposeB: boolean;
+  varianceEpsilon: number;
+  reps: number[];
+}
+
+/** The gradient for one input, given all of them as float32. */
+type Rule<Input extends string> = (dy: Tensor, inputs: Record<Input, Tensor>, attrs: Attrs) => Tensor;
+
+function gradient<Input extends string>(
+  kernelName: string,
+  rules: {[Name in Input]: Rule<NoInfer<Input>>},
+): GradConfig {
+  const names = Object.keys(rules) as Input[];
+  const byName = <T>(value: (name: Input, index: number) => T) =>
+    Object.fromEntries(names.map((name, i) => [name, value(name, i)])) as Record<Input, T>;
+  const asFloat = (x: Tensor) => (x.dtype === 'float32' ? x : tf.cast(x, 'float32'));
+  return {
+    kernelName,
+    inputsToSave: names,
+    gradFunc: (dy, saved, attrs) =>
+      byName((name) => () => {
+        const inputs = byName((_, i) => asFloat(saved[i] as Tensor));
+        return sumTo(rules[name](dy as Tensor, inputs, attrs as unknown as Attrs), inputs[name].shape);
+      }),
+  };
+}
+
+type BinaryRules = Record<'a' | 'b', Rule<'a' | 'b'>>;
+
+const quotient: BinaryRules = {
+  a: (dy, {b}) => div(dy, b),
+  b: (dy, {a, b}) => neg(div(mul(dy, a), tf.square(b))),
+};
+
+const squaredLength = (a: Tensor, b: Tensor) => add(tf.square(a), tf.square(b));
+const inverseDeviation = (variance: Tensor, attrs: Attrs) =>
+  tf.rsqrt(add(variance, attrs.varianceEpsilon));
+
+/** Sums the copies along one axis at a time, so that no rank is too high. */
+function untile(dy: Tensor, shape: number[], reps: number[]): Tensor {
+  let sum = dy;
+  for (const [axis, copies] of reps.entries()) {
+    if (copies === 1) continue;
+    const outer = tf.util.sizeFromShape(shape.slice(0, axis));
+    const inner = tf.util.sizeFromShape([shape[axis] as number, ...dy.shape.slice(axis + 1)]);
+    sum = tf.sum(tf.reshape(sum, [outer, copies, inner]), 1);
+  }
+  return tf.reshape(sum, shape);
+}
+
+export const GRADIENTS: readonly GradConfig[] = [
+  gradient('Add', {a: (dy) => dy, b: (dy) => dy}),
+  gradient('Sub', {a: (dy) => dy, b: (dy) => neg(dy)}),
+  gradient('Multiply', {a: (dy, {b}) => mul(dy, b), b: (dy, {a}) => mul(dy, a)}),
+  gradient('RealDiv', quotient),
+  // tfjs passes the gradient straight through the floor.
+  gradient('FloorDiv', quotient),
+  gradient('Mod', {a: (dy) => dy, b: (dy, {a, b}) => mul(dy, neg(tf.floor(div(a, b))))}),
+  gradient('Pow', {
+    a: (dy, {a, b}) => mul(dy, mul(b, tf.pow(a, sub(b, 1)))),
+    b: (dy, {a, b}) => mul(dy, mul(tf.pow(a, b), tf.log(tf.where(tf.greater(a, 0), a, 1)))),
+  }),
+  gradient('Atan2', {
+    a: (dy, {a, b}) => mul(dy, div(b, squaredLength(a, b))),
+    b: (dy, {a, b}) => mul(dy, div(neg(a), squaredLength(a, b))),
+  }),
+  gradient('Maximum', {
+    a: (dy, {a, b}) => mul(dy, tf.greaterEqual(a, b)),
+    b: (dy, {a, b}) => mul(dy, tf.less(a, b)),
+  }),
+  gradient('Minimum', {
+    a: (dy, {a, b}) => mul(dy, tf.lessEqual(a, b)),
+    b: (dy, {a, b}) => mul(dy, tf.greater(a, b)),
+  }),
+  gradient('SquaredDifference', {
+    a: (dy, {a, b}) => mul(dy, mul(2, sub(a, b))),
+    b: (dy, {a, b}) => mul(dy, mul(2, sub(b, a))),
+  }),
+  gradient('Prelu', {
+    x: (dy, {x, alpha}) => tf.where(tf.greater(x, 0), dy, mul(dy, alpha)),
+    alpha: (dy, {x}) => mul(dy, tf.minimum(x, 0)),
+  }),
+  gradient('Select', {
+    condition: (_, {condition}) => tf.zerosLike(condition),
+    t: (dy, {condition}) => mul(dy, condition),
+    e: (dy, {condition}) => mul(dy, sub(1, condition)),
+  }),
+  gradient('FusedBatchNorm', {
+    x: (dy, {scale, variance}, attrs) => mul(dy, mul(scale, inverseDeviation(variance, attrs))),
+    mean: (dy, {scale, variance}, attrs) =>
+      mul(dy, mul(neg(scale), inverseDeviation(variance, attrs))),
+    variance: (dy, {x, mean, scale, variance}, attrs) => {
+      const slope = mul(-0.5, tf.pow(inverseDeviation(variance, attrs), 3));
+      return mul(mul(dy, sub(x, mean)), mul(scale, slope));
+    },
+    scale: (dy, {x, mean, variance}, attrs) =>
+      mul(mul(dy, sub(x, mean)), inverseDeviation(variance, attrs)),
+    offset: (dy) => dy,
+  }),
+  gradient('BatchMatMul', {
+    a: (dy, {b}, {transposeA, transposeB}) =>
+      transposeA ? matMul(b, dy, transposeB, true) : matMul(dy, b, false, !transposeB),
+    b: (dy, {a}, {transposeA, transposeB}) =>
+      transposeB ? matMul(dy, a, true, transposeA) : matMul(a, dy, !transposeA, false),
+  }),
+  // `broadcastTo` and `where` broadcast by tiling.
+  gradient('Tile', {x: (dy, {x}, {reps}) => untile(dy, x.shape, reps)}),
+];
