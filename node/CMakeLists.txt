@@ -19,4 +19,9 @@ else()
   # Node unloads an addon with the last worker that uses it, but the thread pool runs on.
   target_link_options(weft_node PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL
                                         $<$<CONFIG:Release>:LINKER:--strip-all>)
+  # The libraries that it needs travel beside it. An RPATH, unlike a RUNPATH, serves theirs too.
+  set_target_properties(weft_node PROPERTIES BUILD_RPATH $ORIGIN)
+  target_link_options(weft_node PRIVATE LINKER:--disable-new-dtags)
+  add_custom_command(TARGET weft_node POST_BUILD VERBATIM COMMAND
+    ${CMAKE_COMMAND} -DADDON=$<TARGET_FILE:weft_node> -P ${CMAKE_CURRENT_SOURCE_DIR}/bundle.cmake)
 endif()

@@ -6,7 +6,7 @@
 
 namespace weft::addon {
 
-int32_t Handles::add(Tensor tensor) {
+int32_t Handles::add(Tensor&& tensor) {
   if (free_.empty()) {
     slots_.emplace_back();
     free_.push_back(static_cast<int32_t>(slots_.size() - 1));

@@ -7,7 +7,7 @@ namespace weft::addon {
 /// The tensors that one JavaScript thread holds, each under a small whole number.
 class Handles {
  public:
-  int32_t add(Tensor tensor);
+  int32_t add(Tensor&& tensor);
   const Tensor& operator[](int64_t handle) const;
   void release(int32_t handle);
 

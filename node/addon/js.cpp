@@ -16,7 +16,8 @@ std::span<std::byte> Js::bytes(napi_value array) const {
   napi_typedarray_type type = napi_uint8_array;
   size_t length = 0;
   void* data = nullptr;
-  if (napi_get_arraybuffer_info(env_, array, &data, &length) != napi_ok) call(napi_get_typedarray_info, array, &type, &length, &data, nullptr, nullptr);
+  if (napi_get_arraybuffer_info(env_, array, &data, &length) != napi_ok)
+    call(napi_get_typedarray_info, array, &type, &length, &data, nullptr, nullptr);
   if (type != napi_uint8_array && type != napi_int32_array && type != napi_float32_array) {
     fail("weft-node", "expected a Uint8Array, an Int32Array or a Float32Array");
   }

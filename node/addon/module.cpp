@@ -6,15 +6,30 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "ops/elementwise.h"
 #include "values.h"
 #include "wire.h"
 
 namespace weft::addon {
 namespace {
 
+struct Kernel {
+  std::string name;
+  const OpInfo* row;  ///< Null unless it is element-wise.
+};
+
+std::vector<Kernel> allKernels() {
+  std::vector<Kernel> kernels;
+  for (const std::string& name : kernelNames()) {
+    const std::optional<Op> op = opOfKernel(name);
+    kernels.push_back({name, op ? &opInfo(*op) : nullptr});
+  }
+  return kernels;
+}
+
 /// All that belongs to one JavaScript thread. It ends with the thread, and frees its tensors.
 struct Instance {
-  const std::vector<std::string> kernels = kernelNames();
+  const std::vector<Kernel> kernels = allKernels();
   Handles handles;
   std::span<double> wire;
   napi_ref wireArray = nullptr;
@@ -50,23 +65,37 @@ napi_value newWire(const Call& call) {
 }
 
 napi_value listKernels(const Call& call) {
-  return call.js.array(call.instance.kernels, [&](const auto& name) { return call.js.from(name); });
+  return call.js.array(call.instance.kernels,
+                       [&](const Kernel& kernel) { return call.js.from(kernel.name); });
 }
 
-napi_value run(const Call& call) {
-  Instance& instance = call.instance;
-  WireReader reader(instance.wire);
-  const std::string& name = instance.kernels.at(reader.integer());
-  const Tensors inputs = reader.tensors(instance.handles);
-  Tensors outputs = runKernel(name, inputs, reader.attrs());
+napi_value reply(const Call& call, std::span<Tensor> outputs) {
   const size_t length = wireLength(outputs);
-  const auto longer = length > instance.wire.size() ? replaceWire(call, length) : nullptr;
-  writeTensors(std::move(outputs), instance.handles, instance.wire);
+  const auto longer = length > call.instance.wire.size() ? replaceWire(call, length) : nullptr;
+  writeTensors(outputs, call.instance.handles, call.instance.wire);
   return longer;
 }
 
+napi_value run(const Call& call) {
+  const Handles& handles = call.instance.handles;
+  WireReader reader(call.instance.wire);
+  const Kernel& kernel = call.instance.kernels.at(reader.integer());
+  const int64_t count = reader.integer();
+  // On small tensors, finding a kernel by name and building its lists takes longer than the op.
+  if (kernel.row != nullptr && count == std::ssize(kernel.row->operands)) {
+    std::array<const Tensor*, kMaxOperands> operands{};
+    for (int64_t i = 0; i < count; ++i) operands[i] = &reader.tensor(handles);
+    Tensor output = elementwise(kernel.row->op, std::span(operands).first(count));
+    return reply(call, {&output, 1});
+  }
+  const Tensors inputs = reader.tensors(count, handles);
+  Tensors outputs = runKernel(kernel.name, inputs, reader.attrs());
+  return reply(call, outputs);
+}
+
 napi_value evaluate(const Call& call) {
-  eval(WireReader(call.instance.wire).tensors(call.instance.handles));
+  WireReader reader(call.instance.wire);
+  eval(reader.tensors(reader.integer(), call.instance.handles));
   return nullptr;
 }
 

@@ -44,25 +44,25 @@ std::string WireReader::text() {
   return result;
 }
 
-Tensors WireReader::tensors(const Handles& handles) {
-  const int64_t count = integer();
+const Tensor& WireReader::tensor(const Handles& handles) {
+  const int64_t handle = integer();
+  if (handle == kAbsent)
+    return made_.emplace_front(weft::tensor(HostBuffer(DType::float32, 0), {0}));
+  const Tensor& held = handles[handle];
+  const DType dtype = dtypeAt(integer());
+  const auto lengths = list();
+  if (dtype == held.dtype() && std::ranges::equal(lengths, held.shape())) return held;
+
+  // tfjs lets tensors of several shapes share their data, and its cpu backend those of two dtypes.
+  Shape shape;
+  for (const double length : lengths) shape.append(wholeNumber(length));
+  return made_.emplace_front(reshape(held, shape).cast(dtype));
+}
+
+Tensors WireReader::tensors(int64_t count, const Handles& handles) {
   Tensors result;
   result.reserve(std::min(static_cast<size_t>(count), rest_.size()));
-  while (std::ssize(result) < count) {
-    const int64_t handle = integer();
-    if (handle == kAbsent) {
-      result.push_back(tensor(HostBuffer(DType::float32, 0), {0}));
-      continue;
-    }
-    // tfjs lets tensors of several shapes share their data, and its cpu backend those of two dtypes.
-    Tensor& added = result.emplace_back(handles[handle]);
-    if (const DType dtype = dtypeAt(integer()); dtype != added.dtype()) added = added.cast(dtype);
-    if (const auto lengths = list(); !std::ranges::equal(lengths, added.shape())) {
-      Shape shape;
-      for (const double length : lengths) shape.append(wholeNumber(length));
-      added = reshape(added, shape);
-    }
-  }
+  while (std::ssize(result) < count) result.push_back(tensor(handles));
   return result;
 }
 
@@ -83,13 +83,13 @@ Attrs WireReader::attrs() {
   return result;
 }
 
-size_t wireLength(const Tensors& tensors) {
+size_t wireLength(std::span<const Tensor> tensors) {
   size_t length = 1;
   for (const Tensor& tensor : tensors) length += 3 + tensor.shape().size();
   return length;
 }
 
-void writeTensors(Tensors tensors, Handles& handles, std::span<double> wire) {
+void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double> wire) {
   auto out = wire.begin();
   *out++ = static_cast<double>(tensors.size());
   for (Tensor& tensor : tensors) {

@@ -5,6 +5,8 @@
 
 #include <weft/kernel.h>
 
+#include <forward_list>
+
 #include "handles.h"
 
 namespace weft::addon {
@@ -18,7 +20,9 @@ class WireReader {
   explicit WireReader(std::span<const double> wire) : rest_(wire) {}
 
   int64_t integer();
-  Tensors tensors(const Handles& handles);
+  /// It is valid while this reader lives, and until `handles` changes.
+  const Tensor& tensor(const Handles& handles);
+  Tensors tensors(int64_t count, const Handles& handles);
   Attrs attrs();
 
  private:
@@ -27,12 +31,13 @@ class WireReader {
   std::string text();
 
   std::span<const double> rest_;
+  std::forward_list<Tensor> made_;
 };
 
 /// How much of the wire these tensors take.
-size_t wireLength(const Tensors& tensors);
+size_t wireLength(std::span<const Tensor> tensors);
 
-/// Gives each tensor a handle, and writes them to a wire that has room.
-void writeTensors(Tensors tensors, Handles& handles, std::span<double> wire);
+/// Moves these tensors into `handles`, and writes them to a wire that has room.
+void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double> wire);
 
 }  // namespace weft::addon

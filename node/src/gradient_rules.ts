@@ -18,10 +18,13 @@ interface Attrs {
   transposeB: boolean;
   varianceEpsilon: number;
   reps: number[];
+  axis: number;
+  exclusive: boolean;
+  reverse: boolean;
 }
 
 /** The gradient for one input, given all of them as float32. */
-type Rule<Input extends string> = (dy: Tensor, inputs: Record<Input, Tensor>, attrs: Attrs) => Tensor;
+type Rule<Input extends string> = (dy: Tensor, all: Record<Input, Tensor>, attrs: Attrs) => Tensor;
 
 function gradient<Input extends string>(
   kernelName: string,
@@ -37,14 +40,13 @@ function gradient<Input extends string>(
     gradFunc: (dy, saved, attrs) =>
       byName((name) => () => {
         const inputs = byName((_, i) => asFloat(saved[i] as Tensor));
-        return sumTo(rules[name](dy as Tensor, inputs, attrs as unknown as Attrs), inputs[name].shape);
+        const stretched = rules[name](dy as Tensor, inputs, attrs as unknown as Attrs);
+        return sumTo(stretched, inputs[name].shape);
       }),
   };
 }
 
-type BinaryRules = Record<'a' | 'b', Rule<'a' | 'b'>>;
-
-const quotient: BinaryRules = {
+const quotient: Record<'a' | 'b', Rule<'a' | 'b'>> = {
   a: (dy, {b}) => div(dy, b),
   b: (dy, {a, b}) => neg(div(mul(dy, a), tf.square(b))),
 };
@@ -122,4 +124,8 @@ export const GRADIENTS: readonly GradConfig[] = [
   }),
   // `broadcastTo` and `where` broadcast by tiling.
   gradient('Tile', {x: (dy, {x}, {reps}) => untile(dy, x.shape, reps)}),
+  // This one doesn't broadcast, but tfjs transposes it on any axis but the last.
+  gradient('Cumsum', {
+    x: (dy, _, {axis, exclusive, reverse}) => tf.cumsum(dy, axis, exclusive, !reverse),
+  }),
 ];

@@ -35,7 +35,8 @@ const reshape: KernelFunc = ({inputs, attrs, backend}) => {
   const size = util.sizeFromShape(x.shape);
   const shape = util.inferFromImplicitShape(attrs?.shape as number[], size);
   if (util.sizeFromShape(shape) !== size) {
-    throw new Error(`reshape: the ${size} elements of shape [${x.shape.join()}] don't fit shape [${shape.join()}]`);
+    const [from, to] = [x.shape.join(), shape.join()];
+    throw new Error(`reshape: the ${size} elements of shape [${from}] don't fit shape [${to}]`);
   }
   return share(backend, x, shape);
 };

@@ -33,25 +33,28 @@ function dataIdsIn({dtype}: Stored): number {
 
 /** Keeps tfjs's dataIds and reference counts for tensors whose values are in the addon. */
 export class WeftBackend extends KernelBackend implements Store {
-  readonly #byHandle: (Data | undefined)[] = [];
+  /** By handle. Flags, since pointers from here to short-lived objects would slow the collector. */
+  #isHeld: boolean[] = [];
   readonly #moved = new WeakMap<DataId, Data>();
   #numDataIds = 0;
 
   #add(stored: Stored, refCount = 1): Data {
     this.#numDataIds += dataIdsIn(stored);
-    return (this.#byHandle[stored.handle] = new Data(this, stored, refCount));
+    this.#isHeld[stored.handle] = true;
+    return new Data(this, stored, refCount);
   }
 
   #find(dataId: DataId): Data | undefined {
     const data = dataId instanceof Data && dataId.owner === this ? dataId : this.#moved.get(dataId);
-    return data?.owner === this ? data : undefined;
+    return data?.owner === this && this.#isHeld[data.stored.handle] ? data : undefined;
   }
 
   /** Fetches the data first if another backend has it. */
   #get(dataId: DataId): Data {
     const data = this.#find(dataId);
     if (data !== undefined) return data;
-    if (!engine().state.tensorInfo.has(dataId)) throw new Error('Tensor is disposed.');
+    const holder = engine().state.tensorInfo.get(dataId)?.backend;
+    if (holder === undefined || holder === this) throw new Error('Tensor is disposed.');
     engine().moveData(this, dataId);
     return this.#get(dataId);
   }
@@ -65,11 +68,11 @@ export class WeftBackend extends KernelBackend implements Store {
     return {dataId: this.#add({handle, size, dtype}), shape, dtype};
   }
 
-  override write(values: Values, shape: number[], dtype: DataType): DataId {
+  override write(values: Values, _: number[], dtype: DataType): DataId {
     return this.#add(copyIn(values, dtype));
   }
 
-  override move(dataId: DataId, values: Values, shape: number[], dtype: DataType, refCount: number) {
+  override move(dataId: DataId, values: Values, _: number[], dtype: DataType, refCount: number) {
     this.#moved.set(dataId, this.#add(copyIn(values, dtype), refCount));
   }
 
@@ -94,7 +97,7 @@ export class WeftBackend extends KernelBackend implements Store {
     if (data === undefined) return true;
     if (--data.refCount > 0 && !force) return false;
     data.owner = undefined;
-    this.#byHandle[data.stored.handle] = undefined;
+    this.#isHeld[data.stored.handle] = false;
     this.#numDataIds -= dataIdsIn(data.stored);
     addon.release(data.stored.handle);
     return true;
@@ -125,6 +128,8 @@ export class WeftBackend extends KernelBackend implements Store {
   }
 
   override dispose(): void {
-    this.#byHandle.forEach((data) => data && this.disposeData(data, true));
+    this.#isHeld.forEach((isHeld, handle) => isHeld && addon.release(handle));
+    this.#isHeld = [];
+    this.#numDataIds = 0;
   }
 }

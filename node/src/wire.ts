@@ -102,7 +102,8 @@ function putAttributes(attrs: Record<string, unknown> | undefined): void {
 
 function putTensors(store: Store, tensors: readonly (TensorInfo | undefined)[]): void {
   put(tensors.length);
-  for (const tensor of tensors) {
+  for (let i = 0; i < tensors.length; i++) {
+    const tensor = tensors[i];
     if (tensor === undefined) {
       put(ABSENT);
       continue;
@@ -110,7 +111,7 @@ function putTensors(store: Store, tensors: readonly (TensorInfo | undefined)[]):
     put(store.handleOf(tensor));
     put(DTYPES.indexOf(tensor.dtype));
     put(tensor.shape.length);
-    for (const length of tensor.shape) put(length);
+    for (let axis = 0; axis < tensor.shape.length; axis++) put(tensor.shape[axis] as number);
   }
 }
 
@@ -122,7 +123,7 @@ function takeTensor(store: Store): TensorInfo {
   return store.adopt(handle, shape, dtype);
 }
 
-/** Runs the kernel that has this id. Returns a list, unless it has one output and `asList` is off. */
+/** Runs the kernel that has this id. A lone output is in a list only with `asList`. */
 export function runNative(
   store: Store,
   kernel: number,
@@ -137,7 +138,8 @@ export function runNative(
   wire = addon.run() ?? wire;
   position = 0;
   const length = take();
-  return length === 1 && !asList ? takeTensor(store) : Array.from({length}, () => takeTensor(store));
+  if (length === 1 && !asList) return takeTensor(store);
+  return Array.from({length}, () => takeTensor(store));
 }
 
 /** Computes these tensors together. */
