@@ -20,17 +20,21 @@ int32_t Handles::add(Tensor&& tensor) {
   return handle;
 }
 
-const Tensor& Handles::operator[](int64_t handle) const {
-  if (handle < 0 || handle >= std::ssize(slots_) || !slots_[handle].tensor.defined()) {
+void Handles::check(int64_t handle) const {
+  if (handle < 0 || handle >= std::ssize(slots_) || !slots_[handle].tensor) {
     fail("weft-node", "no tensor has the handle {}", handle);
   }
-  return slots_[handle].tensor;
+}
+
+const Tensor& Handles::operator[](int64_t handle) const {
+  check(handle);
+  return *slots_[handle].tensor;
 }
 
 void Handles::release(int32_t handle) {
-  (*this)[handle];
+  check(handle);
   free_.push_back(handle);
-  slots_[handle].tensor = Tensor();
+  slots_[handle].tensor.reset();
 }
 
 void Handles::settle() {
@@ -38,7 +42,7 @@ void Handles::settle() {
   for (const int32_t handle : unsettled_) {
     Slot& slot = slots_[handle];
     slot.isUnsettled = false;
-    if (slot.tensor.defined()) tensors.push_back(slot.tensor);
+    if (slot.tensor) tensors.push_back(*slot.tensor);
   }
   unsettled_.clear();
   eval(tensors);

@@ -2,6 +2,8 @@
 
 #include <weft/tensor.h>
 
+#include <optional>
+
 namespace weft::addon {
 
 /// The tensors that one JavaScript thread holds, each under a small whole number.
@@ -15,8 +17,10 @@ class Handles {
   void settle();
 
  private:
+  void check(int64_t handle) const;
+
   struct Slot {
-    Tensor tensor;
+    std::optional<Tensor> tensor;
     bool isUnsettled = false;
   };
 

@@ -7,6 +7,10 @@ export type Handle = number;
 /** A dtype crosses as its place in this list, which is that of `weft::DType`. */
 export const DTYPES: readonly DataType[] = ['bool', 'int32', 'float32', 'complex64', 'string'];
 
+export function dtypeCode(dtype: DataType): number {
+  return dtype === 'float32' ? 2 : DTYPES.indexOf(dtype);
+}
+
 /** Whether element-wise ops wait to be fused: unless they are small, never, or however small. */
 export type Deferral = 'automatic' | 'never' | 'always';
 

@@ -84,6 +84,11 @@ function orderOf(kernelName: string, signature: string): Convention['order'] {
       if (input !== undefined || isOptional) return input;
       throw new Error(`${kernelName}: input '${name}' is missing`);
     });
+  // Most calls are of these two kinds, and V8 finds a property far sooner by a name that it knows.
+  if (signature === 'x') return (inputs) => (inputs.x ? [inputs.x] : order(inputs));
+  if (signature === 'a b') {
+    return (inputs) => (inputs.a && inputs.b ? [inputs.a, inputs.b] : order(inputs));
+  }
   return signature.includes('...') ? (inputs) => order(inputs).flat() : order;
 }
 

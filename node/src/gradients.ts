@@ -1,12 +1,13 @@
 // Putting our gradients in the place of tfjs's, and keeping them there.
-import {engine, fused, type GradConfig, registerGradient, type Tensor} from '@tensorflow/tfjs-core';
+import * as tf from '@tensorflow/tfjs-core';
+import type {GradConfig, Tensor} from '@tensorflow/tfjs-core';
 import {GRADIENTS, sumTo} from './gradient_rules';
 
 /** The kernel whose gradient tfjs registers after all the others. */
 const LAST_OF_TFJS = 'ZerosLike';
 
 function registerOurs(): void {
-  GRADIENTS.forEach((config) => registerGradient(config));
+  GRADIENTS.forEach((config) => tf.registerGradient(config));
 }
 
 /**
@@ -25,16 +26,23 @@ function followEachRegistration(): void {
   };
 }
 
-/** The gradient of `fused.matMul` is not in the registry: each call hands it to `customGrad`. */
-function mendFusedMatMul(): void {
-  const tfjs = engine();
-  const customGrad = tfjs.customGrad.bind(tfjs);
-  tfjs.customGrad = (f) => {
-    if (tfjs.state.activeScope?.name !== fused.matMul.name) return customGrad(f);
-    return customGrad((...inputs) => {
-      const {value, gradFunc} = f(...inputs);
-      const summed = (gradient: Tensor, i: number) => sumTo(gradient, (inputs[i] as Tensor).shape);
-      return {value, gradFunc: (dy, saved) => (gradFunc(dy, saved) as Tensor[]).map(summed)};
+/** The gradients of the fused ops are not in the registry: each call hands one to `customGrad`. */
+function mendFusedOps(): void {
+  const scopes = [tf.fused.matMul, tf.fused.conv2d, tf.fused.depthwiseConv2d].map((op) => op.name);
+  const engine = tf.engine();
+  const customGrad = engine.customGrad.bind(engine);
+  engine.customGrad = (forward) => {
+    if (!scopes.includes(engine.state.activeScope?.name)) return customGrad(forward);
+    return customGrad((...inputsAndSave) => {
+      const shapes = inputsAndSave.slice(0, -1).map((input) => (input as Tensor).shape);
+      const {value, gradFunc} = forward(...inputsAndSave);
+      const mended: typeof gradFunc = (dy, saved) => {
+        if (dy.size === 0) return shapes.map((shape) => tf.zeros(shape));
+        // The third that each saves is its kernel's output, whose rank may not be the op's.
+        const stretched = gradFunc(tf.reshape(dy, (saved[2] as Tensor).shape), saved) as Tensor[];
+        return shapes.map((shape, i) => sumTo(stretched[i] as Tensor, shape));
+      };
+      return {value, gradFunc: mended};
     });
   };
 }
@@ -43,5 +51,5 @@ function mendFusedMatMul(): void {
 export function mendGradients(): void {
   registerOurs();
   followEachRegistration();
-  mendFusedMatMul();
+  mendFusedOps();
 }

@@ -1,6 +1,6 @@
 // Copying a tensor's values into and out of the addon.
 import {type backend_util, type DataType, util} from '@tensorflow/tfjs-core';
-import {addon, DTYPES, type Handle} from './addon';
+import {addon, dtypeCode, type Handle} from './addon';
 
 type Values = backend_util.BackendValues;
 
@@ -52,7 +52,7 @@ export function copyIn(values: Values, dtype: DataType): Stored {
   const size = dtype === 'complex64' ? Math.floor(typed.length / 2) : typed.length;
   const isSmall = typed.length <= small.length;
   if (isSmall) small.set(typed);
-  return {handle: addon.write(isSmall ? scratch : typed, DTYPES.indexOf(dtype), size), size, dtype};
+  return {handle: addon.write(isSmall ? scratch : typed, dtypeCode(dtype), size), size, dtype};
 }
 
 /** A copy of a tensor's values, which are computed now if they were deferred. */

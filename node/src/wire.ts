@@ -7,7 +7,7 @@
 //   list       count, numbers
 //   text       a list of UTF-8 bytes
 import type {DataType, TensorInfo} from '@tensorflow/tfjs-core';
-import {addon, DTYPES, type Handle} from './addon';
+import {addon, dtypeCode, DTYPES, type Handle} from './addon';
 
 const ABSENT = -1;
 const NUMBER = 0;
@@ -23,12 +23,15 @@ export interface Store {
 let wire = addon.newWire(1024);
 let position = 0;
 
+function makeRoom(count: number): void {
+  if (position + count <= wire.length) return;
+  const written = wire;
+  wire = addon.newWire(2 * (position + count));
+  wire.set(written);
+}
+
 function put(value: number): void {
-  if (position === wire.length) {
-    const written = wire;
-    wire = addon.newWire(2 * written.length);
-    wire.set(written);
-  }
+  makeRoom(1);
   wire[position++] = value;
 }
 
@@ -100,18 +103,23 @@ function putAttributes(attrs: Record<string, unknown> | undefined): void {
   wire[start] = count;
 }
 
+function putTensor(handle: Handle, {dtype, shape}: TensorInfo): void {
+  makeRoom(3 + shape.length);
+  const out = wire;
+  const start = position;
+  out[start] = handle;
+  out[start + 1] = dtypeCode(dtype);
+  out[start + 2] = shape.length;
+  for (let axis = 0; axis < shape.length; axis++) out[start + 3 + axis] = shape[axis] as number;
+  position = start + 3 + shape.length;
+}
+
 function putTensors(store: Store, tensors: readonly (TensorInfo | undefined)[]): void {
   put(tensors.length);
   for (let i = 0; i < tensors.length; i++) {
     const tensor = tensors[i];
-    if (tensor === undefined) {
-      put(ABSENT);
-      continue;
-    }
-    put(store.handleOf(tensor));
-    put(DTYPES.indexOf(tensor.dtype));
-    put(tensor.shape.length);
-    for (let axis = 0; axis < tensor.shape.length; axis++) put(tensor.shape[axis] as number);
+    if (tensor === undefined) put(ABSENT);
+    else putTensor(store.handleOf(tensor), tensor);
   }
 }
 

@@ -34,7 +34,7 @@ test('a bool is 0 or 1, whatever byte it came as', () => {
 
 test('strings keep their bytes, as values and as attributes', async () => {
   const bytes = [new Uint8Array([0, 255, 128]), new Uint8Array([]), new Uint8Array([97])];
-  assert.deepEqual(await tf.tensor1d(bytes, 'string').reverse().bytes(), bytes.toReversed());
+  assert.deepEqual(await tf.tensor1d(bytes, 'string').tile([2]).bytes(), [...bytes, ...bytes]);
   assert.deepEqual(tf.fill([2], 'aé\0😀').arraySync(), ['aé\0😀', 'aé\0😀']);
 });
 

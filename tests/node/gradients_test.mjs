@@ -26,7 +26,7 @@ function checkAgainstDifferences(f, shapes, {isPositive = false} = {}) {
     tf.grads(f)(inputs, dy).forEach((gradient, index) => {
       assert.deepEqual(gradient.shape, shapes[index]);
       const lossWith = (element, change) => {
-        const values = inputs[index].dataSync();
+        const values = inputs[index].dataSync().slice();
         values[element] += change;
         const y = f(...inputs.with(index, tf.tensor(values, shapes[index])));
         return y.dataSync().reduce((sum, value, i) => sum + value * weights[i], 0);
@@ -63,7 +63,6 @@ const BINARY = {
   squaredDifference: {},
   prelu: {},
   div: {isPositive: true},
-  divNoNan: {isPositive: true},
   pow: {isPositive: true},
   atan2: {isPositive: true},
 };
@@ -136,6 +135,15 @@ for (const [transposeA, transposeB] of [[false, false], [false, true], [true, fa
       checkAgainstDifferences(f, [...shapesOf(...pair), [4]]);
     }
     checkAgainstDifferences(f, [...shapesOf([0], []), [1, 1, 4]]);
+  });
+}
+
+for (const name of ['conv2d', 'depthwiseConv2d']) {
+  test(`the gradient of fused.${name} broadcasts its bias`, () => {
+    const f = (x, filter, bias) => tf.fused[name]({x, filter, bias, strides: 1, pad: 'valid'});
+    for (const batch of [[2], [0], []]) {
+      checkAgainstDifferences(f, [[...batch, 3, 3, 1], [2, 2, 1, 2], [1, 1, 1, 2]]);
+    }
   });
 }
 

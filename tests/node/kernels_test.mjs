@@ -13,11 +13,11 @@ const passNames = (f) => weft.passes(() => void tf.tidy(f)).map((pass) => pass.n
 const stored = (length) => tf.tensor1d(new Float32Array(length).map((_, i) => i % 7));
 
 test("every kernel of tfjs's cpu backend is registered, and is native except Draw", () => {
-  const wanted = kernelsOf('cpu').sort();
+  const wanted = kernelsOf('cpu');
   assert.equal(wanted.length, 172);
-  assert.deepEqual(kernelsOf('weft').sort(), wanted);
-  const native = new Set(addon.kernelNames());
-  assert.deepEqual(wanted.filter((name) => !native.has(name)), ['Draw']);
+  const missingFrom = (names) => wanted.filter((name) => !names.includes(name));
+  assert.deepEqual(missingFrom(kernelsOf('weft')), []);
+  assert.deepEqual(missingFrom(addon.kernelNames()), ['Draw']);
 });
 
 test('an unmodified chain is one pass, through clone, cast and reshape', () => {
@@ -98,7 +98,7 @@ test('a bad call is a JavaScript error that says what is wrong', () => {
   const run = (name, inputs, attrs) => () => tf.engine().runKernel(name, inputs, attrs);
   const x = tf.ones([2, 3]);
   assert.throws(() => tf.sub(x, [1, 2, 3, 4]), {name: 'Error', message: /^sub: .*\[2,3\] and \[4\]/});
-  assert.throws(() => x.reshape([4]), /reshape: the 6 elements of shape \[2,3\]/);
+  assert.throws(() => tf.ones([0]).reshape([4]), /reshape: the 0 elements of shape \[0\]/);
   assert.throws(() => tf.neg(tf.ones(Array(17).fill(1))), /rank/);
   assert.throws(run('Add', {a: x}), /Add: input 'b' is missing/);
   assert.throws(run('Sum', {x}, {axis: {}}), /attribute 'axis' must be/);
