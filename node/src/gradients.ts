@@ -39,7 +39,8 @@ function mendFusedOps(): void {
       const mended: typeof gradFunc = (dy, saved) => {
         if (dy.size === 0) return shapes.map((shape) => tf.zeros(shape));
         // The third that each saves is its kernel's output, whose rank may not be the op's.
-        const stretched = gradFunc(tf.reshape(dy, (saved[2] as Tensor).shape), saved) as Tensor[];
+        const reshaped = tf.reshape(dy, (saved[2] as Tensor).shape) as typeof dy;
+        const stretched = gradFunc(reshaped, saved) as Tensor[];
         return shapes.map((shape, i) => sumTo(stretched[i] as Tensor, shape));
       };
       return {value, gradFunc: mended};

@@ -12,7 +12,7 @@ function counts() {
   return {numTensors, numDataBuffers, numBytes, numBytesStored, ids: tf.backend().numDataIds()};
 }
 
-test('values of each dtype come back as they went in, at each size that is copied its own way', () => {
+test('values come back as they went in, at each size that is copied its own way', () => {
   for (const length of [0, 1, 8, 9, 16, 17, 64, 65, 4095, 4096, 32768, 32769, 1300001]) {
     const floats = new Float32Array(length).map((_, i) => i / 2 - 7);
     const integers = new Int32Array(length).map((_, i) => 2 ** 31 - 1 - i);

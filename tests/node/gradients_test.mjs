@@ -115,20 +115,22 @@ test('the gradient of batchNorm broadcasts', () => {
   }
 });
 
-for (const [transposeA, transposeB] of [[false, false], [false, true], [true, false], [true, true]]) {
+const TRANSPOSES = [[false, false], [false, true], [true, false], [true, true]];
+
+for (const [transposeA, transposeB] of TRANSPOSES) {
   const shapesOf = (batchA, batchB) => [
     [...batchA, ...(transposeA ? [3, 2] : [2, 3])],
     [...batchB, ...(transposeB ? [4, 3] : [3, 4])],
   ];
   const batches = [[[], []], [[2], []], [[], [2]], [[2], [1]], [[0], [1]], [[2, 2], []]];
 
-  test(`the gradient of matMul broadcasts, transposing ${transposeA} and ${transposeB}`, () => {
+  test(`the gradient of matMul broadcasts, transposing ${[transposeA, transposeB]}`, () => {
     for (const pair of [...batches, [[2, 1], [3]]]) {
       checkAgainstDifferences((a, b) => tf.matMul(a, b, transposeA, transposeB), shapesOf(...pair));
     }
   });
 
-  test(`the gradient of fused.matMul broadcasts, transposing ${transposeA} and ${transposeB}`, () => {
+  test(`the gradient of fused.matMul broadcasts, transposing ${[transposeA, transposeB]}`, () => {
     const f = (a, b, bias) => tf.fused.matMul({a, b, bias, transposeA, transposeB});
     for (const pair of batches) {
       checkAgainstDifferences(f, shapesOf(...pair));
@@ -158,7 +160,8 @@ test('a mended gradient has a gradient, and leaks nothing', () => {
 const PROBE = `
   const probe = () => {
     const tf = require('@tensorflow/tfjs-core');
-    const gradients = tf.grads(tf.squaredDifference)([tf.tensor([[1, 2], [3, 4]]), tf.tensor([1, 0])]);
+    const inputs = [tf.tensor([[1, 2], [3, 4]]), tf.tensor([1, 0])];
+    const gradients = tf.grads(tf.squaredDifference)(inputs);
     console.log(tf.getBackend(), JSON.stringify(gradients.map((x) => x.arraySync())));
   };`;
 const RIGHT = 'weft [[[0,4],[4,8]],[-4,-12]]\n';

@@ -97,7 +97,7 @@ test('debug mode finds a NaN in a deferred result, and keeps the text of an erro
 test('a bad call is a JavaScript error that says what is wrong', () => {
   const run = (name, inputs, attrs) => () => tf.engine().runKernel(name, inputs, attrs);
   const x = tf.ones([2, 3]);
-  assert.throws(() => tf.sub(x, [1, 2, 3, 4]), {name: 'Error', message: /^sub: .*\[2,3\] and \[4\]/});
+  assert.throws(() => tf.sub(x, [1, 2, 3, 4]), /^Error: sub: .*\[2,3\] and \[4\]/);
   assert.throws(() => tf.ones([0]).reshape([4]), /reshape: the 0 elements of shape \[0\]/);
   assert.throws(() => tf.neg(tf.ones(Array(17).fill(1))), /rank/);
   assert.throws(run('Add', {a: x}), /Add: input 'b' is missing/);
@@ -133,7 +133,8 @@ test('pixels come from a canvas and are drawn on one', () => {
   };
   assert.deepEqual(drawn(tf.browser.fromPixels(pixels, 4)), [2, 1, [1, 2, 3, 4, 5, 6, 7, 8]]);
   assert.deepEqual(drawn(tf.tensor([[[0, 0.5, 1]]])), [1, 1, [0, 128, 255, 255]]);
-  assert.deepEqual(drawn(tf.tensor([[0.2]]), {imageOptions: {alpha: 0.4}}), [1, 1, [51, 51, 51, 102]]);
+  const faint = {imageOptions: {alpha: 0.4}};
+  assert.deepEqual(drawn(tf.tensor([[0.2]]), faint), [1, 1, [51, 51, 51, 102]]);
   assert.throws(() => drawn(tf.tensor([[1.5]])), /from 0 to 1, but one is 1.5/);
 });
 
@@ -157,9 +158,10 @@ test('a tfjs-layers model trains as it does on cpu, and leaks nothing', async (t
     const labels = tf.oneHot(images.sum([1, 2, 3]).greater(0).cast('int32'), 2);
     const fit = () => model.fit(images, labels, {epochs: 10, shuffle: false, verbose: 0});
     const first = await fit();
-    const {numTensors, numBytesStored} = tf.memory();
+    const inUse = () => [tf.memory().numTensors, tf.memory().numBytesStored];
+    const before = inUse();
     const second = await fit();
-    assert.deepEqual([tf.memory().numTensors, tf.memory().numBytesStored], [numTensors, numBytesStored]);
+    assert.deepEqual(inUse(), before);
     return [...first.history.loss, ...second.history.loss];
   };
   const [ours, theirs] = [await train('weft'), await train('cpu')];

@@ -15,8 +15,9 @@ before(() => {
   // What `prepack` would build is built already.
   const tarball = npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project).trim();
   fs.writeFileSync(inProject('package.json'), '{}');
-  npm(project, 'install', tarball, '--offline', '--legacy-peer-deps', '--cache', inProject('cache'));
-  fs.symlinkSync(path.join(ROOT, 'node_modules/@tensorflow'), inProject('node_modules/@tensorflow'));
+  npm(project, 'install', tarball, '--offline', '--legacy-peer-deps', '--cache', 'cache');
+  const peers = 'node_modules/@tensorflow';
+  fs.symlinkSync(path.join(ROOT, peers), inProject(peers));
 });
 after(() => fs.rmSync(project, {recursive: true}));
 

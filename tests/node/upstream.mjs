@@ -53,7 +53,7 @@ function record({fullName = 'at the top level', status, failedExpectations}) {
 }
 
 /** An error in `beforeAll`, `afterAll` or a `describe` belongs to no spec. */
-function recordStrayErrors(suite) {
+function recordStrays(suite) {
   if (suite.failedExpectations.length > 0) record({...suite, status: 'failed'});
 }
 
@@ -71,7 +71,7 @@ runner.exitOnCompletion = false;
 runner.jasmine.DEFAULT_TIMEOUT_INTERVAL = 20000;
 runner.env.configure({random: false, specFilter: (spec) => filter.test(spec.getFullName())});
 runner.clearReporters();
-runner.addReporter({specDone: record, suiteDone: recordStrayErrors, jasmineDone: recordStrayErrors});
+runner.addReporter({specDone: record, suiteDone: recordStrays, jasmineDone: recordStrays});
 await defineSpecs();
 await runner.execute();
 
