@@ -42,7 +42,16 @@ struct Matrices {
 };
 
 template <class T>
-void copyTile(const T* corner, T* target, const Axis& down, const Axis& across) {
+void copyTile(const T* corner, T* target, Axis down, Axis across) {
+  // Setting up a loop along a row as short as a pixel takes longer than copying it.
+  if (across.length <= 4 && down.length > across.length) {
+    for (int64_t column = 0; column < across.length; ++column) {
+      const T* in = corner + column * across.inStride;
+      T* out = target + column;
+      for (int64_t i = 0; i < down.length; ++i) out[i * down.outStride] = in[i * down.inStride];
+    }
+    return;
+  }
   for (int64_t row = 0; row < down.length; ++row) {
     const T* in = corner + row * down.inStride;
     T* out = target + row * down.outStride;

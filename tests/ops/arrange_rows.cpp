@@ -177,7 +177,10 @@ Calls stridedSliceCalls() {
        WEFT_CALL(stridedSlice(x[0], {-1, 1}, {0, 261}, {-1, 2})),
        "tf.stridedSlice(x[0], [-1, 1], [0, 261], [-1, 2])"},
   };
-  std::generate_n(std::back_inserter(calls), 60, randomStridedSlice);
+  for (int i = 0; i < 60; ++i) {
+    calls.push_back(randomStridedSlice());
+    calls.back().isSmooth = i % 3 == 0;  // Finite differences of them all take seconds.
+  }
   return calls;
 }
 
