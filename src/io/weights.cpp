@@ -40,7 +40,8 @@ Path findShard(const Path& manifest, const std::string& name) {
   Path shard = isBeside ? beside : folders[1] / name;
   const Path real = resolved(shard);
   const auto holdsIt = [&](const Path& folder) {
-    return std::ranges::mismatch(folder, real).in1 == folder.end();
+    return std::mismatch(folder.begin(), folder.end(), real.begin(), real.end()).first ==
+           folder.end();
   };
   if (std::ranges::none_of(folders, holdsIt)) {
     fail(manifest.string(), "'{}' is a link to a file outside the manifest's folder", name);
@@ -119,7 +120,7 @@ struct Disposable : std::vector<Path> {
 
 /// The manifest that a save replaces.
 struct Replaced {
-  std::string text;  ///< Empty if there is none, or the file is something else.
+  std::string text;  ///< Empty if there is none.
   std::vector<Path> ownShards;
 
   explicit Replaced(const Path& target) {
@@ -130,7 +131,7 @@ struct Replaced {
     try {
       groups = manifest::parse(text, target.string());
     } catch (const Error&) {
-      text.clear();
+      return;  // Then no shard is known to be its own.
     }
     // Files that were named in any other way may be another manifest's too.
     const std::string stem = target.stem().string() + '.';

@@ -159,7 +159,9 @@ std::vector<Group> parse(std::string_view text, std::string_view source) try {
 
 std::string format(const std::vector<Group>& groups, std::string_view replaced,
                    std::string_view source) try {
-  json whole = replaced.empty() ? json::object() : json::parse(replaced);
+  expectShallow(replaced, source);
+  json whole = json::parse(replaced, nullptr, false);
+  if (!whole.is_structured()) whole = json::object();
   json& list = whole.is_array() ? whole : whole[kKey];
   list = json::array();
   for (const Group& group : groups) {

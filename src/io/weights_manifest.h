@@ -25,8 +25,7 @@ struct Group {
 /// The groups of a model.json or a bare manifest. Every part is checked, and no name is repeated.
 std::vector<Group> parse(std::string_view text, std::string_view source);
 
-/// The text of a manifest. It keeps the form, and all the other members, of `replaced`, which is
-/// empty or a text that `parse` accepts.
+/// The text of a manifest. If `replaced` is JSON, it keeps that form and all its other members.
 std::string format(const std::vector<Group>& groups, std::string_view replaced,
                    std::string_view source);
 

@@ -253,6 +253,15 @@ TEST_F(WeightFiles, ReplaceOnlyTheWeightsOfAModel) {
   std::filesystem::copy(model, at("copy.json"));
   writeWeights(at("copy.json"), {{"w", 3}});
   EXPECT_SAME(readWeights(model)["w"], 2);
+
+  for (const auto& [before, start] :
+       {std::pair{R"({"modelTopology": 1})", R"({"modelTopology":1,)"},
+        std::pair{"[]", R"([{"paths")"}, std::pair{"{ damaged", R"({"weightsManifest")"}}) {
+    writeFile(model, before);
+    writeWeights(model, {{"w", 4}});
+    EXPECT_TRUE(readFile(model).starts_with(start)) << before;
+    EXPECT_SAME(readWeights(model)["w"], 4);
+  }
 }
 
 TEST_F(WeightFiles, AreWholeToAReaderWhileTheyAreSaved) {
