@@ -57,10 +57,10 @@ const KERNELS_BY_INPUTS: Record<string, string> = {
 };
 
 /** These return a list even when it has one tensor. */
-const RETURNS_LIST = /^(SplitV|Unpack)$/;
+const RETURNS_LIST = /^(RaggedGather|SplitV|Unpack)$/;
 
 /** tfjs's tests compare the errors of these with whole texts, which don't start with an op. */
-const HAS_BARE_ERRORS = /^(Einsum|SparseFillEmptyRows|SparseReshape|SparseSegment.*)$/;
+const HAS_BARE_ERRORS = /^(Einsum|Ragged(Gather|Range)|Sparse(FillEmptyRows|Reshape|Segment.*))$/;
 
 type OrderedInputs = (TensorInfo | undefined)[];
 
