@@ -26,11 +26,6 @@ class Data {
   ) {}
 }
 
-/** tfjs counts a complex tensor as itself and its two parts. */
-function dataIdsIn({dtype}: Stored): number {
-  return dtype === 'complex64' ? 3 : 1;
-}
-
 /** Keeps tfjs's dataIds and reference counts for tensors whose values are in the addon. */
 export class WeftBackend extends KernelBackend implements Store {
   /** By handle. Flags, since pointers from here to short-lived objects would slow the collector. */
@@ -39,7 +34,7 @@ export class WeftBackend extends KernelBackend implements Store {
   #numDataIds = 0;
 
   #add(stored: Stored, refCount = 1): Data {
-    this.#numDataIds += dataIdsIn(stored);
+    this.#numDataIds++;
     this.#isHeld[stored.handle] = true;
     return new Data(this, stored, refCount);
   }
@@ -98,7 +93,7 @@ export class WeftBackend extends KernelBackend implements Store {
     if (--data.refCount > 0 && !force) return false;
     data.owner = undefined;
     this.#isHeld[data.stored.handle] = false;
-    this.#numDataIds -= dataIdsIn(data.stored);
+    this.#numDataIds--;
     addon.release(data.stored.handle);
     return true;
   }
