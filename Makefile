@@ -5,7 +5,7 @@ export IMAGE
 
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
 
-.PHONY: build demo test sanitize web web-test bench lint format clean
+.PHONY: build demo test sanitize web web-test bench lint format reference clean
 .NOTPARALLEL:
 
 build:
@@ -55,13 +55,15 @@ bench:
 
 lint: node_modules
 	@scripts/packages.sh build test bench lint
-	cmake --preset release --log-level=WARNING -B build-lint -DWEFT_BUILD_TESTS=ON \
-	  -DWEFT_BUILD_BENCH=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_CXX_COMPILER=clang++-16
+	cmake --preset lint --log-level=WARNING
 	scripts/lint.sh
 
 format:
 	@scripts/packages.sh lint
 	git ls-files -z '*.cpp' '*.cc' '*.h' | xargs -0 clang-format-16 -i
+
+reference:
+	$(PYTHON) scripts/reference.py > docs/reference.md
 
 clean:
 	rm -rf build build-*

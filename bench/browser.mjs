@@ -40,7 +40,7 @@ const isTfjs = process.argv[2] === 'tfjs';
 await withPage('scripts/blank.html', process.env.WEFT_BENCH_DRIVER ?? 'system', async (page) => {
   for await (const line of createInterface({input: process.stdin})) {
     await page.reload();
-    if (isTfjs) await page.addScriptTag({url: '/bench/node_modules/@tensorflow/tfjs/dist/tf.min.js'});
+    if (isTfjs) await page.addScriptTag({url: '/node_modules/@tensorflow/tfjs/dist/tf.min.js'});
     console.log(await page.evaluate(isTfjs ? timeTfjs : timeWeft, JSON.parse(line)));
   }
 });

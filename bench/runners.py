@@ -12,7 +12,7 @@ from pathlib import Path
 from report import Results, Workload
 
 HERE = Path(__file__).resolve().parent
-HAS_TFJS = (HERE / "node_modules/@tensorflow/tfjs").exists()
+HAS_TFJS = (HERE.parent / "node_modules/@tensorflow/tfjs").exists()
 
 # Some machines pin these to an old CPU's kernels, which would slow NumPy unfairly.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}

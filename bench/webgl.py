@@ -53,9 +53,8 @@ def run_natively(build: Path, workloads: list[Workload], rounds: int) -> None:
 
 
 def run_in_browser(workloads: list[Workload], rounds: int) -> None:
-    needs = ["build-web/bench/weft_bench.mjs", "node_modules/playwright-core"]
-    if not HAS_TFJS or not all((HERE.parent / path).exists() for path in needs):
-        print("webgl in Chromium: not run. It needs `make web node_modules` and `npm install --prefix bench`.")
+    if not HAS_TFJS or not (HERE.parent / "build-web/bench/weft_bench.mjs").exists():
+        print("webgl in Chromium: not run. It needs `make web`.")
         return
     script = ["node", str(HERE / "browser.mjs")]
     results = time_all({"webgl": [*script, "weft"], "tfjs": [*script, "tfjs"]}, workloads, rounds)

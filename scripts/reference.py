@@ -1,0 +1,108 @@
+"""Prints docs/reference.md, from the comments and declarations in the public headers."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+HEADERS = Path(__file__).resolve().parent.parent / "include/weft"
+
+SECTIONS = {
+    "create": "Making tensors",
+    "random": "Random numbers",
+    "elementwise": "Element-wise ops",
+    "reduce": "Reductions",
+    "statistics": "Statistics",
+    "scan": "Running totals",
+    "arrange": "Arranging",
+    "indexing": "Indexing",
+    "search": "Searching and counting",
+    "matmul": "Matrix products",
+    "linalg": "Linear algebra",
+    "window": "Windows",
+    "conv": "Convolutions",
+    "fused": "Fused ops",
+    "pool": "Pooling",
+    "normalize": "Normalising",
+    "nn": "Layers",
+    "losses": "Losses",
+    "image_ops": "Images",
+    "spectral": "Fourier transforms",
+    "signal": "Signals",
+    "sparse": "Sparse tensors",
+    "ragged": "Ragged tensors",
+    "strings": "Strings",
+    "gradients": "Gradients",
+    "variable": "Variables",
+    "train": "Optimizers",
+    "weights": "Weight files",
+}
+
+
+def prose(comment: str) -> str:
+    text = " ".join(line.lstrip("/ ") for line in comment.splitlines())
+    return re.sub(r"`[^`]*`|([*<|\[])", lambda m: f"\\{m[1]}" if m[1] else m[0], text)
+
+
+def table_of_rows() -> str:
+    rows = re.findall(r"^(///.*)\nWEFT_(UNARY|BINARY)\((\w+), (\w+)", (HEADERS / "elementwise.def").read_text(), re.M)
+    lines = [
+        f"| `{name}({'x' if arity == 'UNARY' else 'a, b'})` | {prose(comment)} | {kernel} |"
+        for comment, arity, name, kernel in rows
+    ]
+    strict = re.findall(r"^WEFT_STRICT\((\w+)", (HEADERS / "strict.def").read_text(), re.M)
+    names = ", ".join(f"`{name}Strict`" for name in strict)
+    return "\n".join(["| Op | Result | Kernel |", "|---|---|---|", *lines, "", f"These refuse unequal shapes: {names}."])
+
+
+def paragraphs(source: str) -> Iterator[tuple[str, str]]:
+    """Each run of declarations that a blank line ends, with its namespace."""
+    source = re.sub(r"^namespace detail \{.*?^\}[^\n]*", "", source, flags=re.M | re.S)
+    source = re.sub(r"^ (private|protected):.*?^\};", "};", source, flags=re.M | re.S)
+    namespaces: list[str] = []
+    lines: list[str] = []
+    depth = 0
+    for line in [*source.splitlines(), ""]:
+        opened = re.match(r"namespace ([\w:]+) \{", line)
+        closed = line.startswith("}  // namespace")
+        if depth == 0 and (opened or closed or not line):
+            if lines:
+                yield "::".join(namespaces), "\n".join(lines)
+            lines = []
+            namespaces = namespaces + [opened[1]] if opened else namespaces[:-1] if closed else namespaces
+        elif depth > 0 or not re.match(r"#|// ", line):
+            lines.append(line)
+            code = line.split("//")[0]
+            depth += code.count("{") - code.count("}")
+
+
+def without_bodies(code: str) -> str:
+    return re.sub(r"^([^\s/](?:.|\n {5})*\)) \{\n(?:  .*\n|\n)*?\}$", r"\1;", code, flags=re.M)
+
+
+def section(header: str) -> Iterator[str]:
+    source = (HEADERS / f"{header}.h").read_text()
+    yield f"## {SECTIONS[header]}"
+    yield f"`<weft/{header}.h>`. {prose(source.split('#pragma once')[0])}"
+    if header == "elementwise":
+        yield table_of_rows()
+    blocks: dict[str, list[str]] = {}
+    for namespace, code in paragraphs(source):
+        if "operator" not in code.split("(")[0]:
+            blocks.setdefault(namespace, []).append(without_bodies(code))
+    for namespace, declarations in blocks.items():
+        yield "\n".join([f"```c++\n// In {namespace}\n", "\n\n".join(declarations), "```"])
+
+
+def reference() -> str:
+    contents = " · ".join(f"[{title}](#{title.lower().replace(' ', '-')})" for title in SECTIONS.values())
+    start = [
+        "# Op reference",
+        "`make reference` writes this page from the headers. Names, arguments and defaults are tfjs's;\n"
+        "[what differs](tfjs.md) has a page of its own.",
+        contents,
+    ]
+    return "\n\n".join(start + [part for header in SECTIONS for part in section(header)]) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")
