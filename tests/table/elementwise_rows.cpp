@@ -222,7 +222,7 @@ std::vector<Row> elementwiseRows() {
       UNARY(tanh, floats, REAL(std::tanh(a)), 4),
       UNARY(asinh, floats, REAL(std::asinh(a)), 4),
       // Emscripten's acosh gives a number far below -1.
-      UNARY(acosh, floats, REAL(a < 1 ? kNaN : std::acosh(a)), 4, {1.2, 5}),
+      UNARY(acosh, floats, REAL(a < 1 ? NAN : std::acosh(a)), 4, {1.2, 5}),
       UNARY(atanh, floats, REAL(std::atanh(a)), 4, kUnit),
 
       UNARY(sigmoid, floats, REAL(1 / (1 + std::exp(-a))), 4),
