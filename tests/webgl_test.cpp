@@ -116,6 +116,16 @@ TEST_F(WebGl, DividesIndicesExactlyUpToTheLargestSize) {
   }
 }
 
+TEST_F(WebGl, BroadcastsExactlyOnBothSidesOfTheSizeWhereDivisionChanges) {
+  for (const int64_t columns : {4, 28, 1236, 4093, 2000004}) {
+    for (const int64_t rows : {(1 << 23) / columns, (1 << 23) / columns + 1}) {
+      const auto counting = [](int64_t count) { return range(0, count, 1, DType::int32); };
+      const Tensor flat = (counting(rows) * ints(columns)).reshape({rows, 1}) + counting(columns);
+      EXPECT_SAME(all(flat.reshape({-1}) == counting(rows * columns)), true) << columns;
+    }
+  }
+}
+
 TEST_F(WebGl, RunsAUsersSnippet) {
   const BinaryOp gap = binaryKernel("gap", {"return (a - b) * (a - b); // }"});
   EXPECT_SAME(gap({{1}, {5}}, {2, 3, 4}), {{1, 4, 9}, {9, 4, 1}});

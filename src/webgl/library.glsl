@@ -43,6 +43,17 @@ ivec4 quotient(ivec4 i, int d, int reciprocal) {
   return q + max(ivec4((vec4(rest) + 0.5) * intBitsToFloat(reciprocal)), ivec4(greaterThanEqual(rest, ivec4(d))));
 }
 int quotient(int i, int d, int reciprocal) { return quotient(ivec4(i), d, reciprocal).x; }
+// For the elements of one texel, which are so close that one true division serves them all.
+ivec4 quotientOfTexel(ivec4 i, int d, int reciprocal) {
+  int q = quotient(i.x, d, reciprocal);
+  return q + ivec4(greaterThanEqual(i, ivec4(q * d + d)));
+}
+ivec4 quotientOfTexelByFew(ivec4 i, int d, int reciprocal) {
+  int q = quotient(i.x, d, reciprocal);
+  return q + ivec4((vec4(i - q * d) + 0.5) * intBitsToFloat(reciprocal));
+}
+// For i below 2^23 and d a multiple of 4, where rounding can't reach from a texel's middle to its edge.
+int quotientOfSmall(int i, int reciprocal) { return int(float((i & ~3) + 2) * intBitsToFloat(reciprocal)); }
 
 ivec4 fetch(isampler2D t, int shift, int texel) {
   return texelFetch(t, ivec2(texel & ((1 << shift) - 1), texel >> shift), 0);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "base/fail.h"
 #include "program/op_table.h"
 #include "webgl/snippet.h"
@@ -9,20 +11,36 @@
 namespace weft::webgl {
 namespace {
 
-/// The input's index for the result's index `from`, which is an `int` or an `ivec4`. The steps are
-/// multiplied out into a sum, so that no division waits for another.
-std::string sourceIndex(Shader& shader, const std::string& from, const Broadcast& steps,
-                        int64_t size) {
-  std::string index = from;
+/// Whose index is wanted: the texel's first element's, as an `int`, where every divisor is a
+/// multiple of 4; or as an `ivec4` those of a texel's four elements, or of any four.
+enum class Indices : uint8_t { first, texel, scattered };
+
+/// GLSL that divides them, in the cheapest way that is exact.
+std::string quotient(Shader& shader, Indices indices, int64_t divisor, int64_t size) {
+  constexpr int64_t kSmallSize = int64_t{1} << 23;
+  if (divisor == 1) return indices == Indices::first ? "at.x" : "at";
+  if (divisor == size) return "0";
+  if (indices == Indices::first && size <= kSmallSize) {
+    const auto reciprocal = static_cast<float>(1 / static_cast<double>(divisor));
+    return fmt::format("quotientOfSmall(at.x, {})",
+                       shader.integer(std::bit_cast<int32_t>(reciprocal)));
+  }
+  const char* start = indices == Indices::first       ? "quotient(at.x"
+                      : indices == Indices::scattered ? "quotient(at"
+                      : divisor < 4                   ? "quotientOfTexelByFew(at"
+                                                      : "quotientOfTexel(at";
+  return fmt::format("{}, {})", start, shader.divisor(divisor));
+}
+
+/// The input's index for the result's. The steps are multiplied out into a sum, so that no division
+/// waits for another.
+std::string sourceIndex(Shader& shader, Indices indices, const Broadcast& steps, int64_t size) {
+  std::string index = quotient(shader, indices, 1, size);
   int64_t repeats = 1;
   for (size_t i = steps.size(); i-- > 0; repeats *= steps[i].times) {
     const auto [run, times] = steps[i];
-    const auto over = [&](int64_t divisor) -> std::string {
-      if (divisor == 1) return from;
-      return divisor == size ? "0" : fmt::format("quotient({}, {})", from, shader.divisor(divisor));
-    };
-    const std::string periods = over(run * times);
-    const std::string runs = over(run);
+    const std::string periods = quotient(shader, indices, run * times, size);
+    const std::string runs = quotient(shader, indices, run, size);
     index += fmt::format(" + ({} - {}) * {}", periods, runs, shader.integer(run / repeats));
   }
   return index;
@@ -50,11 +68,12 @@ void writeInput(Shader& shader, int value, const Buffer& input, const Broadcast&
   const bool isOneValue =
       isTexel && !isAligned && steps.back().run == 1 && steps.back().times % 4 == 0;
   if (isAligned || isOneValue) {
-    shader.line("int {} = {};", index, sourceIndex(shader, "at.x", steps, size));
+    shader.line("int {} = {};", index, sourceIndex(shader, Indices::first, steps, size));
     return isAligned ? shader.line("ivec4 v{} = fetch({}, {} >> 2);", value, sampler, index)
                      : shader.line("ivec4 v{} = ivec4(pick({}, {}));", value, sampler, index);
   }
-  shader.line("ivec4 {} = {};", index, sourceIndex(shader, "at", steps, size));
+  shader.line("ivec4 {} = {};", index,
+              sourceIndex(shader, isTexel ? Indices::texel : Indices::scattered, steps, size));
   if (input.size() < 4)
     return shader.line("ivec4 v{} = lane(fetch({}, 0), {});", value, sampler, index);
   const bool isClose = isTexel && steps.size() == 1 && steps[0].run < 4;
