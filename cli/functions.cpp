@@ -78,6 +78,33 @@ const std::map<std::string_view, Function>& functions() {
           return oneHot(a.tensor(0), a.integer(1), a.number(2, 1), a.number(3, 0),
                         a.dtype(4, DType::int32));
         }}},
+      {"stack", {2, [](Args a) { return stack(a.tensors(0), a.integer(1, 0)); }}},
+      {"tile", {2, [](Args a) { return tile(a.tensor(0), a.integers(1)); }}},
+      {"reverse", {2, [](Args a) { return reverse(a.tensor(0), a.axes(1)); }}},
+
+      {"matMul",
+       {4, [](Args a) { return matMul(a.tensor(0), a.tensor(1), a.flag(2), a.flag(3)); }}},
+      {"dot", kBinary<dot>},
+      {"outerProduct", kBinary<outerProduct>},
+      {"softmax", {2, [](Args a) { return softmax(a.tensor(0), a.integer(1, -1)); }}},
+      {"logSoftmax", {2, [](Args a) { return logSoftmax(a.tensor(0), a.integer(1, -1)); }}},
+      {"logSumExp", kReduction<logSumExp>},
+      {"euclideanNorm", kReduction<euclideanNorm>},
+      {"cumsum",
+       {4,
+        [](Args a) {
+          return cumsum(a.tensor(0), a.integer(1, 0), {a.flag(2), a.flag(3)});
+        }}},
+      {"cumprod",
+       {4,
+        [](Args a) {
+          return cumprod(a.tensor(0), a.integer(1, 0), {a.flag(2), a.flag(3)});
+        }}},
+      {"resizeBilinear",
+       {4,
+        [](Args a) {
+          return image::resizeBilinear(a.tensor(0), a.integers(1), {a.flag(2), a.flag(3)});
+        }}},
 
       {"zeros", {2, [](Args a) { return zeros(a.integers(0), a.dtype(1, DType::float32)); }}},
       {"ones", {2, [](Args a) { return ones(a.integers(0), a.dtype(1, DType::float32)); }}},

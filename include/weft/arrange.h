@@ -91,13 +91,4 @@ Tensor batchToSpaceND(const Tensor& x, const PerAxis& blockShape,
 /// Spreads each pixel's channels over a square of pixels, in images that are "NHWC" or "NCHW".
 Tensor depthToSpace(const Tensor& x, int64_t blockSize, std::string_view dataFormat = "NHWC");
 
-/// The slices of x along `axis` that the int32 `indices` name. An index out of range is an error.
-/// The first `batchDims` axes of x and of `indices` are paired up.
-Tensor gather(const Tensor& x, const Tensor& indices, int axis = 0, int batchDims = 0);
-
-/// A new last axis of length `depth` that is `on` at each int32 index, and `off` elsewhere.
-/// An index out of range gives a row that is all `off`.
-Tensor oneHot(const Tensor& indices, int64_t depth, double on = 1, double off = 0,
-              DType dtype = DType::int32);
-
 }  // namespace weft

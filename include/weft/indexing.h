@@ -6,6 +6,15 @@
 
 namespace weft {
 
+/// The slices of x along `axis` that the int32 `indices` name. An index out of range is an error.
+/// The first `batchDims` axes of x and of `indices` are paired up.
+Tensor gather(const Tensor& x, const Tensor& indices, int axis = 0, int batchDims = 0);
+
+/// A new last axis of length `depth` that is `on` at each int32 index, and `off` elsewhere.
+/// An index out of range gives a row that is all `off`.
+Tensor oneHot(const Tensor& indices, int64_t depth, double on = 1, double off = 0,
+              DType dtype = DType::int32);
+
 /// The slices of x that the rows of `indices` name.
 Tensor gatherND(const Tensor& x, const Tensor& indices);
 

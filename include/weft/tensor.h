@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/chained.h>
 #include <weft/dtype.h>
 #include <weft/literal.h>
 #include <weft/shape.h>
@@ -12,12 +13,10 @@
 namespace weft {
 
 class Node;
-class Tensor;
-using Tensors = std::vector<Tensor>;
 
 /// An immutable array of any rank. Copies share the data, which is freed with the last of them.
 /// A tensor may be read from many threads at once.
-class Tensor {
+class Tensor : public Chained<Tensor> {
  public:
   /// A tensor with no value yet. Using it in an op is an error.
   Tensor() = default;
@@ -59,45 +58,6 @@ class Tensor {
 
   /// Writes `toString` and a newline to standard output.
   void print(bool verbose = false) const;
-
-  // Every op chains: `a.op(b)` is `op(a, b)`.
-#define WEFT_UNARY(name, ...) Tensor name() const;
-#define WEFT_BINARY(name, ...) Tensor name(const Tensor& b) const;
-#define WEFT_OTHER(...)
-#include <weft/elementwise.def>
-  Tensor leakyRelu(double alpha = 0.2) const;
-  Tensor step(double alpha = 0) const;
-  Tensor clipByValue(double low, double high) const;
-  /// This tensor where `condition` holds, and `b` elsewhere.
-  Tensor where(const Tensor& condition, const Tensor& b) const;
-  Tensor cast(DType dtype) const;
-  Tensor real() const;
-  Tensor imag() const;
-#define WEFT_STRICT(name) Tensor name##Strict(const Tensor& b) const;
-#include <weft/strict.def>
-
-  Tensor sum(const Axes& axes = {}, bool keepDims = false) const;
-  Tensor mean(const Axes& axes = {}, bool keepDims = false) const;
-  Tensor prod(const Axes& axes = {}, bool keepDims = false) const;
-  Tensor min(const Axes& axes = {}, bool keepDims = false) const;
-  Tensor max(const Axes& axes = {}, bool keepDims = false) const;
-  Tensor all(const Axes& axes = {}, bool keepDims = false) const;
-  Tensor any(const Axes& axes = {}, bool keepDims = false) const;
-  Tensor argMin(int axis = 0) const;
-  Tensor argMax(int axis = 0) const;
-
-  Tensor reshape(const Shape& shape) const;
-  Tensor expandDims(int axis = 0) const;
-  Tensor squeeze(const Axes& axes = {}) const;
-  Tensor broadcastTo(const Shape& shape) const;
-  Tensor transpose(const Axes& order = {}) const;
-  Tensor slice(const PerAxis& begin, const PerAxis& size = {}) const;
-  Tensor pad(const std::vector<std::array<int64_t, 2>>& paddings, double value = 0) const;
-  Tensor concat(const Tensor& other, int axis = 0) const;
-  Tensor gather(const Tensor& indices, int axis = 0, int batchDims = 0) const;
-  Tensor oneHot(int64_t depth, double on = 1, double off = 0, DType dtype = DType::int32) const;
-  Tensor zerosLike() const;
-  Tensor onesLike() const;
 
  private:
   friend struct TensorAccess;

@@ -13,7 +13,7 @@ struct VariableOptions {
 
 /// A place that holds a tensor of one shape and dtype. It stands wherever a tensor can, for the
 /// value it has at that moment. Copies are the same variable, and any thread may read or assign it.
-class Variable {
+class Variable : public Chained<Variable> {
  public:
   explicit Variable(const Tensor& initialValue, VariableOptions options = {});
   // There are no moves, so that a variable is never empty.
@@ -52,47 +52,6 @@ class Variable {
   }
   std::string toString(bool verbose = false) const { return value().toString(verbose); }
   void print(bool verbose = false) const { value().print(verbose); }
-
-#define WEFT_CHAIN(name, parameters, ...) \
-  Tensor name parameters const { return value().name(__VA_ARGS__); }
-#define WEFT_UNARY(name, ...) WEFT_CHAIN(name, (), )
-#define WEFT_BINARY(name, ...) WEFT_CHAIN(name, (const Tensor& b), b)
-#define WEFT_OTHER(...)
-#include <weft/elementwise.def>
-#define WEFT_STRICT(name) WEFT_CHAIN(name##Strict, (const Tensor& b), b)
-#include <weft/strict.def>
-  WEFT_CHAIN(leakyRelu, (double alpha = 0.2), alpha)
-  WEFT_CHAIN(step, (double alpha = 0), alpha)
-  WEFT_CHAIN(clipByValue, (double low, double high), low, high)
-  WEFT_CHAIN(where, (const Tensor& condition, const Tensor& b), condition, b)
-  WEFT_CHAIN(cast, (DType dtype), dtype)
-  WEFT_CHAIN(real, (), )
-  WEFT_CHAIN(imag, (), )
-  WEFT_CHAIN(sum, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
-  WEFT_CHAIN(mean, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
-  WEFT_CHAIN(prod, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
-  WEFT_CHAIN(min, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
-  WEFT_CHAIN(max, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
-  WEFT_CHAIN(all, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
-  WEFT_CHAIN(any, (const Axes& axes = {}, bool keepDims = false), axes, keepDims)
-  WEFT_CHAIN(argMin, (int axis = 0), axis)
-  WEFT_CHAIN(argMax, (int axis = 0), axis)
-  WEFT_CHAIN(reshape, (const Shape& shape), shape)
-  WEFT_CHAIN(expandDims, (int axis = 0), axis)
-  WEFT_CHAIN(squeeze, (const Axes& axes = {}), axes)
-  WEFT_CHAIN(broadcastTo, (const Shape& shape), shape)
-  WEFT_CHAIN(transpose, (const Axes& order = {}), order)
-  WEFT_CHAIN(slice, (const PerAxis& begin, const PerAxis& size = {}), begin, size)
-  WEFT_CHAIN(pad, (const std::vector<std::array<int64_t, 2>>& paddings, double with = 0), paddings,
-             with)
-  WEFT_CHAIN(concat, (const Tensor& other, int axis = 0), other, axis)
-  WEFT_CHAIN(gather, (const Tensor& indices, int axis = 0, int batchDims = 0), indices, axis,
-             batchDims)
-  WEFT_CHAIN(oneHot, (int64_t depth, double on = 1, double off = 0, DType dtype = DType::int32),
-             depth, on, off, dtype)
-  WEFT_CHAIN(zerosLike, (), )
-  WEFT_CHAIN(onesLike, (), )
-#undef WEFT_CHAIN
 
  private:
   struct State;

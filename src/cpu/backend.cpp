@@ -121,7 +121,6 @@ void registerBackend() {
   registerUnrealKernels();
   registerMatMulKernels();
   registerConvKernels();
-  registerDepthwiseKernels();
   registerPoolKernels();
   registerDilationKernels();
   registerNormalizeKernels();

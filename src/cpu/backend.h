@@ -14,7 +14,6 @@ void registerIndexingKernels();
 void registerUnrealKernels();
 void registerMatMulKernels();
 void registerConvKernels();
-void registerDepthwiseKernels();
 void registerPoolKernels();
 void registerDilationKernels();
 void registerNormalizeKernels();

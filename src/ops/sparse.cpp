@@ -1,6 +1,7 @@
 #include <weft/arrange.h>
 #include <weft/create.h>
 #include <weft/elementwise.h>
+#include <weft/indexing.h>
 #include <weft/sparse.h>
 
 #include "engine/run_kernel.h"

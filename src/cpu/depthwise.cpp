@@ -1,7 +1,0 @@
-#include "cpu/backend.h"
-
-namespace weft::cpu {
-
-void registerDepthwiseKernels() {}
-
-}  // namespace weft::cpu
