@@ -28,7 +28,7 @@ Tensor clipByValue(const Tensor& x, double low, double high);
 Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b);
 
 /// x in another dtype. To int32 it truncates and saturates, and NaN gives 0.
-/// To bool it tests for non-zero. From complex64 to a number it takes the real part.
+/// To bool it tests for non-zero. From complex64 it takes the real part.
 Tensor cast(const Tensor& x, DType dtype);
 
 /// The complex64 tensor that has these parts.

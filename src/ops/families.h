@@ -31,6 +31,5 @@ void registerSuppression();
 void registerSpectral();
 void registerSparse();
 void registerRagged();
-void registerStrings();
 
 }  // namespace weft::ops

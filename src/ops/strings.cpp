@@ -2,7 +2,6 @@
 #include <weft/strings.h>
 
 #include "engine/run_kernel.h"
-#include "ops/families.h"
 
 namespace weft::string {
 
@@ -37,4 +36,3 @@ Tensor staticRegexReplace(const Tensor& input, std::string_view pattern, std::st
 }  // namespace weft::string
 
 // No gradient flows through a string, and none of these kernels is composed.
-void weft::ops::registerStrings() {}

@@ -39,7 +39,6 @@ void registerBuiltins() {
   ops::registerSpectral();
   ops::registerSparse();
   ops::registerRagged();
-  ops::registerStrings();
 }
 
 }  // namespace weft
