@@ -5,7 +5,7 @@ export IMAGE
 
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
 
-.PHONY: build demo test sanitize web web-test bench lint format reference clean
+.PHONY: build demo node test sanitize web web-test bench lint format reference clean
 .NOTPARALLEL:
 
 build:
@@ -16,10 +16,13 @@ build:
 demo: build
 	build/examples/quantize "$$IMAGE" build/quantized.png
 
-test: node_modules
+node: node_modules
+	npm run build
+
+test: node
 	@scripts/packages.sh build test
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
-	cmake --build build --target weft_cli quantize weft_tests weft_op_tests
+	cmake --build build --target weft_cli quantize train weft_tests weft_op_tests
 	$(CTEST) build
 
 sanitize: node_modules
@@ -46,7 +49,7 @@ node_modules: package-lock.json
 	@scripts/packages.sh node
 	npm ci --no-audit --no-fund
 
-bench:
+bench: node
 	@scripts/packages.sh build bench gl
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_BENCH=ON
 	cmake --build build --target benchmarks weft_cli

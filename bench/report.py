@@ -24,8 +24,8 @@ class Results:
         times = [self.ms[peer][name] for peer in peers if name in self.ms.get(peer, {})]
         return min(times) / self.ms[self.subject][name] if times else None
 
-    def mean(self, runner: str, group: str) -> float | None:
-        ratios = [r for name in self.names(group) if (r := self.ratio(runner, name))]
+    def mean(self, runner: str, *groups: str) -> float | None:
+        ratios = [r for name in self.names(*groups) if (r := self.ratio(runner, name))]
         return geometric_mean(ratios) if ratios else None
 
 

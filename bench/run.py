@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import node
 import report
 import webgl
 from report import Results, Target, Workload
@@ -106,7 +107,7 @@ def run_on_cpu(options: argparse.Namespace, workloads: list[Workload]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parent / "build")
-    parts = ["cpu", "webgl", "browser"]
+    parts = ["cpu", "node", "webgl", "browser"]
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="", help="a pattern for workloads' names or groups")
@@ -123,6 +124,8 @@ def main() -> None:
     print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
     if "cpu" in options.parts:
         run_on_cpu(options, workloads)
+    if "node" in options.parts:
+        node.run(options.build, [w for w in workloads if w["group"] != "general"], options.rounds)
     aimed = [w for w in workloads if w["group"] in ("single", "chain")]
     if "webgl" in options.parts:
         webgl.run_natively(options.build, aimed, options.rounds)

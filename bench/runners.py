@@ -61,7 +61,8 @@ def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: 
             samples: dict[str, list[float]] = {}
             for turn in range(rounds):
                 for name, runner in runners.items():
-                    if turn > 0 and name == "tfjs wasm":  # Too far behind for noise to matter.
+                    # These are too far behind for noise to matter, unless the work is tiny.
+                    if turn > 0 and name.startswith("tfjs ") and workload["group"] != "overhead":
                         continue
                     if (answer := runner.ask(workload)) is not None:
                         samples.setdefault(name, []).append(answer)

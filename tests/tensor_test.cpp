@@ -70,6 +70,21 @@ TEST(Tensor, HasOperatorsWithNumbersOnEitherSide) {
   EXPECT_SAME(a.where(a < 2, 0), {1, 0, 0});
 }
 
+TEST(Tensor, ChainsItsOpsAndSoDoesAVariable) {
+  const Tensor x = range(0, 36).reshape({1, 3, 4, 3});
+  const Tensor filter = range(0, 24).reshape({2, 2, 3, 2});
+  const Tensor expected = softmax(
+      reshape(maxPool(conv2d(x, filter, 1, "same", {.dilations = 2}), 2, 1, "valid"), {-1}) / 999);
+  const auto chain = [&](const auto& start) {
+    const Tensor pooled = start.conv2d(filter, 1, "same", {.dilations = 2}).maxPool(2, 1, "valid");
+    return pooled.flatten().div(999).softmax();
+  };
+  EXPECT_SAME(chain(x), expected);
+  EXPECT_SAME(chain(variable(x)), expected);
+  EXPECT_SAME(tensor({1, 2}).stack({3, 4}, 1).cumsum(0, {.reverse = true}), {{3, 7}, {2, 4}});
+  EXPECT_SAME(tensor({3, 9, 4}).split({2, 1})[0].topk().indices, ints({1}));
+}
+
 TEST(Create, FillsAndCounts) {
   EXPECT_SAME(zeros({1, 2}, DType::int32), ints({{0, 0}}));
   EXPECT_SAME(ones({2}, DType::boolean), {true, true});

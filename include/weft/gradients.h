@@ -65,12 +65,26 @@ auto grads(F f) {
   return [both = valueAndGrads(std::move(f))](const auto&... args) { return both(args...).grads; };
 }
 
-/// The gradient of a function of one tensor: `grad(f)(x)` or `grad(f)(x, dy)`. It nests.
+struct ValueAndGrad {
+  Tensor value;
+  Tensor grad;
+};
+
+/// The result and the gradient of a function of one tensor: `auto [y, dx] = valueAndGrad(f)(x)`.
 template <class F>
-auto grad(F f) {
+auto valueAndGrad(F f) {
   return [held = detail::Differentiated<F>{std::move(f)}](const Tensor& x, const Tensor& dy = {}) {
     const auto ofList = [&](const Tensors& xs) { return held.f(xs[0]); };
-    return Tensor(detail::differentiate(ofList, Tensors{x}, dy).grads[0]);
+    const auto both = detail::differentiate(ofList, Tensors{x}, dy);
+    return ValueAndGrad{both.value, both.grads[0]};
+  };
+}
+
+/// As `valueAndGrad`, without the value: `grad(f)(x)` or `grad(f)(x, dy)`. It nests.
+template <class F>
+auto grad(F f) {
+  return [both = valueAndGrad(std::move(f))](const Tensor& x, const Tensor& dy = {}) {
+    return both(x, dy).grad;
   };
 }
 

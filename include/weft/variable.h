@@ -91,21 +91,6 @@ ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f);
 ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f,
                                            const Variables& varList);
 
-struct ValueAndGrad {
-  Tensor value;
-  Tensor grad;
-};
-
-/// As `grad`, with the function's result: `auto [y, dx] = valueAndGrad(f)(x)`.
-template <class F>
-auto valueAndGrad(F f) {
-  return [held = detail::Differentiated<F>{std::move(f)}](const Tensor& x, const Tensor& dy = {}) {
-    const auto ofList = [&](const Tensors& xs) { return held.f(xs[0]); };
-    const auto both = detail::differentiate(ofList, Tensors{x}, dy);
-    return ValueAndGrad{both.value, both.grads[0]};
-  };
-}
-
 struct NamedTensor {
   std::string name;
   Tensor tensor;

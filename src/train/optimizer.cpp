@@ -15,13 +15,6 @@
 namespace weft::train {
 namespace {
 
-/// The tensors that an optimizer keeps for one variable.
-struct Slots {
-  size_t place;  ///< Among the variables, in the order of their first steps.
-  Tensors tensors;
-  uint64_t owner = 0;  ///< The variable's id. 0 from `setWeights` until its next step.
-};
-
 /// A deferred gradient is computed within its step's pass, unless that would split the pass.
 void storeIfTooLong(const Tensor& gradient, int slots) {
   constexpr int kMostOpsInARule = 20;
@@ -46,6 +39,13 @@ void storeTogether(const Tensors& tensors) {
 }
 
 }  // namespace
+
+/// The tensors that an optimizer keeps for one variable.
+struct Slots {
+  size_t place;  ///< Among the variables, in the order of their first steps.
+  Tensors tensors;
+  uint64_t owner = 0;  ///< The variable's id. 0 from `setWeights` until its next step.
+};
 
 struct Optimizer::State {
   Rule rule;
