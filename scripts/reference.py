@@ -56,8 +56,8 @@ def table_of_rows() -> str:
 
 def paragraphs(source: str) -> Iterator[tuple[str, str]]:
     """Each run of declarations that a blank line ends, with its namespace."""
-    source = re.sub(r"^namespace detail \{.*?^\}[^\n]*", "", source, flags=re.M | re.S)
-    source = re.sub(r"^ (private|protected):.*?^\};", "};", source, flags=re.M | re.S)
+    source = re.sub(r"^namespace detail \{.*?^\}  // namespace detail", "", source, flags=re.M | re.S)
+    source = re.sub(r"^\n (private|protected):.*?^\};", "};", source, flags=re.M | re.S)
     namespaces: list[str] = []
     lines: list[str] = []
     depth = 0
@@ -87,7 +87,7 @@ def section(header: str) -> Iterator[str]:
         yield table_of_rows()
     blocks: dict[str, list[str]] = {}
     for namespace, code in paragraphs(source):
-        if "operator" not in code.split("(")[0]:
+        if not re.match(r"inline \S+ operator", code):
             blocks.setdefault(namespace, []).append(without_bodies(code))
     for namespace, declarations in blocks.items():
         yield "\n".join([f"```c++\n// In {namespace}\n", "\n\n".join(declarations), "```"])
