@@ -44,6 +44,13 @@ TEST_F(WebGl, MovesTensorsOnlyWhenTheyAreNeeded) {
   EXPECT_EQ(memory().numBytesInGPU, before.numBytesInGPU);
 }
 
+TEST_F(WebGl, ComputesAWaitingLossWhereItWasMade) {
+  const Tensor loss = valueAndGrad([](const Tensor& x) { return sum(x); })(range(0, 10)).value;
+  setBackend("cpu");
+  EXPECT_EQ(placesOf([&] { return loss; }), "Sum@webgl ");
+  EXPECT_SAME(loss, 45);
+}
+
 TEST_F(WebGl, LeavesToTheCpuWhatItLacks) {
   EXPECT_EQ(placesOf([] { return transpose(tensor({"a", "b"})); }), "Transpose@cpu ");
   const BinaryOp plus = binaryKernel("plus", std::plus<float>());

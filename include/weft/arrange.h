@@ -60,7 +60,8 @@ Tensor pad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
 Tensor mirrorPad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
                  std::string_view mode);
 
-/// Tensors joined along an axis. They must agree on the others, and take the highest dtype.
+/// Tensors joined along an axis. They must agree on the others,
+/// and take the highest dtype of those that aren't empty.
 Tensor concat(const Tensors& tensors, int axis = 0);
 
 /// Tensors of one shape and dtype, joined along a new axis.
@@ -88,7 +89,8 @@ Tensor spaceToBatchND(const Tensor& x, const PerAxis& blockShape,
 Tensor batchToSpaceND(const Tensor& x, const PerAxis& blockShape,
                       const std::vector<std::array<int64_t, 2>>& crops);
 
-/// Spreads each pixel's channels over a square of pixels, in images that are "NHWC" or "NCHW".
-Tensor depthToSpace(const Tensor& x, int64_t blockSize, std::string_view dataFormat = "NHWC");
+/// Spreads each pixel's channels over a square of pixels, in each of a batch of images.
+Tensor depthToSpace(const Tensor& x, int64_t blockSize,
+                    DataFormat dataFormat = DataFormat::channelsLast);
 
 }  // namespace weft

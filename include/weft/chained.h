@@ -82,7 +82,7 @@ class Chained {
                         const std::vector<std::array<int64_t, 2>>& paddings) const;
   Tensor batchToSpaceND(const PerAxis& blockShape,
                         const std::vector<std::array<int64_t, 2>>& crops) const;
-  Tensor depthToSpace(int64_t blockSize, std::string_view dataFormat = "NHWC") const;
+  Tensor depthToSpace(int64_t blockSize, DataFormat dataFormat = DataFormat::channelsLast) const;
   Tensor clone() const;
 
   Tensor logSumExp(const Axes& axes = {}, bool keepDims = false) const;

@@ -22,8 +22,8 @@ struct ConvOptions {
   DataFormat dataFormat = DataFormat::channelsLast;
   Spatial dilations = 1;
   RoundingMode dimRoundingMode = RoundingMode::floor;
-  Tensor bias =
-      {};  ///< It broadcasts with the result, but a vector always runs along the channels.
+  /// It broadcasts with the result, but a vector always runs along the channels.
+  Tensor bias = {};
   Activation activation = Activation::linear;
   Tensor preluActivationWeights = {};  ///< They broadcast like the bias.
   double leakyreluAlpha = 0.2;

@@ -34,6 +34,7 @@ class Attrs {
   void add(Attr attr);
   bool has(std::string_view name) const;
 
+  /// A list of one counts as a number.
   double number(std::string_view name) const;
   int64_t integer(std::string_view name) const;
   /// The same, for an attribute that may be missing.

@@ -11,6 +11,7 @@ struct Rule;
 /// Copies are the same optimizer, which is for one thread at a time.
 class Optimizer {
  public:
+  /// For the functions below, which alone can make a `Rule`.
   Optimizer(Rule rule, double learningRate);
   // There are no moves, so that an optimizer is never empty.
   Optimizer(const Optimizer&) = default;

@@ -6,13 +6,14 @@ import {draw} from './draw';
 import type {WeftBackend} from './weft_backend';
 import {runNative} from './wire';
 
-function native(id: number, {order, returnsList, hasBareErrors}: Convention): KernelFunc {
+function native(id: number, {kernelName, order, returnsList, hasBareErrors}: Convention): KernelFunc {
   return ({inputs, attrs, backend}) => {
     try {
       return runNative(backend as WeftBackend, id, order(inputs), attrs, returnsList);
     } catch (error) {
-      if (hasBareErrors && error instanceof Error) {
-        error.message = error.message.replace(/^[\w.]+: /, '');
+      if (error instanceof Error) {
+        error.message = error.message.replace(/^runKernel:/, `${kernelName}:`);
+        if (hasBareErrors) error.message = error.message.replace(/^[\w.]+: /, '');
       }
       throw error;
     }

@@ -82,6 +82,9 @@ function putAttribute(name: string, value: unknown): void {
   } else if (typeof value === 'string' || (Array.isArray(value) && typeof value[0] === 'string')) {
     put(TEXT);
     putText(String(value));
+  } else if (value instanceof RegExp) {
+    put(TEXT);
+    putText(value.source);
   } else if (isList(value)) {
     put(LIST);
     putList(value);

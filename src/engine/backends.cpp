@@ -4,6 +4,7 @@
 #include <weft/runtime.h>
 
 #include <atomic>
+#include <utility>
 
 #include "kernel/backend_registry.h"
 
@@ -11,6 +12,7 @@ namespace weft {
 namespace {
 
 std::atomic<Backend*> chosen = nullptr;
+thread_local Backend* scoped = nullptr;
 
 BackendRegistry& registry() {
   ensureBuiltins();
@@ -26,7 +28,11 @@ Backend& cpuBackend() {
   return cpu;
 }
 
+BackendScope::BackendScope(Backend& backend) : previous_(std::exchange(scoped, &backend)) {}
+BackendScope::~BackendScope() { scoped = previous_; }
+
 Backend& currentBackend() {
+  if (scoped != nullptr) return *scoped;
   Backend* backend = chosen.load(std::memory_order_acquire);
   return backend != nullptr ? *backend : cpuBackend();
 }

@@ -13,6 +13,18 @@ void ensureBuiltins();
 
 Backend& currentBackend();
 
+/// Makes a backend the current one, for this thread alone and for as long as it lives.
+class BackendScope {
+ public:
+  explicit BackendScope(Backend& backend);
+  BackendScope(const BackendScope&) = delete;
+  BackendScope& operator=(const BackendScope&) = delete;
+  ~BackendScope();
+
+ private:
+  Backend* previous_;
+};
+
 /// Where a kernel runs if the current backend lacks it.
 Backend& cpuBackend();
 

@@ -202,6 +202,7 @@ void compute(const NodePtr& node) {
   if (!expression) return;
   Backend& backend = *expression->backend;
   if (!expression->job) return computeTogether(backend, {&node, 1});
+  const BackendScope scope(backend);
   const NodePtr result = TensorAccess::node("op", expression->job());
   compute(result);
   node->store(result->on(backend), backend);

@@ -1,5 +1,7 @@
 #include "engine/run_kernel.h"
 
+#include <weft/create.h>
+
 #include <algorithm>
 #include <set>
 
@@ -110,6 +112,10 @@ Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& att
   if (!outputs) fail("runKernel", "no kernel is named '{}' on '{}'", name, currentBackend().name());
   if (watched) Tape::record(name, inputs, *outputs, attrs);
   return std::move(*outputs);
+}
+
+Tensor orAbsent(const Tensor& x) {
+  return x.defined() ? x : tensor(HostBuffer(DType::float32, 0), {0});
 }
 
 void setKernelObserver(KernelObserver observer) { kernelObserver = observer; }

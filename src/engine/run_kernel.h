@@ -16,6 +16,9 @@ inline Tensor runKernel1(std::string_view name, const Tensors& inputs, const Att
   return onlyOutput(name, runKernel(name, inputs, attrs));
 }
 
+/// An optional input as a kernel takes it: if it has no value, a tensor of shape [0].
+Tensor orAbsent(const Tensor& x);
+
 /// While it is set, it is told of each of this thread's calls of `runKernel`.
 using KernelObserver = void (*)(std::string_view name, const Tensors& inputs, const Attrs& attrs);
 void setKernelObserver(KernelObserver observer);

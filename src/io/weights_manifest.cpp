@@ -12,7 +12,8 @@
 namespace weft::manifest {
 namespace {
 
-using nlohmann::json;
+// Ordered, because a graph model takes the order of its inputs from that of its signature's keys.
+using json = nlohmann::ordered_json;
 
 constexpr const char* kKey = "weightsManifest";
 constexpr std::array<std::string_view, 4> kQuantizations{"", "uint8", "uint16", "float16"};

@@ -47,7 +47,10 @@ const Attr& Attrs::find(std::string_view name) const {
 }
 
 double Attrs::number(std::string_view name) const {
-  const auto* number = std::get_if<double>(&find(name).value);
+  const auto& value = find(name).value;
+  const auto* list = std::get_if<std::vector<double>>(&value);
+  const auto* number =
+      list != nullptr && list->size() == 1 ? list->data() : std::get_if<double>(&value);
   if (number == nullptr) reject(name, "a number");
   return *number;
 }

@@ -3,6 +3,7 @@
 
 #include <weft/kernel.h>
 
+#include "base/dtype.h"
 #include "base/fail.h"
 
 namespace weft {
@@ -21,6 +22,10 @@ inline void expectDType(std::string_view op, std::string_view argument, DType ac
 
 inline void expectNumeric(std::string_view op, std::string_view argument, DType actual) {
   if (actual == DType::string) fail(op, "argument '{}' must be numeric, but is string", argument);
+}
+
+inline void expectReal(std::string_view op, std::string_view argument, DType actual) {
+  if (!isReal(actual)) fail(op, "argument '{}' must be real, but is {}", argument, actual);
 }
 
 inline void expectRank(std::string_view op, std::string_view argument, const Shape& shape,

@@ -17,7 +17,7 @@ Margins marginsOf(std::string_view op, const Attrs& attrs, std::string_view name
 
 /// Each of `outer` rows of the result is one row of every input, side by side. Attribute: `axis`.
 struct Concat {
-  static constexpr std::string_view kName = "Concat";
+  static constexpr std::string_view kName = "ConcatAlike";
   Concat(const Arrays& inputs, const Attrs& attrs);
 
   Shape shape;

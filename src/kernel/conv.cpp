@@ -53,7 +53,7 @@ ConvGeometry::ConvGeometry(const ConvKind& kind, const Shape& first, const Shape
   const int64_t outChannels = filter[kind.rank + 1] * (kind.isDepthwise ? window.channels : 1);
   const Shape y = window.outputShape(kind.op, outChannels);
   const Shape& given = shapes[ConvPart::y];
-  const bool isCropped = kind.result == ConvPart::x && coversConvOutput(window, given, y);
+  const bool isCropped = coversConvOutput(window, given, y);
   if (kind.result != ConvPart::y && given != y && !isCropped) {
     fail(kind.op, "convolving shape {} with the filter of shape {} gives {}, not the given {}", x,
          filter, y, given);
@@ -68,7 +68,9 @@ Convolution::Convolution(ConvPart part, const Arrays& inputs, const Attrs& attrs
       shape(shapes[part]) {
   const int last = window.rank + 1;
   if (window.channelsFirst) fail("conv", "the channels must be last");
-  if (result == ConvPart::x) expectShape("conv", "dy", inputs[0].shape, shapes[ConvPart::y]);
+  if (result != ConvPart::y) {
+    expectShape("conv", "dy", inputs[result == ConvPart::x ? 0 : 1].shape, shapes[ConvPart::y]);
+  }
   if (isDepthwise && shapes[ConvPart::filter][last] != 1) {
     fail("conv", "the depthwise filter's shape {} must end in 1", shapes[ConvPart::filter]);
   }

@@ -14,7 +14,7 @@ void expectIndexable(std::string_view op, const Shape& shape, int axis) {
 Lookup::Lookup(const Shape& table, const Array& indices, const Attrs& attrs) {
   checkedSize("gather", table);
   expectDType("gather", "indices", indices.dtype(), DType::int32);
-  const int axis = resolveAxis("gather", attrs.integer("axis"), table.rank());
+  const int axis = resolveAxis("gather", attrs.integer("axis", 0), table.rank());
   const int rank = indices.shape.rank();
   const int64_t given = attrs.integer("batchDims", 0);
   if (given < -rank || given > rank) {

@@ -69,7 +69,7 @@ template <int Rank>
 MaxPool<Rank>::MaxPool(const Arrays& inputs, const Attrs& attrs)
     : Pooling(kOp, Rank, expectInputs(kOp, inputs, 1)[0].shape, attrs) {
   const DType dtype = inputs[0].dtype();
-  if (!isReal(dtype)) fail(kOp, "argument 'x' must be real, but is {}", dtype);
+  expectReal(kOp, "x", dtype);
 }
 
 template <int Rank>

@@ -13,9 +13,7 @@ constexpr std::string_view resizeOp(bool isBilinear) {
 
 const Shape& realImages(std::string_view op, std::string_view argument, const Array& images) {
   expectRank(op, argument, images.shape, 4);
-  if (!isReal(images.dtype())) {
-    fail(op, "argument '{}' must be real, but is {}", argument, images.dtype());
-  }
+  expectReal(op, argument, images.dtype());
   return images.shape;
 }
 

@@ -11,7 +11,7 @@ Scan::Scan(std::string_view op, const Arrays& inputs, size_t inputCount, const A
       exclusive(attrs.flag("exclusive")),
       reverse(attrs.flag("reverse")) {
   const DType dtype = inputs[0].dtype();
-  if (!isReal(dtype)) fail(op, "argument 'x' must be real, but is {}", dtype);
+  expectReal(op, "x", dtype);
   const int axis = resolveAxis(op, attrs.integer("axis", 0), shape.rank());
   outer = shape.elements(0, axis);
   length = shape[axis];

@@ -9,13 +9,9 @@
 namespace weft::kernel {
 namespace {
 
-void expectOrdered(std::string_view op, std::string_view argument, DType dtype) {
-  if (!isReal(dtype)) fail(op, "argument '{}' must be real, but is {}", argument, dtype);
-}
-
 /// The last axis of an argument, once it can be ranked or searched along it.
 int orderedAxis(std::string_view op, std::string_view argument, const Array& x) {
-  expectOrdered(op, argument, x.dtype());
+  expectReal(op, argument, x.dtype());
   if (x.shape.empty()) fail(op, "argument '{}' must have an axis, but is a scalar", argument);
   expectIndexable(op, x.shape, x.shape.rank() - 1);
   return x.shape.rank() - 1;
@@ -40,7 +36,7 @@ SearchSorted::SearchSorted(const Arrays& inputs, const Attrs& attrs)
     : shape(expectInputs("searchSorted", inputs, 2)[1].shape) {
   const Shape& sequence = inputs[0].shape;
   const int last = orderedAxis("searchSorted", "sortedSequence", inputs[0]);
-  expectOrdered("searchSorted", "values", inputs[1].dtype());
+  expectReal("searchSorted", "values", inputs[1].dtype());
   const bool isLoneRow = sequence.elements(0, last) == 1;
   const bool isPaired = shape.rank() == sequence.rank() &&
                         std::equal(shape.begin(), shape.begin() + last, sequence.begin());

@@ -1,5 +1,5 @@
-// Kernels on strings. A definition whose shapes depend on data reads the inputs, and each points
-// into its arguments.
+// Kernels on strings. Their shapes may depend on the data, so a definition reads its inputs, and
+// must not outlive them.
 #pragma once
 
 #include "kernel/ragged.h"

@@ -23,7 +23,7 @@ struct Alike {
 };
 
 struct Complex : Alike {
-  static constexpr std::string_view kName = "Complex";
+  static constexpr std::string_view kName = "ComplexOfFloats";
   Complex(const Arrays& inputs, const Attrs& /*attrs*/)
       : Alike("complex", inputs, {"real", "imag"}, DType::float32) {}
 };

@@ -36,6 +36,13 @@ class EntryMask {
   int64_t bits_;
 };
 
+/// Positions out of range are clamped, so an infinity or the largest int64 may stand for an end.
+std::vector<int64_t> slicePositions(const Attrs& attrs, const char* name) {
+  std::vector<double> positions = attrs.numbers(name);
+  for (double& position : positions) position = std::clamp(position, -0x1p53, 0x1p53);
+  return Attrs{{name, positions}}.integers(name);
+}
+
 }  // namespace
 
 bool View::isAllOf(const Array& input) const {
@@ -105,8 +112,8 @@ StridedSlice::StridedSlice(const Arrays& inputs, const Attrs& attrs)
     : StridedSlice(expectInputs("stridedSlice", inputs, 1)[0].shape, attrs) {}
 
 StridedSlice::StridedSlice(const Shape& input, const Attrs& attrs) {
-  const auto begin = attrs.integers("begin");
-  const auto end = attrs.integers("end");
+  const auto begin = slicePositions(attrs, "begin");
+  const auto end = slicePositions(attrs, "end");
   const auto steps =
       attrs.has("strides") ? attrs.integers("strides") : std::vector<int64_t>(begin.size(), 1);
   if (end.size() != begin.size() || steps.size() != begin.size()) {

@@ -1,4 +1,5 @@
 #include <weft/arrange.h>
+#include <weft/create.h>
 #include <weft/elementwise.h>
 #include <weft/reduce.h>
 
@@ -94,6 +95,26 @@ Tensors padGradient(const GradientCall& call) {
   return {slice(call.dys[0], begin, inner)};
 }
 
+/// An empty tensor has no say in the dtype, so that anything can be gathered onto `tensor({})`.
+Tensors concatKernel(const Tensors& inputs, const Attrs& attrs) {
+  const bool allEmpty = std::ranges::all_of(inputs, [](const Tensor& x) { return x.size() == 0; });
+  DType highest = DType::boolean;
+  for (const Tensor& x : inputs) {
+    TensorAccess::node("concat", x);
+    if (allEmpty || x.size() > 0) highest = promote(highest, x.dtype());
+  }
+  Tensors alike = inputs;
+  for (Tensor& x : alike) {
+    if (x.dtype() == highest) continue;
+    if (x.size() == 0) {
+      x = zeros(x.shape(), highest);
+    } else if (highest != DType::string) {
+      x = cast(x, highest);
+    }
+  }
+  return runKernel("ConcatAlike", alike, {{"axis", attrs.integer("axis", 0)}});
+}
+
 Tensors concatGradient(const GradientCall& call) {
   const int axis = resolveAxis("concat", call.attrs.integer("axis"), call.dys[0].rank());
   std::vector<int64_t> begin(axis + 1, 0);
@@ -150,13 +171,7 @@ Tensor pad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
 }
 
 Tensor concat(const Tensors& tensors, int axis) {
-  DType highest = DType::boolean;
-  for (const Tensor& tensor : tensors) highest = promote(highest, tensor.dtype());
-  Tensors promoted = tensors;
-  if (highest != DType::string) {
-    for (Tensor& tensor : promoted) tensor = cast(tensor, highest);
-  }
-  return runKernel1("Concat", promoted, {{"axis", axis}});
+  return runKernel1("Concat", tensors, {{"axis", axis}});
 }
 
 void ops::registerArrange() {
@@ -167,7 +182,8 @@ void ops::registerArrange() {
               [](const GradientCall& call) { return runKernel("Reverse", call.dys, call.attrs); });
   addGradient("Tile", tileGradient);
   addGradient("PadV2", padGradient);
-  addGradient("Concat", concatGradient);
+  addComposedKernel("Concat", concatKernel);
+  addGradient("ConcatAlike", concatGradient);
 }
 
 }  // namespace weft

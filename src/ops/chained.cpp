@@ -71,8 +71,7 @@ WEFT_CHAIN(Tensor, spaceToBatchND,
 WEFT_CHAIN(Tensor, batchToSpaceND,
            (const PerAxis& blockShape, const std::vector<std::array<int64_t, 2>>& crops),
            blockShape, crops)
-WEFT_CHAIN(Tensor, depthToSpace, (int64_t blockSize, std::string_view dataFormat), blockSize,
-           dataFormat)
+WEFT_CHAIN(Tensor, depthToSpace, (int64_t blockSize, DataFormat dataFormat), blockSize, dataFormat)
 WEFT_CHAIN(Tensor, clone, ())
 
 WEFT_CHAIN(Tensor, logSumExp, (const Axes& axes, bool keepDims), axes, keepDims)

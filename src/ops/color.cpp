@@ -19,7 +19,7 @@ void expectColorChannels(std::string_view op, const Shape& shape, int64_t channe
 
 /// Brightness as float32, by the weights of ITU-R BT.601.
 Tensor lumaOf(std::string_view op, const Tensor& rgb) {
-  if (!isReal(rgb.dtype())) fail(op, "argument 'image' must be real, but is {}", rgb.dtype());
+  expectReal(op, "image", rgb.dtype());
   return sum(rgb * tensor({0.2989, 0.587, 0.114}), -1, true);
 }
 

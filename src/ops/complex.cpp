@@ -7,16 +7,10 @@
 #include "engine/tape.h"
 #include "ops/elementwise.h"
 #include "ops/families.h"
+#include "ops/floating.h"
 
 namespace weft {
 namespace {
-
-Tensor asFloat(std::string_view op, std::string_view argument, const Tensor& x) {
-  if (x.dtype() > DType::float32) {
-    fail(op, "argument '{}' must be real, but is {}", argument, x.dtype());
-  }
-  return cast(x, DType::float32);
-}
 
 Tensor product(const Tensor& a, const Tensor& b) {
   const Tensor ar = real(a);
@@ -29,17 +23,16 @@ Tensor product(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 Tensor complex(const Tensor& real, const Tensor& imag) {
-  return runKernel1("Complex",
-                    {asFloat("complex", "real", real), asFloat("complex", "imag", imag)});
+  return runKernel1("Complex", {real, imag});
 }
 
 Tensor real(const Tensor& x) {
-  return x.dtype() == DType::complex64 ? runKernel1("Real", {x}) : asFloat("real", "x", x);
+  return x.dtype() == DType::complex64 ? runKernel1("Real", {x}) : floatArgument("real", "x", x);
 }
 
 Tensor imag(const Tensor& x) {
   if (x.dtype() == DType::complex64) return runKernel1("Imag", {x});
-  return zerosLike(asFloat("imag", "x", x));
+  return zerosLike(floatArgument("imag", "x", x));
 }
 
 Tensor complexElementwise(Op op, Operands operands) {
@@ -61,7 +54,12 @@ Tensor complexElementwise(Op op, Operands operands) {
 }
 
 void ops::registerComplex() {
-  addGradient("Complex", [](const GradientCall& call) {
+  addComposedKernel("Complex", [](const Tensors& inputs, const Attrs& /*attrs*/) {
+    expectInputs("complex", inputs, 2);
+    return runKernel("ComplexOfFloats", {floatArgument("complex", "real", inputs[0]),
+                                         floatArgument("complex", "imag", inputs[1])});
+  });
+  addGradient("ComplexOfFloats", [](const GradientCall& call) {
     return Tensors{real(call.dys[0]), imag(call.dys[0])};
   });
   addGradient("Real", [](const GradientCall& call) {

@@ -54,8 +54,6 @@ Tensors denseBincountKernel(const Tensors& inputs, const Attrs& attrs) {
                       attrs.flag("binaryOutput"))};
 }
 
-Tensor weightsOrNone(const Tensor& weights) { return weights.defined() ? weights : zeros({0}); }
-
 }  // namespace
 
 ValuesAndIndices unique(const Tensor& x, int axis) {
@@ -79,11 +77,11 @@ ValuesAndIndices setdiff1d(const Tensor& x, const Tensor& y) {
 }
 
 Tensor bincount(const Tensor& x, const Tensor& weights, int64_t size) {
-  return runKernel1("Bincount", {x, weightsOrNone(weights)}, {{"size", size}});
+  return runKernel1("Bincount", {x, orAbsent(weights)}, {{"size", size}});
 }
 
 Tensor denseBincount(const Tensor& x, const Tensor& weights, int64_t size, bool binaryOutput) {
-  return runKernel1("DenseBincount", {x, weightsOrNone(weights)},
+  return runKernel1("DenseBincount", {x, orAbsent(weights)},
                     {{"size", size}, {"binaryOutput", binaryOutput}});
 }
 

@@ -7,13 +7,13 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "engine/node.h"
+#include "kernel/arguments.h"
 
 namespace weft {
 
 /// A bool, int32 or float32 argument, as float32.
 inline Tensor floatArgument(std::string_view op, std::string_view argument, const Tensor& x) {
-  TensorAccess::node(op, x);
-  if (!isReal(x.dtype())) fail(op, "argument '{}' must be real, but is {}", argument, x.dtype());
+  expectReal(op, argument, TensorAccess::node(op, x)->dtype());
   return cast(x, DType::float32);
 }
 

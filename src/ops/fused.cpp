@@ -56,7 +56,7 @@ class FusedTail {
       return x.size() == 1 || (x.size() == channels && *(x.shape().end() - 1) == channels);
     };
     const auto perChannel = [&](const Tensor& x) {
-      if (!x.defined()) return absentInput();
+      if (!x.defined()) return orAbsent(x);
       return broadcastTo(reshape(cast(x, DType::float32), {x.size()}), {channels});
     };
     if (inputs_[0].dtype() != DType::float32 || std::ranges::any_of(inputs_, Tape::watches) ||
@@ -74,8 +74,6 @@ class FusedTail {
         multiply({inputs_[0], inputs_[1], perChannel(bias_), perChannel(slopes_)}, attrs);
     return clamps ? y : activated(y);
   }
-
-  static Tensor absentInput() { return tensor(HostBuffer(DType::float32, 0), {0}); }
 
  private:
   Tensor alignedWith(const Tensor& y, const Tensor& x, bool channelsFirst) const {
@@ -128,7 +126,7 @@ ComposedKernel fusedConvKernel(std::string_view op, bool isDepthwise) {
 template <class Options>
 Tensor runFusedKernel(std::string_view name, Tensors inputs, Attrs attrs, const Options& options) {
   for (const Tensor& optional : {options.bias, options.preluActivationWeights}) {
-    inputs.push_back(optional.defined() ? optional : FusedTail::absentInput());
+    inputs.push_back(orAbsent(optional));
   }
   attrs.add({"activation", kActivationNames.at(static_cast<size_t>(options.activation))});
   attrs.add({"leakyreluAlpha", options.leakyreluAlpha});

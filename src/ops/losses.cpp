@@ -7,23 +7,16 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/shape.h"
-#include "engine/node.h"
+#include "ops/floating.h"
 
 namespace weft::losses {
 namespace {
-
-Tensor realOperand(std::string_view op, std::string_view argument, const Tensor& x) {
-  if (!isReal(TensorAccess::node(op, x)->dtype())) {
-    fail(op, "argument '{}' must be real, but is {}", argument, x.dtype());
-  }
-  return cast(x, DType::float32);
-}
 
 /// The labels and the predictions, as float32.
 std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& labels,
                                      const Tensor& predictions,
                                      std::string_view second = "predictions") {
-  std::pair both{realOperand(op, "labels", labels), realOperand(op, second, predictions)};
+  std::pair both{floatArgument(op, "labels", labels), floatArgument(op, second, predictions)};
   if (labels.shape() != predictions.shape()) {
     fail(op, "the labels have shape {}, but the {} have shape {}", labels.shape(), second,
          predictions.shape());
@@ -34,12 +27,13 @@ std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& labels,
 template <class Options>
 Tensor weigh(std::string_view op, const Tensor& losses, const Options& options) {
   const bool isWeighted = options.weights.defined();
-  const Tensor weights = isWeighted ? realOperand(op, "weights", options.weights) : 1;
+  const Tensor weights = isWeighted ? floatArgument(op, "weights", options.weights) : 1;
   const int64_t count = checkedSize(op, broadcastShapes(op, losses.shape(), weights.shape()));
   const Tensor weighted = isWeighted ? losses * weights : losses;
   const auto sumOver = [&](const Tensor& shares) {
+    if (!isWeighted) return mean(losses);
     const int64_t repeats = count / std::max<int64_t>(weights.size(), 1);
-    return sum(weighted) / (isWeighted ? sum(shares) * repeats : count);
+    return sum(weighted) / (sum(shares) * repeats);
   };
   switch (options.reduction) {
     case Reduction::none: return weighted;
@@ -64,7 +58,7 @@ Tensor smoothed(std::string_view op, const Tensor& labels, double share, int64_t
 
 Tensor computeWeightedLoss(const Tensor& losses, const LossOptions& options) {
   constexpr std::string_view kOp = "computeWeightedLoss";
-  return weigh(kOp, realOperand(kOp, "losses", losses), options);
+  return weigh(kOp, floatArgument(kOp, "losses", losses), options);
 }
 
 Tensor absoluteDifference(const Tensor& labels, const Tensor& predictions,

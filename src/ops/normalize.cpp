@@ -101,7 +101,6 @@ Tensor logSoftmax(const Tensor& logits, int axis) {
 
 Tensor batchNorm(const Tensor& x, const Tensor& mean, const Tensor& variance,
                  const BatchNormOptions& options) {
-  const auto orAbsent = [](const Tensor& given) { return given.defined() ? given : zeros({0}); };
   return runKernel1("FusedBatchNorm",
                     {x, orAbsent(options.scale), orAbsent(options.offset), mean, variance},
                     {{"varianceEpsilon", options.varianceEpsilon}});

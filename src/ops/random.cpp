@@ -123,9 +123,7 @@ std::optional<uint64_t> seedIn(const Attrs& attrs) {
 
 Tensors multinomialKernel(const Tensors& inputs, const Attrs& attrs) {
   const Tensor& given = expectInputs("multinomial", inputs, 1)[0];
-  if (!isReal(given.dtype())) {
-    fail("multinomial", "argument 'logits' must be real, but is {}", given.dtype());
-  }
+  expectReal("multinomial", "logits", given.dtype());
   const int rank = given.rank();
   const int64_t outcomes = rank == 1 || rank == 2 ? given.shape()[rank - 1] : 0;
   if (outcomes < 1 || outcomes > int64_t{1} << 31) {

@@ -208,8 +208,9 @@ Tensor batchToSpaceND(const Tensor& x, const PerAxis& blockShape,
                     {{"blockShape", blockShape}, kernel::marginsAttr("crops", crops)});
 }
 
-Tensor depthToSpace(const Tensor& x, int64_t blockSize, std::string_view dataFormat) {
-  return runKernel1("DepthToSpace", {x}, {{"blockSize", blockSize}, {"dataFormat", dataFormat}});
+Tensor depthToSpace(const Tensor& x, int64_t blockSize, DataFormat dataFormat) {
+  const char* format = dataFormat == DataFormat::channelsFirst ? "NCHW" : "NHWC";
+  return runKernel1("DepthToSpace", {x}, {{"blockSize", blockSize}, {"dataFormat", format}});
 }
 
 void ops::registerRearrange() {

@@ -41,7 +41,7 @@ Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
   }
   if (row.logical) expectDType(row.op, "x", given.dtype(), DType::boolean);
   expectNumeric(row.op, "x", given.dtype());
-  if (!isReal(given.dtype())) fail(row.op, "argument 'x' must be real, but is {}", given.dtype());
+  expectReal(row.op, "x", given.dtype());
   TensorAccess::node(row.op, given);
 
   const kernel::Reduce plan(row.op, given.shape(), attrs);

@@ -34,5 +34,3 @@ Tensor staticRegexReplace(const Tensor& input, std::string_view pattern, std::st
 }
 
 }  // namespace weft::string
-
-// No gradient flows through a string, and none of these kernels is composed.

@@ -3,6 +3,7 @@
 #include <weft/arrange.h>
 
 #include "base/fail.h"
+#include "kernel/assemble.h"
 
 namespace weft::ops {
 namespace {
@@ -10,11 +11,7 @@ namespace {
 Attr padAttr(const Padding& pad) {
   if (const auto* kind = std::get_if<std::string>(&pad.value())) return {"pad", *kind};
   if (const auto* amount = std::get_if<int64_t>(&pad.value())) return {"pad", *amount};
-  std::vector<int64_t> amounts;
-  for (const auto& pair : std::get<Padding::Pairs>(pad.value())) {
-    amounts.insert(amounts.end(), pair.begin(), pair.end());
-  }
-  return {"pad", amounts};
+  return kernel::marginsAttr("pad", std::get<Padding::Pairs>(pad.value()));
 }
 
 }  // namespace

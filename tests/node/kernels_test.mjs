@@ -169,3 +169,25 @@ test('a tfjs-layers model trains as it does on cpu, and leaks nothing', async (t
   // Rounding differences of about 1e-7 grow over the 20 steps.
   tf.test_util.expectArraysClose(ours, theirs, 1e-4);
 });
+
+test("loose arguments give what tfjs's cpu backend gives", async (t) => {
+  t.after(() => tf.setBackend('weft'));
+  const ints = (values) => tf.tensor(values, undefined, 'int32');
+  const grid = () => tf.range(0, 25).reshape([1, 5, 5, 1]);
+  const roundedUp = (x, filter) => tf.conv2d(x, filter, 2, 0, 'NHWC', 1, 'ceil');
+  const calls = [
+    () => tf.concat([tf.ones([1, 2]), tf.oneHot(ints([1]), 2)], 1),
+    () => tf.tensor([]).concat(ints([3, 4])),
+    () => tf.concat([tf.tensor([]), tf.tensor(['a'])], null),
+    () => tf.complex(ints([1, 2]), tf.zeros([2])),
+    () => tf.gather(tf.eye(3), [2, 0], [1]),
+    () => tf.stridedSlice(tf.range(0, 5), [1], [Infinity], [2]),
+    () => tf.string.staticRegexReplace(['abc'], /b/, 'x'),
+    () => tf.grads(roundedUp)([grid(), tf.ones([2, 2, 1, 1])])[1],
+  ];
+  const resultsOn = async (backend) => {
+    await tf.setBackend(backend);
+    return calls.map((call) => call()).map((y) => [y.dtype, y.arraySync()]);
+  };
+  assert.deepEqual(await resultsOn('weft'), await resultsOn('cpu'));
+});

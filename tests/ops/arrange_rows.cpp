@@ -258,7 +258,7 @@ Calls depthToSpaceCalls() {
       {{floats({1, 2, 2, 0})}, WEFT_CALL(depthToSpace(x[0], 3)), "tf.zeros([1, 6, 6, 0])"},
       // tfjs's cpu backend takes only NHWC.
       {{floats({2, 8, 2, 3})},
-       WEFT_CALL(depthToSpace(x[0], 2, "NCHW")),
+       WEFT_CALL(depthToSpace(x[0], 2, DataFormat::channelsFirst)),
        "tf.transpose(tf.depthToSpace(tf.transpose(x[0], [0, 2, 3, 1]), 2), [0, 3, 1, 2])"},
       {{floats({1, 50, 60, 12})},
        WEFT_CALL(depthToSpace(x[0], 2)),
@@ -330,7 +330,9 @@ std::vector<OpRow> arrangeRows() {
        .calls = depthToSpaceCalls,
        .refusals = {WEFT_REFUSAL(depthToSpace(ones({1, 1, 1, 6}), 2), "depthToSpace", "6 channels"),
                     WEFT_REFUSAL(depthToSpace(ones({1, 1, 1, 4}), 1), "blockSize"),
-                    WEFT_REFUSAL(depthToSpace(ones({1, 1, 1, 4}), 2, "HWC"), "'HWC'"),
+                    WEFT_REFUSAL(runKernel("DepthToSpace", {ones({1, 1, 1, 4})},
+                                           {{"blockSize", 2}, {"dataFormat", "HWC"}}),
+                                 "'HWC'"),
                     WEFT_REFUSAL(depthToSpace(ones({4}), 2), "rank 4")}},
   };
 }

@@ -256,6 +256,7 @@ TEST_F(WeightFiles, ReplaceOnlyTheWeightsOfAModel) {
 
   for (const auto& [before, start] :
        {std::pair{R"({"modelTopology": 1})", R"({"modelTopology":1,)"},
+        std::pair{R"({"signature": {"z": 1, "a": 2}})", R"({"signature":{"z":1,"a":2},)"},
         std::pair{"[]", R"([{"paths")"}, std::pair{"{ damaged", R"({"weightsManifest")"}}) {
     writeFile(model, before);
     writeWeights(model, {{"w", 4}});
