@@ -7,8 +7,7 @@ import {createInterface} from 'node:readline';
 import {timeWorkload} from './tfjs_programs.mjs';
 
 const [backend, mode] = process.argv.slice(2);
-// Weft must meet the copy of tfjs that the package itself finds, not one among the peers.
-const require = createRequire(new URL(backend === 'weft' ? '../' : './', import.meta.url));
+const require = createRequire(import.meta.url);
 const tf = require('@tensorflow/tfjs');
 const weft = backend === 'weft' ? require('weft-node/backend') : null;
 if (backend === 'wasm') require('@tensorflow/tfjs-backend-wasm');

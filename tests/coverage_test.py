@@ -13,6 +13,9 @@ BUILD = Path(os.environ["WEFT_BUILD"])
 sys.path.insert(0, str(ROOT / "scripts"))
 import reference  # noqa: E402
 
+# Weft has these too, but they give no tensor, and so their tests are not rows.
+NOT_OPS = set("getBackend memory print profile registerBackend registerGradient registerKernel setBackend train".split())
+
 LIST_TFJS = """
 const tf = require('@tensorflow/tfjs-core');
 require('@tensorflow/tfjs-backend-cpu');
@@ -47,9 +50,9 @@ class Coverage(unittest.TestCase):
 
     def test_ops(self):
         self.assertGreater(len(self.tfjs["ops"]), 300)
-        # An op that tfjs also has as fooAsync is just foo here.
-        wanted = {op.removesuffix("Async") for op in set(self.tfjs["ops"]) - self.excused}
-        self.assertEqual(sorted(wanted - self.tested), [])
+        # An op that tfjs also has as fooAsync, or as spectral.foo, is one op here.
+        missing = set(self.tfjs["ops"]) - self.excused - self.tested - NOT_OPS
+        self.assertEqual({re.sub(r"^spectral\.|Async$", "", op) for op in missing} - self.tested, set())
 
     def test_nothing_is_excused_needlessly(self):
         known = {*self.tfjs["ops"], *self.tfjs["kernels"]}

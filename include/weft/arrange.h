@@ -60,8 +60,7 @@ Tensor pad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
 Tensor mirrorPad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
                  std::string_view mode);
 
-/// Tensors joined along an axis. They must agree on the others,
-/// and take the highest dtype of those that aren't empty.
+/// Tensors joined along an axis. They must agree on the others, and take the highest dtype.
 Tensor concat(const Tensors& tensors, int axis = 0);
 
 /// Tensors of one shape and dtype, joined along a new axis.

@@ -95,24 +95,28 @@ Tensors padGradient(const GradientCall& call) {
   return {slice(call.dys[0], begin, inner)};
 }
 
-/// An empty tensor has no say in the dtype, so that anything can be gathered onto `tensor({})`.
+/// Numbers that can't become strings are left for the kernel to refuse.
+Tensors joinableAs(Tensors tensors, DType dtype) {
+  for (Tensor& x : tensors) {
+    if (TensorAccess::node("concat", x)->dtype() == dtype) continue;
+    if (x.size() == 0) {
+      x = zeros(x.shape(), dtype);
+    } else if (dtype != DType::string) {
+      x = cast(x, dtype);
+    }
+  }
+  return tensors;
+}
+
+/// An empty input has no say in the dtype, since tfjs programs gather anything onto `tensor([])`.
 Tensors concatKernel(const Tensors& inputs, const Attrs& attrs) {
   const bool allEmpty = std::ranges::all_of(inputs, [](const Tensor& x) { return x.size() == 0; });
   DType highest = DType::boolean;
   for (const Tensor& x : inputs) {
-    TensorAccess::node("concat", x);
     if (allEmpty || x.size() > 0) highest = promote(highest, x.dtype());
   }
-  Tensors alike = inputs;
-  for (Tensor& x : alike) {
-    if (x.dtype() == highest) continue;
-    if (x.size() == 0) {
-      x = zeros(x.shape(), highest);
-    } else if (highest != DType::string) {
-      x = cast(x, highest);
-    }
-  }
-  return runKernel("ConcatAlike", alike, {{"axis", attrs.integer("axis", 0)}});
+  return runKernel("ConcatAlike", joinableAs(inputs, highest),
+                   {{"axis", attrs.integer("axis", 0)}});
 }
 
 Tensors concatGradient(const GradientCall& call) {
@@ -171,7 +175,9 @@ Tensor pad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
 }
 
 Tensor concat(const Tensors& tensors, int axis) {
-  return runKernel1("Concat", tensors, {{"axis", axis}});
+  DType highest = DType::boolean;
+  for (const Tensor& x : tensors) highest = promote(highest, x.dtype());
+  return runKernel1("Concat", joinableAs(tensors, highest), {{"axis", axis}});
 }
 
 void ops::registerArrange() {

@@ -1,5 +1,6 @@
 #include <weft/arrange.h>
 #include <weft/elementwise.h>
+#include <weft/indexing.h>
 #include <weft/signal.h>
 #include <weft/spectral.h>
 

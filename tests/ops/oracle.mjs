@@ -7,9 +7,9 @@ const PEER = 3;
 // tfjs computes in JavaScript numbers and stores in this type, so now it works in double throughout.
 globalThis.Float32Array = Float64Array;
 const require = createRequire(import.meta.url);
-const tf = require('@tensorflow/tfjs-core');
-require('@tensorflow/tfjs-backend-cpu');
+const tf = require('@tensorflow/tfjs');
 tf.enableProdMode();
+await tf.setBackend('cpu');
 // Its test for a typed array names the float32 one by another route.
 const isTypedArray = tf.env().platform.isTypedArray.bind(tf.env().platform);
 tf.env().platform.isTypedArray = (x) => x instanceof Float64Array || isTypedArray(x);

@@ -149,6 +149,10 @@ std::vector<OpRow> signalRows() {
   };
 }
 
+// The rows of these serve for both their names.
+static_assert(std::equal_to()(&spectral::fft, &fft) && std::equal_to()(&spectral::ifft, &ifft));
+static_assert(std::equal_to()(&spectral::rfft, &rfft) && std::equal_to()(&spectral::irfft, &irfft));
+
 const OpRows kSignalRows(signalRows);
 
 }  // namespace
