@@ -5,18 +5,35 @@
 
 #include <algorithm>
 
+#include "base/dtype.h"
 #include "base/fail.h"
+#include "engine/node.h"
 
 namespace weft::addon {
 namespace {
 
 constexpr int64_t kAbsent = -1;
+constexpr int64_t kMostPreviewed = 16;
 enum AttrKind : uint8_t { kNumber, kList, kText };
 
 int64_t wholeNumber(double number) {
   const auto whole = detail::saturate<int64_t>(number);
   if (static_cast<double>(whole) != number) fail("weft-node", "{} is not a whole number", number);
   return whole;
+}
+
+/// Writes a small tensor's values as a list, if they are at hand, and otherwise an empty list.
+void writePreview(const Tensor& tensor, std::span<double>::iterator out) {
+  const HostBuffer* stored = TensorAccess::node("weft-node", tensor)->host();
+  const bool isShown = stored != nullptr && stored->size() <= kMostPreviewed;
+  *out = 0;
+  withElementType(tensor.dtype(), [&]<class T>(const T&) {
+    if constexpr (Number<T>) {
+      if (!isShown) return;
+      *out = static_cast<double>(stored->size());
+      std::copy_n(stored->data<T>(), stored->size(), out + 1);
+    }
+  });
 }
 
 }  // namespace
@@ -84,7 +101,7 @@ Attrs WireReader::attrs() {
 }
 
 size_t wireLength(std::span<const Tensor> tensors) {
-  size_t length = 1;
+  size_t length = 2 + kMostPreviewed;
   for (const Tensor& tensor : tensors) length += 3 + tensor.shape().size();
   return length;
 }
@@ -97,6 +114,7 @@ void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double>
     *out++ = static_cast<int>(tensor.dtype());
     *out++ = tensor.rank();
     out = std::ranges::copy(tensor.shape(), out).out;
+    if (tensors.size() == 1) writePreview(tensor, out);
     handle = handles.add(std::move(tensor));
   }
 }

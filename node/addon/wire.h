@@ -37,7 +37,7 @@ class WireReader {
 /// How much of the wire these tensors take.
 size_t wireLength(std::span<const Tensor> tensors);
 
-/// Moves these tensors into `handles`, and writes them to a wire that has room.
+/// Moves these tensors into `handles`, and writes them as a result to a wire that has room.
 void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double> wire);
 
 }  // namespace weft::addon

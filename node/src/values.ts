@@ -1,6 +1,7 @@
 // Copying a tensor's values into and out of the addon.
 import {type backend_util, type DataType, util} from '@tensorflow/tfjs-core';
 import {addon, dtypeCode, type Handle} from './addon';
+import {readPreview} from './wire';
 
 type Values = backend_util.BackendValues;
 
@@ -56,11 +57,12 @@ export function copyIn(values: Values, dtype: DataType): Stored {
 }
 
 /** A copy of a tensor's values, which are computed now if they were deferred. */
-export function copyOut(stored: Stored): Values {
+export function copyOut(stored: Stored, isPreviewed: boolean): Values {
   const {handle, size, dtype} = stored;
   if (dtype === 'string') return copyStringsOut(stored);
   const {Type, small} = ARRAYS[dtype];
   const length = dtype === 'complex64' ? 2 * size : size;
+  if (isPreviewed) return readPreview(new Type(length));
   if (length <= small.length) {
     addon.read(handle, scratch);
     const values = new Type(length);

@@ -9,7 +9,7 @@ import {
 } from '@tensorflow/tfjs-core';
 import {addon, type Handle, type NativeMemory} from './addon';
 import {copyIn, copyOut, type Stored} from './values';
-import type {Store} from './wire';
+import {isPreviewed, type Store} from './wire';
 
 type DataId = object;
 type Values = backend_util.BackendValues;
@@ -72,7 +72,7 @@ export class WeftBackend extends KernelBackend implements Store {
   }
 
   override readSync(dataId: DataId): Values {
-    return copyOut(this.#get(dataId).stored);
+    return copyOut(this.#get(dataId).stored, isPreviewed(dataId));
   }
 
   override read(dataId: DataId): Promise<Values> {

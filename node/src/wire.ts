@@ -1,12 +1,12 @@
 // The Float64Array through which a kernel's arguments and results pass to and from the addon.
 //
 //   call       kernel id, tensors, attribute count, attributes
-//   result     tensors
+//   result     tensors; then for a lone one its values as a list, which is empty unless it is small
 //   tensors    count, then for each: handle, dtype, shape as a list; or -1 for an absent one
 //   attribute  name as a text, then: 0, number; or 1, list; or 2, text
 //   list       count, numbers
 //   text       a list of UTF-8 bytes
-import type {DataType, TensorInfo} from '@tensorflow/tfjs-core';
+import type {DataType, TensorInfo, TypedArray} from '@tensorflow/tfjs-core';
 import {addon, dtypeCode, DTYPES, type Handle} from './addon';
 
 const ABSENT = -1;
@@ -22,6 +22,8 @@ export interface Store {
 
 let wire = addon.newWire(1024);
 let position = 0;
+/** The data whose values are still on the wire, from `position` on. */
+let previewed: object | undefined;
 
 function makeRoom(count: number): void {
   if (position + count <= wire.length) return;
@@ -143,19 +145,34 @@ export function runNative(
   asList: boolean,
 ): TensorInfo | TensorInfo[] {
   position = 0;
+  previewed = undefined;
   put(kernel);
   putTensors(store, inputs);
   putAttributes(attrs);
   wire = addon.run() ?? wire;
   position = 0;
   const length = take();
-  if (length === 1 && !asList) return takeTensor(store);
-  return Array.from({length}, () => takeTensor(store));
+  if (length !== 1 || asList) return Array.from({length}, () => takeTensor(store));
+  const result = takeTensor(store);
+  if (take() > 0) previewed = result.dataId;
+  return result;
+}
+
+/** A small result is often read at once, and then that needs no call into the addon. */
+export function isPreviewed(dataId: object): boolean {
+  return dataId === previewed;
+}
+
+/** Fills an array with the values that are previewed. */
+export function readPreview<Values extends TypedArray>(into: Values): Values {
+  for (let i = 0; i < into.length; i++) into[i] = wire[position + i] as number;
+  return into;
 }
 
 /** Computes these tensors together. */
 export function evaluateNative(store: Store, tensors: readonly TensorInfo[]): void {
   position = 0;
+  previewed = undefined;
   putTensors(store, tensors);
   addon.evaluate();
 }

@@ -138,3 +138,16 @@ test('removing the backend frees what it held', () => {
   x.dispose();
   assert.deepEqual(y.arraySync(), [1, 2]);
 });
+
+test('a small result reads the same at once and after other calls', () => {
+  for (const dtype of ['float32', 'int32', 'bool']) {
+    for (const length of [1, 16, 17]) {
+      const values = Array.from({length}, (_, i) => (dtype === 'bool' ? i % 2 : 2 ** 24 - i));
+      const reversed = tf.tensor1d(values, dtype).reverse();
+      const atOnce = reversed.dataSync();
+      tf.ones([length]).neg();
+      assert.deepEqual([...atOnce], values.toReversed());
+      assert.deepEqual(reversed.dataSync(), atOnce);
+    }
+  }
+});
