@@ -146,7 +146,7 @@ test('a small result reads the same at once and after other calls', () => {
       const reversed = tf.tensor1d(values, dtype).reverse();
       const atOnce = reversed.dataSync();
       tf.ones([length]).neg();
-      assert.deepEqual([...atOnce], values.toReversed());
+      assert.deepEqual([...atOnce], values.reverse());
       assert.deepEqual(reversed.dataSync(), atOnce);
     }
   }

@@ -28,7 +28,7 @@ function checkAgainstDifferences(f, shapes, {isPositive = false} = {}) {
       const lossWith = (element, change) => {
         const values = inputs[index].dataSync().slice();
         values[element] += change;
-        const y = f(...inputs.with(index, tf.tensor(values, shapes[index])));
+        const y = f(...inputs.map((x, i) => (i === index ? tf.tensor(values, shapes[i]) : x)));
         return y.dataSync().reduce((sum, value, i) => sum + value * weights[i], 0);
       };
       gradient.dataSync().forEach((actual, element) => {
@@ -52,7 +52,7 @@ const PAIRS = [
   [[0, 2], [1, 2]],
   [[3, 0], [3, 1]],
   [[0], []],
-].flatMap((pair) => [pair, pair.toReversed()]);
+].flatMap((pair) => [pair, [...pair].reverse()]);
 
 const BINARY = {
   add: {},
