@@ -1,5 +1,5 @@
 // Times Weft: weft_bench [BACKEND]. With `--memory` it gives instead how many megabytes a first
-// run adds to the process's peak resident size, its output included.
+// run adds to the process's peak resident size, with its output but not the code paged in.
 #include <fstream>
 
 #include "programs.h"
@@ -24,8 +24,9 @@ int main(int argc, char** argv) {
     const weft::Tensors inputs = bench::inputsOf(workload);
     const bench::Program program = bench::programOf(workload);
     if (argument != "--memory") return bench::medianMs([&] { program(inputs); });
-    const double before = residentMegabytes("VmRSS:");
+    std::ofstream("/proc/self/clear_refs") << "5";  // Forgets the peak of making the inputs.
+    const double before = residentMegabytes("RssAnon:");
     program(inputs);
-    return residentMegabytes("VmHWM:") - before;
+    return residentMegabytes("VmHWM:") - residentMegabytes("RssFile:") - before;
   });
 }

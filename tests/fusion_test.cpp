@@ -86,5 +86,22 @@ TEST_P(Fusion, WritesResultsLargerThanTheCache) {
 
 WEFT_TEST_ON(Fusion, devices());
 
+TEST(Broadcast, RepeatsARunOfSeveralBlocksThatIsItselfExpanded) {
+  for (const int64_t times : {300, 512, 767}) {
+    const Tensor runs = range(0, 3 * 8, 1, DType::int32).reshape({3, 1, 1, 8});
+    const Tensor stretched = broadcastTo(runs, {3, 5, times, 8});
+    std::vector<int32_t> expected(stretched.size());
+    for (int64_t i = 0; i < stretched.size(); ++i) expected[i] = i / (5 * times * 8) * 8 + i % 8;
+    EXPECT_SAME(stretched, tensor(expected, stretched.shape()));
+
+    const Tensor apart = range(0, 3 * 40, 1, DType::int32).reshape({3, 1, 40, 1});
+    const Tensor spread = broadcastTo(apart, {3, 5, 40, times / 5});
+    expected.resize(spread.size());
+    for (int64_t i = 0; i < spread.size(); ++i)
+      expected[i] = i / (5 * 40 * (times / 5)) * 40 + i / (times / 5) % 40;
+    EXPECT_SAME(spread, tensor(expected, spread.shape()));
+  }
+}
+
 }  // namespace
 }  // namespace weft::test

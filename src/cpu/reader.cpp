@@ -9,6 +9,8 @@ namespace {
 
 // A tile holds a block from any phase, rounded up to whole runs of at most a block each.
 constexpr int64_t kLevelWords = 3 * kBlock + kMaxLanes;
+constexpr int64_t kLongestKeptRun = 3 * kBlock;
+constexpr int64_t kFewestKeptRepeats = 4;
 constexpr int64_t kWidenedWords = kBlock + kMaxLanes;
 
 // From this length on, a block for each row costs less than copying rows into whole blocks.
@@ -59,7 +61,14 @@ Lanes Reader::read(size_t level, int64_t start, int64_t count, bool mayBeUniform
   const int64_t index = start / period;
   const int64_t within = start - index * period;
   const int64_t phase = run == 1 ? 0 : within % run;
-  if (phase + count <= run) return read(level + 1, index * run + phase, count, mayBeUniform);
+  if (phase + count <= run) {
+    // A run of a few blocks that further steps have to expand is kept for its repeats.
+    const bool isKept = run > kBlock && run <= kLongestKeptRun && times >= kFewestKeptRepeats &&
+                        level + 1 < steps_.size() && longRow_ == 0;
+    if (!isKept) return read(level + 1, index * run + phase, count, mayBeUniform);
+    if (tiles_[level].run != index) keep(level, index);
+    return {buffer + phase};
+  }
   if (within + count > period || run > kBlock) {
     assemble(level, start, count);
     return {buffer};
@@ -73,6 +82,15 @@ Lanes Reader::read(size_t level, int64_t start, int64_t count, bool mayBeUniform
     tile = {index, copies * run};
   }
   return isUniform ? Lanes::fixed(buffer) : Lanes{buffer + phase};
+}
+
+void Reader::keep(size_t level, int64_t index) {
+  const int64_t run = steps_[level].run;
+  for (int64_t at = 0; at < run; at += kBlock) {
+    const int64_t count = std::min(kBlock, run - at);
+    expand_.copy(readDense(level + 1, index * run + at, count), count, bufferOf(level) + at);
+  }
+  tiles_[level] = {index, run};
 }
 
 /// Writes a range piece by piece: the end of a run, whole runs, whole periods, and so on down.

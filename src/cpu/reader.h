@@ -48,6 +48,7 @@ class Reader {
   /// From the sequence that the steps from `level` on make.
   Lanes read(size_t level, int64_t start, int64_t count, bool mayBeUniform);
   const Word* readDense(size_t level, int64_t start, int64_t count);
+  void keep(size_t level, int64_t index);
   void assemble(size_t level, int64_t start, int64_t count);
   Word* bufferOf(size_t level) const;
 

@@ -8,6 +8,28 @@ namespace {
 
 std::atomic<int64_t> liveNodes = 0;
 
+/// Allocates one object at a time, and keeps the last one freed: malloc and free would be a sixth
+/// of a small op's time.
+template <class T>
+struct Recycler {
+  using value_type = T;
+
+  Recycler() = default;
+  template <class Other>
+  explicit Recycler(const Recycler<Other>& /*other*/) {}
+
+  T* allocate(size_t /*count*/) {
+    void* memory = spare.exchange(nullptr);
+    return static_cast<T*>(memory != nullptr ? memory : ::operator new(sizeof(T)));
+  }
+  void deallocate(T* memory, size_t /*count*/) {
+    if (void* older = spare.exchange(memory)) ::operator delete(older);
+  }
+  bool operator==(const Recycler&) const = default;
+
+  static inline std::atomic<void*> spare = nullptr;
+};
+
 }  // namespace
 
 Node::Node(BufferPtr buffer)
@@ -31,7 +53,7 @@ std::pair<NodePtr, HostBuffer*> Node::withBuffer(DType dtype, int64_t size) {
     Whole(DType type, int64_t count) : Node(type, count, nullptr), buffer(type, count) {}
     HostBuffer buffer;
   };
-  auto node = std::make_shared<Whole>(dtype, size);
+  auto node = std::allocate_shared<Whole>(Recycler<Node>(), dtype, size);
   HostBuffer* buffer = &node->buffer;
   node->host_.store(buffer, std::memory_order_relaxed);
   return {std::move(node), buffer};
