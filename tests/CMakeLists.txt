@@ -32,7 +32,10 @@ set(webgl *webgl*:WebGl*)
 set(quick_shaders GALLIVM_PERF=nopt)
 add_suite(webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute ${quick_shaders})
 add_suite(webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment ${quick_shaders})
-add_suite(table Table*-${webgl})
+# In halves, since under a sanitizer it takes longer than all the rest.
+foreach(half 0 1)
+  add_suite(table-${half} Table*-${webgl} GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${half})
+endforeach()
 add_suite(threads Threads*)
 add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
 
