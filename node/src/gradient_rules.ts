@@ -67,6 +67,13 @@ function untile(dy: Tensor, shape: number[], reps: number[]): Tensor {
   return tf.reshape(sum, shape);
 }
 
+/** tfjs stretches `dy` by an array of ones that it fills in JavaScript. `fill` is deferred. */
+function spread(dy: Tensor, shape: number[], axis: number): Tensor {
+  const axes = tf.util.parseAxisParam(axis, shape);
+  const kept = shape.map((length, i) => (axes.includes(i) ? 1 : length));
+  return mul(tf.reshape(dy, kept), tf.fill(shape, 1, 'float32'));
+}
+
 export const GRADIENTS: readonly GradConfig[] = [
   gradient('Add', {a: (dy) => dy, b: (dy) => dy}),
   gradient('Sub', {a: (dy) => dy, b: (dy) => neg(dy)}),
@@ -122,6 +129,8 @@ export const GRADIENTS: readonly GradConfig[] = [
     b: (dy, {a}, {transposeA, transposeB}) =>
       transposeB ? matMul(dy, a, true, transposeA) : matMul(a, dy, !transposeA, false),
   }),
+  gradient('Sum', {x: (dy, {x}, {axis}) => spread(dy, x.shape, axis)}),
+  gradient('Mean', {x: (dy, {x}, {axis}) => spread(div(dy, x.size / dy.size), x.shape, axis)}),
   // `broadcastTo` and `where` broadcast by tiling.
   gradient('Tile', {x: (dy, {x}, {reps}) => untile(dy, x.shape, reps)}),
   // This one doesn't broadcast, but tfjs transposes it on any axis but the last.
