@@ -1,13 +1,13 @@
 #include "wire.h"
 
 #include <weft/arrange.h>
-#include <weft/create.h>
 
 #include <algorithm>
 
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "engine/node.h"
+#include "engine/run_kernel.h"
 
 namespace weft::addon {
 namespace {
@@ -63,8 +63,7 @@ std::string WireReader::text() {
 
 const Tensor& WireReader::tensor(const Handles& handles) {
   const int64_t handle = integer();
-  if (handle == kAbsent)
-    return made_.emplace_front(weft::tensor(HostBuffer(DType::float32, 0), {0}));
+  if (handle == kAbsent) return made_.emplace_front(orAbsent(Tensor()));
   const Tensor& held = handles[handle];
   const DType dtype = dtypeAt(integer());
   const auto lengths = list();
