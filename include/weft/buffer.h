@@ -4,12 +4,16 @@
 #include <weft/dtype.h>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 
 namespace weft {
 
 class HostBuffer;
+namespace detail {
+class Memo;
+}
 
 /// A run of elements, in main memory or on a device. It doesn't change once a kernel returns it.
 class Buffer {
@@ -67,9 +71,12 @@ class HostBuffer final : public Buffer {
   size_t byteSize() const;
 
  private:
+  friend class detail::Memo;
+
   void require(DType expected) const;
 
   void* data_ = nullptr;
+  mutable std::atomic<detail::Memo*> memo_ = nullptr;
   alignas(16) std::array<std::byte, 64 + kPadding> small_;  // Saves small tensors an allocation.
 };
 

@@ -6,17 +6,14 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "call.h"
+#include "images.h"
 #include "ops/elementwise.h"
 #include "values.h"
 #include "wire.h"
 
 namespace weft::addon {
 namespace {
-
-struct Kernel {
-  std::string name;
-  const OpInfo* row;  ///< Null unless it is element-wise.
-};
 
 std::vector<Kernel> allKernels() {
   std::vector<Kernel> kernels;
@@ -26,25 +23,6 @@ std::vector<Kernel> allKernels() {
   }
   return kernels;
 }
-
-/// All that belongs to one JavaScript thread. It ends with the thread, and frees its tensors.
-struct Instance {
-  const std::vector<Kernel> kernels = allKernels();
-  Handles handles;
-  std::span<double> wire;
-  napi_ref wireArray = nullptr;
-};
-
-struct Call {
-  Js js;
-  Instance& instance;
-  std::array<napi_value, 3> args;
-
-  const Tensor& tensorAt(size_t index) const { return instance.handles[js.integer(args[index])]; }
-  napi_value handleFor(Tensor tensor) const {
-    return js.from(instance.handles.add(std::move(tensor)));
-  }
-};
 
 napi_value replaceWire(const Call& call, size_t length) {
   const Js& js = call.js;
@@ -165,31 +143,7 @@ napi_value chooseThreads(const Call& call) {
   return nullptr;
 }
 
-/// Turns a C++ exception into a JavaScript one, unless one is already on its way.
-template <class Body>
-napi_value guarded(napi_env env, const Body& body) noexcept {
-  try {
-    return body();
-  } catch (const std::bad_alloc&) {
-    napi_throw_error(env, nullptr, "weft-node: out of memory");
-  } catch (const std::exception& error) {
-    napi_throw_error(env, nullptr, error.what());
-  }
-  return nullptr;
-}
-
-template <napi_value (*Function)(const Call&)>
-napi_value entry(napi_env env, napi_callback_info info) {
-  return guarded(env, [&] {
-    const Js js(env);
-    decltype(Call::args) args{};
-    size_t count = args.size();
-    void* instance = js.get<void*>(napi_get_cb_info, info, &count, args.data(), nullptr);
-    return Function({js, *static_cast<Instance*>(instance), args});
-  });
-}
-
-constexpr std::pair<const char*, napi_callback> kExports[] = {
+constexpr Export kExports[] = {
     {"newWire", entry<newWire>},
     {"kernelNames", entry<listKernels>},
     {"run", entry<run>},
@@ -213,12 +167,14 @@ void finalize(napi_env env, void* data, void* /*hint*/) {
 }
 
 napi_value start(const Js& js, napi_value exports) {
-  auto owned = std::make_unique<Instance>();
+  auto owned = std::make_unique<Instance>(Instance{allKernels()});
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();
-  for (const auto& [name, callback] : kExports) {
-    js.call(napi_set_named_property, exports, name,
-            js.get<napi_value>(napi_create_function, name, NAPI_AUTO_LENGTH, callback, instance));
+  for (const std::span<const Export> group : {std::span<const Export>(kExports), imageExports()}) {
+    for (const auto& [name, callback] : group) {
+      js.call(napi_set_named_property, exports, name,
+              js.get<napi_value>(napi_create_function, name, NAPI_AUTO_LENGTH, callback, instance));
+    }
   }
   return exports;
 }

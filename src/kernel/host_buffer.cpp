@@ -8,6 +8,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/threads.h"
+#include "kernel/memo.h"
 
 namespace weft {
 namespace {
@@ -35,6 +36,7 @@ HostBuffer::HostBuffer(HostBuffer&& other) noexcept
 }
 
 HostBuffer::~HostBuffer() {
+  delete memo_.load(std::memory_order_acquire);
   if (data_ == nullptr) return;
   const size_t bytes = byteSize();
   if (dtype() == DType::string) std::destroy_n(static_cast<std::string*>(data_), size());

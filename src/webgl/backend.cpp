@@ -58,6 +58,11 @@ void registerBackend() {
   BackendRegistry::instance().add(kName, [] { return std::make_unique<WebGlBackend>(); });
   registerArrangeKernels();
   registerIndexingKernels();
+  registerMatMulKernels();
+  registerConvKernels();
+  registerPoolKernels();
+  registerResizeKernels();
+  registerScatterKernels();
 }
 
 }  // namespace weft::webgl

@@ -10,5 +10,10 @@ void registerBackend();
 // Each family of kernels, in the file of its name.
 void registerArrangeKernels();
 void registerIndexingKernels();
+void registerMatMulKernels();
+void registerConvKernels();
+void registerPoolKernels();
+void registerResizeKernels();
+void registerScatterKernels();
 
 }  // namespace weft::webgl

@@ -1,0 +1,65 @@
+// How a call from JavaScript reaches one of the addon's functions.
+#pragma once
+
+#include <array>
+
+#include "handles.h"
+#include "js.h"
+#include "program/op_table.h"
+
+namespace weft::addon {
+
+struct Kernel {
+  std::string name;
+  const OpInfo* row;  ///< Null unless it is element-wise.
+};
+
+/// All that belongs to one JavaScript thread. It ends with the thread, and frees its tensors.
+struct Instance {
+  const std::vector<Kernel> kernels;
+  Handles handles;
+  std::span<double> wire;
+  napi_ref wireArray = nullptr;
+};
+
+struct Call {
+  Js js;
+  Instance& instance;
+  std::array<napi_value, 4> args;
+
+  const Tensor& tensorAt(size_t index) const { return instance.handles[js.integer(args[index])]; }
+  napi_value handleFor(Tensor tensor) const {
+    return js.from(instance.handles.add(std::move(tensor)));
+  }
+};
+
+/// Turns a C++ exception into a JavaScript one, unless one is already on its way.
+template <class Body>
+napi_value guarded(napi_env env, const Body& body) noexcept {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    napi_throw_error(env, nullptr, "weft-node: out of memory");
+  } catch (const std::exception& error) {
+    napi_throw_error(env, nullptr, error.what());
+  }
+  return nullptr;
+}
+
+template <napi_value (*Function)(const Call&)>
+napi_value entry(napi_env env, napi_callback_info info) {
+  return guarded(env, [&] {
+    const Js js(env);
+    decltype(Call::args) args{};
+    size_t count = args.size();
+    void* instance = js.get<void*>(napi_get_cb_info, info, &count, args.data(), nullptr);
+    return Function({js, *static_cast<Instance*>(instance), args});
+  });
+}
+
+struct Export {
+  const char* name;
+  napi_callback callback;
+};
+
+}  // namespace weft::addon

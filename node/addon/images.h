@@ -1,0 +1,10 @@
+#pragma once
+
+#include "call.h"
+
+namespace weft::addon {
+
+/// The functions that decode and encode images. src/images.ts declares and describes them.
+std::span<const Export> imageExports();
+
+}  // namespace weft::addon

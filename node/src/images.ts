@@ -1,0 +1,2 @@
+// The image functions of `tf.node`.
+export {};

@@ -1,0 +1,28 @@
+// What kernels work out from a buffer's elements and keep for later calls.
+#pragma once
+
+#include <weft/buffer.h>
+
+namespace weft::detail {
+
+/// A buffer owns its memos, so they last as long as the elements that they were made from.
+class Memo {
+ public:
+  Memo() = default;
+  Memo(const Memo&) = delete;
+  Memo& operator=(const Memo&) = delete;
+  virtual ~Memo() = default;
+
+  /// The buffer's memo, which the first call makes. All its callers must ask for the same type.
+  template <std::derived_from<Memo> T>
+  static T& of(const HostBuffer& buffer) {
+    Memo* memo = buffer.memo_.load(std::memory_order_acquire);
+    if (memo == nullptr) {
+      auto made = std::make_unique<T>();
+      if (buffer.memo_.compare_exchange_strong(memo, made.get())) memo = made.release();
+    }
+    return static_cast<T&>(*memo);
+  }
+};
+
+}  // namespace weft::detail

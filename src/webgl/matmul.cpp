@@ -1,0 +1,7 @@
+#include "webgl/backend.h"
+
+namespace weft::webgl {
+
+void registerMatMulKernels() {}
+
+}  // namespace weft::webgl

@@ -1,0 +1,7 @@
+#include "webgl/backend.h"
+
+namespace weft::webgl {
+
+void registerResizeKernels() {}
+
+}  // namespace weft::webgl

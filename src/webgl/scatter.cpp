@@ -1,0 +1,7 @@
+#include "webgl/backend.h"
+
+namespace weft::webgl {
+
+void registerScatterKernels() {}
+
+}  // namespace weft::webgl
