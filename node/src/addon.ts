@@ -18,6 +18,8 @@ export type Deferral = 'automatic' | 'never' | 'always';
 export interface Pass {
   /** A fused pass joins its kernels' names: `SquaredDifference+Sum`. */
   name: string;
+  /** Where it ran. */
+  backend: 'cpu' | 'webgl';
   /** Elements, in all its outputs. */
   outputSize: number;
   kernelTimeMs: number;
@@ -25,8 +27,10 @@ export interface Pass {
 
 /** What Weft has taken from the system, for all threads together. */
 export interface NativeMemory {
-  /** The bytes that live values take. Deferred ones take none. */
+  /** The bytes that live values take in main memory. Deferred ones take none. */
   numBytesStored: number;
+  /** The bytes that live values take on the GPU. */
+  numBytesInGPU: number;
   /** The bytes that were freed, and are kept for reuse. */
   numBytesCached: number;
 }
@@ -57,7 +61,24 @@ interface Addon {
   setDeferral(deferral: Deferral): void;
   numThreads(): number;
   setNumThreads(count: number): void;
+
+  /** Whether the file's lock was free. It is held until the file is closed or the process ends. */
+  tryLock(descriptor: number): boolean;
 }
 
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- An addon can't be imported.
-export const addon = require('./weft.node') as Addon;
+function load(): Addon {
+  try {
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- An addon can't be imported.
+    return require('./weft.node') as Addon;
+  } catch (cause) {
+    const [reason] = (cause as Error).message.split('\n');
+    throw new Error(
+      `weft-node has no addon that works on this ${process.platform}-${process.arch} machine: ` +
+        `${reason}\nTo build one, run "npm ci && npm pack" here in a checkout of Weft, and ` +
+        `install the tarball that it makes.`,
+      {cause},
+    );
+  }
+}
+
+export const addon = load();

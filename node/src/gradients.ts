@@ -48,8 +48,12 @@ function mendFusedOps(): void {
   };
 }
 
-/** Makes the gradients of ops that broadcast right, on every backend. */
+let isMended = false;
+
+/** Replaces the gradients that tfjs gets wrong, on every backend. A second call does nothing. */
 export function mendGradients(): void {
+  if (isMended) return;
+  isMended = true;
   registerOurs();
   followEachRegistration();
   mendFusedOps();

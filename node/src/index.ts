@@ -1,0 +1,58 @@
+// `weft-node`, which stands in for `@tensorflow/tfjs-node`. Importing it registers the backend
+// `tensorflow`, the `file://` scheme and the progress bar of `fit`.
+import * as tf from '@tensorflow/tfjs';
+import {fileSystem, nodeFileSystemRouter} from './file_system';
+import {mendGradients} from './gradients';
+import * as images from './images';
+import {registerKernels} from './kernels';
+import {ProgbarLogger} from './progress';
+import * as unsupported from './unsupported';
+import {WeftBackend} from './weft_backend';
+
+export * from '@tensorflow/tfjs';
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- It is outside tsc's root.
+const ownVersion = (require('../../package.json') as {version: string}).version;
+
+/** tfjs's versions, and ours. `tfjs-node` is the version whose interface this is. */
+export const version = {...tf.version, 'tfjs-node': tf.version.tfjs, 'weft-node': ownVersion};
+
+/** A handler that loads a model from an HTTP server, or posts one to it. */
+function nodeHTTPRequest(
+  url: string,
+  requestInit?: RequestInit,
+  weightPathPrefix?: string,
+): tf.io.IOHandler {
+  return tf.io.http(url, {requestInit, weightPathPrefix});
+}
+
+/** tfjs's `io`, with the handlers that only Node has. */
+export const io: typeof tf.io & {
+  fileSystem: typeof fileSystem;
+  nodeHTTPRequest: typeof nodeHTTPRequest;
+} = {...tf.io, fileSystem, nodeHTTPRequest};
+
+/** The image codecs, and the SavedModel and TensorBoard functions, which are not supported. */
+export const node = {...images, ...unsupported};
+
+/** Weft, with the properties by which libraries recognise tfjs-node's backend. */
+class TensorFlowBackend extends WeftBackend {
+  readonly isGPUPackage = false;
+  readonly isUsingGpuDevice = false;
+  readonly binding = {TF_Version: `weft-${ownVersion}`, isUsingGpuDevice: () => false};
+}
+
+/** That of tfjs-node's backend. */
+const PRIORITY = 3;
+
+// A project may hold the package twice, under its own name and under the alias.
+if (tf.registerBackend('tensorflow', () => new TensorFlowBackend(), PRIORITY)) {
+  registerKernels('tensorflow');
+  mendGradients();
+}
+if (tf.io.getSaveHandlers('file://').length === 0) {
+  tf.io.registerLoadRouter(nodeFileSystemRouter);
+  tf.io.registerSaveRouter(nodeFileSystemRouter);
+  tf.registerCallbackConstructor(1, ProgbarLogger);
+}
+void tf.setBackend('tensorflow');
