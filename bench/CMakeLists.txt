@@ -9,6 +9,13 @@ find_package(fmt REQUIRED)
 find_package(OpenMP)
 find_package(Eigen3 3.4 QUIET NO_MODULE)
 
+# oneDNN's own CMake package would ask for OpenCL's headers, which its CPU engine doesn't need.
+find_library(DNNL_LIBRARY dnnl)
+if(DNNL_LIBRARY)
+  add_library(onednn UNKNOWN IMPORTED)
+  set_target_properties(onednn PROPERTIES IMPORTED_LOCATION ${DNNL_LIBRARY})
+endif()
+
 target_link_libraries(weft_bench PRIVATE weft nlohmann_json::nlohmann_json)
 
 find_package(PkgConfig REQUIRED)
@@ -17,6 +24,12 @@ add_executable(copy_bench copy.cpp)
 target_include_directories(copy_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(copy_bench PRIVATE weft nlohmann_json::nlohmann_json fmt::fmt PkgConfig::epoxy)
 add_custom_target(benchmarks DEPENDS weft_bench copy_bench)
+
+foreach(name dense)
+  add_executable(${name}_bench ${name}.cpp)
+  target_link_libraries(${name}_bench PRIVATE weft nlohmann_json::nlohmann_json)
+  add_dependencies(benchmarks ${name}_bench)
+endforeach()
 
 # Peers get every advantage: this machine's instructions, and fused multiply-adds.
 function(add_peer name library)
@@ -30,3 +43,4 @@ endfunction()
 
 add_peer(floor OpenMP::OpenMP_CXX)
 add_peer(eigen Eigen3::Eigen)
+add_peer(onednn onednn)

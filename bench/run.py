@@ -2,21 +2,22 @@
 
 import argparse
 import importlib.util
-import json
 import os
-import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import dense
 import node
 import report
 import webgl
 from report import Results, Target, Workload
-from runners import HAS_TFJS, HERE, ask, time_all
+from runners import HAS_TFJS, HERE, Options, ask, load, time_all
 
 COMPILE = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2"]
+DENSE_PARTS = {"dense": dense.run}
+PARTS = ["cpu", "node", "webgl", "browser", *DENSE_PARTS]
 
 
 def installed_runners(build: Path) -> dict[str, list[str]]:
@@ -88,49 +89,45 @@ def libtorch_targets(build: Path, weft: list[str], workloads: list[Workload]) ->
     ]
 
 
-def run_on_cpu(options: argparse.Namespace, workloads: list[Workload]) -> None:
-    runners = {
-        name: command
-        for name, command in installed_runners(options.build).items()
-        if name == "weft" or re.search(options.peers, name)
-    }
-    results = time_all(runners, workloads, options.rounds)
+def run_on_cpu(options: Options, workloads: list[Workload], chart: Path | None) -> None:
+    runners = installed_runners(options.build)
+    results = options.time(runners, workloads)
     print(report.table(results), end="\n\n", flush=True)
     if not options.only and not options.peers:
         weft = runners["weft"]
         others = memory_targets(weft, workloads) + libtorch_targets(options.build, weft, workloads)
         print(report.targets(speed_targets(results) + others), end="\n\n")
-    if options.chart:
-        options.chart.write_text(report.chart(results))
+    if chart:
+        chart.write_text(report.chart(results))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parent / "build")
-    parts = ["cpu", "node", "webgl", "browser"]
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--rounds", type=int, help="3, or 1 with --quick")
     parser.add_argument("--only", default="", help="a pattern for workloads' names or groups")
     parser.add_argument("--peers", default="", help="a pattern for peers' names")
+    parser.add_argument("--quick", action="store_true", help="rough figures, for tuning")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
-    options = parser.parse_args()
+    flags = parser.parse_args()
+    rounds = flags.rounds or (1 if flags.quick else 3)
+    options = Options(flags.build, rounds, flags.only, flags.peers, flags.quick)
 
-    workloads = [
-        workload
-        for file in ("workloads.json", "general.json")
-        for workload in json.loads((HERE / file).read_text())["workloads"]
-        if any(re.search(options.only, workload[key]) for key in ("name", "group"))
-    ]
-    print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
-    if "cpu" in options.parts:
-        run_on_cpu(options, workloads)
-    if "node" in options.parts:
-        node.run(options.build, [w for w in workloads if w["group"] != "general"], options.rounds)
+    workloads = options.choose(load("workloads.json") + load("general.json"), ms=250)
     aimed = [w for w in workloads if w["group"] in ("single", "chain")]
-    if "webgl" in options.parts:
-        webgl.run_natively(options.build, aimed, options.rounds)
-    if "browser" in options.parts:
-        webgl.run_in_browser(aimed, options.rounds)
+    print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
+    if "cpu" in flags.parts:
+        run_on_cpu(options, workloads, flags.chart)
+    if "node" in flags.parts:
+        node.run(options.build, [w for w in workloads if w["group"] != "general"], rounds)
+    if "webgl" in flags.parts:
+        webgl.run_natively(options.build, aimed, rounds)
+    if "browser" in flags.parts:
+        webgl.run_in_browser(aimed, rounds)
+    for name, run in DENSE_PARTS.items():
+        if name in flags.parts:
+            run(options)
 
 
 if __name__ == "__main__":

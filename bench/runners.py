@@ -2,20 +2,77 @@
 
 import json
 import os
+import re
 import signal
 import statistics
 import subprocess
 import sys
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from report import Results, Workload
 
 HERE = Path(__file__).resolve().parent
 HAS_TFJS = (HERE.parent / "node_modules/@tensorflow/tfjs").exists()
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 # Some machines pin these to an old CPU's kernels, which would slow NumPy unfairly.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+# OpenMP's threads spin as they wait, so two that share a core lose milliseconds at each barrier.
+PINNED = ["env", "OMP_PROC_BIND=true"]
+
+
+@dataclass
+class Options:
+    """What the command line says to every part."""
+
+    build: Path
+    rounds: int
+    only: str
+    peers: str
+    quick: bool
+
+    def choose(self, workloads: list[Workload], ms: float, samples: int = 5) -> list[Workload]:
+        """The workloads that were asked for, each to be timed for so long in a round."""
+        timing = {"ms": ms / 5, "samples": 1} if self.quick else {"ms": ms, "samples": samples}
+        return [
+            workload | {"timing": timing}
+            for workload in workloads
+            if any(re.search(self.only, workload[key]) for key in ("name", "group"))
+        ]
+
+    def time(self, commands: dict[str, list[str]], workloads: list[Workload]) -> Results:
+        """Times the first runner, which is Weft, and the peers that were asked for."""
+        weft, *peers = commands
+        chosen = [weft, *(name for name in peers if re.search(self.peers, name))]
+        return time_all({name: commands[name] for name in chosen}, workloads, self.rounds)
+
+
+@dataclass
+class Answer:
+    ms: float
+    results: list[list[float]] = field(default_factory=list)
+
+    def agrees_with(self, other: "Answer") -> bool:
+        """Whether each result is within a thousandth of its largest magnitude, and not all are 0."""
+        if [len(result) for result in self.results] != [len(result) for result in other.results]:
+            return False
+        if any(None in result for result in self.results + other.results):  # JSON's NaN
+            return False
+        return (not self.results or any(map(any, self.results))) and all(
+            max(abs(a - b) for a, b in zip(ours, theirs)) <= 1e-3 * max(map(abs, ours))
+            for ours, theirs in zip(self.results, other.results)
+        )
+
+
+def load(file: str) -> list[Workload]:
+    return json.loads((HERE / file).read_text())["workloads"]
+
+
+def on_threads(count: int, command: list[str]) -> list[str]:
+    """The command, with Weft and every peer told to use so many threads."""
+    return ["env", f"WEFT_NUM_THREADS={count}", f"OMP_NUM_THREADS={count}", *command]
 
 
 class Runner:
@@ -32,7 +89,7 @@ class Runner:
         self.process.send_signal(signal.SIGCONT)
         self.process.communicate()
 
-    def ask(self, workload: Workload) -> float | None:
+    def ask(self, workload: Workload) -> Answer | None:
         assert self.process.stdin and self.process.stdout
         self.process.send_signal(signal.SIGCONT)
         print(json.dumps(workload), file=self.process.stdin, flush=True)
@@ -40,7 +97,10 @@ class Runner:
         self.process.send_signal(signal.SIGSTOP)
         if not reply:
             sys.exit(f"{self.process.args!r} failed on {workload['name']}")
-        return json.loads(reply)
+        answer = json.loads(reply)
+        if answer is None:
+            return None
+        return Answer(**answer) if isinstance(answer, dict) else Answer(answer)
 
 
 def ask(command: list[str], workload: Workload) -> float:
@@ -48,24 +108,28 @@ def ask(command: list[str], workload: Workload) -> float:
     with Runner(command) as runner:
         answer = runner.ask(workload)
     assert answer is not None
-    return answer
+    return answer.ms
 
 
 def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: int) -> Results:
     """The runners take turns at each workload: a shared machine's speed drifts within a minute."""
     ms: dict[str, dict[str, float]] = {name: {} for name in commands}
+    subject = next(iter(commands))
     with ExitStack() as stack:
         runners = {name: stack.enter_context(Runner(command)) for name, command in commands.items()}
         for workload in workloads:
             print(f"timing {workload['name']}", file=sys.stderr)
-            samples: dict[str, list[float]] = {}
+            answers: dict[str, list[Answer]] = {}
             for turn in range(rounds):
                 for name, runner in runners.items():
-                    # These are too far behind for noise to matter, unless the work is tiny.
-                    if turn > 0 and name.startswith("tfjs ") and workload["group"] != "overhead":
+                    # On these, tfjs is too far behind for noise to matter.
+                    is_far = workload["group"] in ("single", "chain", "general")
+                    if turn > 0 and name.startswith("tfjs ") and is_far:
                         continue
                     if (answer := runner.ask(workload)) is not None:
-                        samples.setdefault(name, []).append(answer)
-            for name, times in samples.items():
-                ms[name][workload["name"]] = statistics.median(times)
-    return Results(workloads, ms, subject=next(iter(commands)))
+                        answers.setdefault(name, []).append(answer)
+            for name, each in answers.items():
+                if not each[0].agrees_with(answers[subject][0]):
+                    sys.exit(f"{workload['name']}: {name}'s results are empty or not {subject}'s")
+                ms[name][workload["name"]] = statistics.median(answer.ms for answer in each)
+    return Results(workloads, ms, subject)
