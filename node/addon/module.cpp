@@ -7,6 +7,8 @@
 
 #include "base/fail.h"
 #include "call.h"
+#include "device.h"
+#include "engine/backends.h"
 #include "images.h"
 #include "ops/elementwise.h"
 #include "values.h"
@@ -79,6 +81,7 @@ napi_value evaluate(const Call& call) {
 
 napi_value settle(const Call& call) {
   call.instance.handles.settle();
+  currentBackend().finish();  // It may be at work on tensors that have been disposed of.
   return nullptr;
 }
 
@@ -108,6 +111,7 @@ napi_value memoryInUse(const Call& call) {
   const MemoryInfo info = memory();
   return call.js.object(
       {{"numBytesStored", call.js.from(static_cast<double>(info.numBytes))},
+       {"numBytesInGPU", call.js.from(static_cast<double>(info.numBytesInGPU))},
        {"numBytesCached", call.js.from(static_cast<double>(info.numBytesCached))}});
 }
 
@@ -119,6 +123,7 @@ napi_value passes(const Call& call) {
   });
   return js.array(info.kernels, [&](const KernelInfo& pass) {
     return js.object({{"name", js.from(pass.name)},
+                      {"backend", js.from(pass.backend)},
                       {"outputSize", js.from(static_cast<double>(pass.outputSize))},
                       {"kernelTimeMs", js.from(pass.kernelTimeMs)}});
   });
@@ -170,7 +175,8 @@ napi_value start(const Js& js, napi_value exports) {
   auto owned = std::make_unique<Instance>(Instance{allKernels()});
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();
-  for (const std::span<const Export> group : {std::span<const Export>(kExports), imageExports()}) {
+  for (const std::span<const Export> group :
+       {std::span<const Export>(kExports), deviceExports(), imageExports()}) {
     for (const auto& [name, callback] : group) {
       js.call(napi_set_named_property, exports, name,
               js.get<napi_value>(napi_create_function, name, NAPI_AUTO_LENGTH, callback, instance));

@@ -1,7 +1,8 @@
-// `weft-node/backend`. Importing it registers the backend `weft` with tfjs, and selects it.
+// `weft-node/backend`. Importing it registers `weft` and `weft-webgl` with tfjs, and selects `weft`.
 import {registerBackend, setBackend} from '@tensorflow/tfjs-core';
 import {mendGradients} from './gradients';
 import {registerKernels} from './kernels';
+import {registerWebGl} from './webgl';
 import {WeftBackend} from './weft_backend';
 
 export * from './runtime';
@@ -11,6 +12,7 @@ const PRIORITY = 4;
 
 if (registerBackend('weft', () => new WeftBackend(), PRIORITY)) {
   registerKernels('weft');
+  registerWebGl();
   mendGradients();
 }
 // A backend that starts at once is selected at once, though a promise is returned.

@@ -51,7 +51,9 @@ export function registerKernels(backendName: string): void {
     const id = names.indexOf(convention.kernelName);
     if (id >= 0) add(convention.kernelName, native(id, convention));
   }
-  add('Identity', identity);
   add('Reshape', reshape);
   add('Draw', draw);
+  // tfjs sets a backend's kernels up each time that it is chosen, so no call need name its device.
+  const setupFunc = (backend: object) => (backend as WeftBackend).activate();
+  registerKernel({kernelName: 'Identity', backendName, kernelFunc: identity, setupFunc});
 }

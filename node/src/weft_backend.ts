@@ -8,6 +8,7 @@ import {
   util,
 } from '@tensorflow/tfjs-core';
 import {addon, type Handle, type NativeMemory} from './addon';
+import {type Device, devices} from './device';
 import {copyIn, copyOut, type Stored} from './values';
 import {isPreviewed, type Store} from './wire';
 
@@ -32,6 +33,18 @@ export class WeftBackend extends KernelBackend implements Store {
   #isHeld: boolean[] = [];
   readonly #moved = new WeakMap<DataId, Data>();
   #numDataIds = 0;
+  readonly #device: Device;
+
+  constructor(device: Device = 'cpu') {
+    super();
+    devices.startDevice(device);
+    this.#device = device;
+  }
+
+  /** Sends this thread's later kernels to its device. */
+  activate(): void {
+    devices.useDevice(this.#device);
+  }
 
   #add(stored: Stored, refCount = 1): Data {
     this.#numDataIds++;

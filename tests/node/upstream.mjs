@@ -1,5 +1,5 @@
-// Runs the specs that @tensorflow/tfjs-core ships, all of them, on the backend `weft`:
-//   node upstream.mjs [--deferral always] [--filter REGEX]
+// Runs the specs that @tensorflow/tfjs-core ships, all of them, on one of Weft's backends:
+//   node upstream.mjs [--backend weft-webgl] [--deferral always] [--filter REGEX]
 import {createRequire} from 'node:module';
 import path from 'node:path';
 import {parseArgs} from 'node:util';
@@ -18,8 +18,8 @@ const DIST = path.dirname(CORE);
  * The specs are ES modules whose imports have no extensions, so they are bundled. Their `../index`
  * stays the Node build that the backend has; the rest finds its engine through tfjs's globals.
  */
-async function defineSpecs() {
-  const environment = {name: 'weft', backendName: 'weft', flags: {}, isDataSync: true};
+async function defineSpecs(backendName) {
+  const environment = {name: backendName, backendName, flags: {}, isDataSync: true};
   const keepCore = ({path: target, resolveDir}) => {
     const file = path.resolve(resolveDir, target);
     return file === DIST || file === path.join(DIST, 'index') ? {path: CORE, external: true} : null;
@@ -58,12 +58,16 @@ function recordStrays(suite) {
 }
 
 const {values: options} = parseArgs({
-  options: {deferral: {type: 'string', default: 'automatic'}, filter: {type: 'string'}},
+  options: {
+    backend: {type: 'string', default: 'weft'},
+    deferral: {type: 'string', default: 'automatic'},
+    filter: {type: 'string'},
+  },
 });
 const filter = new RegExp(options.filter ?? '');
 weft.setDeferral(options.deferral);
 // Otherwise tfjs would fall back to cpu, and every spec would pass.
-if (tf.getBackend() !== 'weft' || !tf.backend()) throw new Error('weft did not start');
+if (!(await tf.setBackend(options.backend))) throw new Error(`${options.backend} did not start`);
 tf.env().platform.fetch = (url) => Promise.reject(new Error(`A spec tried to fetch ${url}`));
 
 const runner = new Jasmine();
@@ -72,7 +76,7 @@ runner.jasmine.DEFAULT_TIMEOUT_INTERVAL = 20000;
 runner.env.configure({random: false, specFilter: (spec) => filter.test(spec.getFullName())});
 runner.clearReporters();
 runner.addReporter({specDone: record, suiteDone: recordStrays, jasmineDone: recordStrays});
-await defineSpecs();
+await defineSpecs(options.backend);
 await runner.execute();
 
 const {passed, failed, pending} = counts;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "call.h"
+
+namespace weft::addon {
+
+/// The functions that choose a backend and wait for it. src/device.ts declares and describes them.
+std::span<const Export> deviceExports();
+
+}  // namespace weft::addon
