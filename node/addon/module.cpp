@@ -10,6 +10,7 @@
 #include "device.h"
 #include "engine/backends.h"
 #include "images.h"
+#include "lock.h"
 #include "ops/elementwise.h"
 #include "values.h"
 #include "wire.h"
@@ -176,7 +177,7 @@ napi_value start(const Js& js, napi_value exports) {
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();
   for (const std::span<const Export> group :
-       {std::span<const Export>(kExports), deviceExports(), imageExports()}) {
+       {std::span<const Export>(kExports), deviceExports(), imageExports(), lockExports()}) {
     for (const auto& [name, callback] : group) {
       js.call(napi_set_named_property, exports, name,
               js.get<napi_value>(napi_create_function, name, NAPI_AUTO_LENGTH, callback, instance));
