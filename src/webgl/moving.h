@@ -1,34 +1,51 @@
-// What the kernels that only move elements share.
+// What the kernels that work out each element of their result by itself share.
 #pragma once
+
+#include <weft/kernel.h>
+
+#include <functional>
 
 #include "webgl/device.h"
 
 namespace weft::webgl {
+
+/// Launches a shader that computes the element at `int index`, or if `isAligned` its whole texel.
+///
+/// `write(shader)` writes statements that return an `ivec4`, which starts with that element. They
+/// may call `readAt(sampler, i)`, which gives an input's elements from `i` on in the same way, and
+/// the GLSL `functions`.
+BufferPtr computeElements(DType dtype, int64_t size, bool isAligned,
+                          const std::function<void(Shader&)>& write,
+                          std::string_view functions = {});
 
 /// Launches a shader that takes each element of its result from somewhere else.
 ///
 /// `locate(shader)` writes statements that, for the element at `int index`, set `ivec4 found` to
 /// the texel that holds it and `int from` to its index there. `isAligned` says that whole texels
 /// move.
-template <class Locate>
-BufferPtr moveElements(DType dtype, int64_t size, bool isAligned, const Locate& locate) {
-  if (size == 0) return std::make_shared<HostBuffer>(dtype, 0);
-  Shader shader;
-  shader.line("ivec4 locate(int index) {{\nivec4 found;\nint from = 0;\nindex = min(index, {});",
-              shader.integer(size - 1));
-  locate(shader);
-  shader.line("return {};\n}}", isAligned ? "found" : "ivec4(lane(found, from))");
-  shader.line("void compute(int texel, ivec2 here) {{\nint i = 4 * texel;\nresult0 = {};\n}}",
-              isAligned ? "locate(i)"
-                        : "ivec4(locate(i).x, locate(i + 1).x, locate(i + 2).x, locate(i + 3).x)");
-  return Device::instance().launch(shader, size, dtype);
-}
+BufferPtr moveElements(DType dtype, int64_t size, bool isAligned,
+                       const std::function<void(Shader&)>& locate);
 
 /// Writes `int name`, the remainder of `index` by `length`, and leaves the quotient in `index`.
-inline void takeAxis(Shader& shader, std::string_view name, int64_t length) {
-  const std::string divisor = shader.divisor(length);
-  shader.line("int {0} = index;\nindex = quotient(index, {1});\n{0} -= index * {2};", name, divisor,
-              shader.integer(length));
-}
+void takeAxis(Shader& shader, std::string_view name, int64_t length);
+
+/// The statement that adds `term` to `ivec4 total`. For float32, `ivec4 lost` keeps its rounding.
+std::string additionOf(DType dtype, std::string_view term);
+
+/// Whether a result has no elements. It throws if it has too many for the device, so call it before
+/// making a table that grows with the result.
+bool isEmptyResult(int64_t size);
+
+/// A result that is all zeros.
+BufferPtr zeroBuffer(DType dtype, int64_t size);
+
+/// An input that a shader can name: for an empty one, which has no texture, a stand-in.
+BufferPtr textureOf(const Array& input);
+
+/// A texture of numbers that the host has worked out. There must be at least one.
+BufferPtr uploadTable(std::span<const int32_t> numbers);
+
+/// An input's values in main memory. If it was computed on the device, this waits for it.
+std::shared_ptr<const HostBuffer> valuesOf(const Array& input);
 
 }  // namespace weft::webgl

@@ -208,4 +208,9 @@ BufferPtr reduce(const Program& program, const Buffers& inputs, const Reduction&
   return source.inputs[0];
 }
 
+BufferPtr reduce(const BufferPtr& input, const Reduction& reduction) {
+  const Source source = Source::of({input});
+  return reduce(source.program, source.inputs, reduction);
+}
+
 }  // namespace weft::webgl
