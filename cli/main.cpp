@@ -17,6 +17,8 @@ struct EvalOptions {
   std::optional<std::string> grad;
   std::optional<std::string> output;
   std::string backend = "cpu";
+  DecodeImageOptions images;
+  EncodeJpegOptions jpeg;
 };
 
 std::string extensionOf(const std::string& path) {
@@ -26,17 +28,17 @@ std::string extensionOf(const std::string& path) {
 }
 
 /// A file's contents decide how it is read. Its name only picks the error if they are no format.
-Tensor readInput(const std::string& path) {
+Tensor readInput(const std::string& path, const DecodeImageOptions& images) {
   const std::string bytes = readFile(path);
   const std::string extension = extensionOf(path);
   if (bytes.empty()) throw Error(path, "the file is empty");
-  if (isImage(bytes)) return decodeImage(bytes, path);
+  if (isImage(bytes)) return decodeImage(bytes, images, path);
   if (bytes.starts_with("\x93NUMPY") || extension == ".npy") return decodeNpy(bytes, path);
   if (extension == ".json" || bytes.find('\0') == std::string::npos) return decodeJson(bytes, path);
-  throw Error(path, "it is not a .npy, JSON, PNG or JPEG file");
+  throw Error(path, "it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file");
 }
 
-Inputs readInputs(std::span<const std::string> bindings) {
+Inputs readInputs(std::span<const std::string> bindings, const DecodeImageOptions& images) {
   Inputs inputs;
   for (const std::string& binding : bindings) {
     const size_t equals = binding.find('=');
@@ -45,7 +47,7 @@ Inputs readInputs(std::span<const std::string> bindings) {
       throw Error(binding, "expected NAME=FILE, where the name has letters, digits and '_'");
     }
     if (inputs.contains(name)) throw Error(binding, fmt::format("'{}' is given twice", name));
-    inputs[name] = readInput(binding.substr(equals + 1));
+    inputs[name] = readInput(binding.substr(equals + 1), images);
   }
   return inputs;
 }
@@ -68,16 +70,19 @@ void runEval(const EvalOptions& options) {
       throw Error(word, "there is no such option");
   }
   const std::string format = options.output ? extensionOf(*options.output) : "";
-  if (options.output && format != ".npy" && format != ".png") {
-    throw Error(*options.output, "the output's name must end in .npy or .png");
+  const bool isJpeg = format == ".jpg" || format == ".jpeg";
+  if (options.output && format != ".npy" && format != ".png" && !isJpeg) {
+    throw Error(*options.output, "the output's name must end in .npy, .png, .jpg or .jpeg");
   }
   setBackend(options.backend);
   const std::string& expression = options.words[0];
-  const Inputs inputs = readInputs(std::span(options.words).subspan(1));
+  const Inputs inputs = readInputs(std::span(options.words).subspan(1), options.images);
   const Tensor result =
       options.grad ? gradientFor(*options.grad, expression, inputs) : evaluate(expression, inputs);
 
-  if (options.output) {
+  if (isJpeg) {
+    writeJpeg(*options.output, result, options.jpeg);
+  } else if (options.output) {
     writeFile(*options.output, format == ".png" ? encodePng(result) : encodeNpy(result));
   } else if (!(std::cout << result << '\n' << std::flush)) {
     throw Error("standard output", "it can't be written");
@@ -101,7 +106,7 @@ int run(int argc, char** argv) {
   CLI::App* eval =
       app.add_subcommand("eval", "Compute an expression: weft eval 'EXPRESSION' NAME=FILE...");
   eval->footer(
-      "Inputs are .npy, JSON arrays, PNG and JPEG. For example:\n"
+      "Inputs are .npy, JSON arrays, JPEG, PNG, GIF, WebP and BMP. For example:\n"
       "  weft eval 'mean(squaredDifference(a, b))' a=one.png b=two.jpg");
   // The words are extras rather than positionals, so that an expression may start with '-' or '['.
   eval->allow_extras();
@@ -109,8 +114,15 @@ int run(int argc, char** argv) {
       ->type_name("NAME");
   eval->add_option("--backend", options.backend, "Where to compute; see weft info")
       ->type_name("NAME");
-  eval->add_option("-o,--output", options.output, "Write a .npy or .png file, and print nothing")
+  eval->add_option("-o,--output", options.output,
+                   "Write a .npy, .png or .jpg file, and print nothing")
       ->type_name("FILE");
+  eval->add_option("--channels", options.images.channels,
+                   "Read images as grey (1), RGB (3) or RGBA (4)")
+      ->type_name("N");
+  eval->add_option("--quality", options.jpeg.quality, "Write a JPEG at this quality, from 0 to 100")
+      ->type_name("N")
+      ->capture_default_str();
   eval->callback([&] {
     options.words = eval->remaining();
     runEval(options);

@@ -5,10 +5,11 @@ set -eu
 packages_of() {
   case $1 in
     build) echo g++ cmake ninja-build libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev \
-      libpng-dev libjpeg-dev pkg-config libepoxy-dev libkissfft-dev libre2-dev libfarmhash-dev ;;
+      libpng-dev libjpeg-dev libgif-dev libwebp-dev pkg-config libepoxy-dev libkissfft-dev \
+      libre2-dev libfarmhash-dev ;;
     gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
     test) echo libgtest-dev python3 python3-numpy python3-pil $(packages_of gl) ;;
-    bench) echo python3 libeigen3-dev ;;
+    bench) echo python3 libeigen3-dev libdnnl-dev ;;
     lint) echo git clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;
     browser) [ -n "${CHROMIUM:-}" ] || echo chromium ;;
     node) command -v npm > /dev/null || echo npm ;;

@@ -1,7 +1,108 @@
 #include "images.h"
 
-namespace weft::addon {
+#include <weft/arrange.h>
+#include <weft/elementwise.h>
+#include <weft/image.h>
 
-std::span<const Export> imageExports() { return {}; }
+#include "base/fail.h"
+
+namespace weft::addon {
+namespace {
+
+/// The arguments of a function of `tf.node`, by name, as the caller gave them.
+class ImageArguments {
+ public:
+  ImageArguments(const Js& js, napi_value object, std::string function)
+      : js_(js), object_(object), function_(std::move(function)) {}
+
+  const std::string& function() const { return function_; }
+
+  /// Leaves `value` as it is if the argument is absent.
+  template <class T>
+  void read(const char* name, T& value) const {
+    const auto given = js_.get<napi_value>(napi_get_named_property, object_, name);
+    const auto type = js_.get<napi_valuetype>(napi_typeof, given);
+    if (type == napi_undefined || type == napi_null) return;
+    if constexpr (std::is_same_v<T, bool>) {
+      if (type != napi_boolean) fail(function_, "{} must be true or false", name);
+      value = js_.get<bool>(napi_get_value_bool, given);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      if (type != napi_string) fail(function_, "{} must be a string", name);
+      value = js_.text(given);
+    } else {
+      if (type != napi_number) fail(function_, "{} must be a number", name);
+      const auto number = js_.get<double>(napi_get_value_double, given);
+      if (std::is_integral_v<T> && number != js_.integer(given)) {
+        fail(function_, "{} must be a whole number of 32 bits, but is {}", name, number);
+      }
+      value = static_cast<T>(number);
+    }
+  }
+
+ private:
+  Js js_;
+  napi_value object_;
+  std::string function_;
+};
+
+napi_value decodeAnyImage(const Call& call) {
+  const Js& js = call.js;
+  const ImageArguments arguments(js, call.args[1], js.text(call.args[2]));
+  DecodeImageOptions options;
+  arguments.read("channels", options.channels);
+  arguments.read("expandAnimations", options.expandAnimations);
+  arguments.read("ratio", options.ratio);
+  arguments.read("fancyUpscaling", options.fancyUpscaling);
+  arguments.read("tryRecoverTruncated", options.tryRecoverTruncated);
+  arguments.read("acceptableFraction", options.acceptableFraction);
+  arguments.read("fastDct", options.fastDct);
+  const auto bytes = js.bytes(call.args[0]);
+  const Tensor image = decodeImage({reinterpret_cast<const char*>(bytes.data()), bytes.size()},
+                                   options, arguments.function());
+  const auto shape =
+      js.array(image.shape(), [&](int64_t size) { return js.from(static_cast<double>(size)); });
+  return js.object({{"shape", shape}, {"handle", call.handleFor(image)}});
+}
+
+/// tfjs-node drops a float's fraction, where the encoders would round it.
+Tensor imageToEncode(const Call& call) {
+  const Js& js = call.js;
+  std::vector<int64_t> sizes(js.get<uint32_t>(napi_get_array_length, call.args[1]));
+  for (uint32_t i = 0; i < sizes.size(); ++i) {
+    sizes[i] = js.integer(js.get<napi_value>(napi_get_element, call.args[1], i));
+  }
+  const Tensor image = reshape(call.tensorAt(0), Shape(sizes));
+  return image.dtype() == DType::float32 ? floor(image) : image;
+}
+
+napi_value encodeAsJpeg(const Call& call) {
+  const ImageArguments arguments(call.js, call.args[2], "encodeJpeg");
+  EncodeJpegOptions options;
+  arguments.read("quality", options.quality);
+  arguments.read("progressive", options.progressive);
+  arguments.read("optimizeSize", options.optimizeSize);
+  arguments.read("chromaDownsampling", options.chromaDownsampling);
+  arguments.read("densityUnit", options.densityUnit);
+  arguments.read("xDensity", options.xDensity);
+  arguments.read("yDensity", options.yDensity);
+  arguments.read("xmpMetadata", options.xmpMetadata);
+  return call.js.byteArray(encodeJpeg(imageToEncode(call), options));
+}
+
+napi_value encodeAsPng(const Call& call) {
+  int compression = -1;
+  ImageArguments(call.js, call.args[2], "encodePng").read("compression", compression);
+  return call.js.byteArray(encodePng(imageToEncode(call), compression));
+}
+
+constexpr Export kImageExports[] = {
+    {"decodeImage", entry<decodeAnyImage>},
+    {"encodeJpeg", entry<encodeAsJpeg>},
+    {"encodePng", entry<encodeAsPng>},
+};
+
+}  // namespace
+
+std::span<const Export> imageExports() { return kImageExports; }
 
 }  // namespace weft::addon

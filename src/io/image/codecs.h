@@ -4,23 +4,34 @@
 #include <weft/image.h>
 
 #include <csetjmp>
-#include <memory>
 
 namespace weft::image {
 
-/// Rows of interleaved 8-bit channels, for a decoder to fill.
-class Pixels {
- public:
-  /// Throws, naming `source`, if the image is past the limit.
-  Pixels(int64_t height, int64_t width, int channels, std::string_view source);
+inline constexpr std::string_view kCutShort = "the file is cut short";
 
-  uint8_t* row(int64_t y) { return bytes_.get() + y * shape_[1] * shape_[2]; }
-  Tensor toTensor() const;
+/// A file to decode, and the errors that every format gives in the same words.
+struct Encoded {
+  std::string_view bytes;
+  std::string_view source;
+  std::string_view format;
+  DecodeImageOptions options;
 
- private:
-  Shape shape_;
-  std::unique_ptr<uint8_t[]>
-      bytes_;  // Unset, so that a file that only claims a size costs nothing.
+  const uint8_t* data() const { return reinterpret_cast<const uint8_t*>(bytes.data()); }
+
+  /// The number in `count` bytes, from 1 to 4. Throws if they are past the file's end.
+  uint32_t littleEndian(int64_t offset, int count) const;
+
+  /// The channels that were asked for, or else the file's own.
+  int channelsOr(int own) const { return options.channels == 0 ? own : options.channels; }
+
+  [[noreturn]] void failDamaged(std::string_view cause) const;
+  [[noreturn]] void failUnsupported(std::string_view cause) const;
+
+  /// Throws if the image is empty or past a limit.
+  void checkSize(int64_t height, int64_t width, int64_t frames = 1) const;
+
+  /// Throws if the file is shorter than the least that its pixels could be compressed to.
+  void checkLength(int64_t least) const;
 };
 
 /// Calls `f`, and returns false if a C library jumps out of it to report an error. The jump runs no
@@ -32,7 +43,10 @@ template <class F>
   return true;
 }
 
-Tensor decodePng(std::string_view bytes, std::string_view source);
-Tensor decodeJpeg(std::string_view bytes, std::string_view source);
+Tensor decodeBmp(const Encoded& file);
+Tensor decodeGif(const Encoded& file);
+Tensor decodeJpeg(const Encoded& file);
+Tensor decodePng(const Encoded& file);
+Tensor decodeWebp(const Encoded& file);
 
 }  // namespace weft::image

@@ -1,111 +1,171 @@
+// This uses libpng's full interface: its simplified one would apply the file's gamma to the values.
 #include <png.h>
-#include <weft/elementwise.h>
-#include <weft/reduce.h>
 
 #include <cstring>
 
+#include "base/allocator.h"
 #include "base/fail.h"
 #include "io/image/codecs.h"
+#include "io/image/rows.h"
 
 namespace weft {
 namespace {
 
-/// libpng's full interface: its simplified one would apply the file's gamma to the values.
-class PngReader {
+/// The most that deflate can shrink anything by.
+constexpr int64_t kMaxDeflateRatio = 1032;
+
+/// What reading and writing have in common: libpng's state, and a way back from its errors.
+struct Libpng {
+  Libpng() = default;
+  Libpng(const Libpng&) = delete;
+  Libpng& operator=(const Libpng&) = delete;
+
+  void start(decltype(png_create_read_struct) create) {
+    png = create(PNG_LIBPNG_VER_STRING, this, onError, [](png_structp, png_const_charp) {});
+    info = png_create_info_struct(png);
+    if (info == nullptr) throw std::bad_alloc();
+    // The limit is ours, and is on the area.
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  }
+
+  [[noreturn]] static void onError(png_structp failed, png_const_charp text) {
+    auto* self = static_cast<Libpng*>(png_get_error_ptr(failed));
+    self->message = text;
+    std::longjmp(self->jump, 1);
+  }
+
+  png_structp png = nullptr;
+  png_infop info = nullptr;
+  std::string message;
+  std::jmp_buf jump{};
+};
+
+class PngReader : Libpng {
  public:
-  PngReader(std::string_view bytes, std::string_view source) : bytes_(bytes), source_(source) {}
-  PngReader(const PngReader&) = delete;
-  PngReader& operator=(const PngReader&) = delete;
-  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+  explicit PngReader(const image::Encoded& file) : file_(file), unread_(file.bytes) {}
+  ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
 
   Tensor read() {
+    attempt([&] { readHeader(); });
+    const int64_t height = png_get_image_height(png, info);
+    const int64_t width = png_get_image_width(png, info);
+    file_.checkSize(height, width);
+    file_.checkLength(height * png_get_rowbytes(png, info) / kMaxDeflateRatio);
+
+    const int channels = file_.channelsOr(ownChannels());
+    int passes = 1;
     attempt([&] {
-      png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, onError,
-                                    [](png_structp, png_const_charp) {});
-      info_ = png_create_info_struct(png_);
-      if (info_ == nullptr) throw std::bad_alloc();
-      png_set_read_fn(png_, this, onRead);
-      png_read_info(png_, info_);
-      png_set_expand(png_);
-      png_set_scale_16(png_);
-      png_set_interlace_handling(png_);
-      png_read_update_info(png_, info_);
+      convertTo(channels);
+      passes = png_set_interlace_handling(png);
+      png_read_update_info(png, info);
     });
-    const int64_t height = png_get_image_height(png_, info_);
-    image::Pixels pixels(height, png_get_image_width(png_, info_), png_get_channels(png_, info_),
-                         source_);
-    std::vector<png_bytep> rows(height);
-    for (int64_t y = 0; y < height; ++y) rows[y] = pixels.row(y);
-    attempt([&] { png_read_image(png_, rows.data()); });
-    return pixels.toTensor();
+
+    // Each pass of an interlaced file adds to the rows of the one before.
+    const size_t rowBytes = png_get_rowbytes(png, info);
+    const size_t stride = passes == 1 ? 0 : rowBytes;
+    const Scratch scratch((height - 1) * stride + rowBytes);
+    image::DecodedRows rows({height, width, channels});
+    attempt([&] {
+      for (int pass = 1; pass <= passes; ++pass) {
+        for (int64_t y = 0; y < height; ++y) {
+          uint8_t* row = scratch.as<uint8_t>() + y * stride;
+          png_read_row(png, row, nullptr);
+          if (pass == passes) rows.append(row, channels);
+        }
+      }
+    });
+    return std::move(rows).finish();
   }
 
  private:
   template <class F>
   void attempt(const F& f) {
-    if (!image::survives(jump_, f)) fail(source_, "the PNG is damaged: {}", message_);
+    if (!image::survives(jump, f)) file_.failDamaged(message);
   }
 
-  [[noreturn]] static void onError(png_structp png, png_const_charp message) {
-    auto* reader = static_cast<PngReader*>(png_get_error_ptr(png));
-    reader->message_ = message;
-    std::longjmp(reader->jump_, 1);
+  void readHeader() {
+    start(png_create_read_struct);
+    png_set_read_fn(png, this, onRead);
+    // Text and profiles are skipped unread, since they can inflate a thousandfold. Grey needs the
+    // colour space: as in TensorFlow, it is mixed in linear light if the file says how.
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    if (file_.options.channels == 1) {
+      constexpr png_byte kColourSpace[] = "gAMA\0sRGB\0iCCP";
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, kColourSpace, 3);
+    }
+    png_read_info(png, info);
   }
 
-  static void onRead(png_structp png, png_bytep out, size_t count) {
-    std::string_view& bytes = static_cast<PngReader*>(png_get_io_ptr(png))->bytes_;
-    if (bytes.size() < count) png_error(png, "the file is cut short");
+  /// As in TensorFlow, one transparent colour makes no channel of alpha, but a palette's alphas do.
+  int ownChannels() const {
+    if (png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE) return png_get_channels(png, info);
+    return png_get_valid(png, info, PNG_INFO_tRNS) != 0 ? 4 : 3;
+  }
+
+  void convertTo(int channels) {
+    const bool hasColour = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
+    png_set_expand(png);
+    png_set_strip_16(png);
+    if (channels % 2 == 0) {
+      png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
+    } else {
+      png_set_strip_alpha(png);
+    }
+    if (channels >= 3 && !hasColour) png_set_gray_to_rgb(png);
+    if (channels < 3 && hasColour)
+      png_set_rgb_to_gray_fixed(png, PNG_ERROR_ACTION_NONE, 29900, 58700);
+  }
+
+  static void onRead(png_structp reading, png_bytep out, size_t count) {
+    std::string_view& bytes = static_cast<PngReader*>(png_get_io_ptr(reading))->unread_;
+    if (bytes.size() < count) png_error(reading, image::kCutShort.data());
     std::memcpy(out, bytes.data(), count);
     bytes.remove_prefix(count);
   }
 
-  std::string_view bytes_;
-  std::string_view source_;
-  std::string message_;
-  std::jmp_buf jump_{};
-  png_structp png_ = nullptr;
-  png_infop info_ = nullptr;
+  const image::Encoded& file_;
+  std::string_view unread_;
 };
 
-std::vector<uint8_t> samplesOf(const Tensor& image) {
-  if (image.dtype() > DType::float32)
-    fail("encodePng", "an image must be real, but is {}", image.dtype());
-  if (any(isNaN(image)).item<bool>()) fail("encodePng", "the image holds NaN");
-  const Tensor levels = image.dtype() == DType::boolean ? image * 255 : image;
-  return round(clipByValue(levels, 0, 255)).toVector<uint8_t>();
-}
+class PngWriter : Libpng {
+ public:
+  ~PngWriter() { png_destroy_write_struct(&png, &info); }
+
+  std::string write(image::RowsToEncode& rows, int compression) {
+    constexpr int kColourTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                    PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+    std::string bytes;
+    const bool isWritten = image::survives(jump, [&] {
+      start(png_create_write_struct);
+      png_set_write_fn(png, &bytes, onWrite, [](png_structp) {});
+      png_set_compression_level(png, compression);
+      png_set_IHDR(png, info, rows.width(), rows.height(), 8, kColourTypes[rows.channels() - 1],
+                   PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+      png_write_info(png, info);
+      for (int64_t y = 0; y < rows.height(); ++y) png_write_row(png, rows.row(y));
+      png_write_end(png, nullptr);
+    });
+    if (!isWritten) fail("encodePng", "{}", message);
+    return bytes;
+  }
+
+ private:
+  static void onWrite(png_structp writing, png_bytep data, size_t count) {
+    static_cast<std::string*>(png_get_io_ptr(writing))
+        ->append(reinterpret_cast<char*>(data), count);
+  }
+};
 
 }  // namespace
 
-Tensor image::decodePng(std::string_view bytes, std::string_view source) {
-  return PngReader(bytes, source).read();
-}
+Tensor image::decodePng(const Encoded& file) { return PngReader(file).read(); }
 
-std::string encodePng(const Tensor& image) {
-  const Shape& shape = image.shape();
-  const int64_t channels = shape.rank() == 3 ? shape[2] : 1;
-  if (shape.rank() < 2 || shape.rank() > 3 || channels > 4 || image.size() == 0) {
-    fail("encodePng", "an image is height x width, with 1 to 4 channels, but the shape is {}",
-         shape);
+std::string encodePng(const Tensor& image, int compression) {
+  if (compression < -1 || compression > 9) {
+    fail("encodePng", "compression must be from -1 to 9, but is {}", compression);
   }
-  if (shape[0] * shape[1] > kMaxPixels) {
-    fail("encodePng", "shape {} is past the limit of {} pixels", shape, kMaxPixels);
-  }
-  const std::vector<uint8_t> samples = samplesOf(image);
-
-  constexpr std::array<png_uint_32, 4> kFormats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
-                                                PNG_FORMAT_RGBA};
-  png_image png{.version = PNG_IMAGE_VERSION,
-                .width = static_cast<png_uint_32>(shape[1]),
-                .height = static_cast<png_uint_32>(shape[0]),
-                .format = kFormats[channels - 1]};
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, samples.data(), 0, nullptr) == 0) {
-    fail("encodePng", "{}", std::string_view(png.message));
-  }
-  bytes.resize(size);
-  return bytes;
+  image::RowsToEncode rows(image, "encodePng");
+  return PngWriter().write(rows, compression);
 }
 
 }  // namespace weft

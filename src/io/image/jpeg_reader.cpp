@@ -1,0 +1,148 @@
+#include "base/fail.h"
+#include "io/image/codecs.h"
+#include "io/image/libjpeg.h"
+#include "io/image/rows.h"
+
+namespace weft::image {
+namespace {
+
+// Encoders write about ten. Each passes over the whole image, so a small file of many takes hours.
+constexpr int kMaxJpegScans = 100;
+
+struct JpegOutline {
+  int64_t scans = 0;
+  bool hasEnd = false;
+};
+
+/// Steps from marker to marker, which takes none of the time and memory of decoding.
+JpegOutline outlineOfJpeg(std::string_view bytes) {
+  constexpr uint8_t kFirstSegment = 0xC0;
+  constexpr uint8_t kStartOfScan = 0xDA;
+  const auto byteAt = [&](size_t at) -> uint8_t { return at < bytes.size() ? bytes[at] : 0; };
+  JpegOutline outline;
+  for (size_t at = 2; !outline.hasEnd && (at = bytes.find('\xFF', at)) != bytes.npos;) {
+    const uint8_t marker = byteAt(++at);
+    outline.hasEnd = marker == JPEG_EOI;
+    if (marker == kStartOfScan) ++outline.scans;
+    const bool standsAlone = marker < kFirstSegment || (marker >= JPEG_RST0 && marker <= JPEG_EOI);
+    if (!standsAlone && marker != 0xFF) at += 1 + 256 * byteAt(at + 1) + byteAt(at + 2);
+  }
+  return outline;
+}
+
+class JpegReader {
+ public:
+  explicit JpegReader(const Encoded& file) : file_(file) {
+    jpeg_.err = &errors_;
+    jpeg_.client_data = this;
+    errors_.emit_message = onMessage;
+  }
+  JpegReader(const JpegReader&) = delete;
+  JpegReader& operator=(const JpegReader&) = delete;
+  ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
+
+  Tensor read() {
+    attempt([&] {
+      jpeg_create_decompress(&jpeg_);
+      jpeg_mem_src(&jpeg_, file_.data(), file_.bytes.size());
+      jpeg_read_header(&jpeg_, TRUE);
+    });
+    checkHeader();
+    const int channels = file_.channelsOr(jpeg_.num_components == 1 ? 1 : 3);
+    const bool isCmyk = jpeg_.out_color_space == JCS_CMYK;
+    if (!isCmyk) jpeg_.out_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_.scale_denom = file_.options.ratio;
+    jpeg_.do_fancy_upsampling = file_.options.fancyUpscaling ? TRUE : FALSE;
+    jpeg_.dct_method = file_.options.fastDct ? JDCT_IFAST : JDCT_ISLOW;
+    attempt([&] { jpeg_start_decompress(&jpeg_); });
+
+    const int64_t height = jpeg_.output_height;
+    DecodedRows rows({height, jpeg_.output_width, channels});
+    std::vector<uint8_t> row(size_t{jpeg_.output_width} * jpeg_.output_components);
+    const bool isWhole = survives(errors_.jump, [&] {
+      for (uint8_t* start = row.data(); jpeg_.output_scanline < height;) {
+        jpeg_read_scanlines(&jpeg_, &start, 1);
+        if (isCmyk) inksToRgb(row);
+        rows.append(start, isCmyk ? 3 : jpeg_.output_components);
+      }
+    });
+    const double fraction = static_cast<double>(jpeg_.output_scanline) / jpeg_.output_height;
+    if (!isWhole && fraction < file_.options.acceptableFraction) failAsTold();
+    return std::move(rows).finish();
+  }
+
+ private:
+  template <class F>
+  void attempt(const F& f) {
+    if (!survives(errors_.jump, f)) failAsTold();
+  }
+
+  [[noreturn]] void failAsTold() const {
+    if (hasRunOut_) file_.failDamaged(kCutShort);
+    switch (errors_.msg_code) {
+      case JERR_IMAGE_TOO_BIG:
+        file_.checkSize(jpeg_.image_height, jpeg_.image_width);
+        [[fallthrough]];
+      case JERR_BAD_PRECISION:
+      case JERR_SOF_UNSUPPORTED: file_.failUnsupported(errors_.message.data());
+      default: file_.failDamaged(errors_.message.data());
+    }
+  }
+
+  void checkHeader() {
+    const DecodeImageOptions& options = file_.options;
+    file_.checkSize(jpeg_.image_height, jpeg_.image_width);
+    if (jpeg_.out_color_space == JCS_UNKNOWN) file_.failUnsupported("its colour space is unknown");
+
+    // Huffman's code takes a bit for each block, at the least. Arithmetic coding may take none.
+    if (jpeg_.arith_code == FALSE && !options.tryRecoverTruncated) {
+      double blocks = 0;
+      for (const jpeg_component_info& component :
+           std::span(jpeg_.comp_info, jpeg_.num_components)) {
+        blocks += static_cast<double>(component.width_in_blocks) * component.height_in_blocks;
+      }
+      file_.checkLength(static_cast<int64_t>(blocks * options.acceptableFraction / 8));
+    }
+
+    // A lone scan in Huffman's code tells when it lacks data, so it can do without the end marker.
+    if (jpeg_.arith_code == FALSE && jpeg_has_multiple_scans(&jpeg_) == FALSE) return;
+    const JpegOutline outline = outlineOfJpeg(file_.bytes);
+    if (outline.scans > kMaxJpegScans) {
+      fail(file_.source, "{} scans are past the limit of {}", outline.scans, kMaxJpegScans);
+    }
+    if (!outline.hasEnd && !options.tryRecoverTruncated) file_.failDamaged(kCutShort);
+  }
+
+  /// In place. Files with Adobe's marker, which is nearly all, store 255 for no ink.
+  void inksToRgb(std::span<uint8_t> row) const {
+    const int flip = jpeg_.saw_Adobe_marker != 0 ? 0 : 255;
+    uint8_t* rgb = row.data();
+    for (size_t i = 0; i < row.size(); i += 4) {
+      const int white = row[i + 3] ^ flip;
+      for (size_t c = 0; c < 3; ++c) *rgb++ = (row[i + c] ^ flip) * white / 255;
+    }
+  }
+
+  /// libjpeg only warns of missing data, and makes up grey pixels. Warnings of quirks that real
+  /// cameras and editors have, and that leave the pixels whole, are passed over.
+  static void onMessage(j_common_ptr jpeg, int level) {
+    auto& reader = *static_cast<JpegReader*>(jpeg->client_data);
+    const int code = jpeg->err->msg_code;
+    if (code == JWRN_JPEG_EOF) reader.hasRunOut_ = true;
+    const bool isQuirk = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
+                         code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL ||
+                         code == JWRN_JPEG_EOF;
+    if (level < 0 && !isQuirk && !reader.file_.options.tryRecoverTruncated) JpegErrors::leave(jpeg);
+  }
+
+  const Encoded& file_;
+  jpeg_decompress_struct jpeg_{};
+  JpegErrors errors_;
+  bool hasRunOut_ = false;
+};
+
+}  // namespace
+
+Tensor decodeJpeg(const Encoded& file) { return JpegReader(file).read(); }
+
+}  // namespace weft::image
