@@ -95,7 +95,7 @@ class Command(unittest.TestCase):
         self.refuses(["1", "--grad", "a"], "'a' is not an input")
         self.refuses(["1", "--backend", "abacus"], "no backend is named 'abacus'")
         self.refuses(["1", "--frob"], "--frob: there is no such option")
-        self.refuses(["1"], "must end in .npy or .png", "out.txt")
+        self.refuses(["1"], "must end in .npy, .png, .jpg or .jpeg", "out.txt")
         self.refuses(["1"], "gone/out.npy: it can't be written", "gone/out.npy")
 
     def test_npy_as_numpy_writes_it(self):
@@ -181,8 +181,8 @@ class Command(unittest.TestCase):
             self.refuses(["a", f"a={name}"], "is damaged")
         Path("a.png").write_bytes(png(500000, 500000, 8, 2, []))
         self.refuses(["a", "a=a.png"], "500000 x 500000 pixels are past the limit")
-        self.photo.save("a.bmp")
-        self.refuses(["a", "a=a.bmp"], "it is not a .npy, JSON, PNG or JPEG file")
+        self.photo.save("a.tiff")
+        self.refuses(["a", "a=a.tiff"], "it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file")
 
     def test_writes_png(self):
         self.weft("eval", "[[-5, 0.4, 127.6, 300]]", "-o", "out.png", check=True)
