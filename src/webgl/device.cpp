@@ -103,8 +103,8 @@ Buffers Device::launch(const Shader& shader, int64_t size, std::span<const DType
       glBindTexture(GL_TEXTURE_2D, shader.textures()[unit]);
     }
     if (usesCompute_) {
-      context_->dispatch(targets, ceilDiv(layout.width(), kGroupWidth),
-                         ceilDiv(layout.rows, kGroupHeight));
+      const auto [across, down] = groupsFor(shader, layout);
+      context_->dispatch(targets, across, down);
     } else {
       pool_->attach(targets);
       glViewport(0, 0, layout.width(), layout.rows);

@@ -26,6 +26,7 @@ class Device {
   void finish();
 
   const std::string& description() const { return description_; }
+  bool usesCompute() const { return usesCompute_; }
   const TexturePool& pool() const { return *pool_; }
   Context& context() const { return *context_; }
   int64_t programsCompiled() const { return compiled_; }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/shape.h"
 #include "webgl/library.h"
 
 namespace weft::webgl {
@@ -12,6 +13,12 @@ namespace {
 
 // OpenGL ES 3 promises 15, and some drivers take a few for themselves.
 constexpr size_t kMaxVaryings = 12;
+
+constexpr int kGroupWidth = 32;
+constexpr int kGroupHeight = 8;
+// Invocations that scatter are few and long, and small groups spread them over more of the device.
+constexpr int kScatteringGroup = 64;
+constexpr int kMaxGroupsAcross = 65535;
 
 /// The format once for each number in [first, end), which is its {0}.
 std::string each(size_t first, size_t end, std::string_view format) {
@@ -38,17 +45,40 @@ size_t varyings(const Shader& shader) { return std::min(shader.vectors(), kMaxVa
 
 // An invocation past the edge repeats the work of the one at the edge.
 std::string computeSource(const Shader& shader, size_t outputs) {
-  return head(310, shader.preface(), shader) + each(0, shader.vectors(), "ivec4 u{0};\n") +
-         each(0, outputs,
-              "layout(rgba32i, binding = {0}) writeonly uniform highp iimage2D image{0};\nivec4 "
-              "result{0};\n") +
-         body(shader) +
-         fmt::format("layout(local_size_x = {}, local_size_y = {}) in;\nvoid main() {{\n",
-                     kGroupWidth, kGroupHeight) +
-         each(0, shader.vectors(), "u{0} = u[{0}];\n") +
+  const std::string start =
+      head(310, shader.preface(), shader) + each(0, shader.vectors(), "ivec4 u{0};\n") +
+      each(0, outputs,
+           "layout(rgba32i, binding = {0}) writeonly uniform highp iimage2D image{0};\n"
+           "ivec4 result{0};\n");
+  const auto mainFor = [&](int width, int height) {
+    return fmt::format("layout(local_size_x = {}, local_size_y = {}) in;\nvoid main() {{\n{}",
+                       width, height, each(0, shader.vectors(), "u{0} = u[{0}];\n"));
+  };
+  if (shader.scatters() > 0) {
+    return start +
+           "void store(int texel, ivec4 value) {\n"
+           "imageStore(image0, ivec2(texel & ((1 << u0.y) - 1), texel >> u0.y), value);\n}\n" +
+           body(shader) + mainFor(kScatteringGroup, 1) +
+           "uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;\n"
+           "int own = int(group * gl_WorkGroupSize.x + gl_LocalInvocationID.x);\n"
+           "compute(min(own, u0.z - 1), ivec2(0));\n}\n";
+  }
+  return start + body(shader) + mainFor(kGroupWidth, kGroupHeight) +
          "ivec2 here = min(ivec2(gl_GlobalInvocationID.xy), ivec2(1 << u0.y, u0.z) - 1);\n"
          "compute((here.y << u0.y) + here.x, here);\n" +
          each(0, outputs, "imageStore(image{0}, here, result{0});\n") + "}\n";
+}
+
+std::array<int, 2> groupsFor(const Shader& shader, const Layout& results) {
+  const auto groups = [](int64_t count, int64_t size) {
+    return static_cast<int>(ceilDiv(count, size));
+  };
+  if (shader.scatters() == 0) {
+    return {groups(results.width(), kGroupWidth), groups(results.rows, kGroupHeight)};
+  }
+  const int all = groups(shader.scatters(), kScatteringGroup);
+  const int down = groups(all, kMaxGroupsAcross);
+  return {groups(all, down), down};
 }
 
 std::string vertexSource(const Shader& shader) {

@@ -5,11 +5,11 @@
 
 namespace weft::webgl {
 
-inline constexpr int kGroupWidth = 32;
-inline constexpr int kGroupHeight = 8;
-
 /// GLSL ES 3.10, which writes its results with imageStore.
 std::string computeSource(const Shader& shader, size_t outputs);
+
+/// The work groups, across and down, that it needs.
+std::array<int, 2> groupsFor(const Shader& shader, const Layout& results);
 
 /// GLSL ES 3.00, which draws one triangle over its results.
 std::string vertexSource(const Shader& shader);

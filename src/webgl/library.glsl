@@ -43,6 +43,19 @@ ivec4 quotient(ivec4 i, int d, int reciprocal) {
   return q + max(ivec4((vec4(rest) + 0.5) * intBitsToFloat(reciprocal)), ivec4(greaterThanEqual(rest, ivec4(d))));
 }
 int quotient(int i, int d, int reciprocal) { return quotient(ivec4(i), d, reciprocal).x; }
+// The remainder, with the quotient left in `i`.
+int takeDigit(inout int i, int d, int reciprocal) {
+  int whole = i;
+  i = quotient(i, d, reciprocal);
+  return whole - i * d;
+}
+// Whether d divides i, which may be negative. If so the quotient is left in `i`.
+bool dividesInto(inout int i, int d, int reciprocal) {
+  int q = abs(i);
+  int rest = takeDigit(q, d, reciprocal);
+  i = i < 0 ? -q : q;
+  return rest == 0;
+}
 // For the elements of one texel, which are so close that one true division serves them all.
 ivec4 quotientOfTexel(ivec4 i, int d, int reciprocal) {
   int q = quotient(i.x, d, reciprocal);
@@ -58,6 +71,8 @@ int quotientOfSmall(int i, int reciprocal) { return int(float((i & ~3) + 2) * in
 ivec4 fetch(isampler2D t, int shift, int texel) {
   return texelFetch(t, ivec2(texel & ((1 << shift) - 1), texel >> shift), 0);
 }
+// For a texel that may be out of bounds, in which case its value is not used.
+ivec4 fetchUpTo(isampler2D t, int shift, int last, int texel) { return fetch(t, shift, int(min(uint(texel), uint(last)))); }
 int lane(ivec4 v, int i) {
   ivec2 pair = (i & 2) == 0 ? v.xy : v.zw;
   return (i & 1) == 0 ? pair.x : pair.y;
@@ -144,6 +159,11 @@ vec4 abs_f(vec4 x) { return floats(magnitude(x)); }
 vec4 floor_f(vec4 x) { return choose(exceeds(x, 8388608.0), x, floor(x)); }
 vec4 round_f(vec4 x) {
   return choose(exceeds(x, 8388607.5), x, withSignOf(x, keep(abs_f(x) + 8388608.0) - 8388608.0));
+}
+
+vec4 leaky(vec4 x, vec4 slopes) { return choose(negative(x) & ~isZero(x), x * slopes, x); }
+vec4 clamped(vec4 x, int low, int high) {
+  return choose(isNan(x), x, min(max(x, intBitsToFloat(low)), intBitsToFloat(high)));
 }
 
 // a - q * b with no rounding, where q * b is close to a. Products of 12-bit halves are exact.

@@ -26,7 +26,7 @@ std::string Shader::sampler(const Buffer& buffer) {
 std::vector<int32_t> Shader::uniforms(const Layout& results) const {
   std::vector<int32_t> all = uniforms_;
   all[1] = results.shift;
-  all[2] = results.rows;
+  all[2] = scatters_ > 0 ? static_cast<int32_t>(scatters_) : results.rows;
   all.resize(4 * vectors());
   return all;
 }

@@ -26,7 +26,7 @@ class Shader {
   /// A uniform `int` that has this value.
   std::string integer(int64_t value);
 
-  /// The two arguments after the first of `quotient`.
+  /// The two arguments after the first of `quotient` and `takeDigit`.
   std::string divisor(int64_t value);
 
   /// The first two arguments of `fetch` and `pick`, for a buffer that is a `Texture`.
@@ -35,11 +35,17 @@ class Shader {
   /// A user's code. It stands before everything of ours, and so can refer to none of it.
   void setPreface(std::string code, std::string owner);
 
+  /// For a compute shader only: it runs so many times, with `texel` counting them, and instead of
+  /// setting a result calls `store(int texel, ivec4 value)` for any texels that it likes.
+  void scatter(int64_t invocations) { scatters_ = invocations; }
+  int64_t scatters() const { return scatters_; }
+
   const std::string& text() const { return text_; }
   const std::string& preface() const { return preface_; }
   const std::string& owner() const { return owner_; }
 
-  /// The numbers, as whole `ivec4`s. They start with a zero, and the results' shift and rows.
+  /// The numbers, as whole `ivec4`s. They start with a zero, the results' shift, and their rows or
+  /// the invocations that scatter.
   std::vector<int32_t> uniforms(const Layout& results) const;
   size_t vectors() const { return (uniforms_.size() + 3) / 4; }
 
@@ -49,6 +55,7 @@ class Shader {
   std::string text_;
   std::string preface_;
   std::string owner_ = "webgl";  ///< What an error is about.
+  int64_t scatters_ = 0;
   std::vector<int32_t> uniforms_{0, 0, 0};
   std::vector<GLuint> textures_;
 };

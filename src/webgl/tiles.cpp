@@ -1,0 +1,232 @@
+#include "webgl/tiles.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/shape.h"
+#include "kernel/assemble.h"
+#include "kernel/kernel_registry.h"
+#include "webgl/backend.h"
+#include "webgl/device.h"
+
+namespace weft::webgl {
+namespace {
+
+// A longer sum is split into chunks. That bounds its rounding error, and a shader's loops, which
+// llvmpipe cuts short after 65535 turns in all.
+constexpr int64_t kMaxChunkSteps = 256;
+// To occupy an idle device a sum is split further, but not into less than is worth a second launch.
+constexpr int64_t kMinChunkSteps = 32;
+// Chunks are computed side by side as far as their sums fit in this many texels, and beyond that
+// one after another, so that neither memory nor one launch's time grows with the sums' length.
+constexpr int64_t kMaxPartialTexels = int64_t{1} << 20;
+// A fragment shader stores one texel in each of at most so many textures.
+constexpr int kFragmentTileWidth = 4;
+
+/// The invocations that it takes to keep the device busy.
+int64_t busyInvocations() {
+  const std::string& device = Device::instance().description();
+  const auto isIn = [&](const char* name) { return device.find(name) != std::string::npos; };
+  return isIn("llvmpipe") || isIn("SwiftShader") ? 128 : 16384;
+}
+
+/// The sums, in tiles of one shape.
+class TiledSums {
+ public:
+  TiledSums(const Sums& sums, const SumTile& tile)
+      : sums_(sums),
+        tile_(tile),
+        texels_(texelsFor(sums.channels)),
+        across_(ceilDiv(ceilDiv(sums.width, sums.spacing), tile.width) * sums.spacing) {}
+
+  int64_t resultTexels() const { return sums_.lines * sums_.width * texels_; }
+  int64_t tiles() const { return sums_.lines * across_ * ceilDiv(texels_, tile_.texels); }
+
+  /// An estimate of the time, in fetches.
+  double cost() const {
+    constexpr double kNever = std::numeric_limits<double>::infinity();
+    constexpr double kMergeCost = 8;
+    if (needsMerging() && (tile_.width != kFragmentTileWidth || tile_.texels != 1)) return kNever;
+    const int64_t chunks = ceilDiv(sums_.steps, kMaxChunkSteps);
+    const auto invocations = static_cast<double>(std::max(tiles() * chunks, busyInvocations()));
+    const auto steps = static_cast<double>(std::min(sums_.steps, kMaxChunkSteps));
+    const double step = tile_.width + 4 * tile_.texels + 0.5 * tile_.size();
+    return invocations * (steps * step + (needsMerging() ? kMergeCost * tile_.size() : 0));
+  }
+
+  /// One launch: `chunks` results, each of `length` steps, from the step `start` on.
+  struct Pass {
+    int64_t start;
+    int64_t length;
+    int64_t chunks;
+    BufferPtr earlier;  ///< If any, what the passes before gave, to add to.
+  };
+
+  BufferPtr launch(const Pass& pass, const kernel::Epilogue& epilogue, const Arrays& inputs,
+                   const StepWriter& writeSteps) const {
+    Shader shader;
+    writeStart(shader, pass);
+    if (sums_.steps > 0) {
+      shader.line("{{\nint line = ownLine, x = ownX;");
+      writeSteps(shader, tile_);
+      shader.line("}}");
+    }
+    writeEnd(shader, pass, epilogue, inputs);
+
+    Device& device = Device::instance();
+    const int64_t invocations = pass.chunks * tiles();
+    const int64_t size = 4 * pass.chunks * resultTexels();
+    if (device.usesCompute()) shader.scatter(invocations);
+    if (!needsMerging()) return device.launch(shader, size, sums_.dtype);
+    return merge(device.launch(shader, 4 * invocations, std::vector(tile_.width, sums_.dtype)),
+                 size);
+  }
+
+ private:
+  bool needsMerging() const { return tile_.size() > 1 && !Device::instance().usesCompute(); }
+
+  void writeStart(Shader& shader, const Pass& pass) const {
+    shader.line("#define T {}", sums_.dtype == DType::float32 ? "vec4" : "uvec4");
+    shader.line("void compute(int chunk, ivec2 here) {{");
+    shader.line("int column = {} * takeDigit(chunk, {});", tile_.texels,
+                shader.divisor(ceilDiv(texels_, tile_.texels)));
+    shader.line("int ownX = takeDigit(chunk, {});", shader.divisor(across_));
+    shader.line("int phase = takeDigit(ownX, {});", shader.divisor(sums_.spacing));
+    shader.line("int spacing = {};\nownX = ownX * {} * spacing + phase;",
+                shader.integer(sums_.spacing), tile_.width);
+    shader.line("int width = {}, texels = {};", shader.integer(sums_.width),
+                shader.integer(texels_));
+    shader.line("int place = (chunk * width + ownX) * texels + column;");
+    shader.line("int ownLine = takeDigit(chunk, {});", shader.divisor(sums_.lines));
+    const std::string length = shader.integer(pass.length);
+    shader.line("int first = {} + chunk * {};", shader.integer(pass.start), length);
+    shader.line("int end = min(first + {}, {});", length, shader.integer(sums_.steps));
+    for (int i = 0; i < tile_.size(); ++i) {
+      shader.line("T s{}_{} = T(0);", i / tile_.texels, i % tile_.texels);
+    }
+  }
+
+  void writeEnd(Shader& shader, const Pass& pass, const kernel::Epilogue& epilogue,
+                const Arrays& inputs) const {
+    if (pass.earlier) defineReader(shader, "earlierAt", *pass.earlier);
+    if (epilogue.hasBias) defineReader(shader, "biasAt", *inputs[2].buffer);
+    if (epilogue.hasSlopes) defineReader(shader, "slopesAt", *inputs[3].buffer);
+    // Bounds cost little, and a model needs fewer programs if its layers differ only in them.
+    const bool clamps = epilogue.clamps || epilogue.hasBias;
+    if (clamps) {
+      shader.line("int low = {}, high = {};", shader.integer(std::bit_cast<int32_t>(epilogue.low)),
+                  shader.integer(std::bit_cast<int32_t>(epilogue.high)));
+    }
+    for (int c = 0; c < tile_.texels; ++c) {
+      if (epilogue.hasBias) shader.line("T bias{0} = biasAt(column + {0});", c);
+      if (epilogue.hasSlopes) shader.line("T slopes{0} = slopesAt(column + {0});", c);
+      for (int r = 0; r < tile_.width; ++r) {
+        const std::string place = fmt::format("place + {} * spacing * texels + {}", r, c);
+        std::string value = fmt::format("s{}_{}", r, c);
+        if (pass.earlier) value = fmt::format("{} + earlierAt({})", value, place);
+        if (epilogue.hasBias) value = fmt::format("keep({}) + bias{}", value, c);
+        if (epilogue.hasSlopes) value = fmt::format("leaky({}, slopes{})", value, c);
+        if (clamps) value = fmt::format("clamped({}, low, high)", value);
+        value = fmt::format("{}({})", sums_.dtype == DType::float32 ? "bits" : "ivec4", value);
+        if (Device::instance().usesCompute()) {
+          shader.line("if (ownX + {} * spacing < width && column + {} < texels) store({}, {});", r,
+                      c, place, value);
+        } else {
+          shader.line("result{} = {};", r, value);
+        }
+      }
+    }
+    shader.line("}}");
+  }
+
+  /// Puts the places of each tile, which a fragment shader left in a texture each, side by side.
+  BufferPtr merge(const Buffers& places, int64_t size) const {
+    Shader shader;
+    shader.line("void compute(int line, ivec2 here) {{\nline = min(line, {});",
+                shader.integer(size / 4 - 1));
+    shader.line("int column = takeDigit(line, {});", shader.divisor(texels_));
+    shader.line("int x = takeDigit(line, {});", shader.divisor(sums_.width));
+    shader.line("int phase = takeDigit(x, {});", shader.divisor(sums_.spacing));
+    shader.line("int tile = (line * {} + (x >> 2) * {} + phase) * {} + column;",
+                shader.integer(across_), shader.integer(sums_.spacing), shader.integer(texels_));
+    for (int r = 0; r < kFragmentTileWidth; ++r) {
+      shader.line("if ((x & 3) == {}) result0 = fetch({}, tile);", r, shader.sampler(*places[r]));
+    }
+    shader.line("}}");
+    return Device::instance().launch(shader, size, sums_.dtype);
+  }
+
+  const Sums& sums_;
+  SumTile tile_;
+  int64_t texels_;  ///< At each place.
+  int64_t across_;  ///< The tiles along a line.
+};
+
+/// Adds up the chunks' sums, whose rows are aligned.
+BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
+                    const kernel::Epilogue& epilogue, const Arrays& inputs) {
+  static constexpr std::array<SumTile, 1> kOneTexel{{{1, 1}}};
+  const Sums totals{sums.dtype, 1, sums.lines * sums.width, sums.channels, chunks, 1, kOneTexel};
+  return sumInTiles(totals, epilogue, inputs, [&](Shader& shader, const SumTile& /*tile*/) {
+    defineReader(shader, "A", *partial);
+    const std::string term =
+        fmt::format("A((first * {} + x) * {} + column)", shader.integer(totals.width),
+                    shader.integer(texelsFor(sums.channels)));
+    if (sums.dtype != DType::float32) {
+      return shader.line("for (; first < end; ++first) s0_0 += {};", term);
+    }
+    shader.line(
+        "ivec4 total = ivec4(0), lost = ivec4(0);\n"
+        "for (; first < end; ++first) addCarefully(total, lost, bits({}));\n"
+        "s0_0 = floats(total);",
+        term);
+  });
+}
+
+}  // namespace
+
+BufferPtr sumInTiles(const Sums& sums, const kernel::Epilogue& epilogue, const Arrays& inputs,
+                     const StepWriter& writeSteps) {
+  const auto costOf = [&](const SumTile& tile) { return TiledSums(sums, tile).cost(); };
+  const TiledSums tiled(sums, std::ranges::min(sums.tiles, {}, costOf));
+
+  const int64_t spare = std::min(busyInvocations() / tiled.tiles(), sums.steps / kMinChunkSteps);
+  const int64_t chunks = std::max({ceilDiv(sums.steps, kMaxChunkSteps), spare, int64_t{1}});
+  const int64_t passes = ceilDiv(chunks, ceilDiv(kMaxPartialTexels, tiled.resultTexels()));
+  TiledSums::Pass pass{0, ceilDiv(sums.steps, chunks), ceilDiv(chunks, passes), nullptr};
+  for (int64_t i = 1; i <= passes; ++i, pass.start += pass.chunks * pass.length) {
+    const bool isFinal = i == passes && pass.chunks == 1;
+    pass.earlier = tiled.launch(pass, isFinal ? epilogue : kernel::Epilogue(), inputs, writeSteps);
+  }
+  if (pass.chunks > 1) return addChunks(sums, pass.earlier, pass.chunks, epilogue, inputs);
+  if (sums.channels % 4 == 0) return pass.earlier;
+  const int64_t rows = sums.lines * sums.width;
+  return runOwnKernel("Slice", {{rows, roundUp(sums.channels, 4)}, pass.earlier},
+                      {{"begin", Shape{0, 0}}, {"size", Shape{rows, sums.channels}}});
+}
+
+void defineReader(Shader& shader, std::string_view name, const Buffer& buffer) {
+  const std::string sampler = shader.sampler(buffer);
+  shader.line("#define {}(texel) {}(fetchUpTo({}, {}, texel))", name,
+              buffer.dtype() == DType::float32 ? "floats" : "uvec4", sampler,
+              shader.integer(texelsFor(buffer.size()) - 1));
+}
+
+BufferPtr padMatrices(const BufferPtr& buffer, std::array<int64_t, 2> shape,
+                      std::array<int64_t, 2> padded) {
+  if (shape == padded || buffer->size() == 0) return buffer;
+  const auto [rows, columns] = shape;
+  return runOwnKernel(kernel::Pad::kName,
+                      {{buffer->size() / (rows * columns), rows, columns}, buffer},
+                      {{"paddings", Shape{0, 0, 0, padded[0] - rows, 0, padded[1] - columns}}});
+}
+
+BufferPtr alignRows(const BufferPtr& buffer, int64_t length) {
+  return padMatrices(buffer, {1, length}, {1, roundUp(length, 4)});
+}
+
+BufferPtr runOwnKernel(std::string_view name, const Array& input, const Attrs& attrs) {
+  return (*findKernel(name, kName))({input}, attrs)[0].buffer;
+}
+
+}  // namespace weft::webgl
