@@ -12,4 +12,33 @@ file(GET_RUNTIME_DEPENDENCIES MODULES ${ADDON} RESOLVED_DEPENDENCIES_VAR librari
 foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)
   file(COPY_FILE ${library} ${folder}/${name})
+  list(APPEND owned */${name})
 endforeach()
+
+# Their licences travel with them, as does that of the JSON headers that are compiled in.
+set(licenses ${folder}/licenses)
+file(REMOVE_RECURSE ${licenses})
+file(MAKE_DIRECTORY ${licenses})
+execute_process(COMMAND dpkg-query --search ${owned} */nlohmann/json.hpp
+                OUTPUT_VARIABLE owners RESULT_VARIABLE failed)
+string(REGEX MATCHALL "[^\n]+" owners "${owners}")
+list(TRANSFORM owners REPLACE "[:, ].*" "")
+foreach(package IN LISTS owners)
+  set(notice /usr/share/doc/${package}/copyright)
+  if(NOT EXISTS ${notice})
+    set(failed TRUE)
+    continue()
+  endif()
+  file(COPY_FILE ${notice} ${licenses}/${package}.txt)
+  # Debian's notices only point to the text of a common licence.
+  file(READ ${notice} text)
+  string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" cited "${text}")
+  foreach(license IN LISTS cited)
+    cmake_path(GET license FILENAME name)
+    file(COPY_FILE ${license} ${licenses}/${name}.txt RESULT ignored)
+  endforeach()
+endforeach()
+if(failed)
+  message(WARNING "dpkg doesn't have every bundled library's licence. Add the rest to ${licenses} "
+                  "before you pass the package on.")
+endif()

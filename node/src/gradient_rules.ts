@@ -1,11 +1,11 @@
-// The gradients of the kernels that broadcast. tfjs's own forget to sum over the stretched axes, or
-// miss those that were stretched to length 0. A rule here ignores broadcasting, and `sumTo` does
-// the rest.
+// The gradients that tfjs gets wrong or lacks. Most of its faults are with broadcasting: it forgets
+// to sum over the stretched axes, or misses those that were stretched to length 0. A rule here
+// ignores broadcasting, and `sumTo` does the rest.
 import * as tf from '@tensorflow/tfjs-core';
 import {add, div, type GradConfig, matMul, mul, neg, sub, type Tensor} from '@tensorflow/tfjs-core';
 
 /** The gradient for a tensor of `shape`, from that for its broadcast. */
-export function sumTo(gradient: Tensor, shape: number[]): Tensor {
+function sumTo(gradient: Tensor, shape: number[]): Tensor {
   const added = gradient.rank - shape.length;
   const axes = [...gradient.shape.keys()].filter(
     (axis) => gradient.shape[axis] !== (shape[axis - added] ?? 1),
@@ -21,6 +21,10 @@ interface Attrs {
   axis: number;
   exclusive: boolean;
   reverse: boolean;
+  batchDims?: number;
+  dilations?: number | number[];
+  inputShape?: number[];
+  filterShape?: number[];
 }
 
 /** The gradient for one input, given all of them as float32. */
@@ -72,6 +76,88 @@ function spread(dy: Tensor, shape: number[], axis: number): Tensor {
   const axes = tf.util.parseAxisParam(axis, shape);
   const kept = shape.map((length, i) => (axes.includes(i) ? 1 : length));
   return mul(tf.reshape(dy, kept), tf.fill(shape, 1, 'float32'));
+}
+
+/** Each element's is the product of the others, which division would not give beside a zero. */
+function spreadProduct(dy: Tensor, x: Tensor, axis: number): Tensor {
+  const axes = tf.util.parseAxisParam(axis, x.shape);
+  const order = [...x.shape.keys()].filter((i) => !axes.includes(i)).concat(axes);
+  const moved = tf.transpose(x, order);
+  const rows = tf.reshape(moved, [dy.size, x.size / dy.size || 0]);
+  const others = mul(tf.cumprod(rows, 1, true), tf.cumprod(rows, 1, true, true));
+  const product = tf.reshape(mul(tf.reshape(dy, [dy.size, 1]), others), moved.shape);
+  return tf.transpose(product, tf.backend_util.getUndoAxesPermutation(order));
+}
+
+/** Adds each gathered slice to the one that it came from, with all batches' slices in one list. */
+function ungather(dy: Tensor, shape: number[], indices: Tensor, attrs: Attrs): Tensor {
+  const {batchDims = 0} = attrs;
+  const [axis = 0] = tf.util.parseAxisParam(attrs.axis, shape);
+  const size = (from: number, to?: number) => tf.util.sizeFromShape(shape.slice(from, to));
+  const [batches, outer, inner] = [size(0, batchDims), size(batchDims, axis), size(axis + 1)];
+  const [length, count] = [size(axis, axis + 1), indices.size / batches];
+  const swapMiddle = (x: Tensor, second: number, third: number) =>
+    tf.transpose(tf.reshape(x, [batches, second, third, inner]), [0, 2, 1, 3]);
+
+  const starts = tf.reshape(tf.range(0, batches * length, length, 'int32'), [batches, 1]);
+  const ids = tf.reshape<tf.Rank.R1>(add(tf.reshape(indices, [batches, count]), starts), [-1]);
+  const slices = tf.reshape(swapMiddle(dy, outer, count), [ids.size, outer * inner]);
+  const sums = tf.unsortedSegmentSum(slices, ids, batches * length);
+  return tf.reshape(swapMiddle(sums, length, outer), shape);
+}
+
+const GATHER: GradConfig = {
+  kernelName: 'GatherV2',
+  inputsToSave: ['x', 'indices'],
+  gradFunc: (gathered, saved, attrs) => {
+    const [dy, x, indices] = [gathered, ...saved] as [Tensor, Tensor, Tensor];
+    return {
+      x: () =>
+        dy.size === 0 ? tf.zeros(x.shape) : ungather(dy, x.shape, indices, attrs as unknown as Attrs),
+      indices: () => tf.zeros(indices.shape),
+    };
+  },
+};
+
+/** The gradient of a kernel that cuts its input up. tfjs's forgets that one piece is not a list. */
+function rejoin(kernelName: string, input: string, join: typeof tf.stack): GradConfig {
+  return {
+    kernelName,
+    gradFunc: (dy, _, {axis}) => ({[input]: () => join([dy].flat(), axis as number)}),
+  };
+}
+
+function runConvolution(kernelName: string, inputs: tf.NamedTensorMap, attrs: Attrs): Tensor {
+  const dilations = attrs.dilations ?? 1;
+  // The backward kernels of tfjs's own backends would ignore them.
+  if (!tf.backend_util.tupleValuesAreOne(dilations) && !/^(weft|tensorflow)/.test(tf.getBackend())) {
+    throw new Error(`${kernelName}: the backend ${tf.getBackend()} has no gradient for dilations`);
+  }
+  return tf.engine().runKernel(kernelName, inputs, {...attrs, dilations});
+}
+
+/** Of a convolution and its two backward kernels, each one's gradients are the other two. */
+function convolution(name: string, inputKernel: string, filterKernel: string): GradConfig[] {
+  const forward = (x: Tensor, filter: Tensor, attrs: Attrs) =>
+    runConvolution(name, {x, filter}, attrs);
+  const toInput = (dy: Tensor, filter: Tensor, {shape}: Tensor, attrs: Attrs) =>
+    runConvolution(inputKernel, {dy, filter}, {...attrs, inputShape: shape});
+  const toFilter = (x: Tensor, dy: Tensor, {shape}: Tensor, attrs: Attrs) =>
+    runConvolution(filterKernel, {x, dy}, {...attrs, filterShape: shape});
+  return [
+    gradient(name, {
+      x: (dy, {x, filter}, attrs) => toInput(dy, filter, x, attrs),
+      filter: (dy, {x, filter}, attrs) => toFilter(x, dy, filter, attrs),
+    }),
+    gradient(inputKernel, {
+      dy: (x, {filter}, attrs) => forward(x, filter, attrs),
+      filter: (x, {dy, filter}, attrs) => toFilter(x, dy, filter, attrs),
+    }),
+    gradient(filterKernel, {
+      x: (filter, {x, dy}, attrs) => toInput(dy, filter, x, attrs),
+      dy: (filter, {x}, attrs) => forward(x, filter, attrs),
+    }),
+  ];
 }
 
 export const GRADIENTS: readonly GradConfig[] = [
@@ -137,4 +223,20 @@ export const GRADIENTS: readonly GradConfig[] = [
   gradient('Cumsum', {
     x: (dy, _, {axis, exclusive, reverse}) => tf.cumsum(dy, axis, exclusive, !reverse),
   }),
+  gradient('Prod', {x: (dy, {x}, {axis}) => spreadProduct(dy, x, axis)}),
+  GATHER,
+  rejoin('Unpack', 'value', tf.stack),
+  rejoin('SplitV', 'x', tf.concat),
+  ...convolution('Conv2D', 'Conv2DBackpropInput', 'Conv2DBackpropFilter'),
+  ...convolution('Conv3D', 'Conv3DBackpropInputV2', 'Conv3DBackpropFilterV2'),
+  ...convolution(
+    'DepthwiseConv2dNative',
+    'DepthwiseConv2dNativeBackpropInput',
+    'DepthwiseConv2dNativeBackpropFilter',
+  ),
+  // A mask has no slope, but `where(x.greater(0), ...)` needs to be told so.
+  ...'Equal NotEqual Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr'
+    .split(' ')
+    .map((name) => gradient(name, {a: (_, {a}) => tf.zerosLike(a), b: (_, {b}) => tf.zerosLike(b)})),
+  gradient('LogicalNot', {x: (_, {x}) => tf.zerosLike(x)}),
 ];

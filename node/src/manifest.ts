@@ -2,6 +2,8 @@
 import {type io, util} from '@tensorflow/tfjs-core';
 
 type Entry = io.WeightsManifestEntry;
+/** Weights, and the files that hold them end to end. */
+export type Group = io.WeightsManifestConfig[number];
 
 /** A string is its length, in this many bytes, and then its bytes. */
 const LENGTH_BYTES = 4;
@@ -28,7 +30,7 @@ function isListOf(list: unknown, isItem: (item: never) => boolean): boolean {
 
 /** Throws an error that names `source`, unless this is a manifest whose sizes can be worked out. */
 export function checkManifest(manifest: io.WeightsManifestConfig, source: string): void {
-  const isGroup = ({paths, weights}: io.WeightsManifestGroupConfig) =>
+  const isGroup = ({paths, weights}: Group) =>
     isListOf(paths, util.isString) && isListOf(weights, ({name}: Entry) => util.isString(name));
   if (!isListOf(manifest, isGroup)) {
     throw new Error(`${source}: a manifest must be a list of groups, with paths and named weights`);

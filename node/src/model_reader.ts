@@ -3,7 +3,7 @@ import {constants} from 'node:fs';
 import * as fs from 'node:fs/promises';
 import * as path from 'node:path';
 import {io} from '@tensorflow/tfjs-core';
-import {bytesNeeded, checkManifest} from './manifest';
+import {bytesNeeded, checkManifest, type Group} from './manifest';
 
 type Weights = [io.WeightsManifestEntry[], ArrayBuffer];
 
@@ -83,7 +83,7 @@ function mismatch(source: string, needed: string | number, shards: Shard[]): Err
 }
 
 /** Finds a group's files, and checks their sizes as far as can be done without reading them. */
-async function findGroup(source: string, group: io.WeightsManifestGroupConfig): Promise<Shard[]> {
+async function findGroup(source: string, group: Group): Promise<Shard[]> {
   const least = bytesNeeded(group.weights, NO_DATA);
   const hasStrings = group.weights.some(({dtype}) => dtype === 'string');
   const shards = [];

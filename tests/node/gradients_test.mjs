@@ -149,6 +149,85 @@ for (const name of ['conv2d', 'depthwiseConv2d']) {
   });
 }
 
+const WINDOWS = [
+  {strides: 1, pad: 'same', dilations: 2},
+  {strides: 1, pad: 'valid', dilations: [1, 3]},
+  {strides: 2, pad: 1, dilations: 1, dimRoundingMode: 'ceil'},
+];
+
+for (const name of ['conv2d', 'depthwiseConv2d']) {
+  test(`the gradient of ${name} follows dilations and rounding, fused or not`, () => {
+    const shapes = [[1, 4, 4, 2], [3, 2, 2, 2]];
+    for (const window of WINDOWS) {
+      const {strides, pad, dilations, dimRoundingMode} = window;
+      const plain = (x, w) => tf[name](x, w, strides, pad, 'NHWC', dilations, dimRoundingMode);
+      checkAgainstDifferences(plain, shapes);
+      checkAgainstDifferences((x, filter) => tf.fused[name]({x, filter, ...window}), shapes);
+    }
+  });
+}
+
+test('the gradient of fused.conv2d works with the channels first', () => {
+  const window = {strides: 1, pad: 'same', dataFormat: 'NCHW'};
+  const f = (x, filter, bias) => tf.fused.conv2d({x, filter, bias, ...window});
+  checkAgainstDifferences(f, [[1, 2, 3, 3], [2, 2, 2, 3], [3]]);
+});
+
+test('a dilated conv3d and conv3dTranspose have gradients', () => {
+  const filter = [2, 2, 1, 1, 2];
+  const dilated = (x, w) => tf.conv3d(x, w, 1, 'same', 'NDHWC', 2);
+  checkAgainstDifferences(dilated, [[1, 3, 3, 2, 1], filter]);
+  const transposed = (x, w) => tf.conv3dTranspose(x, w, [1, 4, 4, 2, 1], 2, 'same');
+  checkAgainstDifferences(transposed, [[1, 2, 2, 1, 2], filter]);
+});
+
+test("a dilated convolution's gradients have gradients", () => {
+  const loss = (x, w) => tf.conv2d(x, w, 1, 'same', 'NHWC', 2).square().mean();
+  for (const which of [0, 1]) {
+    checkAgainstDifferences((x, w) => tf.grads(loss)([x, w])[which], [[1, 3, 3, 1], [2, 2, 1, 2]]);
+  }
+});
+
+test("on tfjs's own backend, a dilated convolution's gradient is an error", async (t) => {
+  t.after(() => tf.setBackend('weft'));
+  await tf.setBackend('cpu');
+  const f = (x) => tf.conv2d(x, tf.ones([2, 2, 1, 1]), 1, 'same', 'NHWC', 2);
+  assert.throws(() => tf.grad(f)(tf.ones([3, 3, 1])), /cpu has no gradient for dilations/);
+});
+
+test('the gradient of softmaxCrossEntropy is right for any labels', () => {
+  for (const shape of [[3], [2, 3], [2, 2, 3]]) {
+    const f = (labels, logits) => tf.losses.softmaxCrossEntropy(labels, logits, undefined, 0, 0);
+    checkAgainstDifferences(f, [shape, shape]);
+  }
+});
+
+test('the gradient of gather works on any axis, and with batch axes', () => {
+  const ids = tf.tensor([[[1, 1], [0, 2]], [[2, 0], [1, 0]]], undefined, 'int32');
+  for (const [axis, batchDims] of [[0, 0], [-1, 0], [-2, 1], [2, 2], [3, 2]]) {
+    const shape = batchDims === 0 ? [3, 2, 3] : [2, 2, 3, 3];
+    checkAgainstDifferences((x) => tf.gather(x, ids, axis, batchDims), [shape]);
+  }
+  checkAgainstDifferences((x) => tf.gather(x, tf.zeros([0], 'int32')), [[2, 3]]);
+});
+
+test('the gradient of prod works on any axes, and beside a zero', () => {
+  for (const axis of [undefined, -1, [0, -1]]) {
+    checkAgainstDifferences((x) => tf.prod(x, axis), [[2, 2, 3]]);
+  }
+  assert.deepEqual(tf.grad(tf.prod)(tf.tensor([2, 0, 3])).arraySync(), [0, 6, 0]);
+});
+
+test('unstack and split have gradients when there is one piece', () => {
+  checkAgainstDifferences((x) => tf.unstack(x, 1)[0], [[2, 1, 3]]);
+  checkAgainstDifferences((x) => tf.split(x, 1, -1)[0], [[2, 3]]);
+});
+
+test('a mask that is made from the argument does not stop its gradient', () => {
+  const mask = (x) => x.greater(0).logicalOr(x.less(-0.5)).logicalNot();
+  checkAgainstDifferences((x) => tf.where(mask(x), x.square(), x), [[2, 4]]);
+});
+
 test('a mended gradient has a gradient, and leaks nothing', () => {
   const [x, b] = [tf.tensor([[1], [2]]), tf.tensor([1, 0, 5])];
   const before = tf.memory().numTensors;
