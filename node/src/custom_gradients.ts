@@ -25,7 +25,7 @@ function runUnfused(kernelName: string, inputs: tf.NamedTensorMap, attrs: tf.Nam
 }
 
 /**
- * Lets the tape see a fused op's parts, whose gradients are right, and are computed only if they are
+ * Lets the tape see a fused op's parts, whose gradients are right and are computed only if they are
  * needed. Its attributes are to be had only from the kernel call that `forward` starts with.
  */
 function unfused(forward: Forward): CustomOp {
@@ -54,7 +54,9 @@ function crossEntropy(forward: Forward): Forward {
 
 /** Replaces the gradients of the fused ops and of `softmaxCrossEntropy`. */
 export function mendCustomGradients(): void {
-  const fusedOps = [tf.fused.matMul, tf.fused.conv2d, tf.fused.depthwiseConv2d].map((op) => op.name);
+  const fusedOps = [tf.fused.matMul, tf.fused.conv2d, tf.fused.depthwiseConv2d].map(
+    (op) => op.name,
+  );
   const engine = tf.engine();
   const customGrad: (forward: Forward) => CustomOp = engine.customGrad.bind(engine);
   engine.customGrad = ((forward: Forward) => {

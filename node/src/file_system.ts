@@ -29,7 +29,8 @@ export class NodeFileSystem implements io.IOHandler {
 
   /** Writes model.json and weights.bin. Whatever happens, the old model or the new one is whole. */
   async save(artifacts: io.ModelArtifacts): Promise<io.SaveResult> {
-    if (Array.isArray(this.path)) throw new Error('fileSystem: a model is saved to one path, not two');
+    if (Array.isArray(this.path))
+      throw new Error('fileSystem: a model is saved to one path, not two');
     const {modelTopology} = artifacts;
     if (modelTopology instanceof ArrayBuffer || ArrayBuffer.isView(modelTopology)) {
       throw new Error('fileSystem: saving a binary topology is not supported');
@@ -59,7 +60,7 @@ function pathOf(url: string): string {
   return isEscaped ? unescape(plain) : plain;
 }
 
-/** Gives tfjs a handler for `file://` URLs. For any other it gives null, which tfjs's type omits. */
+/** A handler for a `file://` URL. For any other it gives null, which tfjs's type omits. */
 export function nodeFileSystemRouter(url: string | string[]): NodeFileSystem {
   const isOurs = [url].flat().every((each) => each.startsWith(NodeFileSystem.URL_SCHEME));
   if (!isOurs) return null as never;

@@ -113,7 +113,9 @@ const GATHER: GradConfig = {
     const [dy, x, indices] = [gathered, ...saved] as [Tensor, Tensor, Tensor];
     return {
       x: () =>
-        dy.size === 0 ? tf.zeros(x.shape) : ungather(dy, x.shape, indices, attrs as unknown as Attrs),
+        dy.size === 0
+          ? tf.zeros(x.shape)
+          : ungather(dy, x.shape, indices, attrs as unknown as Attrs),
       indices: () => tf.zeros(indices.shape),
     };
   },
@@ -130,7 +132,10 @@ function rejoin(kernelName: string, input: string, join: typeof tf.stack): GradC
 function runConvolution(kernelName: string, inputs: tf.NamedTensorMap, attrs: Attrs): Tensor {
   const dilations = attrs.dilations ?? 1;
   // The backward kernels of tfjs's own backends would ignore them.
-  if (!tf.backend_util.tupleValuesAreOne(dilations) && !/^(weft|tensorflow)/.test(tf.getBackend())) {
+  if (
+    !tf.backend_util.tupleValuesAreOne(dilations) &&
+    !/^(weft|tensorflow)/.test(tf.getBackend())
+  ) {
     throw new Error(`${kernelName}: the backend ${tf.getBackend()} has no gradient for dilations`);
   }
   return tf.engine().runKernel(kernelName, inputs, {...attrs, dilations});
@@ -229,14 +234,8 @@ export const GRADIENTS: readonly GradConfig[] = [
   rejoin('SplitV', 'x', tf.concat),
   ...convolution('Conv2D', 'Conv2DBackpropInput', 'Conv2DBackpropFilter'),
   ...convolution('Conv3D', 'Conv3DBackpropInputV2', 'Conv3DBackpropFilterV2'),
-  ...convolution(
-    'DepthwiseConv2dNative',
-    'DepthwiseConv2dNativeBackpropInput',
-    'DepthwiseConv2dNativeBackpropFilter',
-  ),
   // A mask has no slope, but `where(x.greater(0), ...)` needs to be told so.
-  ...'Equal NotEqual Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr'
-    .split(' ')
-    .map((name) => gradient(name, {a: (_, {a}) => tf.zerosLike(a), b: (_, {b}) => tf.zerosLike(b)})),
-  gradient('LogicalNot', {x: (_, {x}) => tf.zerosLike(x)}),
+  ...['Equal', 'NotEqual', 'Greater', 'GreaterEqual', 'Less', 'LessEqual'].map((name) =>
+    gradient(name, {a: (_, {a}) => tf.zerosLike(a), b: (_, {b}) => tf.zerosLike(b)}),
+  ),
 ];

@@ -79,7 +79,9 @@ function sizeOf(shards: Shard[]): number {
 function mismatch(source: string, needed: string | number, shards: Shard[]): Error {
   const each = shards.map(({file, size}) => `${file} has ${size}`);
   const all = shards.length === 1 ? [] : [`its ${shards.length} files have ${sizeOf(shards)}`];
-  return new Error(`${source}: its weights need ${needed} bytes, but ${[...all, ...each].join('; ')}`);
+  return new Error(
+    `${source}: its weights need ${needed} bytes, but ${[...all, ...each].join('; ')}`,
+  );
 }
 
 /** Finds a group's files, and checks their sizes as far as can be done without reading them. */
@@ -96,7 +98,7 @@ async function findGroup(source: string, group: Group): Promise<Shard[]> {
 
 function readShard({file, size}: Shard, into: ArrayBuffer, offset: number): Promise<void> {
   return withFile(file, async (handle) => {
-    for (let done = 0; done < size; ) {
+    for (let done = 0; done < size;) {
       const part = new Uint8Array(into, offset + done, Math.min(size - done, READ_BYTES));
       const {bytesRead} = await handle.read(part, 0, part.length);
       if (bytesRead === 0) throw new Error(`${file} shrank from ${size} bytes to ${done}`);
@@ -133,7 +135,10 @@ export async function readModel(file: string): Promise<io.ModelArtifacts> {
       const reading = io.getModelArtifactsForJSON(json, (manifest) => readWeights(file, manifest));
       await Promise.allSettled([reading]);
       // A save replaces this file before it touches the weights. If one has, they may be its own.
-      const [held, latest] = [await handle.stat({bigint: true}), await fs.stat(file, {bigint: true})];
+      const [held, latest] = [
+        await handle.stat({bigint: true}),
+        await fs.stat(file, {bigint: true}),
+      ];
       return held.ino === latest.ino ? reading : undefined;
     });
     if (artifacts !== undefined) return artifacts;
@@ -141,7 +146,10 @@ export async function readModel(file: string): Promise<io.ModelArtifacts> {
 }
 
 /** Reads a topology as bytes, and the weights that a separate manifest names. */
-export async function readBinaryModel(topology: string, manifest: string): Promise<io.ModelArtifacts> {
+export async function readBinaryModel(
+  topology: string,
+  manifest: string,
+): Promise<io.ModelArtifacts> {
   const read = (file: string) => withFile(file, (handle) => handle.readFile());
   const modelTopology = await read(topology);
   const groups = parseObject(await read(manifest), manifest) as io.WeightsManifestConfig;

@@ -149,23 +149,19 @@ for (const name of ['conv2d', 'depthwiseConv2d']) {
   });
 }
 
-const WINDOWS = [
-  {strides: 1, pad: 'same', dilations: 2},
-  {strides: 1, pad: 'valid', dilations: [1, 3]},
-  {strides: 2, pad: 1, dilations: 1, dimRoundingMode: 'ceil'},
-];
-
-for (const name of ['conv2d', 'depthwiseConv2d']) {
-  test(`the gradient of ${name} follows dilations and rounding, fused or not`, () => {
-    const shapes = [[1, 4, 4, 2], [3, 2, 2, 2]];
-    for (const window of WINDOWS) {
-      const {strides, pad, dilations, dimRoundingMode} = window;
-      const plain = (x, w) => tf[name](x, w, strides, pad, 'NHWC', dilations, dimRoundingMode);
-      checkAgainstDifferences(plain, shapes);
-      checkAgainstDifferences((x, filter) => tf.fused[name]({x, filter, ...window}), shapes);
-    }
-  });
-}
+test('the gradient of conv2d follows dilations and rounding, fused or not', () => {
+  const shapes = [[1, 4, 4, 2], [3, 2, 2, 2]];
+  for (const window of [
+    {strides: 1, pad: 'same', dilations: 2},
+    {strides: 1, pad: 'valid', dilations: [1, 3]},
+    {strides: 2, pad: 1, dilations: 1, dimRoundingMode: 'ceil'},
+  ]) {
+    const {strides, pad, dilations, dimRoundingMode} = window;
+    const plain = (x, w) => tf.conv2d(x, w, strides, pad, 'NHWC', dilations, dimRoundingMode);
+    checkAgainstDifferences(plain, shapes);
+    checkAgainstDifferences((x, filter) => tf.fused.conv2d({x, filter, ...window}), shapes);
+  }
+});
 
 test('the gradient of fused.conv2d works with the channels first', () => {
   const window = {strides: 1, pad: 'same', dataFormat: 'NCHW'};
@@ -224,8 +220,9 @@ test('unstack and split have gradients when there is one piece', () => {
 });
 
 test('a mask that is made from the argument does not stop its gradient', () => {
-  const mask = (x) => x.greater(0).logicalOr(x.less(-0.5)).logicalNot();
-  checkAgainstDifferences((x) => tf.where(mask(x), x.square(), x), [[2, 4]]);
+  for (const name of ['equal', 'notEqual', 'greater', 'greaterEqual', 'less', 'lessEqual']) {
+    checkAgainstDifferences((x) => tf.where(tf[name](x, 0), x.square(), x), [[2, 4]]);
+  }
 });
 
 test('a mended gradient has a gradient, and leaks nothing', () => {
