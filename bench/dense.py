@@ -4,7 +4,7 @@ from math import ceil, prod
 
 import report
 from report import Target, Workload
-from runners import CORES, PINNED, Options, load, on_threads
+from runners import CORES, PINNED, Options, on_threads
 
 
 def gigaflops(workload: Workload) -> float:
@@ -16,7 +16,7 @@ def gigaflops(workload: Workload) -> float:
 
 
 def run(options: Options) -> None:
-    workloads = options.choose(load("dense.json"), ms=100)
+    workloads = options.load("dense.json")
     if options.quick and not options.only:
         workloads = [w for w in workloads if gigaflops(w) < 10]
     runners = {"weft": [str(options.build / "bench/dense_bench")]}

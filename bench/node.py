@@ -4,11 +4,11 @@ from pathlib import Path
 
 import report
 from report import Results, Target, Workload
-from runners import HAS_TFJS, HERE, time_all
+from runners import HAS_ADDON, HERE, time_all
 
 
 def run(build: Path, workloads: list[Workload], rounds: int) -> None:
-    if not HAS_TFJS or not (HERE.parent / "build/npm/weft.node").exists():
+    if not HAS_ADDON:
         print("Node: not run. It needs `make node`.")
         return
     script = ["node", str(HERE / "tfjs.mjs")]

@@ -1,35 +1,13 @@
 """Times numpy, torch, cuda (PyTorch's) or jax. It speaks the protocol that harness.h describes."""
 
-import json
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from harness import Workload, median_ms, serve
 
-Workload = dict[str, Any]
 Programs = dict[str, Callable[..., Any]]
-
-
-def median_ms(run: Callable[[], object]) -> float:
-    run()
-    warmups = 0
-    start = time.perf_counter()
-    while time.perf_counter() - start < 0.05:
-        run()
-        warmups += 1
-    batch = max(warmups // 500, 1)
-
-    samples: list[float] = []
-    start = time.perf_counter()
-    while time.perf_counter() - start < 0.25 or len(samples) < 5:
-        before = time.perf_counter()
-        for _ in range(batch):
-            run()
-        samples.append((time.perf_counter() - before) * 1000 / batch)
-    return statistics.median(samples)
 
 
 def inputs_of(workload: Workload) -> list[Any]:
@@ -106,5 +84,4 @@ if __name__ == "__main__":
         "cuda": lambda workload: time_torch(workload, "cuda"),
         "jax": time_jax,
     }[sys.argv[1]]
-    for line in sys.stdin:
-        print(json.dumps(measure(json.loads(line))), flush=True)
+    serve(measure)

@@ -1,7 +1,6 @@
 """Runs the workloads on Weft and on each peer that is installed, and prints the ratios."""
 
 import argparse
-import importlib.util
 import os
 import subprocess
 import sys
@@ -9,15 +8,23 @@ import time
 from pathlib import Path
 
 import dense
+import models
 import node
 import report
+import training
 import webgl
 from report import Results, Target, Workload
-from runners import HAS_TFJS, HERE, Options, ask, load, time_all
+from runners import HAS_TFJS, HERE, Options, ask, has_module, time_all
 
 COMPILE = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2"]
-DENSE_PARTS = {"dense": dense.run}
-PARTS = ["cpu", "node", "webgl", "browser", *DENSE_PARTS]
+NETWORK_PARTS = {
+    "dense": dense.run,
+    "models": models.run_on_cpu,
+    "face-api": models.run_face_api,
+    "training": training.run,
+    "webgl-models": models.run_on_webgl,
+}
+PARTS = ["cpu", "node", "webgl", "browser", *NETWORK_PARTS]
 
 
 def installed_runners(build: Path) -> dict[str, list[str]]:
@@ -26,7 +33,7 @@ def installed_runners(build: Path) -> dict[str, list[str]]:
         if (program := build / "bench" / f"{name}_bench").exists():
             runners[name] = [str(program)]
     for name in ("numpy", "torch", "jax"):
-        if importlib.util.find_spec(name):
+        if has_module(name):
             runners[name] = [sys.executable, str(HERE / "python_peers.py"), name]
     if HAS_TFJS:
         runners["tfjs wasm"] = ["node", str(HERE / "tfjs.mjs"), "wasm"]
@@ -68,7 +75,7 @@ def compile_seconds(source: Path, flags: list[str]) -> float:
 def libtorch_targets(build: Path, weft: list[str], workloads: list[Workload]) -> list[Target]:
     overhead = compiling = None
     tiny = [w for w in workloads if w["group"] == "overhead"]
-    if tiny and importlib.util.find_spec("torch"):
+    if tiny and has_module("torch"):
         from torch.utils.cpp_extension import include_paths, library_paths
 
         includes = [f"-isystem{path}" for path in include_paths()]
@@ -110,11 +117,16 @@ def main() -> None:
     parser.add_argument("--peers", default="", help="a pattern for peers' names")
     parser.add_argument("--quick", action="store_true", help="rough figures, for tuning")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
+    parser.add_argument(
+        "--tensorflow-python", default=sys.executable, help="a Python with TensorFlow, if not this"
+    )
     flags = parser.parse_args()
     rounds = flags.rounds or (1 if flags.quick else 3)
-    options = Options(flags.build, rounds, flags.only, flags.peers, flags.quick)
+    options = Options(
+        flags.build, rounds, flags.only, flags.peers, flags.quick, flags.tensorflow_python
+    )
 
-    workloads = options.choose(load("workloads.json") + load("general.json"), ms=250)
+    workloads = options.load("workloads.json") + options.load("general.json")
     aimed = [w for w in workloads if w["group"] in ("single", "chain")]
     print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
     if "cpu" in flags.parts:
@@ -125,7 +137,7 @@ def main() -> None:
         webgl.run_natively(options.build, aimed, rounds)
     if "browser" in flags.parts:
         webgl.run_in_browser(aimed, rounds)
-    for name, run in DENSE_PARTS.items():
+    for name, run in NETWORK_PARTS.items():
         if name in flags.parts:
             run(options)
 

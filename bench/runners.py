@@ -15,6 +15,7 @@ from report import Results, Workload
 
 HERE = Path(__file__).resolve().parent
 HAS_TFJS = (HERE.parent / "node_modules/@tensorflow/tfjs").exists()
+HAS_ADDON = HAS_TFJS and (HERE.parent / "build/npm/weft.node").exists()
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 # Some machines pin these to an old CPU's kernels, which would slow NumPy unfairly.
@@ -32,13 +33,17 @@ class Options:
     only: str
     peers: str
     quick: bool
+    tensorflow_python: str
 
-    def choose(self, workloads: list[Workload], ms: float, samples: int = 5) -> list[Workload]:
-        """The workloads that were asked for, each to be timed for so long in a round."""
-        timing = {"ms": ms / 5, "samples": 1} if self.quick else {"ms": ms, "samples": samples}
+    def load(self, file: str) -> list[Workload]:
+        """Those of a file's workloads that were asked for, each with the file's timing, if any."""
+        contents = json.loads((HERE / file).read_text())
+        timing = contents.get("timing")
+        if timing and self.quick:
+            timing = {"ms": timing["ms"] / 5, "samples": 1}
         return [
-            workload | {"timing": timing}
-            for workload in workloads
+            workload | ({"timing": timing} if timing else {})
+            for workload in contents["workloads"]
             if any(re.search(self.only, workload[key]) for key in ("name", "group"))
         ]
 
@@ -66,8 +71,9 @@ class Answer:
         )
 
 
-def load(file: str) -> list[Workload]:
-    return json.loads((HERE / file).read_text())["workloads"]
+def has_module(name: str, python: str = sys.executable) -> bool:
+    finds = f"import importlib.util; exit(not importlib.util.find_spec({name!r}))"
+    return subprocess.call([python, "-c", finds]) == 0
 
 
 def on_threads(count: int, command: list[str]) -> list[str]:
@@ -81,6 +87,7 @@ class Runner:
     def __init__(self, command: list[str]) -> None:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=ENVIRONMENT)
+        self.process.send_signal(signal.SIGSTOP)
 
     def __enter__(self) -> "Runner":
         return self
@@ -123,7 +130,7 @@ def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: 
             for turn in range(rounds):
                 for name, runner in runners.items():
                     # On these, tfjs is too far behind for noise to matter.
-                    is_far = workload["group"] in ("single", "chain", "general")
+                    is_far = workload["group"] in ("single", "chain", "general", "training")
                     if turn > 0 and name.startswith("tfjs ") and is_far:
                         continue
                     if (answer := runner.ask(workload)) is not None:

@@ -18,5 +18,5 @@ if (!(await tf.setBackend(backend))) throw new Error(`${backend} did not start`)
 const read = (results) => results.map((x) => x.dataSync());
 const finish = mode === 'evaluate' ? (results) => weft.evaluate(...results) : read;
 for await (const line of createInterface({input: process.stdin})) {
-  console.log(timeWorkload(tf, JSON.parse(line), finish));
+  console.log(await timeWorkload(tf, JSON.parse(line), finish));
 }

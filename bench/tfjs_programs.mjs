@@ -1,4 +1,5 @@
 // The workloads in tfjs, for any of its backends, under Node or in a page.
+import {medianMs} from './harness.mjs';
 
 function programsIn(tf, {op, axes}) {
   const mse = (a, b) => tf.mean(tf.squaredDifference(a, b));
@@ -20,30 +21,14 @@ function programsIn(tf, {op, axes}) {
   };
 }
 
-/** The method of harness.h, but with three samples at least: tfjs may take seconds for each. */
-export function medianMs(run) {
-  run();
-  let warmups = 0;
-  for (const start = performance.now(); performance.now() - start < 50; warmups++) run();
-  const batch = Math.max(Math.floor(warmups / 500), 1);
-
-  const samples = [];
-  for (const start = performance.now(); performance.now() - start < 250 || samples.length < 3; ) {
-    const before = performance.now();
-    for (let i = 0; i < batch; i++) run();
-    samples.push((performance.now() - before) / batch);
-  }
-  return samples.sort((x, y) => x - y)[samples.length >> 1];
-}
-
 /** `finish(results)` must wait until they are computed. */
-export function timeWorkload(tf, workload, finish) {
+export async function timeWorkload(tf, workload, finish) {
   const {shapes, dtype = 'float32'} = workload;
   const [low, high] = dtype === 'int32' ? [0, 1000] : [0.5, 1.5];
   const inputs = shapes.map((shape) => tf.randomUniform(shape, low, high, dtype));
   const program = programsIn(tf, workload)[workload.program];
   try {
-    return medianMs(() => tf.tidy(() => void finish(program(...inputs))));
+    return await medianMs(() => tf.tidy(() => void finish(program(...inputs))));
   } finally {
     tf.dispose(inputs);
   }

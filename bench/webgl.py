@@ -11,6 +11,8 @@ import report
 from report import Target, Workload
 from runners import HAS_TFJS, HERE, ask, time_all
 
+SOFTWARE = " (a SOFTWARE driver)"
+
 
 def gigabytes(workload: Workload) -> float:
     """What a workload must read and write: each input and each output once."""
@@ -26,12 +28,18 @@ def has_cuda() -> bool:
     return bool(importlib.util.find_spec("torch")) and __import__("torch").cuda.is_available()
 
 
-def run_natively(build: Path, workloads: list[Workload], rounds: int) -> None:
+def native_driver(build: Path) -> str:
+    """The GL driver that Weft gets, with a warning if it is no GPU's; or "unavailable", and why."""
     info = subprocess.check_output([build / "weft", "info"], text=True)
-    device = info.split("webgl: ")[1].strip()
-    is_software = bool(re.search("llvmpipe|softpipe|SwiftShader", device))
-    print(f"webgl natively: {device}{' (a SOFTWARE driver)' if is_software else ''}\n")
-    if device.startswith("unavailable"):
+    driver = info.split("webgl: ")[1].strip()
+    return driver + SOFTWARE if re.search("llvmpipe|softpipe|SwiftShader", driver) else driver
+
+
+def run_natively(build: Path, workloads: list[Workload], rounds: int) -> None:
+    driver = native_driver(build)
+    is_software = driver.endswith(SOFTWARE)
+    print(f"webgl natively: {driver}\n")
+    if driver.startswith("unavailable"):
         return
 
     runners = {"webgl": [str(build / "bench/weft_bench"), "webgl"]}
@@ -64,4 +72,4 @@ def run_in_browser(workloads: list[Workload], rounds: int) -> None:
         Target("single: speed over tfjs webgl's", results.mean("tfjs", "single"), 1.2),
         Target("chain: speed over tfjs webgl's", results.mean("tfjs", "chain"), 3),
     ]
-    print(report.targets(targets))
+    print(report.targets(targets), end="\n\n", flush=True)
