@@ -1,5 +1,5 @@
-// The part of the addon that chooses where kernels run. Its source is ../addon/device.cpp.
-import {addon} from './addon';
+// The part of the addon that chooses a device and waits for it. Its source is ../addon/device.cpp.
+import {addon, type Handle} from './addon';
 
 /** A backend of the C++ engine. */
 export type Device = 'cpu' | 'webgl';
@@ -9,6 +9,11 @@ interface Devices {
   startDevice(device: Device): void;
   /** Runs this thread's later kernels there. */
   useDevice(device: Device): void;
+  /**
+   * Starts to compute a tensor, and returns nothing if its values are then in main memory.
+   * Otherwise it returns a second handle to it, and calls `ready` once reading that takes no wait.
+   */
+  prefetch(handle: Handle, ready: () => void): Handle | undefined;
 }
 
 export const devices = addon as unknown as Devices;

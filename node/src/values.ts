@@ -1,6 +1,7 @@
 // Copying a tensor's values into and out of the addon.
 import {type backend_util, type DataType, util} from '@tensorflow/tfjs-core';
 import {addon, dtypeCode, type Handle} from './addon';
+import {devices} from './device';
 import {readPreview} from './wire';
 
 type Values = backend_util.BackendValues;
@@ -74,4 +75,20 @@ export function copyOut(stored: Stored, isPreviewed: boolean): Values {
     bytes < LARGE_BYTES ? new Type(length) : new Type(Buffer.allocUnsafeSlow(bytes).buffer);
   addon.read(handle, values);
   return values;
+}
+
+/** The same, but the event loop runs while the GPU works. The tensor may be released meanwhile. */
+export function copyOutLater(stored: Stored): Promise<Values> {
+  return new Promise((resolve, reject) => {
+    const second = devices.prefetch(stored.handle, (): void => {
+      const handle = second as Handle;
+      try {
+        resolve(copyOut({...stored, handle}, false));
+      } catch (error) {
+        reject(error as Error);
+      }
+      addon.release(handle);
+    });
+    if (second === undefined) resolve(copyOut(stored, false));
+  });
 }

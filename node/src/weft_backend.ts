@@ -9,7 +9,7 @@ import {
 } from '@tensorflow/tfjs-core';
 import {addon, type Handle, type NativeMemory} from './addon';
 import {type Device, devices} from './device';
-import {copyIn, copyOut, type Stored} from './values';
+import {copyIn, copyOut, copyOutLater, type Stored} from './values';
 import {isPreviewed, type Store} from './wire';
 
 type DataId = object;
@@ -88,8 +88,8 @@ export class WeftBackend extends KernelBackend implements Store {
     return copyOut(this.#get(dataId).stored, isPreviewed(dataId));
   }
 
-  override read(dataId: DataId): Promise<Values> {
-    return new Promise((resolve) => resolve(this.readSync(dataId)));
+  override async read(dataId: DataId): Promise<Values> {
+    return this.#device === 'cpu' ? this.readSync(dataId) : copyOutLater(this.#get(dataId).stored);
   }
 
   override incRef(dataId: DataId): void {

@@ -54,6 +54,10 @@ class WebGlBackend final : public Backend {
 
 }  // namespace
 
+void prefetch(const Buffer& buffer, std::function<void(BufferPtr)> done) {
+  static_cast<const Texture&>(buffer).prefetch(std::move(done));
+}
+
 void registerBackend() {
   BackendRegistry::instance().add(kName, [] { return std::make_unique<WebGlBackend>(); });
   registerArrangeKernels();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -23,6 +24,12 @@ class Context {
   /// Calls `task` with the context current, one task at a time, and passes on what it throws.
   /// Tasks may nest. The rest of this class, and all of GL, is for use inside one.
   virtual void run(const std::function<void()>& task) = 0;
+
+  /// The same for a task that doesn't throw, but it may return first. Tasks run in the order of
+  /// these calls. `bytes` is the main memory that the task keeps alive: while those that are queued
+  /// keep too much, the call waits.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a context with a queue keeps it.
+  virtual void post(std::function<void()> task, int64_t /*bytes*/) { run(task); }
 
   /// Whether the driver has reset or withdrawn the context. It is quick to ask.
   virtual bool isLost() = 0;

@@ -38,22 +38,16 @@ std::string logOf(GLuint shader, GLuint program) {
   return log.data();
 }
 
+std::vector<GLuint> namesOf(std::span<const StoragePtr> textures) {
+  std::vector<GLuint> names(textures.size());
+  std::ranges::transform(textures, names.begin(), &Storage::name);
+  return names;
+}
+
 }  // namespace
 
 Device& Device::instance() {
-  // Never destroyed, since tensors may outlive main. But a driver must not be at work while exit
-  // tears its libraries down.
-  static Device* const device = [] {
-    auto* started = new Device;
-    std::atexit([] {
-      try {
-        instance().finish();
-      } catch (const Error&) {
-        return;
-      }
-    });
-    return started;
-  }();
+  static auto* const device = new Device;  // Never destroyed, since tensors may outlive main.
   return *device;
 }
 
@@ -74,48 +68,65 @@ Device::Device() {
 
 BufferPtr Device::upload(const std::shared_ptr<const HostBuffer>& buffer) {
   if (buffer->size() == 0) return buffer;
-  BufferPtr texture;
-  context_->run([&] {
-    requireAlive(*context_);
-    texture = std::make_shared<Texture>(*pool_, buffer);
-  });
+  auto texture = std::make_shared<Texture>(*pool_, buffer->dtype(), buffer->size(), buffer);
+  context_->post(
+      [storage = texture->storage()] {
+        try {
+          storage->name();
+        } catch (...) {
+          return;  // Each launch that reads it tries again, and fails in its turn.
+        }
+      },
+      static_cast<int64_t>(buffer->byteSize()));
   return texture;
 }
 
 Buffers Device::launch(const Shader& shader, int64_t size, std::span<const DType> dtypes) {
   Buffers results;
-  context_->run([&] {
-    requireAlive(*context_);
-    const Layout layout = pool_->layoutOf(size);
-    const std::vector<int32_t> uniforms = shader.uniforms(layout);
-    const Compiled& compiled = programFor(shader, dtypes.size());
-
-    std::vector<GLuint> targets;
-    for (const DType dtype : dtypes) {
-      auto texture = std::make_shared<Texture>(*pool_, dtype, size);
-      targets.push_back(texture->name());
-      results.push_back(std::move(texture));
-    }
-    glUseProgram(compiled.program);
-    glUniform4iv(compiled.uniforms, static_cast<GLsizei>(uniforms.size() / 4), uniforms.data());
-    for (size_t unit = 0; unit < shader.textures().size(); ++unit) {
-      glActiveTexture(GL_TEXTURE0 + unit);
-      glBindTexture(GL_TEXTURE_2D, shader.textures()[unit]);
-    }
-    if (usesCompute_) {
-      const auto [across, down] = groupsFor(shader, layout);
-      context_->dispatch(targets, across, down);
-    } else {
-      pool_->attach(targets);
-      glViewport(0, 0, layout.width(), layout.rows);
-      glDrawArrays(GL_TRIANGLES, 0, 3);
-    }
-  });
+  std::vector<StoragePtr> targets;
+  for (const DType dtype : dtypes) {
+    auto texture = std::make_shared<Texture>(*pool_, dtype, size);
+    targets.push_back(texture->storage());
+    results.push_back(std::move(texture));
+  }
+  // A user's code may not compile, and that is an error of the call.
+  if (!shader.preface().empty()) context_->run([&] { programFor(shader, dtypes.size()); });
+  context_->post(
+      [this, shader, targets = std::move(targets), caller = std::this_thread::get_id()] {
+        try {
+          execute(shader, targets);
+        } catch (...) {
+          for (const StoragePtr& target : targets) target->setFailure(std::current_exception());
+          pool_->noteFailure(caller, std::current_exception());
+        }
+      },
+      0);
   return results;
 }
 
+void Device::execute(const Shader& shader, std::span<const StoragePtr> targets) {
+  const std::vector<GLuint> sources = namesOf(shader.textures());
+  const std::vector<GLuint> results = namesOf(targets);
+  const Layout& layout = targets[0]->layout();
+  const std::vector<int32_t> uniforms = shader.uniforms(layout);
+  const Compiled& compiled = programFor(shader, targets.size());
+  glUseProgram(compiled.program);
+  glUniform4iv(compiled.uniforms, static_cast<GLsizei>(uniforms.size() / 4), uniforms.data());
+  pool_->bind(sources);
+  if (usesCompute_) {
+    const auto [across, down] = groupsFor(shader, layout);
+    context_->dispatch(results, across, down);
+  } else {
+    pool_->attach(results);
+    glViewport(0, 0, layout.width(), layout.rows);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+  }
+  if (kIsCheckingCheap) pool_->check();
+}
+
 void Device::finish() {
-  context_->run([&] {
+  context_->run([&, caller = std::this_thread::get_id()] {
+    if (const auto failure = pool_->takeFailure(caller)) std::rethrow_exception(failure);
 #ifdef __EMSCRIPTEN__
     // A browser's glFinish doesn't wait, but reading a pixel that was drawn last has to.
     const Texture marker(*pool_, DType::int32, 1);
@@ -124,12 +135,11 @@ void Device::finish() {
     pool_->attach({&name, 1});
     glClearBufferiv(GL_COLOR, 0, texel.data());
     glReadPixels(0, 0, 1, 1, GL_RGBA_INTEGER, GL_INT, texel.data());
-    requireAlive(
-        *context_);  // Asking for errors would be a second round trip. Reading a value does.
 #else
     glFinish();
-    pool_->check();
 #endif
+    if (kIsCheckingCheap) pool_->check();
+    requireAlive(*context_);
   });
 }
 
@@ -150,6 +160,7 @@ const Device::Compiled& Device::programFor(const Shader& shader, size_t outputs)
 }
 
 Device::Compiled Device::compile(const Shader& shader, size_t outputs) {
+  requireAlive(*context_);
   const GLuint program = glCreateProgram();
   const GLuint vertices =
       usesCompute_ ? 0 : attachShader(program, GL_VERTEX_SHADER, vertexSource(shader));

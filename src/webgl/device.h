@@ -9,7 +9,8 @@
 namespace weft::webgl {
 
 /// Compiles shaders and launches them, as compute shaders where the context has those, and
-/// otherwise as fragment shaders. Any thread may call it.
+/// otherwise as fragment shaders. Any thread may call it. Natively, uploads and launches are
+/// queued, and a launch's failure is thrown by a read of what depends on it, or else by `finish`.
 class Device {
  public:
   /// The one device, which starts on the first call that succeeds.
@@ -23,6 +24,7 @@ class Device {
     return launch(shader, size, {&dtype, 1})[0];
   }
 
+  /// Waits for all that is queued.
   void finish();
 
   const std::string& description() const { return description_; }
@@ -39,6 +41,7 @@ class Device {
   };
 
   Device();
+  void execute(const Shader& shader, std::span<const StoragePtr> targets);
   const Compiled& programFor(const Shader& shader, size_t outputs);
   Compiled compile(const Shader& shader, size_t outputs);
 

@@ -6,3 +6,14 @@
 #else
 #include <epoxy/gl.h>
 #endif
+
+namespace weft::webgl {
+
+/// In a browser, asking for GL's errors is a round trip to another process.
+#ifdef __EMSCRIPTEN__
+inline constexpr bool kIsCheckingCheap = false;
+#else
+inline constexpr bool kIsCheckingCheap = true;
+#endif
+
+}  // namespace weft::webgl

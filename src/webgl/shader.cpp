@@ -19,7 +19,7 @@ std::string Shader::divisor(int64_t value) {
 
 std::string Shader::sampler(const Buffer& buffer) {
   const auto& texture = static_cast<const Texture&>(buffer);
-  textures_.push_back(texture.name());
+  textures_.push_back(texture.storage());
   return fmt::format("t{}, {}", textures_.size() - 1, integer(texture.layout().shift));
 }
 

@@ -49,7 +49,7 @@ class Shader {
   std::vector<int32_t> uniforms(const Layout& results) const;
   size_t vectors() const { return (uniforms_.size() + 3) / 4; }
 
-  const std::vector<GLuint>& textures() const { return textures_; }
+  const std::vector<StoragePtr>& textures() const { return textures_; }
 
  private:
   std::string text_;
@@ -57,7 +57,7 @@ class Shader {
   std::string owner_ = "webgl";  ///< What an error is about.
   int64_t scatters_ = 0;
   std::vector<int32_t> uniforms_{0, 0, 0};
-  std::vector<GLuint> textures_;
+  std::vector<StoragePtr> textures_;
 };
 
 }  // namespace weft::webgl

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "base/fail.h"
@@ -35,55 +36,116 @@ void requireAlive(Context& context) {
     fail("webgl", "the GL context was lost, and with it the tensors on the device");
 }
 
-Texture::Texture(TexturePool& pool, DType dtype, int64_t size)
-    : Buffer(dtype, size),
-      pool_(pool),
-      layout_(pool.layoutOf(size)),
-      name_(pool.acquire(layout_)) {}
+Storage::Storage(TexturePool& pool, const Layout& layout, std::shared_ptr<const HostBuffer> source)
+    : pool_(pool), layout_(layout), source_(std::move(source)), copy_(source_) {}
 
-Texture::Texture(TexturePool& pool, const std::shared_ptr<const HostBuffer>& source)
-    : Texture(pool, source->dtype(), source->size()) {
-  source_ = source;
+Storage::~Storage() {
+  if (name_ == 0) return;
+  try {
+    pool_.context().post(
+        [&pool = pool_, name = name_, layout = layout_] { pool.release(name, layout); }, 0);
+  } catch (const std::exception&) {
+    return;  // The context is out of reach, as it is in a child of fork, and so is its memory.
+  }
+}
+
+GLuint Storage::name() {
+  if (failure_) std::rethrow_exception(failure_);
+  if (name_ == 0) name_ = pool_.acquire(layout_);
+  if (!source_) return name_;
+
   std::vector<int32_t> widened;
-  if (dtype() == DType::boolean) {
-    widened.resize(roundUp(size(), 4));
-    std::copy_n(source->data<bool>(), size(), widened.begin());
+  if (source_->dtype() == DType::boolean) {
+    widened.resize(roundUp(source_->size(), 4));
+    std::copy_n(source_->data<bool>(), source_->size(), widened.begin());
   }
   // The last texel may reach into the buffer's padding.
   const auto* words =
-      widened.empty() ? static_cast<const int32_t*>(source->bytes()) : widened.data();
-  glBindTexture(GL_TEXTURE_2D, name_);
-  forRectangles(size(), layout_.width(), [&](int y, int width, int height, int64_t offset) {
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, y, width, height, GL_RGBA_INTEGER, GL_INT, words + offset);
-  });
+      widened.empty() ? static_cast<const int32_t*>(source_->bytes()) : widened.data();
+  pool_.bind({&name_, 1});
+  forRectangles(source_->size(), layout_.width(),
+                [&](int y, int width, int height, int64_t offset) {
+                  glTexSubImage2D(GL_TEXTURE_2D, 0, 0, y, width, height, GL_RGBA_INTEGER, GL_INT,
+                                  words + offset);
+                });
+  if (kIsCheckingCheap) pool_.check();
+  source_.reset();
+  return name_;
 }
 
-Texture::~Texture() { pool_.release(name_, layout_); }
-
-HostBuffer Texture::download() const {
-  HostBuffer words(dtype() == DType::boolean ? DType::int32 : dtype(), size());
+HostBuffer Storage::read(DType dtype, int64_t size) {
+  const GLuint texture = name();
+  HostBuffer words(dtype == DType::boolean ? DType::int32 : dtype, size);
   auto* out = static_cast<int32_t*>(words.bytes());
-  pool_.context().run([&] {
-    pool_.attach({&name_, 1});
-    forRectangles(size(), layout_.width(), [&](int y, int width, int height, int64_t offset) {
-      if (offset + int64_t{4} * width * height <= size()) {
-        return glReadPixels(0, y, width, height, GL_RGBA_INTEGER, GL_INT, out + offset);
-      }
-      std::vector<int32_t> row(size_t{4} * width);
-      glReadPixels(0, y, width, 1, GL_RGBA_INTEGER, GL_INT, row.data());
-      std::memcpy(out + offset, row.data(), (size() - offset) * sizeof(int32_t));
-    });
-    pool_.check();
+  pool_.attach({&texture, 1});
+  forRectangles(size, layout_.width(), [&](int y, int width, int height, int64_t offset) {
+    if (offset + int64_t{4} * width * height <= size) {
+      return glReadPixels(0, y, width, height, GL_RGBA_INTEGER, GL_INT, out + offset);
+    }
+    std::vector<int32_t> row(size_t{4} * width);
+    glReadPixels(0, y, width, 1, GL_RGBA_INTEGER, GL_INT, row.data());
+    std::memcpy(out + offset, row.data(), (size - offset) * sizeof(int32_t));
   });
-  if (dtype() != DType::boolean) return words;
-  HostBuffer flags(DType::boolean, size());
-  std::copy_n(out, size(), flags.data<bool>());
+  pool_.check();
+  requireAlive(pool_.context());
+  if (dtype != DType::boolean) return words;
+  HostBuffer flags(DType::boolean, size);
+  std::copy_n(out, size, flags.data<bool>());
   return flags;
 }
 
+std::shared_ptr<const HostBuffer> Storage::copy() const {
+  const std::lock_guard lock(mutex_);
+  return copy_.lock();
+}
+
+void Storage::setCopy(const std::shared_ptr<const HostBuffer>& copy) {
+  const std::lock_guard lock(mutex_);
+  copy_ = copy;
+}
+
+Texture::Texture(TexturePool& pool, DType dtype, int64_t size,
+                 std::shared_ptr<const HostBuffer> source)
+    : Buffer(dtype, size),
+      pool_(pool),
+      storage_(std::make_shared<Storage>(pool, pool.layoutOf(size), std::move(source))) {
+  pool_.count(layout().bytes());
+}
+
+Texture::~Texture() { pool_.count(-layout().bytes()); }
+
+HostBuffer Texture::download() const {
+  if (const auto copy = storage_->copy()) return copy->download();
+  std::optional<HostBuffer> values;
+  pool_.context().run([&, caller = std::this_thread::get_id()] {
+    try {
+      values.emplace(storage_->read(dtype(), size()));
+    } catch (...) {
+      pool_.takeFailure(caller);
+      throw;
+    }
+  });
+  return std::move(*values);
+}
+
 std::shared_ptr<const HostBuffer> Texture::values() const {
-  auto source = source_.lock();
-  return source ? source : std::make_shared<HostBuffer>(download());
+  auto copy = storage_->copy();
+  return copy ? copy : std::make_shared<HostBuffer>(download());
+}
+
+void Texture::prefetch(std::function<void(BufferPtr)> done) const {
+  pool_.context().post(
+      [storage = storage_, dtype = dtype(), size = size(), done = std::move(done)] {
+        std::shared_ptr<const HostBuffer> copy = storage->copy();
+        try {
+          if (!copy) copy = std::make_shared<HostBuffer>(storage->read(dtype, size));
+          storage->setCopy(copy);
+        } catch (...) {
+          copy = nullptr;  // The download will meet it again, and has a caller to throw it to.
+        }
+        done(std::move(copy));
+      },
+      0);
 }
 
 TexturePool::TexturePool(Context& context) : context_(context) {
@@ -111,37 +173,28 @@ Layout TexturePool::layoutOf(int64_t size) const {
 }
 
 GLuint TexturePool::acquire(const Layout& layout) {
-  GLuint name = 0;
-  {
-    const std::lock_guard lock(mutex_);
-    const auto fits = [&](const Idle& idle) {
-      return idle.layout.shift == layout.shift && idle.layout.height == layout.height;
-    };
-    if (const auto found = std::find_if(idle_.rbegin(), idle_.rend(), fits);
-        found != idle_.rend()) {
-      name = found->name;
-      idle_.erase(std::next(found).base());
-      bytesCached_ -= layout.bytes();
-    }
+  const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) {
+    return idle.layout.shift == layout.shift && idle.layout.height == layout.height;
+  });
+  if (found != idle_.rend()) {
+    const GLuint name = found->name;
+    idle_.erase(std::next(found).base());
+    bytesCached_ -= layout.bytes();
+    return name;
   }
-  if (name == 0) name = create(layout);
-  if (name == 0) {
-    trim(0);
-    name = create(layout);
-  }
-  if (name == 0) {
-    fail("webgl", "the device is out of memory: {} bytes more could not be had, with {} in use",
-         layout.bytes(), bytesInUse());
-  }
-  bytesInUse_ += layout.bytes();
-  return name;
+  if (const GLuint name = create(layout)) return name;
+  trim(0);
+  if (const GLuint name = create(layout)) return name;
+  fail("webgl", "the device is out of memory: a texture of {} bytes could not be had",
+       layout.bytes());
 }
 
 /// Returns 0 if there is no memory for it.
 GLuint TexturePool::create(const Layout& layout) {
+  requireAlive(context_);
   GLuint name = 0;
   glGenTextures(1, &name);
-  glBindTexture(GL_TEXTURE_2D, name);
+  bind({&name, 1});
   glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA32I, layout.width(), layout.height);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
@@ -153,32 +206,39 @@ GLuint TexturePool::create(const Layout& layout) {
 
 void TexturePool::release(GLuint name, const Layout& layout) noexcept {
   try {
-    bytesInUse_ -= layout.bytes();
-    std::unique_lock lock(mutex_);
     idle_.push_back({name, layout});
     bytesCached_ += layout.bytes();
-    if (bytesCached_ <= kMaxCachedBytes && idle_.size() <= kMaxCachedTextures) return;
-    lock.unlock();
-    context_.run([this] { trim(kMaxCachedBytes); });
-  } catch (const std::exception&) {
-    return;  // The context is out of reach, as it is in a child of fork, and so is its memory.
+    trim(kMaxCachedBytes);
+  } catch (const std::bad_alloc&) {
+    glDeleteTextures(1, &name);
   }
 }
 
 void TexturePool::trim(int64_t bytes) {
-  const std::lock_guard lock(mutex_);
   for (; bytesCached_ > bytes || idle_.size() > kMaxCachedTextures; idle_.pop_front()) {
     glDeleteTextures(1, &idle_.front().name);
     bytesCached_ -= idle_.front().layout.bytes();
   }
 }
 
+// The first unit comes last, and so stays the active one.
+void TexturePool::bind(std::span<const GLuint> names) {
+  for (size_t unit = std::max(names.size(), bound_); unit-- > 0;) {
+    glActiveTexture(GL_TEXTURE0 + unit);
+    glBindTexture(GL_TEXTURE_2D, unit < names.size() ? names[unit] : 0);
+  }
+  bound_ = names.size();
+}
+
+// Detaching comes first, so that no texture is in two places even for a moment.
 void TexturePool::attach(std::span<const GLuint> names) {
+  for (size_t i = 1; i < attached_; ++i) {
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0 + i, GL_TEXTURE_2D, 0, 0);
+  }
   std::array<GLenum, 4> targets{};
-  for (size_t i = 0; i < std::max(names.size(), attached_); ++i) {
+  for (size_t i = 0; i < names.size(); ++i) {
     targets.at(i) = GL_COLOR_ATTACHMENT0 + i;
-    glFramebufferTexture2D(GL_FRAMEBUFFER, targets[i], GL_TEXTURE_2D,
-                           i < names.size() ? names[i] : 0, 0);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, targets[i], GL_TEXTURE_2D, names[i], 0);
   }
   if (names.size() != attached_) glDrawBuffers(static_cast<GLsizei>(names.size()), targets.data());
   attached_ = names.size();
@@ -186,10 +246,20 @@ void TexturePool::attach(std::span<const GLuint> names) {
 
 void TexturePool::check() {
   const GLenum error = glGetError();
+  if (error == GL_NO_ERROR) return;
   requireAlive(context_);
   if (error == GL_OUT_OF_MEMORY)
     fail("webgl", "the device ran out of memory while it was computing");
-  if (error != GL_NO_ERROR) fail("webgl", "the driver reports GL error {:#x}", error);
+  fail("webgl", "the driver reports GL error {:#x}", error);
+}
+
+void TexturePool::noteFailure(std::thread::id caller, const std::exception_ptr& failure) {
+  failures_.try_emplace(caller, failure);
+}
+
+std::exception_ptr TexturePool::takeFailure(std::thread::id caller) {
+  const auto entry = failures_.extract(caller);
+  return entry ? entry.mapped() : nullptr;
 }
 
 }  // namespace weft::webgl

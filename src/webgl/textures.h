@@ -7,6 +7,8 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <thread>
+#include <unordered_map>
 
 #include "webgl/context.h"
 
@@ -27,34 +29,75 @@ struct Layout {
 
 class TexturePool;
 
+/// A buffer's GL texture, which the tasks that use it share. It takes the device's memory only from
+/// the first of them on, so a queue of launches needs no more than one launch after another.
+class Storage {
+ public:
+  /// Of unset contents, or a copy of `source`.
+  Storage(TexturePool& pool, const Layout& layout, std::shared_ptr<const HostBuffer> source);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
+
+  /// Makes and fills the texture if need be, or throws why it has no values. Call it inside a task.
+  GLuint name();
+
+  /// Says that the launch that was to write it has failed. Call it inside a task.
+  void setFailure(std::exception_ptr failure) { failure_ = std::move(failure); }
+
+  /// Its first `size` elements. Call it inside a task.
+  HostBuffer read(DType dtype, int64_t size);
+
+  /// A copy in main memory that something else keeps alive, or null.
+  std::shared_ptr<const HostBuffer> copy() const;
+  void setCopy(const std::shared_ptr<const HostBuffer>& copy);
+
+  const Layout& layout() const { return layout_; }
+
+ private:
+  TexturePool& pool_;
+  const Layout layout_;
+  GLuint name_ = 0;
+  std::shared_ptr<const HostBuffer> source_;  ///< Until it has been uploaded.
+  std::exception_ptr failure_;
+  mutable std::mutex mutex_;
+  std::weak_ptr<const HostBuffer> copy_;
+};
+
+using StoragePtr = std::shared_ptr<Storage>;
+
+/// A buffer on the device. Its values may still be on their way there.
 class Texture final : public Buffer {
  public:
-  /// Of unset contents. Call it inside a task of the context.
-  Texture(TexturePool& pool, DType dtype, int64_t size);
-
-  /// A copy of a buffer in main memory.
-  Texture(TexturePool& pool, const std::shared_ptr<const HostBuffer>& source);
+  /// Of unset contents, or a copy of `source`.
+  Texture(TexturePool& pool, DType dtype, int64_t size,
+          std::shared_ptr<const HostBuffer> source = nullptr);
   ~Texture() override;
 
+  /// Waits for every task before it, unless a copy is at hand.
   HostBuffer download() const override;
 
   /// Its values in main memory, with no trip to the device if it came from there.
   std::shared_ptr<const HostBuffer> values() const;
 
-  GLuint name() const { return name_; }
-  const Layout& layout() const { return layout_; }
+  /// As `webgl::prefetch`.
+  void prefetch(std::function<void(BufferPtr)> done) const;
+
+  const StoragePtr& storage() const { return storage_; }
+  const Layout& layout() const { return storage_->layout(); }
+
+  /// Call it inside a task.
+  GLuint name() const { return storage_->name(); }
 
  private:
   TexturePool& pool_;
-  Layout layout_;
-  GLuint name_;
-  std::weak_ptr<const HostBuffer> source_;
+  StoragePtr storage_;
 };
 
-/// Makes textures, and keeps freed ones for reuse up to a cap.
+/// Makes textures, binds them, and keeps freed ones for reuse up to a cap.
 class TexturePool {
  public:
-  /// Call it inside a task of the context, like all but the two counters and `release`.
+  /// Call it inside a task of the context, like all but the const members and `count`.
   explicit TexturePool(Context& context);
 
   Context& context() const { return context_; }
@@ -65,12 +108,21 @@ class TexturePool {
   GLuint acquire(const Layout& layout);
   void release(GLuint name, const Layout& layout) noexcept;
 
-  /// Makes these textures the targets of drawing, and the first the source of reading.
+  /// Makes these textures, and no others, the sources of shaders.
+  void bind(std::span<const GLuint> names);
+
+  /// Makes these textures, and no others, the targets of drawing, and the first that of reading.
   void attach(std::span<const GLuint> names);
 
-  /// Throws if the context is lost, or a GL call has failed since the last check.
+  /// Throws if a GL call has failed since the last check.
   void check();
 
+  /// Keeps the failure of a thread's launch, whose call has returned, until the thread is told.
+  void noteFailure(std::thread::id caller, const std::exception_ptr& failure);
+  std::exception_ptr takeFailure(std::thread::id caller);
+
+  /// Adds to the bytes of live buffers.
+  void count(int64_t bytes) { bytesInUse_ += bytes; }
   int64_t bytesInUse() const { return bytesInUse_; }
   int64_t bytesCached() const { return bytesCached_; }
 
@@ -85,9 +137,10 @@ class TexturePool {
 
   Context& context_;
   GLint maxSide_ = 0;
+  size_t bound_ = 0;
   size_t attached_ = 0;
-  std::mutex mutex_;
   std::deque<Idle> idle_;  ///< Oldest first.
+  std::unordered_map<std::thread::id, std::exception_ptr> failures_;
   std::atomic<int64_t> bytesInUse_ = 0;
   std::atomic<int64_t> bytesCached_ = 0;
 };

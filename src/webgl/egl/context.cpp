@@ -89,10 +89,17 @@ class EglContext final : public Context {
       }
       hasCompute_ = epoxy_gl_version() >= 31;
       tellsOfResets_ = epoxy_gl_version() >= 32 || epoxy_has_gl_extension("GL_KHR_robustness");
+      home_.setFinish([] { glFinish(); });
     });
+    // For an exit while other threads that have used the backend are alive.
+    std::atexit([] { HomeThread::instance().dismissClients(); });
   }
 
   void run(const std::function<void()>& task) override { home_.run(task); }
+
+  void post(std::function<void()> task, int64_t bytes) override {
+    home_.post(std::move(task), bytes);
+  }
 
   bool isLost() override {
     isLost_ = isLost_ || (tellsOfResets_ && glGetGraphicsResetStatus() != GL_NO_ERROR);
@@ -115,7 +122,7 @@ class EglContext final : public Context {
   }
 
  private:
-  HomeThread home_;
+  HomeThread& home_ = HomeThread::instance();
   bool hasCompute_ = false;
   bool tellsOfResets_ = false;
   bool isLost_ = false;

@@ -2,55 +2,120 @@
 
 #include <unistd.h>
 
-#include <utility>
-
 #include "base/fail.h"
 #include "base/spin.h"
 
 namespace weft::webgl {
+namespace {
+
+// A task counts as this much besides what it says, so the queue holds 32,768 at most: the launches
+// of a large model's training step, with room to spare.
+constexpr int64_t kBytesOfTask = int64_t{8} << 10;
+constexpr int64_t kMaxQueuedBytes = int64_t{256} << 20;
+
+}  // namespace
+
+HomeThread::Claim::Claim(int& count) : count_(count) {
+  const std::lock_guard lock(instance().mutex_);
+  ++count_;
+  instance().toCallers_.notify_all();
+}
+
+HomeThread::Claim::~Claim() {
+  HomeThread& home = instance();
+  if (getpid() != home.process_) return;
+  std::unique_lock lock(home.mutex_);
+  --count_;
+  home.awaitRestUnlessClaimed(lock);
+}
+
+HomeThread& HomeThread::instance() {
+  static auto* const home = new HomeThread;
+  return *home;
+}
 
 HomeThread::HomeThread() : process_(getpid()), thread_(&HomeThread::serve, this) {}
 
-HomeThread::~HomeThread() {
-  task_ = nullptr;
-  announce(true);
-  thread_.join();
+bool HomeThread::isHome() const {
+  if (getpid() != process_) fail("webgl", "a child of fork can't use its parent's GL context");
+  return std::this_thread::get_id() == thread_.get_id();
 }
 
 void HomeThread::run(const std::function<void()>& task) {
-  if (getpid() != process_) fail("webgl", "a child of fork can't use its parent's GL context");
-  if (std::this_thread::get_id() == thread_.get_id()) return task();
-  const std::lock_guard lock(turn_);
-  task_ = &task;
-  announce(true);
-  await(false);
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (isHome()) return task();
+  const Claim waiting(waiters_);
+  std::exception_ptr error;
+  std::atomic<bool> isDone = false;
+  post(
+      [&] {
+        try {
+          task();
+        } catch (...) {
+          error = std::current_exception();
+        }
+        const std::lock_guard lock(mutex_);
+        isDone = true;
+        toCallers_.notify_all();
+      },
+      0);
+  if (!spinUntil([&] { return isDone.load(); })) {
+    std::unique_lock lock(mutex_);
+    toCallers_.wait(lock, [&] { return isDone.load(); });
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+void HomeThread::post(std::function<void()> task, int64_t bytes) {
+  if (isHome()) return task();
+  thread_local const Claim client(clients_);
+  if (queuedBytes_ >= kMaxQueuedBytes) {
+    const Claim waiting(waiters_);
+    std::unique_lock lock(mutex_);
+    toHome_.notify_one();
+    toCallers_.wait(lock, [&] { return queuedBytes_ < kMaxQueuedBytes; });
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back({std::move(task), kBytesOfTask + bytes});
+    queuedBytes_ += queue_.back().bytes;
+  }
+  toHome_.notify_one();
+}
+
+void HomeThread::dismissClients() {
+  if (getpid() != process_) return;
+  std::unique_lock lock(mutex_);
+  areClientsDismissed_ = true;
+  awaitRestUnlessClaimed(lock);
+}
+
+void HomeThread::awaitRestUnlessClaimed(std::unique_lock<std::mutex>& lock) {
+  if (isClaimed()) return;
+  toHome_.notify_one();
+  toCallers_.wait(lock, [&] { return isResting_ || isClaimed(); });
 }
 
 void HomeThread::serve() {
-  for (await(true); task_ != nullptr; await(true)) {
-    try {
-      (*task_)();
-    } catch (...) {
-      error_ = std::current_exception();
+  while (true) {
+    spinUntil([&] { return queuedBytes_ > 0; });
+    std::unique_lock lock(mutex_);
+    toHome_.wait(lock, [&] { return isClaimed() ? !queue_.empty() : !isResting_; });
+    const bool isToRest = !isClaimed();
+    Task task{finish_, 0};
+    if (!isToRest) {
+      task = std::move(queue_.front());
+      queue_.pop_front();
     }
-    announce(false);
-  }
-}
+    isResting_ = false;
+    lock.unlock();
 
-void HomeThread::await(bool busy) {
-  const auto reached = [&] { return busy_ == busy; };
-  if (spinUntil(reached)) return;
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, reached);
-}
+    task.function();
+    task.function = nullptr;  // What it kept alive may give this thread tasks as it ends.
 
-void HomeThread::announce(bool busy) {
-  {
-    const std::lock_guard lock(mutex_);
-    busy_ = busy;
+    lock.lock();
+    isResting_ = isToRest;
+    if (queuedBytes_.fetch_sub(task.bytes) >= kMaxQueuedBytes || isToRest) toCallers_.notify_all();
   }
-  changed_.notify_all();
 }
 
 }  // namespace weft::webgl
