@@ -3,9 +3,14 @@
 #include <sys/resource.h>
 
 #include <fstream>
+#include <future>
 #include <thread>
 
+#include "engine/backends.h"
+#include "engine/deferral.h"
 #include "support.h"
+#include "webgl/backend.h"
+#include "webgl/device.h"
 
 namespace weft::test {
 namespace {
@@ -62,6 +67,69 @@ TEST_F(WebGlNative, TellsAChildOfForkToUseTheCpu) {
   EXPECT_EXIT(child(), testing::ExitedWithCode(0), "");
 }
 
+TEST_F(WebGlNative, LaunchesAndPrefetchesWithoutWaitingForTheDevice) {
+  setBackend("webgl");
+  webgl::Device& device = webgl::Device::instance();
+  const Tensor x = range(0, 1000);
+  std::promise<void> gate;
+  device.context().post([opened = gate.get_future().share()] { opened.wait(); }, 0);
+
+  // Were any of this to wait for the device, the gate would never open.
+  const Tensor y = reverse(reverse(x + 1) * 2);
+  std::promise<BufferPtr> arrival;
+  webgl::prefetch(*TensorAccess::node("test", y)->on(currentBackend()),
+                  [&](BufferPtr values) { arrival.set_value(std::move(values)); });
+  gate.set_value();
+  EXPECT_EQ(arrival.get_future().get()->host()->data<float>()[999], 2000);
+  device.finish();
+}
+
+TEST_F(WebGlNative, MakesACallerWaitOnceTheQueueIsFull) {
+  webgl::Context& context = webgl::Device::instance().context();
+  std::atomic<int> done = 0;
+  for (int posted = 1; posted <= 20; ++posted) {
+    context.post([&] { std::this_thread::sleep_for(std::chrono::milliseconds(1)), ++done; },
+                 100 << 20);
+    EXPECT_LE(posted - done, 3);
+  }
+  context.run([] {});
+  EXPECT_EQ(done, 20);
+}
+
+TEST_F(WebGlNative, ThrowsAQueuedFailureFromWhatDependsOnIt) {
+  setBackend("webgl");
+  const auto broken = [] {
+    webgl::Shader shader;
+    shader.line("nonesuch");
+    const BufferPtr buffer = webgl::Device::instance().launch(shader, 4, DType::float32);
+    return TensorAccess::make({4}, storedNode(buffer, currentBackend()));
+  };
+  const Tensor dependent = reverse(broken() + 1);
+  EXPECT_SAME(reverse({1, 2}), {2, 1});
+  for (int i = 0; i < 2; ++i) EXPECT_REFUSED(dependent.toVector<float>(), "doesn't compile");
+  eval(reverse({1, 2}));
+
+  // If nothing reads it, its own thread is told, once, when that next waits.
+  broken();
+  std::jthread([] { eval(reverse({1, 2})); }).join();
+  EXPECT_REFUSED(eval(reverse({1, 2})), "doesn't compile");
+  eval(reverse({1, 2}));
+}
+
+TEST_F(WebGlNative, ExitsWithoutRunningWhatIsQueued) {
+  const auto leave = [] {
+    setBackend("webgl");
+    webgl::Context& context = webgl::Device::instance().context();
+    for (int i = 0; i < 10000; ++i) {
+      context.post([] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }, 0);
+    }
+    context.post([] { _exit(1); }, 0);
+    std::exit(0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
 // A software driver's textures are in the address space, so capping that exhausts the device.
 TEST(SoftwareDriver, ExhaustedMemoryIsAnErrorAndPasses) {
   const auto exhaust = [] {
@@ -69,13 +137,22 @@ TEST(SoftwareDriver, ExhaustedMemoryIsAnErrorAndPasses) {
     setenv("LIBGL_ALWAYS_SOFTWARE", "1", 1);
     setBackend("webgl");
     eval(ones({8}));
+    HostBuffer values(DType::int32, 100 << 20);
+    values.data<int32_t>()[5] = 7;
+    const Tensor large = tensor(std::move(values), {100 << 20});
     rlim_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
-    const rlimit cap{pages * getpagesize() + (300 << 20), RLIM_INFINITY};
+    rlimit cap{pages * getpagesize() + (300 << 20), RLIM_INFINITY};
     setrlimit(RLIMIT_AS, &cap);
-    const bool refused =
-        refuses([] { eval(ones({1 << 27})); }, {"webgl: the device is out of memory"});
-    _exit(refused && same(ones({8}) + 1, fill({8}, 2)) ? 0 : 1);
+    const std::vector<std::string> message{"webgl: the device is out of memory"};
+    const bool refused = refuses([] { eval(ones({1 << 27})); }, message) &&
+                         refuses([&] { eval(large.slice({0}, {1})); }, message);
+    const bool works = same(ones({8}) + 1, fill({8}, 2));
+
+    // A tensor whose upload failed is still whole.
+    cap.rlim_cur = RLIM_INFINITY;
+    setrlimit(RLIMIT_AS, &cap);
+    _exit(refused && works && same(large.slice({5}, {1}), ints({7})) ? 0 : 1);
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exhaust(), testing::ExitedWithCode(0), "");

@@ -57,6 +57,28 @@ function recordStrays(suite) {
   if (suite.failedExpectations.length > 0) record({...suite, status: 'failed'});
 }
 
+/**
+ * A backend that handed the specs' tiny tensors to the CPU would pass them all. So this notes the
+ * specs that, when they read a value, have added to what is on the GPU.
+ */
+function watchGpu(runner) {
+  const specs = new Set();
+  let spec, bytesBefore;
+  const backend = tf.backend();
+  const bytes = () => backend.memory().numBytesInGPU;
+  runner.addReporter({specStarted: ({id}) => void ([spec, bytesBefore] = [id, bytes()])});
+  const methods = Object.getPrototypeOf(backend); // Each group of specs starts a backend afresh.
+  for (const name of ['read', 'readSync']) {
+    const method = methods[name];
+    methods[name] = function (dataId) {
+      const values = method.call(this, dataId);
+      if (bytes() > bytesBefore) specs.add(spec);
+      return values;
+    };
+  }
+  return specs;
+}
+
 const {values: options} = parseArgs({
   options: {
     backend: {type: 'string', default: 'weft'},
@@ -76,10 +98,14 @@ runner.jasmine.DEFAULT_TIMEOUT_INTERVAL = 20000;
 runner.env.configure({random: false, specFilter: (spec) => filter.test(spec.getFullName())});
 runner.clearReporters();
 runner.addReporter({specDone: record, suiteDone: recordStrays, jasmineDone: recordStrays});
+const onGpu = options.backend === 'weft-webgl' ? watchGpu(runner) : undefined;
 await defineSpecs(options.backend);
 await runner.execute();
 
 const {passed, failed, pending} = counts;
 const isComplete = options.filter === undefined ? passed === SPEC_COUNT : passed > 0;
 console.log(`${passed} passed, ${failed} failed, ${pending} skipped; the suite has ${SPEC_COUNT}`);
-process.exitCode = isComplete && failed === 0 ? 0 : 1;
+if (onGpu) console.log(`${onGpu.size} of them read what they had computed on the GPU`);
+// The others expect errors, or test what stays on the CPU.
+const isGpuUsed = !onGpu || options.filter !== undefined || onGpu.size > SPEC_COUNT / 2;
+process.exitCode = isComplete && isGpuUsed && failed === 0 ? 0 : 1;
