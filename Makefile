@@ -5,7 +5,7 @@ export IMAGE
 
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
 
-.PHONY: build demo node test sanitize web web-test bench lint format reference clean
+.PHONY: build demo node test model-test sanitize web web-test bench lint format reference clean
 .NOTPARALLEL:
 
 build:
@@ -19,11 +19,15 @@ demo: build
 node: node_modules
 	npm run build
 
-test: node
+test: node tests/models/node_modules
 	@scripts/packages.sh build test
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
 	cmake --build build --target weft_cli quantize train weft_tests weft_op_tests
 	$(CTEST) build
+
+model-test: node tests/models/node_modules
+	@scripts/packages.sh gl
+	GALLIVM_PERF=nopt node --test --test-concurrency=2 tests/models/*_test.mjs
 
 sanitize: node_modules
 	@scripts/packages.sh build test
@@ -49,8 +53,11 @@ node_modules: package-lock.json
 	@scripts/packages.sh node
 	npm ci --no-audit --no-fund
 
-bench: node
-	@scripts/packages.sh build bench gl
+tests/models/node_modules: tests/models/package-lock.json | node_modules
+	cd tests/models && npm ci --no-audit --no-fund
+
+bench: node tests/models/node_modules
+	@scripts/packages.sh build bench gl browser
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_BENCH=ON
 	cmake --build build --target benchmarks weft_cli
 	[ ! -d build-web ] || scripts/emscripten.sh cmake --build build-web --target weft_bench

@@ -60,6 +60,12 @@ if(WEFT_BUILD_NODE)
   add_test(NAME node COMMAND node --test --test-concurrency=1 ${node_tests})
   add_test(NAME tfjs-specs COMMAND node tests/node/upstream.mjs)
   add_test(NAME tfjs-specs-deferred COMMAND node tests/node/upstream.mjs --deferral always)
-  set_tests_properties(node tfjs-specs tfjs-specs-deferred PROPERTIES
+  add_test(NAME tfjs-specs-webgl COMMAND node tests/node/upstream.mjs --backend weft-webgl)
+  set_tests_properties(tfjs-specs-webgl PROPERTIES ENVIRONMENT ${quick_shaders})
+  # A quick few. `make model-test` runs them all.
+  add_test(NAME models COMMAND node --test tests/models/graph_models_test.mjs tests/models/human_test.mjs)
+  set_tests_properties(models PROPERTIES
+                       ENVIRONMENT WEFT_MODELS=blazeface,emotion,faceboxes,facemesh,nanodet,selfie)
+  set_tests_properties(node tfjs-specs tfjs-specs-deferred tfjs-specs-webgl models PROPERTIES
                        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()
