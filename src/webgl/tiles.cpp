@@ -37,7 +37,8 @@ class TiledSums {
       : sums_(sums),
         tile_(tile),
         texels_(texelsFor(sums.channels)),
-        across_(ceilDiv(ceilDiv(sums.width, sums.spacing), tile.width) * sums.spacing) {}
+        spacing_(tile.width == 1 ? 1 : sums.spacing),
+        across_(ceilDiv(ceilDiv(sums.width, spacing_), tile.width) * spacing_) {}
 
   int64_t resultTexels() const { return sums_.lines * sums_.width * texels_; }
   int64_t tiles() const { return sums_.lines * across_ * ceilDiv(texels_, tile_.texels); }
@@ -91,9 +92,9 @@ class TiledSums {
     shader.line("int column = {} * takeDigit(chunk, {});", tile_.texels,
                 shader.divisor(ceilDiv(texels_, tile_.texels)));
     shader.line("int ownX = takeDigit(chunk, {});", shader.divisor(across_));
-    shader.line("int phase = takeDigit(ownX, {});", shader.divisor(sums_.spacing));
-    shader.line("int spacing = {};\nownX = ownX * {} * spacing + phase;",
-                shader.integer(sums_.spacing), tile_.width);
+    shader.line("int phase = takeDigit(ownX, {});", shader.divisor(spacing_));
+    shader.line("int spacing = {};\nownX = ownX * {} * spacing + phase;", shader.integer(spacing_),
+                tile_.width);
     shader.line("int width = {}, texels = {};", shader.integer(sums_.width),
                 shader.integer(texels_));
     shader.line("int place = (chunk * width + ownX) * texels + column;");
@@ -146,9 +147,9 @@ class TiledSums {
                 shader.integer(size / 4 - 1));
     shader.line("int column = takeDigit(line, {});", shader.divisor(texels_));
     shader.line("int x = takeDigit(line, {});", shader.divisor(sums_.width));
-    shader.line("int phase = takeDigit(x, {});", shader.divisor(sums_.spacing));
+    shader.line("int phase = takeDigit(x, {});", shader.divisor(spacing_));
     shader.line("int tile = (line * {} + (x >> 2) * {} + phase) * {} + column;",
-                shader.integer(across_), shader.integer(sums_.spacing), shader.integer(texels_));
+                shader.integer(across_), shader.integer(spacing_), shader.integer(texels_));
     for (int r = 0; r < kFragmentTileWidth; ++r) {
       shader.line("if ((x & 3) == {}) result0 = fetch({}, tile);", r, shader.sampler(*places[r]));
     }
@@ -159,6 +160,7 @@ class TiledSums {
   const Sums& sums_;
   SumTile tile_;
   int64_t texels_;  ///< At each place.
+  int64_t spacing_;
   int64_t across_;  ///< The tiles along a line.
 };
 
