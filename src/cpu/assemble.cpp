@@ -11,60 +11,94 @@
 namespace weft::cpu {
 namespace {
 
-HostBuffer concat(const kernel::Concat& concat, const Arrays& inputs) {
-  return moveElements(inputs[0], concat.shape.elements(), [&]<class T>(const T* /*first*/, T* out) {
-    const int64_t rowLength = concat.shape.elements() / concat.outer;
-    // Few long rows are shared out by columns, and many short ones by rows.
-    const int64_t strips = ceilDiv(rowLength, kElementsPerTask);
-    const int64_t height = std::max<int64_t>(kElementsPerTask / rowLength, 1);
-    std::vector<int64_t> ends(inputs.size());
-    std::partial_sum(concat.widths.begin(), concat.widths.end(), ends.begin());
+/// Some rows of a matrix, and some columns of those.
+struct Panel {
+  int64_t top;
+  int64_t bottom;
+  int64_t left;
+  int64_t right;
+};
 
-    parallelFor(
-        ceilDiv(concat.outer, height) * strips, kElementsPerTask, [&](int64_t begin, int64_t end) {
-          for (int64_t tile = begin; tile < end; ++tile) {
-            const int64_t top = tile / strips * height;
-            const int64_t bottom = std::min(concat.outer, top + height);
-            int64_t left = tile % strips * kElementsPerTask;
-            const int64_t right = std::min(rowLength, left + kElementsPerTask);
-            for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
-              const int64_t width = concat.widths[i];
-              const T* in =
-                  static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
-              const int64_t count = std::min(right, ends[i]) - left;
-              for (int64_t row = top; row < bottom; ++row) {
-                copyRow(in + row * width, count, out + row * rowLength + left);
-              }
-              left += count;
-            }
-          }
-        });
+/// Calls `body` on panels that cover a matrix: several short rows, or a part of a long one.
+template <class Body>
+void forEachPanel(int64_t rows, int64_t length, const Body& body) {
+  const int64_t strips = ceilDiv(length, kMovedAtOnce);
+  const int64_t width = ceilDiv(length, strips);
+  const int64_t height = kMovedAtOnce / width;
+  parallelFor(ceilDiv(rows, height) * strips, height * width, [&](int64_t begin, int64_t end) {
+    for (int64_t panel = begin; panel < end; ++panel) {
+      const int64_t top = panel / strips * height;
+      const int64_t left = panel % strips * width;
+      body(Panel{top, std::min(rows, top + height), left, std::min(length, left + width)});
+    }
   });
 }
 
+HostBuffer concat(const kernel::Concat& concat, const Arrays& inputs) {
+  return moveElements(inputs[0], concat.shape.elements(), [&]<class T>(const T* /*first*/, T* out) {
+    std::vector<int64_t> ends(inputs.size());
+    std::partial_sum(concat.widths.begin(), concat.widths.end(), ends.begin());
+    const int64_t length = ends.back();
+    forEachPanel(concat.outer, length, [&](Panel panel) {
+      auto [top, bottom, left, right] = panel;
+      for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
+        const int64_t width = concat.widths[i];
+        const T* in = static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
+        const int64_t count = std::min(right, ends[i]) - left;
+        copyRows<T>({in + top * width, width}, {out + top * length + left, length}, bottom - top,
+                    count);
+        left += count;
+      }
+    });
+  });
+}
+
+/// Consecutive rows of a padded result that are all padding, or are consecutive rows of the input.
+struct PaddedRows {
+  /// Those that start at `row`. A row runs along the last of the axes.
+  PaddedRows(std::span<const kernel::Pad::Axis> axes, int64_t row) {
+    int64_t stride = 1;
+    for (auto axis = axes.rbegin() + 1; axis != axes.rend(); ++axis) {
+      const int64_t index = row % axis->padded - axis->before;
+      if (axis == axes.rbegin() + 1) {
+        const int64_t end = index < axis->length ? axis->length : axis->padded - axis->before;
+        count = (index < 0 ? 0 : end) - index;
+      }
+      isInside &= index >= 0 && index < axis->length;
+      source += index * stride;
+      stride *= axis->length;
+      row /= axis->padded;
+    }
+  }
+
+  int64_t count = 1;
+  bool isInside = true;
+  int64_t source = 0;  ///< The input's row, if they are inside.
+};
+
 HostBuffer pad(const kernel::Pad& pad, const Arrays& inputs) {
-  const HostBuffer value = filledBuffer(inputs[0].dtype(), 1, pad.value);
   return moveElements(inputs[0], pad.shape.elements(), [&]<class T>(const T* in, T* out) {
-    const T filler = *static_cast<const T*>(value.bytes());
     const kernel::Pad::Axis last = pad.axes.back();
-    parallelFor(pad.shape.elements() / last.padded, last.padded, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) {
-        int64_t from = 0;
-        int64_t stride = last.length;
-        bool inside = true;
-        int64_t rest = row;
-        for (auto axis = pad.axes.rbegin() + 1; axis != pad.axes.rend(); ++axis) {
-          const int64_t index = rest % axis->padded - axis->before;
-          inside &= index >= 0 && index < axis->length;
-          from += index * stride;
-          stride *= axis->length;
-          rest /= axis->padded;
+    const HostBuffer filler =
+        filledBuffer(inputs[0].dtype(), std::min(last.padded, kMovedAtOnce), pad.value);
+    forEachPanel(pad.shape.elements() / last.padded, last.padded, [&](Panel panel) {
+      const int64_t begin = std::clamp(last.before, panel.left, panel.right);
+      const int64_t end = std::clamp(last.before + last.length, panel.left, panel.right);
+      for (int64_t row = panel.top; row < panel.bottom;) {
+        const PaddedRows run(pad.axes, row);
+        const int64_t rows = std::min(run.count, panel.bottom - row);
+        const auto write = [&](StridedRows<const T> from, int64_t left, int64_t right) {
+          copyRows(from, {out + row * last.padded + left, last.padded}, rows, right - left);
+        };
+        const StridedRows<const T> padding{static_cast<const T*>(filler.bytes()), 0};
+        if (run.isInside && begin < end) {
+          write(padding, panel.left, begin);
+          write({in + run.source * last.length + (begin - last.before), last.length}, begin, end);
+          write(padding, end, panel.right);
+        } else {
+          write(padding, panel.left, panel.right);
         }
-        T* to = out + row * last.padded;
-        const int64_t copied = inside ? last.length : 0;
-        std::fill_n(to, last.before, filler);
-        if (inside) copyRow(in + from, copied, to + last.before);
-        std::fill(to + last.before + copied, to + last.padded, filler);
+        row += rows;
       }
     });
   });

@@ -7,6 +7,9 @@
 
 namespace weft::cpu {
 
+/// The elements that are moved at a time. They stay in the L1 cache while they are put together.
+inline constexpr int64_t kMovedAtOnce = 4096;
+
 /// Makes a buffer like `input` of `size` elements and, unless that is 0, calls `move(in, out)` with
 /// typed pointers. Numbers of one width share a type, and so one copy of the code.
 template <class Move>
@@ -33,6 +36,31 @@ void copyRow(const T* in, int64_t count, T* out) {
   if (count > 1) out[1] = in[1];
   if (count > 2) out[2] = in[2];
   if (count > 3) out[3] = in[3];
+}
+
+/// Rows of a matrix, each `step` elements after the one before.
+template <class T>
+struct StridedRows {
+  T* first;
+  int64_t step;
+};
+
+/// `copyRows`, with everything counted in bytes.
+void copyByteRows(StridedRows<const std::byte> in, StridedRows<std::byte> out, int64_t rows,
+                  int64_t length);
+
+/// Copies rows of `length` elements. The way to move them is chosen once for all the rows.
+template <class T>
+void copyRows(StridedRows<const T> in, StridedRows<T> out, int64_t rows, int64_t length) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    constexpr int64_t kSize = sizeof(T);
+    copyByteRows({reinterpret_cast<const std::byte*>(in.first), in.step * kSize},
+                 {reinterpret_cast<std::byte*>(out.first), out.step * kSize}, rows, length * kSize);
+  } else {
+    for (int64_t i = 0; i < rows; ++i) {
+      std::copy_n(in.first + i * in.step, length, out.first + i * out.step);
+    }
+  }
 }
 
 }  // namespace weft::cpu

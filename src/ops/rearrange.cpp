@@ -15,10 +15,13 @@ namespace {
 /// The `count` slices of x along an axis that start at `first`, last first.
 Tensor mirrorImage(const Tensor& x, int axis, int64_t first, int64_t count) {
   std::vector<int64_t> begin(axis + 1, 0);
-  Shape size = x.shape();
-  begin[axis] = first;
-  size[axis] = count;
-  return reverse(slice(x, begin, size), axis);
+  std::vector<int64_t> end(x.shape().begin(), x.shape().begin() + axis + 1);
+  std::vector<int64_t> steps(axis + 1, 1);
+  // Counted from the end, since the place before the first has no other number.
+  end[axis] = first - 1 - x.shape()[axis];
+  begin[axis] = end[axis] + count;
+  steps[axis] = -1;
+  return stridedSlice(x, begin, end, steps);
 }
 
 Tensors mirrorPadKernel(const Tensors& inputs, const Attrs& attrs) {
