@@ -1,5 +1,6 @@
 // What finite differences can't say of pooling: ties, empty windows, and tfjs's calling habits.
 #include "support.h"
+#include "table/reference.h"
 
 namespace weft::test {
 namespace {
@@ -19,6 +20,50 @@ TEST(Pooling, TheFirstOfTiedMaximaGetsTheGradient) {
   EXPECT_SAME(dx, pixelRow({1, 1, 0}));
   EXPECT_SAME(dFilter, tensor({{{2}, {0}}}));
 }
+
+using PoolingOnTargets = OnEveryDevice;
+
+// Small whole numbers make many ties, and every sum exact. Large images are cut into bands.
+TEST_P(PoolingOnTargets, TheGradientGoesToTheFirstMaximumOfEachWindow) {
+  struct Windows {
+    int64_t side, channels, size, stride, dilation, pad;
+  };
+  Random random(1);
+  setNumThreads(3);
+  for (const Windows w : {Windows{91, 3, 2, 2, 1, 0},
+                          {50, 8, 3, 2, 1, 1},
+                          {33, 17, 3, 1, 2, 3},
+                          {30, 28, 2, 3, 1, 4},
+                          {19, 65, 4, 1, 1, 2},
+                          {7, 2, 5, 1, 1, 2}}) {
+    const Ref x = random.array({2, w.side, w.side, w.channels}, DType::int32);
+    const auto pooled = [&](const Tensor& t) {
+      return pool(t, w.size, PoolingType::max, w.pad, {w.dilation, w.stride});
+    };
+    const Tensor input = cast(x.toTensor(), DType::float32);
+    const Ref dy = random.array(pooled(input).shape(), DType::int32);
+    const int64_t outputs = dy.shape[1];
+    std::vector<float> expected(x.values.size());
+    for (int64_t i = 0; i < std::ssize(dy.values); ++i) {
+      const int64_t pixel = i / w.channels;
+      int64_t best = -1;
+      for (int64_t tap = 0; tap < w.size * w.size; ++tap) {
+        const int64_t row =
+            pixel / outputs % outputs * w.stride + tap / w.size * w.dilation - w.pad;
+        const int64_t column = pixel % outputs * w.stride + tap % w.size * w.dilation - w.pad;
+        if (std::min(row, column) < 0 || std::max(row, column) >= w.side) continue;
+        const int64_t image = pixel / (outputs * outputs);
+        const int64_t at = ((image * w.side + row) * w.side + column) * w.channels + i % w.channels;
+        if (best < 0 || x.values[at] > x.values[best]) best = at;
+      }
+      if (best >= 0) expected[best] += static_cast<float>(dy.values[i]);
+    }
+    EXPECT_SAME(grad(pooled)(input, cast(dy.toTensor(), DType::float32)), tensor(expected, x.shape))
+        << w.channels << " channels";
+  }
+}
+
+WEFT_TEST_ON(PoolingOnTargets, cpuTargets());
 
 TEST(Pooling, AWindowInThePaddingPassesOnNoGradient) {
   const Tensor x = pixelRow({1, 2});

@@ -26,4 +26,14 @@ struct MaxSearch {
   Word* indexes;
 };
 
+/// The float32 arrays of max pooling's gradient, none of them empty.
+struct MaxSpread {
+  const Word* x;
+  const Word* dy;
+  Word* dx;
+};
+
+/// Sets dx to zeros, with each element of dy added at the first maximum of its window of x.
+void spreadToMaxima(const kernel::Window& window, const MaxSpread& job);
+
 }  // namespace weft::cpu

@@ -63,6 +63,7 @@ class Patches {
 
   int64_t targets() const { return targets_; }
   int64_t channels() const { return channels_; }
+  int64_t sourcesPerImage() const { return sourcesPerImage_; }
 
   /// The most sources that any target has.
   int64_t largest() const { return largest_; }

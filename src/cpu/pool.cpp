@@ -2,7 +2,9 @@
 
 #include "cpu/backend.h"
 #include "cpu/patch_folds.h"
+#include "kernel/host_buffer.h"
 #include "kernel/kernel_registry.h"
+#include "kernel/max_spread.h"
 
 namespace weft::cpu {
 namespace {
@@ -37,6 +39,17 @@ HostBuffer averagePatches(const kernel::Averaging& pooling, const Arrays& inputs
   return result;
 }
 
+HostBuffer maxPoolGradient(const kernel::SpreadToMaxima& spread, const Arrays& inputs) {
+  const HostBuffer& dy = inputs[0].host();
+  const HostBuffer& x = inputs[1].host();
+  if (dy.size() == 0 || x.size() == 0) return filledBuffer(DType::float32, x.size(), 0);
+  HostBuffer dx(DType::float32, x.size());
+  spreadToMaxima(spread.window,
+                 {static_cast<const Word*>(x.bytes()), static_cast<const Word*>(dy.bytes()),
+                  static_cast<Word*>(dx.bytes())});
+  return dx;
+}
+
 template <int Rank>
 Arrays maxPool(const kernel::MaxPool<Rank>& pooling, const Arrays& inputs) {
   return windowMaxima(pooling.window, pooling.shape, inputs[0].host(), nullptr, pooling.numbering);
@@ -55,6 +68,7 @@ void addPoolKernels() {
 void registerPoolKernels() {
   addPoolKernels<2>();
   addPoolKernels<3>();
+  addKernel<kernel::SpreadToMaxima>(kName, maxPoolGradient);
 }
 
 }  // namespace weft::cpu

@@ -4,9 +4,12 @@
 #include <weft/create.h>
 #include <weft/pool.h>
 
+#include "engine/backends.h"
 #include "engine/run_kernel.h"
 #include "engine/tape.h"
 #include "kernel/arguments.h"
+#include "kernel/kernel_registry.h"
+#include "kernel/max_spread.h"
 #include "kernel/pool.h"
 #include "ops/families.h"
 #include "ops/floating.h"
@@ -44,6 +47,14 @@ Tensors maxPoolGradKernel(const Tensors& inputs, const Attrs& given) {
   const Tensor& dy = expectInputs(Search::kOp, inputs, 3)[0];
   const Tensor& x = inputs[1];
   Attrs attrs = kernel::attrsOfPooling(Search::kOp, Rank, x.shape(), dy.shape(), given);
+  // The short cut has no gradient of its own.
+  using Spread = kernel::SpreadToMaxima;
+  if (x.dtype() == DType::float32 && !Tape::watches(dy) &&
+      findKernel(Spread::kName, currentBackend().name()) &&
+      Spread::isAccurateFor(kernel::Pooling(Search::kOp, Rank, x.shape(), attrs).window)) {
+    const Tape::Pause pause;
+    return runKernel(Spread::kName, {floatArgument(Search::kOp, "dy", dy), x}, attrs);
+  }
   attrs.add({"includeBatchInIndex", false});
   const Tensor indexes = runKernel(Search::kName, {x}, attrs).at(1);
   return {ops::addAtMaxima(Search::kOp, dy, indexes, x.shape(), x.shape()[0])};

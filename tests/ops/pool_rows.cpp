@@ -57,6 +57,10 @@ Calls poolingSweep(PoolOp op, std::string_view name, int rank) {
   };
   add(rank == 2 ? Shape{2, 19, 21, 19} : Shape{2, 5, 7, 6, 17}, 3, 2);
   add(rank == 2 ? Shape{1, 5, 6, 2} : Shape{1, 3, 3, 4, 2}, 5, 1);
+  // Each count of vectors in a group, full and not, for vectors of 4, 8 and 16 lanes.
+  for (const int64_t channels : {4, 8, 9, 16, 24, 25, 32, 33, 48, 49, 64, 65}) {
+    add(rank == 2 ? Shape{1, 7, 8, channels} : Shape{1, 4, 4, 4, channels}, 4, 3);
+  }
   // Some windows, and then all, are wholly in the padding. tfjs's mean of those is 0 only in 3D.
   for (const int64_t height : {2, 0}) {
     const bool viaDepth = name == "avgPool";
