@@ -1,30 +1,18 @@
 #include "kernel/resize.h"
 
-#include <cstring>
 #include <utility>
 
 #include "base/allocator.h"
 #include "base/threads.h"
 #include "cpu/backend.h"
+#include "cpu/channel_quad.h"
 #include "kernel/host_buffer.h"
 #include "kernel/kernel_registry.h"
 
 namespace weft::cpu {
 namespace {
 
-/// Four channels: a whole pixel of a picture, in a vector that every CPU has.
-using ChannelQuad [[gnu::vector_size(16)]] = float;
-
-template <class T>
-ChannelQuad loadChannels(const T* in) {
-  using Stored [[gnu::vector_size(4 * sizeof(T))]] = T;
-  Stored stored;
-  std::memcpy(&stored, in, sizeof stored);
-  return __builtin_convertvector(stored, ChannelQuad);
-}
-
-/// Samples the row that starts `offset` elements into `images`. It reads and writes up to three
-/// elements past each pixel; the next pixel overwrites those.
+/// Samples the row that starts `offset` elements into `images`.
 template <class T>
 void sampleColumns(const void* images, int64_t offset, std::span<const kernel::Tap> taps,
                    int64_t channels, float* out) {
@@ -32,10 +20,13 @@ void sampleColumns(const void* images, int64_t offset, std::span<const kernel::T
   const auto sample = [&](int64_t count) {
     for (const kernel::Tap tap : taps) {
       const T* left = row + tap.low * channels;
-      for (int64_t c = 0; c < count; c += 4) {
-        ChannelQuad value = loadChannels(left + c);
-        if (tap.weight != 0) value += (loadChannels(left + channels + c) - value) * tap.weight;
-        std::memcpy(out + c, &value, sizeof value);
+      if (tap.weight == 0) {
+        writePixel(count, out, [&](int64_t c) { return loadChannels(left + c); });
+      } else {
+        writePixel(count, out, [&](int64_t c) {
+          const ChannelQuad value = loadChannels(left + c);
+          return value + (loadChannels(left + channels + c) - value) * tap.weight;
+        });
       }
       out += channels;
     }
@@ -91,6 +82,7 @@ class RowResampler {
     const float* top = sampled(tap.low);
     if (tap.weight == 0) return void(std::copy_n(top, count, inside));
     const float* bottom = sampled(tap.high());
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) inside[i] = top[i] + (bottom[i] - top[i]) * tap.weight;
   }
 
@@ -127,11 +119,17 @@ HostBuffer resample(const Resampling& job, DType dtype,
   auto* out = static_cast<float*>(result.bytes());
   const int64_t height = job.target[1];
   const int64_t length = job.target.elements(2, 4);
-  parallelFor(job.target[0] * height, length, [&](int64_t begin, int64_t end) {
+  const int64_t rows = job.target[0] * height;
+  const int64_t perTask = ceilDiv(kElementsPerTask, length);
+  runTasks(ceilDiv(rows, perTask), [&](TaskQueue& queue) {
+    // A thread's tasks mostly follow each other, so it keeps its taps and its rows between them.
     RowResampler resampler(job);
-    for (int64_t row = begin; row < end; ++row) {
-      if (row == begin || row % height == 0) resampler.start(gridOf(row / height));
-      resampler.write(row % height, out + row * length);
+    int64_t image = -1;
+    while (const auto task = queue.next()) {
+      for (int64_t row = *task * perTask; row < std::min(rows, (*task + 1) * perTask); ++row) {
+        if (std::exchange(image, row / height) != row / height) resampler.start(gridOf(image));
+        resampler.write(row % height, out + row * length);
+      }
     }
   });
   return result;
