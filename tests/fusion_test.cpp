@@ -1,4 +1,6 @@
 // Whole programs and awkward shapes, on every device.
+#include <cmath>
+
 #include "support.h"
 #include "table/reference.h"
 
@@ -85,6 +87,56 @@ TEST_P(Fusion, WritesResultsLargerThanTheCache) {
 }
 
 WEFT_TEST_ON(Fusion, devices());
+
+using Idioms = OnEveryDevice;
+
+// Runs of ops that the CPU does in one stage, and near misses of them, on every triple of values.
+TEST_P(Idioms, MatchPlainArithmetic) {
+  static constexpr std::array kValues{kNaN, -kInf, -7.3, -0.1, 0., 1.7, 6., 9.9, kInf};
+  constexpr int64_t kCount = kValues.size();
+  const auto along = [](int axis) {
+    return tabulate({kCount, kCount, kCount}, DType::float32,
+                    [=](const Index& i) { return static_cast<float>(kValues[i[axis]]); });
+  };
+  const Refs refs{along(0), along(1), along(2)};
+  const Tensors inputs = tensorsOf(refs);
+  const auto expect = [&](const Tensor& actual,
+                          const std::function<float(float, float, float)>& f) {
+    const Ref expected = tabulate(refs[0].shape, DType::float32, [&](const Index& i) {
+      const auto at = [&](int input) { return static_cast<float>(refs[input].at(i)); };
+      return f(at(0), at(1), at(2));
+    });
+    return same(actual, expected.toTensor());
+  };
+  const auto most = [](float x, float y) { return std::isnan(x) || x > y ? x : y; };
+  const auto least = [](float x, float y) { return std::isnan(x) || x < y ? x : y; };
+  const Tensor& a = inputs[0];
+  const Tensor& b = inputs[1];
+  const Tensor& c = inputs[2];
+
+  EXPECT_TRUE(expect(a * b + c, [](float x, float y, float z) { return x * y + z; }));
+  EXPECT_TRUE(
+      expect(where(a < b, a * c, a), [](float x, float y, float z) { return x < y ? x * z : x; }));
+  EXPECT_TRUE(
+      expect(where(a < b, a * c, b), [](float x, float y, float z) { return x < y ? x * z : y; }));
+  EXPECT_TRUE(
+      expect(where(a < b, b * c, a), [](float x, float y, float z) { return x < y ? y * z : x; }));
+  EXPECT_TRUE(expect(minimum(maximum(a, b), 6),
+                     [&](float x, float y, float) { return least(most(x, y), 6); }));
+  for (const float limit : {0.F, 6.F, static_cast<float>(kNaN)}) {
+    EXPECT_TRUE(expect(maximum(a, limit), [&](float x, float, float) { return most(x, limit); }));
+    EXPECT_TRUE(expect(minimum(maximum(a, limit), 2),
+                       [&](float x, float, float) { return least(most(x, limit), 2); }));
+    EXPECT_TRUE(expect(minimum(relu(a), limit),
+                       [&](float x, float, float) { return least(most(x, 0), limit); }));
+    // The sum is within the idiom, and is wanted after it too.
+    const Tensor total = a + b;
+    EXPECT_TRUE(expect(maximum(total, limit) - total,
+                       [&](float x, float y, float) { return most(x + y, limit) - (x + y); }));
+  }
+}
+
+WEFT_TEST_ON(Idioms, cpuTargets());
 
 TEST(Broadcast, RepeatsARunOfSeveralBlocksThatIsItselfExpanded) {
   for (const int64_t times : {300, 512, 767}) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/threads.h"
+#include "cpu/idioms.h"
 
 namespace weft::cpu {
 namespace {
@@ -16,10 +17,11 @@ constexpr size_t kStreamBytes = size_t{20} << 20;
 // A pass over less than this runs from the L2 cache, where prefetching only takes time.
 constexpr size_t kPrefetchBytes = size_t{1} << 20;
 
-/// The operand of an instruction that can come from the accumulator when that holds `value`, or -1.
-int heldOperand(const Instruction& instruction, const OpCode& code, int value) {
-  const auto index = std::ranges::find(instruction.args, value) - instruction.args.begin();
-  return value >= 0 && index < kMaxOperands && code.chained[index] ? static_cast<int>(index) : -1;
+/// The operand of a step that can come from the accumulator when that holds `value`, or -1.
+int heldOperand(const Step& step, int value) {
+  const auto index = std::ranges::find(step.args, value) - step.args.begin();
+  const bool isHeld = value >= 0 && index < kMaxOperands && step.forms->chained[index];
+  return isHeld ? static_cast<int>(index) : -1;
 }
 
 }  // namespace
@@ -37,13 +39,7 @@ Schedule::Schedule(const Program& source, const Buffers& in, std::span<HostBuffe
 
 void Schedule::link() {
   const auto& code = program.code;
-  std::vector<int> uses(code.size());
-  for (const Instruction& instruction : code) {
-    for (const int arg : instruction.args) {
-      if (arg >= 0 && instruction.op != Op::input) ++uses[arg];
-    }
-  }
-
+  const std::vector<Step> steps = stepsOf(program, inputs, table);
   std::vector<Place> places(code.size());
   const auto newSpare = [&] { return Place{Place::Kind::spare, spares++}; };
   int held = -1;
@@ -53,7 +49,7 @@ void Schedule::link() {
   };
   // Before the accumulator is overwritten, a value that is wanted again needs a place in memory.
   const auto setAside = [&](int usesNow) {
-    if (held < 0 || places[held].kind != Place::Kind::none || uses[held] <= usesNow) return;
+    if (held < 0 || places[held].kind != Place::Kind::none || steps[held].uses <= usesNow) return;
     places[held] = newSpare();
     chain.push_back({table.store.thenGoOn, {places[held]}});
   };
@@ -61,13 +57,14 @@ void Schedule::link() {
   const StoreCode* lastStore = nullptr;
   chain.reserve(2 * code.size() + 1);
   for (int value = 0; value < std::ssize(code); ++value) {
-    const Instruction& instruction = code[value];
-    const auto& [op, dtype, args] = instruction;
+    const Op op = code[value].op;
+    const DType dtype = code[value].dtype;
     if (op == Op::input) {
-      places[value] = {Place::Kind::input, args[0]};
-    } else {
-      const OpCode& forms = table.find(op, code[args[opInfo(op).operands.size() - 1]].dtype, dtype);
-      int operand = heldOperand(instruction, forms, held);
+      places[value] = {Place::Kind::input, code[value].args[0]};
+    } else if (steps[value].forms != nullptr) {
+      const OpCode& forms = *steps[value].forms;
+      const auto& args = steps[value].args;
+      int operand = heldOperand(steps[value], held);
       setAside(operand >= 0 ? 1 : 0);
       if (operand < 0 && !forms.fresh) hold(args[operand = 0]);
       Link next{operand >= 0 ? forms.chained[operand] : forms.fresh, {}};
@@ -78,8 +75,8 @@ void Schedule::link() {
       chain.push_back(next);
       held = value;
       alone = forms.alone;
-      cost_ += opInfo(op).cost;
     }
+    cost_ += op == Op::input ? 0 : opInfo(op).cost;
 
     for (int output = 0; output < std::ssize(program.outputs); ++output) {
       if (program.outputs[output] != value) continue;

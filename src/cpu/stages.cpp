@@ -31,6 +31,8 @@ HWY_INLINE Ints flag(Mask mask) {
 
 #define WEFT_OF_X(kind, T, ...) kind<T, 1>([](Vec<T> x) HWY_ATTR { return __VA_ARGS__; })
 #define WEFT_OF_AB(kind, T, ...) kind<T, 2>([](Vec<T> a, Vec<T> b) HWY_ATTR { return __VA_ARGS__; })
+#define WEFT_OF_ABC(...) \
+  cheap<float, 3>([](Floats a, Floats b, Floats c) HWY_ATTR { return __VA_ARGS__; })
 #define WEFT_ON_BOTH(result) \
   { WEFT_OF_AB(cheap, int32_t, result), WEFT_OF_AB(cheap, float, result) }
 #define WEFT_ON_FLOAT(result) \
@@ -82,6 +84,12 @@ HWY_NOINLINE StageTable buildTable() {
   }));
   row(Op::user).fill({.fresh = codeOf(Strips::user, Vectors::user)});
 
+  table.idioms = {.atLeast = WEFT_OF_AB(cheap, float, atLeast(a, b)),
+                  .sumAtLeast = WEFT_OF_ABC(atLeast(a + b, c)),
+                  .clamp = WEFT_OF_ABC(atMost(atLeast(a, b), c)),
+                  .productPlus = WEFT_OF_ABC(a * b + c),
+                  .scaledBelow = WEFT_OF_ABC(hn::IfThenElse(hn::Lt(a, b), a * c, a))};
+
   const OpCode toFloat = WEFT_OF_X(cheap, int32_t, hn::ConvertTo(df, x));
   const OpCode toInt =
       WEFT_OF_X(costly, float, hn::ConvertTo(di, hn::IfThenZeroElse(hn::IsNaN(x), x)));
@@ -102,6 +110,7 @@ HWY_NOINLINE StageTable buildTable() {
 
 #undef WEFT_OF_X
 #undef WEFT_OF_AB
+#undef WEFT_OF_ABC
 #undef WEFT_ON_BOTH
 #undef WEFT_ON_FLOAT
 #undef WEFT_BY_LANE

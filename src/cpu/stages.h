@@ -49,6 +49,15 @@ struct StageTable {
   /// From each of bool, int32 and float32 to each.
   std::array<std::array<OpCode, 3>, 3> casts{};
 
+  /// Several ops on float32 in one stage, each rounded as it would be alone. No limit is NaN.
+  struct Idioms {
+    OpCode atLeast;      ///< maximum(a, limit)
+    OpCode sumAtLeast;   ///< maximum(a + b, limit)
+    OpCode clamp;        ///< minimum(maximum(a, limit), limit)
+    OpCode productPlus;  ///< a * b + c
+    OpCode scaledBelow;  ///< where(a < b, a * c, a)
+  } idioms;
+
   StageCode load;
   StoreCode store;
   StoreCode stream;  ///< Around the cache, to a destination that starts on a cache line.
