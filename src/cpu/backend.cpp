@@ -41,6 +41,15 @@ void runPlainLoop(const Schedule& schedule, int64_t length) {
            });
 }
 
+/// The elements of a task, in whole blocks. Threads get equal shares, as they do in other kernels,
+/// so that each finds in its own cache what it wrote last.
+int64_t taskLength(const Schedule& schedule) {
+  const int64_t size = schedule.program.size;
+  const int64_t threads = threadCount();
+  const int64_t tasks = std::min(ceilDiv(size, schedule.grain()), 16 * threads);
+  return roundUp(ceilDiv(size, tasks > threads ? roundUp(tasks, threads) : tasks), kBlock);
+}
+
 class CpuBackend final : public Backend {
  public:
   std::string describe() const override {
@@ -59,8 +68,7 @@ class CpuBackend final : public Backend {
       results.push_back(std::move(output));
     }
     const Schedule schedule(program, inputs, outputs);
-    const int64_t share = roundUp(program.size / (int64_t{16} * threadCount()), kBlock);
-    const int64_t length = std::max(schedule.grain(), share);
+    const int64_t length = taskLength(schedule);
     if (isPlainLoop(schedule)) {
       runPlainLoop(schedule, length);
       return results;
@@ -124,6 +132,7 @@ void registerBackend() {
   registerPoolKernels();
   registerDilationKernels();
   registerNormalizeKernels();
+  registerSoftmaxKernels();
   registerScatterKernels();
   registerSortKernels();
   registerScanKernels();

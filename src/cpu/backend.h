@@ -17,6 +17,7 @@ void registerConvKernels();
 void registerPoolKernels();
 void registerDilationKernels();
 void registerNormalizeKernels();
+void registerSoftmaxKernels();
 void registerScatterKernels();
 void registerSortKernels();
 void registerScanKernels();

@@ -50,6 +50,13 @@ Tensors batchNormKernel(const Tensors& inputs, const Attrs& attrs) {
   return {isAbsent(inputs[2].shape()) ? y : y + parameter("offset", 2)};
 }
 
+/// base^-beta. Roots are many times quicker than `pow`, and give the two usual powers.
+Tensor inversePower(const Tensor& base, double beta) {
+  if (beta != 0.5 && beta != 0.75) return pow(base, -beta);
+  const Tensor root = rsqrt(base);
+  return beta == 0.5 ? root : root * sqrt(root);
+}
+
 /// The parts of a local response normalization, which is x * factor.
 struct LocalResponse {
   static constexpr std::string_view kOp = "localResponseNormalization";
@@ -59,7 +66,7 @@ struct LocalResponse {
         alpha(attrs.number("alpha", 1)),
         beta(attrs.number("beta", 0.5)),
         base(attrs.number("bias", 1) + alpha * runKernel1("NeighbourSum", {square(x)}, attrs)),
-        factor(beta == 0.5 ? rsqrt(base) : pow(base, -beta)) {}
+        factor(inversePower(base, beta)) {}
 
   Tensor x;
   double alpha;

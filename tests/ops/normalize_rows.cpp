@@ -10,7 +10,7 @@ namespace {
 Calls logitCalls(Tensor (*op)(const Tensor&, int), const std::string& name) {
   const std::string last = fmt::format("tf.{}(x[0])", name);
   const auto alongLast = WEFT_CALL(op(x[0], -1));
-  return {
+  Calls calls{
       {{floats({7})}, alongLast, last},
       {{floats({2, 3, 5})}, WEFT_CALL(op(x[0], 2)), last},
       {{floats({3, 1})}, alongLast, last},
@@ -22,6 +22,17 @@ Calls logitCalls(Tensor (*op)(const Tensor&, int), const std::string& name) {
       {{tensor({{1, kNaN}, {kInf, 1}, {-kInf, -kInf}, {1, 2}})}, alongLast, last, false},
       {{zeros({2, 0})}, alongLast, "x[0]", false},
   };
+  // Slabs that share a block, fill it and span blocks, and slabs that are cut into strips.
+  for (const Shape& shape :
+       {Shape{1030, 2, 1}, Shape{150, 5, 3}, Shape{2, 2048, 1}, Shape{2, 2049, 1}, Shape{2, 70, 31},
+        Shape{1, 3, 512}, Shape{2, 3, 513}, Shape{2, 1, 1030}}) {
+    calls.push_back(
+        {{floats(shape)},
+         WEFT_CALL(op(x[0], 1)),
+         fmt::format("tf.transpose(tf.{}(tf.transpose(x[0], [0, 2, 1])), [0, 2, 1])", name),
+         false});
+  }
+  return calls;
 }
 
 Calls batchNormCalls() {
@@ -68,6 +79,11 @@ Calls localResponseCalls() {
        "tf.localResponseNormalization(x[0], 1)",
        false},
   };
+  for (const int64_t radius : {7, 8}) {
+    calls.push_back({{floats({2, 1, 9 + radius})},
+                     WEFT_CALL(localResponseNormalization(x[0], {radius, 2, 0.5, 0.6})),
+                     fmt::format("tf.localResponseNormalization(x[0], {}, 2, .5, .6)", radius)});
+  }
   for (const int64_t radius : {0, 1, 2, 4, 1 << 30}) {
     for (const int64_t channels : {1, 4, 5, 6}) {
       calls.push_back({{floats({2, 1, channels})},
