@@ -132,6 +132,79 @@ TEST_P(Convolutions, AreRightAcrossTilesBlocksAndChunks) {
   }
 }
 
+TEST_P(Convolutions, AreRightAlongDepthwiseStrips) {
+  std::mt19937_64 engine(GetParam().target);
+  const auto upTo = [&](int64_t most) { return 1 + static_cast<int64_t>(engine() % most); };
+  for (int round = 0; round < 36; ++round) {
+    const int64_t width = 3 + round % 3 * 2;
+    const int64_t stride = 1 + round / 3 % 2;
+    const int64_t channels = upTo(round % 4 == 0 ? 20 : 5);
+    expectRightConvolution(
+        {.x = {upTo(2), 1, upTo(3), upTo(round < 12 ? 44 : 20), channels},
+         .filter = {1, upTo(2), width, channels, 1},
+         .strides = {1, stride, stride},
+         .dilations = {1, upTo(2), stride == 1 ? upTo(2) : 1},
+         .pad = {{0, 0}, {upTo(3) - 1, upTo(2) - 1}, {upTo(width + 1) - 1, upTo(width + 1) - 1}},
+         .isDepthwise = true},
+        round % 5 == 0);
+  }
+  setNumThreads(kHasThreads ? 3 : 1);
+  expectRightConvolution({.x = {2, 1, 12, 30, 2}, .filter = {1, 1, 3, 2, 1}, .isDepthwise = true});
+}
+
+TEST_P(Convolutions, AreRightWithFewOutputChannels) {
+  for (const int64_t outs : {1, 2, 3, 4}) {
+    expectRightConvolution({.x = {1, 1, 2, 3, 67}, .filter = {1, 2, 1, 67, outs}}, outs == 2);
+    expectRightConvolution({.x = {1, 1, 4, 3, outs}, .filter = {1, 2, 2, outs, 65}}, outs == 3);
+  }
+}
+
+/// Winograd's method takes images only, so a third spatial axis keeps a convolution from it.
+TEST_P(Convolutions, AreTheSameByWinogradsMethod) {
+  setNumThreads(kHasThreads ? 3 : 1);
+  struct Case {
+    Shape x;
+    int64_t outs;
+    int64_t dilation;
+    int64_t pad;
+    double first = 1;
+  };
+  for (const Case& each : {Case{{1, 9, 7, 19}, 21, 1, 1},
+                           {{2, 10, 9, 17}, 16, 1, 0},
+                           {{1, 11, 10, 16}, 18, 2, 2},
+                           {{1, 8, 8, 18}, 70, 1, 1},
+                           {{1, 8, 8, 20}, 20, 1, 1, kInf}}) {
+    SCOPED_TRACE(toString(each.x));
+    const auto whole = [](const Shape& shape, uint64_t seed) {
+      return randomUniform(shape, -3, 4, DType::int32, seed).cast(DType::float32);
+    };
+    std::vector<float> values = whole(each.x, 1).toVector<float>();
+    values[0] = static_cast<float>(each.first);
+    const Tensor x = tensor(values, each.x);
+    const Tensor filter = whole({3, 3, each.x[3], each.outs}, 2);
+    const Tensor bias = whole({each.outs}, 3);
+    const auto asImage = [&](const Tensor& input) {
+      return conv2d(input, filter, 1, each.pad, {.dilations = each.dilation});
+    };
+    const auto asVolume = [&](const Tensor& input) {
+      const Padding::Pairs pad{{0, 0}, {each.pad, each.pad}, {each.pad, each.pad}};
+      return squeeze(conv3d(expandDims(input, 1), expandDims(filter, 0), 1, pad,
+                            {.dilations = {1, each.dilation, each.dilation}}),
+                     1);
+    };
+    const Tensor y = asVolume(x);
+    EXPECT_SAME(
+        fused::conv2d(
+            x, filter, 1, each.pad,
+            {.dilations = each.dilation, .bias = bias, .activation = fused::Activation::relu}),
+        relu(y + bias));
+    const Tensor dy = whole(y.shape(), 4);
+    const auto actual = valueAndGrad(asImage)(x, dy);
+    EXPECT_SAME(actual.value, y);
+    EXPECT_SAME(actual.grad, grad(asVolume)(x, dy));
+  }
+}
+
 WEFT_TEST_ON(Convolutions, cpuTargets());
 
 TEST(Conv, GivesTheBiasWhereThereIsNothingToSum) {
@@ -159,6 +232,19 @@ TEST(Conv, KeepsTheFilterGradientAccurate) {
     return conv2d(fill({400, 500, 1}, 0.1), filter, 1, 0);
   };
   EXPECT_NEAR(grad(run)(ones({1, 1, 1, 1})).item<double>() / 200000, 0.1, 3e-7);
+}
+
+TEST(Conv, GivesTheSameBitsOnAnyThreadsAndWithKeptWeights) {
+  const Tensor x = randomNormal({1, 14, 13, 24}, 0, 1, DType::float32, 1);
+  for (const Shape& shape : {Shape{3, 3, 24, 24}, {1, 1, 24, 70}, {2, 2, 24, 3}}) {
+    const Tensor filter = randomNormal(shape, 0, 1, DType::float32, 2);
+    const Tensor first = conv2d(x, filter, 1, "same");
+    const int before = numThreads();
+    for (const int threads : {1, kHasThreads ? 3 : 1, before}) {
+      setNumThreads(threads);
+      EXPECT_SAME(conv2d(x, filter, 1, "same"), first);
+    }
+  }
 }
 
 TEST(Conv, AppliesBiasAndActivationInOneKernel) {

@@ -53,7 +53,7 @@ void expectRightProducts(const ProductSize& size, std::initializer_list<int> lay
 
 TEST_P(MatrixProducts, AreRightAroundTheTile) {
   for (int64_t rows = 1; rows <= 7; ++rows) {
-    for (const int64_t columns : {1, 3, 4, 8, 15, 16, 17, 24, 33}) {
+    for (const int64_t columns : {1, 3, 4, 8, 15, 16, 17, 24, 33, 73}) {
       expectRightProducts({rows, 1 + (rows * columns) % 19, columns},
                           {0, 1 + static_cast<int>(rows + columns) % 3});
     }
@@ -70,6 +70,7 @@ TEST_P(MatrixProducts, AreRightAcrossBlocksChunksAndParts) {
                                  {67, 530, 1},
                                  {5, 4100, 2},
                                  {1, 1100, 1},
+                                 {3, 300, 9},
                                  {3, 0, 2}}) {
     expectRightProducts(size, {0, 3});
   }
@@ -94,6 +95,24 @@ TEST(MatMul, KeepsLongSumsAccurate) {
   EXPECT_NEAR(dot(fill({kDepth}, 0.1), ones({kDepth})).item<double>() / kDepth, 0.1, 1e-7);
   const Tensor product = matMul(fill({1, kDepth}, 0.1), ones({kDepth, 2}));
   EXPECT_NEAR(product.toVector<double>()[1] / kDepth, 0.1, 3e-7);
+}
+
+TEST(MatMul, KeepsPackedWeightsFromTheirSecondUseUntilTheyGo) {
+  const Tensor x = ones({2, 40});
+  const auto kept = [before = memory().numBytesCached] { return memory().numBytesCached - before; };
+  {
+    const Tensor weights = wholeMatrix(40, 64, 1);
+    const Tensor first = matMul(x, weights);
+    EXPECT_EQ(kept(), 0);
+    EXPECT_SAME(matMul(x, weights), first);
+    EXPECT_EQ(kept(), weights.size() * 4);
+    // The same buffer in another shape is other weights.
+    const Tensor reshaped = reshape(weights, {64, 40});
+    const Tensor expected = productByLoops(x, transpose(reshaped), {2, 40, 64});
+    EXPECT_SAME(matMul(tile(x, {4, 1}), reshaped, false, true), tile(expected, {4, 1}));
+    EXPECT_SAME(matMul(tile(x, {4, 1}), reshaped, false, true), tile(expected, {4, 1}));
+  }
+  EXPECT_EQ(kept(), 0);
 }
 
 TEST(MatMul, WrapsIntegersAndCountsBools) {

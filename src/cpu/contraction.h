@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "cpu/panels.h"
 #include "cpu/tile.h"
 
 namespace weft::cpu {
@@ -27,13 +28,15 @@ class PointGrid {
   /// From one point of a run to the next.
   GridPoint step() const { return axes_[last_].step; }
 
+  int64_t runLength() const { return axes_[last_].length; }
+
   /// Calls `visit(first, length)` on runs that cover the points from `begin` to `end`.
   template <class Visit>
   void forEachRun(int64_t begin, int64_t end, const Visit& visit) const {
     while (begin < end) {
       GridPoint first = origin_;
       int64_t rest = begin;
-      for (int i = last_; i >= 0; rest /= axes_[i--].length) {
+      for (int i = last_; rest > 0; rest /= axes_[i--].length) {
         first.offset += rest % axes_[i].length * axes_[i].step.offset;
         first.row += rest % axes_[i].length * axes_[i].step.row;
       }
@@ -62,15 +65,6 @@ struct ContractionPiece {
   PointGrid terms;
 };
 
-/// The second operand: the rows of `count` consecutive matrices.
-struct MatrixStack {
-  const float* data;
-  int64_t count;
-  int64_t rows;  ///< Of each.
-  int64_t columns;
-  bool isTransposed = false;  ///< Whether each is stored column by column.
-};
-
 struct Contraction {
   const float* a;
   MatrixStack b;
@@ -85,5 +79,8 @@ struct Contraction {
 /// Writes the result, which must not be empty. Both operands must lie in a `HostBuffer`, for its
 /// padding. The order of the additions doesn't depend on the number of threads.
 void contract(const Contraction& contraction, float* out);
+
+/// Sums in double `count` arrays like `out`, which lie `step` apart.
+void addParts(const float* parts, int64_t count, int64_t step, std::span<float> out);
 
 }  // namespace weft::cpu

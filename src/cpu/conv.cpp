@@ -7,6 +7,7 @@
 
 #include "cpu/backend.h"
 #include "cpu/contraction.h"
+#include "cpu/plane_conv.h"
 #include "kernel/kernel_registry.h"
 
 namespace weft::cpu {
@@ -147,6 +148,35 @@ std::vector<ContractionPiece> convolutionPieces(const kernel::Convolution& conv,
   return pieces;
 }
 
+/// With a stride of 1, the input's gradient is a convolution of dy with the taps in reverse.
+kernel::WindowAxis reversedAxis(kernel::WindowAxis axis) {
+  std::swap(axis.input, axis.output);
+  axis.before = (axis.size - 1) * axis.dilation - axis.before;
+  return axis;
+}
+
+/// Returns false if neither of the quicker kinds of code could do it.
+bool convolvePlanes(const kernel::Convolution& conv, const Arrays& inputs,
+                    const MatrixStack& weights, float* out) {
+  const auto& [deep, down, across] = conv.window.axes;
+  if (conv.window.rank == 3) return false;
+  PlaneConvolution plane{
+      conv.window.batch,      down, across, inputs[0].shape[conv.window.rank + 1], false,
+      {conv.epilogue, inputs}};
+  if (conv.result == ConvPart::x) {
+    if (down.stride > 1 || across.stride > 1) return false;
+    plane.down = reversedAxis(down);
+    plane.across = reversedAxis(across);
+    plane.flipsFilter = true;
+  }
+  const float* a = inputs[0].host().data<float>();
+  const bool givesFilter = conv.result == ConvPart::filter;
+  if (!conv.isDepthwise) return !givesFilter && convolveByWinograd(plane, a, weights, out);
+  if (!slidesDepthwise(plane)) return false;
+  (givesFilter ? depthwiseFilterGradient : convolveDepthwise)(plane, a, weights.data, out);
+  return true;
+}
+
 HostBuffer convolution(const kernel::Convolution& conv, const Arrays& inputs) {
   HostBuffer result(DType::float32, conv.shape.elements());
   if (result.size() == 0) return result;
@@ -157,16 +187,17 @@ HostBuffer convolution(const kernel::Convolution& conv, const Arrays& inputs) {
   const int64_t columns = conv.isDepthwise ? channels : conv.shape[last];
   const int64_t rows = result.size() / columns;
 
-  MatrixStack weights{b.data<float>(), 1, b.size() / columns, columns};
+  MatrixStack weights{b.data<float>(), 1, b.size() / columns, columns, false, &b};
   std::vector<ContractionPiece> pieces;
   if (a.size() == 0 || b.size() == 0) {
     pieces.emplace_back().rows.addAxis(rows, {0, 1});
     pieces[0].terms.addAxis(0, {});
   } else {
-    pieces = convolutionPieces(conv, channels);
     if (conv.result == ConvPart::x && !conv.isDepthwise) {
-      weights = {weights.data, weights.rows / channels, channels, columns, true};
+      weights = {weights.data, weights.rows / channels, channels, columns, true, &b};
     }
+    if (convolvePlanes(conv, inputs, weights, result.data<float>())) return result;
+    pieces = convolutionPieces(conv, channels);
   }
   contract({a.data<float>(), weights, pieces, rows, conv.isDepthwise, {conv.epilogue, inputs}},
            result.data<float>());

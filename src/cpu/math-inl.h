@@ -237,7 +237,7 @@ HWY_INLINE Floats powOfPositive(Floats a, Floats b) {
 }
 #endif
 
-static HWY_NOINLINE Floats pow(Floats a, Floats b) {
+[[maybe_unused]] static HWY_NOINLINE Floats pow(Floats a, Floats b) {
   const Mask squares = hn::Eq(b, splat(2.F));
   if (hn::AllTrue(df, squares)) return a * a;
   Floats y = a * a;

@@ -17,12 +17,13 @@ struct MatrixProduct {
   int64_t columns;
   bool transposeA;
   bool transposeB;
+  const HostBuffer* wholeB = nullptr;  ///< If b is all of it.
 };
 
 void multiplyMatrices(const MatrixProduct& product, const int32_t* a, const int32_t* b,
                       const TileEpilogue& /*epilogue*/, int32_t* out) {
   parallelFor(product.rows, product.depth * product.columns, [&](int64_t begin, int64_t end) {
-    const auto [rows, depth, columns, transposeA, transposeB] = product;
+    const auto [rows, depth, columns, transposeA, transposeB, wholeB] = product;
     const int64_t across = transposeB ? depth : 1;
     for (int64_t row = begin; row < end; ++row) {
       auto* sums = reinterpret_cast<uint32_t*>(out + row * columns);  // Unsigned, so they wrap.
@@ -36,38 +37,32 @@ void multiplyMatrices(const MatrixProduct& product, const int32_t* a, const int3
   });
 }
 
-/// For operands whose terms both lie side by side.
-void multiplyByDots(const MatrixProduct& product, const float* a, const float* b,
-                    const TileEpilogue& epilogue, float* out) {
-  constexpr int64_t kGroup = 8;  // Its share of b stays in the cache from one row to the next.
-  const auto dots = tileTable().dots;
-  const int64_t groups = ceilDiv(product.columns, kGroup);
-  parallelFor(groups, product.rows * product.depth, [&](int64_t begin, int64_t end) {
-    for (int64_t left = begin * kGroup; left < end * kGroup; left += kGroup) {
-      const int64_t count = std::min(kGroup, product.columns - left);
-      for (int64_t row = 0; row < product.rows; ++row) {
-        float* sums = out + row * product.columns + left;
-        dots(b + left * product.depth, count, a + row * product.depth, product.depth, sums);
-        for (int64_t i = 0; i < count; ++i) sums[i] = epilogue(sums[i], left + i);
-      }
-    }
-  });
-}
-
 void multiplyMatrices(const MatrixProduct& product, const float* a, const float* b,
                       const TileEpilogue& epilogue, float* out) {
-  const auto [rows, depth, columns, transposeA, transposeB] = product;
-  if (columns == 1 && rows > 1) {
-    // One column would leave most lanes idle. Its transpose is a row, and lies in memory alike.
-    multiplyMatrices({1, depth, rows, false, !transposeA}, b, a, {}, out);
-    for (int64_t row = 0; row < rows; ++row) out[row] = epilogue(out[row], 0);
-  } else if (rows <= kMaxDotRows && (!transposeA || rows == 1) && (transposeB || columns == 1)) {
-    multiplyByDots(product, a, b, epilogue, out);
-  } else {
+  const auto [rows, depth, columns, transposeA, transposeB, wholeB] = product;
+  // The product's transpose suits the lanes better than one column whose terms lie apart, and
+  // saves packing a transposed b for a few rows.
+  const bool isApart = columns == 1 && transposeA;
+  const bool isFew = rows <= kMaxDotRows && rows < columns && transposeB && !transposeA;
+  if (!isApart && !isFew) {
     ContractionPiece whole;
     whole.rows.addAxis(rows, {transposeA ? 1 : depth, 1});
     whole.terms.addAxis(depth, {transposeA ? rows : 1, 1});
-    contract({a, {b, 1, depth, columns, transposeB}, {&whole, 1}, rows, false, epilogue}, out);
+    return contract(
+        {a, {b, 1, depth, columns, transposeB, wholeB}, {&whole, 1}, rows, false, epilogue}, out);
+  }
+
+  const bool liesAlike = rows == 1 || columns == 1;
+  const Scratch flipped(liesAlike ? 0 : rows * columns * sizeof(float));
+  multiplyMatrices({columns, depth, rows, false, !transposeA}, b, a, {},
+                   liesAlike ? out : flipped.as<float>());
+  const auto finish = tileTable().finish;
+  if (isApart) return finish({out, static_cast<size_t>(rows)}, epilogue, 0, true);
+  for (int64_t row = 0; row < rows; ++row) {
+    const std::span sums(out + row * columns, columns);
+    for (int64_t i = 0; !liesAlike && i < columns; ++i)
+      sums[i] = flipped.as<float>()[i * rows + row];
+    finish(sums, epilogue, 0, false);
   }
 }
 
@@ -77,7 +72,8 @@ void multiplyBatches(const kernel::MatMul& call, const Arrays& inputs, T* out) {
   const T* b = inputs[1].host().data<T>();
   const TileEpilogue epilogue(call.epilogue, inputs);
   MatrixProduct product{call.rows, call.depth, call.columns, call.transposeA, call.transposeB};
-  if (!call.transposeA && inputs[1].buffer->size() == call.depth * call.columns) {
+  if (inputs[1].buffer->size() == call.depth * call.columns) product.wholeB = &inputs[1].host();
+  if (!call.transposeA && product.wholeB != nullptr) {
     product.rows *= call.matrices;  // With a single b, the matrices of a are one tall one.
     return multiplyMatrices(product, a, b, epilogue, out);
   }

@@ -1,13 +1,13 @@
 // The register tile, compiled once for each SIMD target.
 #include "cpu/tile.h"
 
-#include <algorithm>
+#include "base/shape.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/tile.cpp"
 #include <hwy/foreach_target.h>
 //
-#include "cpu/vector-inl.h"
+#include "cpu/sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
@@ -15,148 +15,215 @@ namespace {
 
 constexpr int64_t kPanelWidth = 2 * kLanes;
 
-/// Where a row of tiles stores: the sum for row r and `column` goes to out[rows[r]].
-struct TileTarget {
-  float* out;
-  const int64_t* rows;
-  int64_t column;
+enum class TileForm : uint8_t {
+  strided,
+  /// Terms lie side by side in both operands, which saves a quarter of the instructions.
+  adjacent,
+  depthwise,
 };
 
-// A tile's sums stay in registers only if every loop over them is unrolled.
-template <int kRows, int kVectors, class Visit>
-HWY_INLINE void forEachSum(Floats (&sums)[kRows][kVectors], const Visit& visit) {
-#pragma GCC unroll 6
-  for (int row = 0; row < kRows; ++row) {
-#pragma GCC unroll 2
-    for (int vector = 0; vector < kVectors; ++vector)
-      visit(sums[row][vector], row, vector * kLanes);
-  }
-}
+/// Rows and columns of a block.
+struct TileArea {
+  int64_t top;
+  int64_t bottom;
+  int64_t left;
+  int64_t right;
+};
 
-template <int kRows, int kVectors>
-HWY_INLINE void finishTile(Floats (&sums)[kRows][kVectors], const TileEpilogue& epilogue,
-                           int64_t column) {
-  if (epilogue.hasBias) {
-    forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t lane) HWY_ATTR {
-      sum = hn::Add(sum, hn::LoadU(df, epilogue.bias + column + lane));
-    });
-  }
-  if (epilogue.hasSlopes) {
-    forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t lane) HWY_ATTR {
-      const Floats scaled = hn::Mul(sum, hn::LoadU(df, epilogue.slopes + column + lane));
-      sum = hn::IfThenElse(hn::Lt(sum, hn::Zero(df)), scaled, sum);
-    });
-  }
-  if (epilogue.clamps) {
-    forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t /*lane*/) HWY_ATTR {
-      sum = atMost(atLeast(sum, splat(epilogue.low)), splat(epilogue.high));
-    });
-  }
-}
-
-/// Computes `count` tiles side by side.
-template <bool kDepthwise, int kRows, int kVectors>
-void sumTiles(const TileBlock& block, const int64_t* aRows, const TileTarget& target,
-              int64_t count) {
-  const int64_t aStep = block.aStep;
-  const int64_t bStep = block.bStep;
-  std::array<const float*, kRows> a;
-  for (int row = 0; row < kRows; ++row) a[row] = block.a + aRows[row];
-
-  for (int64_t tile = 0; tile < count; ++tile) {
-    const int64_t column = target.column + tile * kPanelWidth;
-    const float* b = block.b + column / kPanelWidth * block.panelStep;
-    Floats sums[kRows][kVectors];
-    forEachSum(sums,
-               [](Floats& sum, int /*row*/, int64_t /*lane*/) HWY_ATTR { sum = hn::Zero(df); });
-    for (const TileRun& run : block.runs) {
-      int64_t inA = run.a + (kDepthwise ? column : 0);
-      int64_t inB = run.b;
-      int64_t left = run.length;
-      do {
-        forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
-          const Floats factor =
-              kDepthwise ? hn::LoadU(df, a[row] + inA + lane) : splat(a[row][inA]);
-          sum = hn::MulAdd(factor, hn::LoadU(df, b + inB + lane), sum);
-        });
-        inA += aStep;
-        inB += bStep;
-      } while (--left > 0);
+template <TileForm kForm, int kRows, int kVectors>
+HWY_INLINE void addTerm(Floats (&sums)[kRows][kVectors], const float* const* a, int64_t inA,
+                        const float* b, int64_t panelStep) {
+  Floats weights[kVectors];
+  Floats factor;
+  forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
+    Floats& weight = weights[lane / kLanes];
+    if (row == 0) weight = hn::LoadU(df, b + lane / kPanelWidth * panelStep + lane % kPanelWidth);
+    if constexpr (kForm == TileForm::depthwise) {
+      factor = hn::LoadU(df, a[row] + inA + lane);
+    } else if (lane == 0) {
+      factor = splat(a[row][inA]);
     }
+    sum = hn::MulAdd(factor, weight, sum);
+  });
+}
 
-    float* out = target.out + tile * kPanelWidth;
-    const int64_t* outRows = target.rows;
-    if (block.addsToOut) {
-      forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
-        sum = hn::Add(sum, hn::LoadU(df, out + outRows[row] + lane));
-      });
+/// Covers an area that is a whole number of tiles high.
+template <TileForm kForm, int kRows, int kVectors>
+void sumTiles(const TileBlock& block, const TileArea& area) {
+  const int64_t aStep = kForm == TileForm::adjacent ? 1 : block.aStep;
+  const int64_t bStep = kForm == TileForm::adjacent ? kPanelWidth : block.bStep;
+  const int64_t panelStep = block.panelStep;
+  float* out = block.out;
+  const int64_t* outRows = block.outRows;
+  for (int64_t top = area.top; top < area.bottom; top += kRows) {
+    std::array<const float*, kRows> a;
+    for (int row = 0; row < kRows; ++row) a[row] = block.a + block.aRows[top + row];
+    const float* panel = block.b + area.left / kPanelWidth * panelStep;
+
+    for (int64_t column = area.left; column < area.right; column += kVectors * kLanes) {
+      Floats sums[kRows][kVectors];
+      clearSums(sums);
+      for (const TileRun& run : block.runs) {
+        int64_t inA = run.a + (kForm == TileForm::depthwise ? column : 0);
+        const float* b = panel + run.b;
+        if constexpr (kForm == TileForm::adjacent) {
+#pragma GCC unroll 4
+          for (const int64_t end = inA + run.length; inA != end; ++inA, b += bStep) {
+            addTerm<kForm>(sums, a.data(), inA, b, panelStep);
+          }
+        } else {
+          for (int64_t left = run.length; left > 0; --left, inA += aStep, b += bStep) {
+            addTerm<kForm>(sums, a.data(), inA, b, panelStep);
+          }
+        }
+      }
+      storeSums(sums, [&](int row) { return out + outRows[top + row]; },
+                {kRows, column, area.right - column, block.epilogue, block.addsToOut});
+      panel += kVectors / 2 * panelStep;
     }
-    if (block.epilogue != nullptr) finishTile(sums, *block.epilogue, column);
-    forEachSum(sums, [&](Floats& sum, int row, int64_t lane)
-                         HWY_ATTR { hn::StoreU(sum, df, out + outRows[row] + lane); });
   }
 }
 
-/// By the number of rows, less one.
-template <bool kDepthwise, int kVectors>
-constexpr std::array kTilesByRows{
-    sumTiles<kDepthwise, 1, kVectors>, sumTiles<kDepthwise, 2, kVectors>,
-    sumTiles<kDepthwise, 3, kVectors>, sumTiles<kDepthwise, 4, kVectors>,
-    sumTiles<kDepthwise, 5, kVectors>, sumTiles<kDepthwise, 6, kVectors>};
-
-/// Copies fewer than kPanelWidth floats, in moves of a fixed size, where a loop would be a call.
-HWY_INLINE void copyPartOfPanel(const float* in, int64_t count, float* out) {
-#pragma GCC unroll 5
-  for (int64_t piece = kLanes; piece > 0; piece /= 2) {
-    if ((count & piece) == 0) continue;
-    std::memcpy(out, in, piece * sizeof(float));
-    in += piece;
-    out += piece;
+/// Covers an area of no more than `kRows` rows.
+template <TileForm kForm, int kRows, int kVectors>
+void sumLastRows(const TileBlock& block, TileArea area) {
+  if constexpr (kRows > 0) {
+    if (area.bottom - area.top < kRows) return sumLastRows<kForm, kRows - 1, kVectors>(block, area);
+    // Few rows need more columns, or each addition would wait for the one before.
+    if constexpr (kVectors == 2 && kRows <= 2) {
+      constexpr int kWide = 8 / kRows;
+      const int64_t end = area.right - (area.right - area.left) % (kWide * kLanes);
+      sumTiles<kForm, kRows, kWide>(block, {area.top, area.bottom, area.left, end});
+      area.left = end;
+    }
+    sumTiles<kForm, kRows, kVectors>(block, area);
   }
+}
+
+template <TileForm kForm, int kRows, int kVectors>
+void sumColumns(const TileBlock& block, int64_t left, int64_t right) {
+  const int64_t rows = std::ssize(block.aRows);
+  const int64_t bottom = rows - rows % kRows;
+  if (kForm == TileForm::strided && block.aStep == 1 && block.bStep == kPanelWidth) {
+    sumTiles<TileForm::adjacent, kRows, kVectors>(block, {0, bottom, left, right});
+  } else {
+    sumTiles<kForm, kRows, kVectors>(block, {0, bottom, left, right});
+  }
+  sumLastRows<kForm, kRows - 1, kVectors>(block, {bottom, rows, left, right});
 }
 
 void sumTileBlock(const TileBlock& block) {
-  const auto& wide = block.isDepthwise ? kTilesByRows<true, 2> : kTilesByRows<false, 2>;
-  const auto& narrow = block.isDepthwise ? kTilesByRows<true, 1> : kTilesByRows<false, 1>;
-  const int64_t panels = (block.endColumn - block.firstColumn) / kPanelWidth;
-  const int64_t edge = block.firstColumn + panels * kPanelWidth;
-  const int64_t rest = block.endColumn - edge;
+  const int64_t left = block.firstColumn;
+  const int64_t right = block.endColumn;
+  const int64_t vectors = ceilDiv(right - left, kLanes);
+  // A tile of one vector has too few sums to be quick, so an odd one joins the two before it.
+  const int64_t odd = vectors % 2 == 0 ? 0 : vectors == 1 || block.isDepthwise ? 1 : 3;
+  const int64_t middle = std::min(right, left + (vectors - odd) * kLanes);
+  if (block.isDepthwise) {
+    if (middle > left) sumColumns<TileForm::depthwise, kTileRows, 2>(block, left, middle);
+    if (odd == 1) sumColumns<TileForm::depthwise, kTileRows, 1>(block, middle, right);
+  } else {
+    if (middle > left) sumColumns<TileForm::strided, kTileRows, 2>(block, left, middle);
+    if (odd == 1) sumColumns<TileForm::strided, kTileRows, 1>(block, middle, right);
+    if (odd == 3) sumColumns<TileForm::strided, 4, 3>(block, middle, right);
+  }
+}
 
-  // A tile that would store past the last column goes through this one.
-  std::array<float, kTileRows * kPanelWidth> spare{};
-  static constexpr std::array<int64_t, kTileRows> kSpareRows{
-      0, kPanelWidth, 2 * kPanelWidth, 3 * kPanelWidth, 4 * kPanelWidth, 5 * kPanelWidth};
+void finishSums(std::span<float> sums, const TileEpilogue& epilogue, int64_t column,
+                bool isOneColumn) {
+  for (int64_t i = 0; i < std::ssize(sums); i += kLanes) {
+    const auto at = [&](const float* values, int64_t /*lane*/) HWY_ATTR {
+      return isOneColumn ? splat(values[column]) : hn::LoadU(df, values + column + i);
+    };
+    const int64_t room = std::ssize(sums) - i;
+    storeWithin(finished(loadWithin(&sums[i], room), epilogue, at),
+                reinterpret_cast<Word*>(&sums[i]), room);
+  }
+}
 
-  for (int64_t top = 0; top < std::ssize(block.aRows); top += kTileRows) {
-    const int64_t rows = std::min(kTileRows, std::ssize(block.aRows) - top);
-    const int64_t* aRows = &block.aRows[top];
-    const int64_t* outRows = block.outRows + top;
-    if (panels > 0) {
-      wide[rows - 1](block, aRows, {block.out + block.firstColumn, outRows, block.firstColumn},
-                     panels);
+template <int kColumns>
+void sumNarrowColumns(const TileBlock& block, int64_t left) {
+  constexpr int kRows = 4;
+  const int64_t rows = std::ssize(block.aRows);
+  const float* b = block.b + left * block.panelStep;
+  std::array<std::array<float, kBlockRows>, kColumns> totals;
+  for (int64_t top = 0; top < rows; top += kRows) {
+    std::array<const float*, kRows> a;
+    for (int i = 0; i < kRows; ++i) a[i] = block.a + block.aRows[std::min(top + i, rows - 1)];
+    Floats sums[kRows][kColumns];
+    clearSums(sums);
+    for (const TileRun& run : block.runs) {
+      const auto add = [&](int64_t term, const auto& kept) HWY_ATTR {
+        forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
+          const float* weights = b + lane / kLanes * block.panelStep + run.b + term;
+          sum = hn::MulAdd(kept(hn::LoadU(df, a[row] + run.a + term)), kept(hn::LoadU(df, weights)),
+                           sum);
+        });
+      };
+      int64_t term = 0;
+      for (; term + kLanes <= run.length; term += kLanes) {
+        add(term, [](Floats all) HWY_ATTR { return all; });
+      }
+      if (term == run.length) continue;
+      const auto inside = hn::FirstN(df, run.length - term);
+      add(term, [&](Floats some) HWY_ATTR { return hn::IfThenElseZero(inside, some); });
     }
-    if (rest == kLanes) {
-      narrow[rows - 1](block, aRows, {block.out + edge, outRows, edge}, 1);
-    } else if (rest > 0) {
-      for (int64_t row = 0; block.addsToOut && row < rows; ++row) {
-        copyPartOfPanel(block.out + outRows[row] + edge, rest, &spare[kSpareRows[row]]);
-      }
-      const auto& tiles = rest > kLanes ? wide : narrow;
-      tiles[rows - 1](block, aRows, {spare.data(), kSpareRows.data(), edge}, 1);
-      for (int64_t row = 0; row < rows; ++row) {
-        copyPartOfPanel(&spare[kSpareRows[row]], rest, block.out + outRows[row] + edge);
-      }
+    forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
+      totals[lane / kLanes][top + row] = hn::GetLane(hn::SumOfLanes(df, sum));
+    });
+  }
+  for (int i = 0; i < kColumns; ++i) {
+    float* out = block.out + left + i;
+    for (int64_t row = 0; block.addsToOut && row < rows; ++row) {
+      totals[i][row] += out[block.outRows[row]];
+    }
+    finishSums(std::span(totals[i]).first(rows), block.epilogue, left + i, true);
+    for (int64_t row = 0; row < rows; ++row) out[block.outRows[row]] = totals[i][row];
+  }
+}
+
+void sumNarrowBlock(const TileBlock& block) {
+  int64_t left = block.firstColumn;
+  for (; block.endColumn - left >= 3; left += 3) sumNarrowColumns<3>(block, left);
+  if (block.endColumn - left == 2) sumNarrowColumns<2>(block, left);
+  if (block.endColumn - left == 1) sumNarrowColumns<1>(block, left);
+}
+
+/// Packs the leading rows of a whole panel whose columns each lie side by side, and counts them.
+int64_t packByTransposing([[maybe_unused]] const float* in, [[maybe_unused]] int64_t rows,
+                          [[maybe_unused]] int64_t columnStep, [[maybe_unused]] float* out) {
+  int64_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<float, 4> d4;
+  for (; row + 4 <= rows; row += 4) {
+    for (int64_t i = 0; i < kPanelWidth; i += 4) {
+      const auto column = [&](int64_t j)
+                              HWY_ATTR { return hn::LoadU(d4, in + (i + j) * columnStep + row); };
+      const auto lowEven = hn::InterleaveLower(d4, column(0), column(2));
+      const auto lowOdd = hn::InterleaveLower(d4, column(1), column(3));
+      const auto highEven = hn::InterleaveUpper(d4, column(0), column(2));
+      const auto highOdd = hn::InterleaveUpper(d4, column(1), column(3));
+      float* to = out + row * kPanelWidth + i;
+      hn::StoreU(hn::InterleaveLower(d4, lowEven, lowOdd), d4, to);
+      hn::StoreU(hn::InterleaveUpper(d4, lowEven, lowOdd), d4, to + kPanelWidth);
+      hn::StoreU(hn::InterleaveLower(d4, highEven, highOdd), d4, to + 2 * kPanelWidth);
+      hn::StoreU(hn::InterleaveUpper(d4, highEven, highOdd), d4, to + 3 * kPanelWidth);
     }
   }
+#endif
+  return row;
 }
 
 void packPanels(const float* in, int64_t rows, int64_t columns, int64_t rowStep, int64_t columnStep,
                 float* out, int64_t panelStep) {
-  for (int64_t left = 0; left < columns; left += kPanelWidth) {
+  for (int64_t left = 0; left < columns; left += kPanelWidth, out += panelStep) {
     const int64_t width = std::min(kPanelWidth, columns - left);
-    for (int64_t row = 0; row < rows; ++row) {
-      const float* from = in + row * rowStep + left * columnStep;
-      float* to = out + left / kPanelWidth * panelStep + row * kPanelWidth;
+    const float* panel = in + left * columnStep;
+    const bool transposes = width == kPanelWidth && rowStep == 1;
+    int64_t row = transposes ? packByTransposing(panel, rows, columnStep, out) : 0;
+    for (; row < rows; ++row) {
+      const float* from = panel + row * rowStep;
+      float* to = out + row * kPanelWidth;
       if (width == kPanelWidth && columnStep == 1) {
         hn::StoreU(hn::LoadU(df, from), df, to);
         hn::StoreU(hn::LoadU(df, from + kLanes), df, to + kLanes);
@@ -167,43 +234,11 @@ void packPanels(const float* in, int64_t rows, int64_t columns, int64_t rowStep,
   }
 }
 
-void dotRows(const float* rows, int64_t count, const float* vector, int64_t length, float* out) {
-  constexpr int kRows = 4;
-  // So many terms are summed in float before they join a total in double.
-  constexpr int64_t kStretch = 64 * kLanes;
-  for (int64_t top = 0; top < count; top += kRows) {
-    std::array<const float*, kRows> row;
-    for (int i = 0; i < kRows; ++i) row[i] = rows + std::min(top + i, count - 1) * length;
-    std::array<double, kRows> totals{};
-    for (int64_t at = 0; at < length;) {
-      const int64_t end = std::min(length, at + kStretch);
-      Floats sums[kRows][1];
-      forEachSum(sums,
-                 [](Floats& sum, int /*i*/, int64_t /*lane*/) HWY_ATTR { sum = hn::Zero(df); });
-      for (; at + kLanes <= end; at += kLanes) {
-        forEachSum(sums, [&](Floats& sum, int i, int64_t /*lane*/) HWY_ATTR {
-          sum = hn::MulAdd(hn::LoadU(df, row[i] + at), hn::LoadU(df, vector + at), sum);
-        });
-      }
-      if (at < end) {
-        const auto inside = hn::FirstN(df, end - at);
-        forEachSum(sums, [&](Floats& sum, int i, int64_t /*lane*/) HWY_ATTR {
-          const Floats terms = hn::Mul(hn::LoadU(df, row[i] + at), hn::LoadU(df, vector + at));
-          sum = hn::Add(sum, hn::IfThenElseZero(inside, terms));
-        });
-        at = end;
-      }
-      forEachSum(sums, [&](Floats& sum, int i, int64_t /*lane*/)
-                           HWY_ATTR { totals[i] += hn::GetLane(hn::SumOfLanes(df, sum)); });
-    }
-    std::copy_n(totals.begin(), std::min<int64_t>(kRows, count - top), out + top);
-  }
-}
-
 }  // namespace
 
 const TileTable* tileFunctions() {
-  static constexpr TileTable kTable{kPanelWidth, sumTileBlock, packPanels, dotRows};
+  static constexpr TileTable kTable{kPanelWidth, sumTileBlock, sumNarrowBlock, finishSums,
+                                    packPanels};
   return &kTable;
 }
 

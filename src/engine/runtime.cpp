@@ -5,6 +5,7 @@
 #include "engine/deferral.h"
 #include "kernel/backend_registry.h"
 #include "kernel/host_buffer.h"
+#include "kernel/memo.h"
 
 namespace weft {
 
@@ -40,7 +41,8 @@ int numThreads() { return threadCount(); }
 void setNumThreads(int count) { setThreadCount(count); }
 
 MemoryInfo memory() {
-  MemoryInfo info{Node::liveCount(), hostBytesInUse(), 0, cachedBytes()};
+  MemoryInfo info{Node::liveCount(), hostBytesInUse(), 0,
+                  cachedBytes() + detail::Memo::totalBytes()};
   for (const Backend* backend : BackendRegistry::instance().started()) {
     info.numBytesInGPU += backend->bytesInUse();
     info.numBytesCached += backend->bytesCached();

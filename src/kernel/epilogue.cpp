@@ -18,6 +18,11 @@ Epilogue::Epilogue(std::string_view op, const Arrays& inputs, const Attrs& attrs
   clamps = attrs.has("low") || attrs.has("high");
   low = static_cast<float>(attrs.number("low", low));
   high = static_cast<float>(attrs.number("high", high));
+  if (!attrs.has("curve")) return;
+  const std::string& name = attrs.text("curve");
+  if (name != "sigmoid" && name != "elu")
+    fail(op, "the curve '{}' is not 'sigmoid' or 'elu'", name);
+  curve = name == "elu" ? Curve::elu : Curve::sigmoid;
 }
 
 }  // namespace weft::kernel

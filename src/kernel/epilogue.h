@@ -7,9 +7,11 @@
 
 namespace weft::kernel {
 
-/// A sum gets its channel's bias, is then scaled by its channel's slope if it is negative, and is
-/// then kept between the attributes `low` and `high`. The biases and slopes are a kernel's third
-/// and fourth inputs. Each of these four may be left out.
+enum class Curve : uint8_t { none, sigmoid, elu };
+
+/// A sum gets its channel's bias, is scaled by its channel's slope if it is negative, is kept
+/// between the attributes `low` and `high`, and goes through the `curve` of that name. The biases
+/// and slopes are a kernel's third and fourth inputs. Each of these five may be left out.
 struct Epilogue {
   Epilogue() = default;
   Epilogue(std::string_view op, const Arrays& inputs, const Attrs& attrs, int64_t channels);
@@ -17,6 +19,7 @@ struct Epilogue {
   bool hasBias = false;
   bool hasSlopes = false;
   bool clamps = false;
+  Curve curve = Curve::none;
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 };

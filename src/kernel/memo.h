@@ -3,6 +3,8 @@
 
 #include <weft/buffer.h>
 
+#include <utility>
+
 namespace weft::detail {
 
 /// A buffer owns its memos, so they last as long as the elements that they were made from.
@@ -11,7 +13,10 @@ class Memo {
   Memo() = default;
   Memo(const Memo&) = delete;
   Memo& operator=(const Memo&) = delete;
-  virtual ~Memo() = default;
+  virtual ~Memo() { setBytes(0); }
+
+  /// What all memos take.
+  static int64_t totalBytes() { return total_; }
 
   /// The buffer's memo, which the first call makes. All its callers must ask for the same type.
   template <std::derived_from<Memo> T>
@@ -23,6 +28,13 @@ class Memo {
     }
     return static_cast<T&>(*memo);
   }
+
+ protected:
+  void setBytes(int64_t bytes) { total_ += bytes - std::exchange(bytes_, bytes); }
+
+ private:
+  static inline std::atomic<int64_t> total_ = 0;
+  int64_t bytes_ = 0;
 };
 
 }  // namespace weft::detail
