@@ -238,4 +238,5 @@ export const GRADIENTS: readonly GradConfig[] = [
   ...['Equal', 'NotEqual', 'Greater', 'GreaterEqual', 'Less', 'LessEqual'].map((name) =>
     gradient(name, {a: (_, {a}) => tf.zerosLike(a), b: (_, {b}) => tf.zerosLike(b)}),
   ),
+  ...['All', 'Any'].map((name) => gradient(name, {x: (_, {x}) => tf.zerosLike(x)})),
 ];

@@ -223,6 +223,9 @@ test('a mask that is made from the argument does not stop its gradient', () => {
   for (const name of ['equal', 'notEqual', 'greater', 'greaterEqual', 'less', 'lessEqual']) {
     checkAgainstDifferences((x) => tf.where(tf[name](x, 0), x.square(), x), [[2, 4]]);
   }
+  for (const name of ['all', 'any']) {
+    checkAgainstDifferences((x) => x.mul(tf[name](x.greater(0), 0).toFloat()), [[2, 4]]);
+  }
 });
 
 test('a mended gradient has a gradient, and leaks nothing', () => {
