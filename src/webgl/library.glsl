@@ -321,8 +321,9 @@ uvec4 twoOverPi(ivec4 at) {
 }
 
 // |x| as whole quarter turns and what is left. For a large x that is Payne and Hanek's method:
-// multiply by just those bits of 2 / pi that bear on the product's last turn.
-vec4 splitAngle(vec4 x, out ivec4 quarters) {
+// multiply by just those bits of 2 / pi that bear on the product's last turn. `lost` is what
+// rounding then takes from the rest.
+vec4 splitAngle(vec4 x, out ivec4 quarters, out vec4 lost) {
   vec4 n = floor(abs_f(x) * 0.6366197724 + 0.5);
   uvec4 m = significand(x);
   ivec4 at = (magnitude(x) >> 23) - 120;
@@ -330,9 +331,15 @@ vec4 splitAngle(vec4 x, out ivec4 quarters) {
   uvec4 low = middle + highProduct(m, twoOverPi(at + 64));
   uvec4 high = m * twoOverPi(at) + highProduct(m, twoOverPi(at + 32)) + uvec4(lessThan(low, middle));
   ivec4 fraction = ivec4(high << 2 | low >> 30);
-  vec4 rest = (vec4(fraction) + vec4(low << 2) * 2.3283064365e-10) * 3.6572951981e-10;
+  vec4 coarse = keep(vec4(min(fraction, 0x7fffff80)));
+  vec4 fine = keep(vec4(fraction - ivec4(coarse)) + vec4(low << 2) * 2.3283064365e-10);
+  vec4 part = keep(coarse + fine);
+  vec4 unit = vec4(3.657295300e-10);
+  vec4 rest = keep(part * unit);
+  lost = (fine - keep(part - coarse)) * unit - part * 1.0177e-17 - residual(rest, part, unit);
 
   ivec4 large = exceeds(x, 8192.0);
+  lost = floats(bits(lost) & large);
   quarters = choose(large, ivec4(high >> 30) - (fraction >> 31), int32_f(n));
   return nanWhere(~isFinite(x), choose(large, rest, minusHalfPis(abs_f(x), n)));
 }
@@ -342,18 +349,25 @@ vec4 sineAt(vec4 r, ivec4 quarters) {
 }
 vec4 sin_f(vec4 x) {
   ivec4 quarters;
-  vec4 r = splitAngle(x, quarters);
+  vec4 lost;
+  vec4 r = splitAngle(x, quarters, lost);
   return flipWhere(negative(x), sineAt(r, quarters));
 }
 vec4 cos_f(vec4 x) {
   ivec4 quarters;
-  vec4 r = splitAngle(x, quarters);
+  vec4 lost;
+  vec4 r = splitAngle(x, quarters, lost);
   return sineAt(r, quarters + 1);
 }
+// Near a pole one rounding is a large error, so those of the angle and the quotient are put back.
 vec4 tan_f(vec4 x) {
   ivec4 quarters;
-  vec4 r = splitAngle(x, quarters);
-  return flipWhere(negative(x), div_f(sineAt(r, quarters), sineAt(r, quarters + 1)));
+  vec4 lost;
+  vec4 r = splitAngle(x, quarters, lost);
+  vec4 s = keep(sineAt(r, quarters));
+  vec4 c = keep(sineAt(r, quarters + 1));
+  vec4 t = keep(s / c);
+  return flipWhere(negative(x), t + (residual(s, t, c) + lost * (c + t * s)) / c);
 }
 
 // ---- Reductions. A state is two vectors: the result so far, and what a kind needs beside it.
