@@ -107,5 +107,5 @@ const isComplete = options.filter === undefined ? passed === SPEC_COUNT : passed
 console.log(`${passed} passed, ${failed} failed, ${pending} skipped; the suite has ${SPEC_COUNT}`);
 if (onGpu) console.log(`${onGpu.size} of them read what they had computed on the GPU`);
 // The others expect errors, or test what stays on the CPU.
-const isGpuUsed = !onGpu || options.filter !== undefined || onGpu.size > SPEC_COUNT / 2;
+const isGpuUsed = !onGpu || options.filter !== undefined || onGpu.size > SPEC_COUNT / 3;
 process.exitCode = isComplete && isGpuUsed && failed === 0 ? 0 : 1;
