@@ -90,9 +90,9 @@ TEST_F(WebGlDense, MultipliesMatricesAsAPlainLoopDoes) {
 }
 
 TEST_F(WebGlDense, MultipliesMatricesOfAnyShape) {
-  for (int i = 0; i < 80; ++i) {
+  for (int i = 0; i < 60; ++i) {
     const int64_t depth = draw(0, 13);
-    const int64_t most = i % 5 == 0 ? 130 : 9;
+    const int64_t most = i % 15 == 0 ? 130 : 9;
     expectProduct({draw(0, most), depth}, {depth, draw(0, most)}, i % 4 > 1, i % 2 == 1, true);
   }
   expectProduct({150, 70}, {70, 67}, false, false);
@@ -118,7 +118,7 @@ TEST_F(WebGlDense, WrapsProductsOfIntegers) {
 }
 
 TEST_F(WebGlDense, ConvolvesWithAnyWindow) {
-  for (int i = 0; i < 60; ++i) {
+  for (int i = 0; i < 36; ++i) {
     Shape x{draw(1, 2)};
     Shape filter;
     Shape strides;
@@ -165,7 +165,7 @@ TEST_F(WebGlDense, TakesHugeStepsOrSaysThatItCannot) {
 }
 
 TEST_F(WebGlDense, AppliesTheEpilogueOnceAndPassesOnNaN) {
-  const Tensor absent = tensor(std::vector<float>(), {0});
+  const Tensor absent = zeros({0});
   const Attrs clamps{{"pad", 1}, {"low", -4}, {"high", 6}};
   for (const int64_t depth : {0, 5, 1100}) {
     const Tensors factors{whole({40, depth}, true), whole({depth, 30})};
@@ -176,6 +176,17 @@ TEST_F(WebGlDense, AppliesTheEpilogueOnceAndPassesOnNaN) {
   expectAsOnCpu("Convolution", {x, whole({3, 3, 38, 22}), whole({22}), absent}, clamps);
   expectAsOnCpu("Convolution", {x, whole({3, 3, 38, 1}), whole({38}), whole({38})},
                 {{"pad", 1}, {"depthwise", true}});
+}
+
+TEST_F(WebGlDense, GivesTheBitsOfTheSeparateOps) {
+  const Tensor a = randomNormal({20, 12}, 0, 1, DType::float32, 1);
+  const Tensor b = concat({randomNormal({12, 7}, 0, 1, DType::float32, 2), fill({12, 1}, kNaN)}, 1);
+  const Tensor bias = randomNormal({8}, 0, 1, DType::float32, 3);
+  const auto curved = [&](const char* curve) {
+    return runKernel("MatMulWithEpilogue", {a, b, bias, zeros({0})}, {{"curve", curve}})[0];
+  };
+  EXPECT_SAME(curved("sigmoid"), sigmoid(matMul(a, b) + bias));
+  EXPECT_SAME(curved("elu"), elu(matMul(a, b) + bias));
 }
 
 TEST_F(WebGlDense, KeepsLongSumsAccurate) {

@@ -68,11 +68,17 @@ ivec4 quotientOfTexelByFew(ivec4 i, int d, int reciprocal) {
 // For i below 2^23 and d a multiple of 4, where rounding can't reach from a texel's middle to its edge.
 int quotientOfSmall(int i, int reciprocal) { return int(float((i & ~3) + 2) * intBitsToFloat(reciprocal)); }
 
-ivec4 fetch(isampler2D t, int shift, int texel) {
-  return texelFetch(t, ivec2(texel & ((1 << shift) - 1), texel >> shift), 0);
+// Sampling a texel's middle is as exact as texelFetch, gives some other texel when out of bounds, and
+// is much faster on llvmpipe, which for texelFetch works out a mip level lane by lane.
+ivec4 fetchAt(isampler2D t, ivec2 at) { return textureLod(t, (vec2(at) + 0.5) * (1.0 / vec2(textureSize(t, 0))), 0.0); }
+ivec4 fetch(isampler2D t, int shift, int texel) { return fetchAt(t, ivec2(texel & ((1 << shift) - 1), texel >> shift)); }
+// The four elements from i + 4 * n on. Calls that differ only in n share their fetches.
+ivec4 fetchFrom(isampler2D t, int shift, int i, int n) {
+  ivec4 low = fetch(t, shift, (i >> 2) + n);
+  ivec4 high = fetch(t, shift, (i >> 2) + (n + 1));
+  ivec4 even = (i & 2) == 0 ? low : ivec4(low.zw, high.xy);
+  return (i & 1) == 0 ? even : ivec4(even.yzw, (i & 2) == 0 ? high.x : high.z);
 }
-// For a texel that may be out of bounds, in which case its value is not used.
-ivec4 fetchUpTo(isampler2D t, int shift, int last, int texel) { return fetch(t, shift, int(min(uint(texel), uint(last)))); }
 int lane(ivec4 v, int i) {
   ivec2 pair = (i & 2) == 0 ? v.xy : v.zw;
   return (i & 1) == 0 ? pair.x : pair.y;
@@ -258,6 +264,7 @@ vec4 sigmoid_f(vec4 x) {
   vec4 e = keep(exp_f(neg_f(abs_f(x))));
   return choose(negative(x), e, vec4(1)) / keep(e + 1.0);
 }
+vec4 elu(vec4 x) { return choose(negative(x), expm1_f(x), x); }
 vec4 erf_f(vec4 x) {
   vec4 far = 1.0 - keep(exp_f(erfFar(keep(held(abs_f(x), -4.0, 4.0) - 1.0))));
   return choose(exceeds(x, 1.0) & ~isNan(x), withSignOf(x, far), x + keep(x * erfNear(x * x)));

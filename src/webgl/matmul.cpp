@@ -47,34 +47,36 @@ Factors::Factors(const BufferPtr& rows, const BufferPtr& matrices, int64_t depth
     : depth_(depth),
       columns_(columns),
       isTransposed_(isTransposed || columns == 1),
-      storedDepth_(depth < 4 ? depth : roundUp(depth, 4)),
       rows_(alignRows(rows, depth)),
-      matrices_(isTransposed_ ? alignRows(matrices, depth)
-                              : padMatrices(matrices, {depth, columns},
-                                            {storedDepth_, roundUp(columns, 4)})) {}
+      matrices_(matrices) {}
 
 void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bool isMasked) const {
+  const int64_t pitch = isTransposed_ ? depth_ : columns_;
   defineReader(shader, "A", *rows_);
-  defineReader(shader, "B", *matrices_);
-  const std::string length = shader.integer(steps());
-  const std::string pitch = isTransposed_ ? length : shader.integer(texelsFor(columns_));
-  const std::string side = shader.integer(isTransposed_ ? columns_ : storedDepth_);
-  shader.line("int a = row * {} + k, apart = {};", length, shader.integer(spacing * steps()));
-  shader.line("int b = (matrix * {} + 4 * {}) * {} + {};", side, isTransposed_ ? "column" : "k",
-              pitch, isTransposed_ ? "k" : "column");
-  shader.line("for (; k < stop; ++k, ++a, b += {}) {{", isTransposed_ ? "1" : "4 * " + pitch);
+  shader.line("#define B(i, n) toT({}({}, {}))", pitch % 4 == 0 ? "fetch" : "fetchFrom",
+              shader.sampler(*matrices_), pitch % 4 == 0 ? "((i) >> 2) + n" : "i, n");
+  shader.line("int a = row * {} + k, apart = {};", shader.integer(steps()),
+              shader.integer(spacing * steps()));
+  shader.line("int pitch = {};", shader.integer(pitch));
+  shader.line("int b = matrix * {} + 4 * ({});", shader.integer(depth_ * columns_),
+              isTransposed_ ? "column * pitch + k" : "k * pitch + column");
+  shader.line("for (; k < stop; ++k, ++a, b += {}) {{", isTransposed_ ? "4" : "4 * pitch");
 
   const int terms = static_cast<int>(std::min<int64_t>(depth_, 4));
+  // The zeros that end a row must not meet what follows in the matrices, which may be infinite.
+  const std::string depth = depth_ % terms == 0 ? "" : shader.integer(depth_);
   for (int c = 0; c < tile.texels; ++c) {
     for (int j = 0; isTransposed_ && j < 4; ++j) {
-      shader.line("T w{}_{} = B(b + {} * {});", c, j, 4 * c + j, pitch);
+      shader.line("T w{}_{} = B(b + {} * pitch, 0);", c, j, 4 * c + j);
     }
     for (int j = 0; j < terms; ++j) {
       if (isTransposed_) {
         shader.line("T b{0}_{1} = T(w{0}_0[{1}], w{0}_1[{1}], w{0}_2[{1}], w{0}_3[{1}]);", c, j);
       } else {
-        shader.line("T b{0}_{1} = B(b + {1} * {2} + {0});", c, j, pitch);
+        shader.line("T b{0}_{1} = B(b + {1} * pitch, {0});", c, j);
       }
+      if (j > 0 && !depth.empty())
+        shader.line("b{0}_{1} = 4 * k + {1} < {2} ? b{0}_{1} : T(0);", c, j, depth);
     }
   }
   for (int r = 0; r < tile.width; ++r) {

@@ -9,7 +9,8 @@ namespace weft::webgl {
 inline constexpr std::array<SumTile, 4> kProductTiles{{{1, 1}, {4, 1}, {4, 2}, {8, 2}}};
 
 /// Rows of length `depth`, and matrices [depth, columns] to multiply them by. A step takes a texel
-/// of a row, so where rows don't start a texel they are laid out anew.
+/// of a row, so rows that don't start a texel are laid out anew. The matrices are read where they
+/// lie: with few rows, copying them would cost more than the product.
 class Factors {
  public:
   /// If `isTransposed`, the matrices are stored as [columns, depth].
@@ -27,7 +28,6 @@ class Factors {
   int64_t depth_;
   int64_t columns_;
   bool isTransposed_;
-  int64_t storedDepth_;
   BufferPtr rows_;
   BufferPtr matrices_;
 };

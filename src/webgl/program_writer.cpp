@@ -58,7 +58,7 @@ void writeInput(Shader& shader, int value, const Buffer& input, const Broadcast&
   const std::string sampler = shader.sampler(input);
   if (input.size() == 1) return shader.line("ivec4 v{} = fetch({}, 0).xxxx;", value, sampler);
   if (steps.empty() && lanes == Lanes::here) {
-    return shader.line("ivec4 v{} = texelFetch({}, here, 0);", value,
+    return shader.line("ivec4 v{} = fetchAt({}, here);", value,
                        sampler.substr(0, sampler.find(',')));
   }
 

@@ -198,6 +198,8 @@ GLuint TexturePool::create(const Layout& layout) {
   glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA32I, layout.width(), layout.height);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+  glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
   if (glGetError() == GL_NO_ERROR) return name;
   glDeleteTextures(1, &name);
   requireAlive(context_);

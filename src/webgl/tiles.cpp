@@ -51,7 +51,7 @@ class TiledSums {
     const int64_t chunks = ceilDiv(sums_.steps, kMaxChunkSteps);
     const auto invocations = static_cast<double>(std::max(tiles() * chunks, busyInvocations()));
     const auto steps = static_cast<double>(std::min(sums_.steps, kMaxChunkSteps));
-    const double step = tile_.width + 4 * tile_.texels + 0.5 * tile_.size();
+    const double step = tile_.width + 4 * tile_.texels + tile_.size();
     return invocations * (steps * step + (needsMerging() ? kMergeCost * tile_.size() : 0));
   }
 
@@ -87,7 +87,8 @@ class TiledSums {
   bool needsMerging() const { return tile_.size() > 1 && !Device::instance().usesCompute(); }
 
   void writeStart(Shader& shader, const Pass& pass) const {
-    shader.line("#define T {}", sums_.dtype == DType::float32 ? "vec4" : "uvec4");
+    shader.line("{}", sums_.dtype == DType::float32 ? "#define T vec4\n#define toT(x) floats(x)"
+                                                    : "#define T uvec4\n#define toT(x) uvec4(x)");
     shader.line("void compute(int chunk, ivec2 here) {{");
     shader.line("int column = {} * takeDigit(chunk, {});", tile_.texels,
                 shader.divisor(ceilDiv(texels_, tile_.texels)));
@@ -128,6 +129,9 @@ class TiledSums {
         if (epilogue.hasBias) value = fmt::format("keep({}) + bias{}", value, c);
         if (epilogue.hasSlopes) value = fmt::format("leaky({}, slopes{})", value, c);
         if (clamps) value = fmt::format("clamped({}, low, high)", value);
+        if (epilogue.curve == kernel::Curve::sigmoid)
+          value = fmt::format("sigmoid_f(keep({}))", value);
+        if (epilogue.curve == kernel::Curve::elu) value = fmt::format("elu(keep({}))", value);
         value = fmt::format("{}({})", sums_.dtype == DType::float32 ? "bits" : "ivec4", value);
         if (Device::instance().usesCompute()) {
           shader.line("if (ownX + {} * spacing < width && column + {} < texels) store({}, {});", r,
@@ -208,23 +212,13 @@ BufferPtr sumInTiles(const Sums& sums, const kernel::Epilogue& epilogue, const A
 }
 
 void defineReader(Shader& shader, std::string_view name, const Buffer& buffer) {
-  const std::string sampler = shader.sampler(buffer);
-  shader.line("#define {}(texel) {}(fetchUpTo({}, {}, texel))", name,
-              buffer.dtype() == DType::float32 ? "floats" : "uvec4", sampler,
-              shader.integer(texelsFor(buffer.size()) - 1));
-}
-
-BufferPtr padMatrices(const BufferPtr& buffer, std::array<int64_t, 2> shape,
-                      std::array<int64_t, 2> padded) {
-  if (shape == padded || buffer->size() == 0) return buffer;
-  const auto [rows, columns] = shape;
-  return runOwnKernel(kernel::Pad::kName,
-                      {{buffer->size() / (rows * columns), rows, columns}, buffer},
-                      {{"paddings", Shape{0, 0, 0, padded[0] - rows, 0, padded[1] - columns}}});
+  shader.line("#define {}(texel) toT(fetch({}, texel))", name, shader.sampler(buffer));
 }
 
 BufferPtr alignRows(const BufferPtr& buffer, int64_t length) {
-  return padMatrices(buffer, {1, length}, {1, roundUp(length, 4)});
+  if (length % 4 == 0 || buffer->size() == 0) return buffer;
+  return runOwnKernel(kernel::Pad::kName, {{buffer->size() / length, length}, buffer},
+                      {{"paddings", Shape{0, 0, 0, 4 - length % 4}}});
 }
 
 BufferPtr runOwnKernel(std::string_view name, const Array& input, const Attrs& attrs) {

@@ -32,7 +32,7 @@ struct Sums {
 
 /// Writes statements that add the steps from `int first` up to `int end` to a tile's sums. That of
 /// place r and texel c is `T s{r}_{c}`. The tile starts at `int line`, `int x` and texel
-/// `int column`, and may reach past the result's edges.
+/// `int column`, and may reach past the result's edges. `toT` makes a `T` of a texel's bits.
 using StepWriter = std::function<void(Shader& shader, const SumTile& tile)>;
 
 /// Computes the sums. `inputs` are the kernel's, for the sake of the epilogue.
@@ -44,10 +44,6 @@ void defineReader(Shader& shader, std::string_view name, const Buffer& buffer);
 
 /// The texels that so many elements fill.
 inline int64_t texelsFor(int64_t elements) { return (elements + 3) / 4; }
-
-/// Matrices of this shape, with zeros added to make the rows and the columns so many.
-BufferPtr padMatrices(const BufferPtr& buffer, std::array<int64_t, 2> shape,
-                      std::array<int64_t, 2> padded);
 
 /// Rows of this length, with zeros added so that each starts a texel.
 BufferPtr alignRows(const BufferPtr& buffer, int64_t length);
