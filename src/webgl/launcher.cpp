@@ -43,7 +43,6 @@ size_t varyings(const Shader& shader) { return std::min(shader.vectors(), kMaxVa
 
 }  // namespace
 
-// An invocation past the edge repeats the work of the one at the edge.
 std::string computeSource(const Shader& shader, size_t outputs) {
   const std::string start =
       head(310, shader.preface(), shader) + each(0, shader.vectors(), "ivec4 u{0};\n") +
@@ -61,10 +60,11 @@ std::string computeSource(const Shader& shader, size_t outputs) {
            body(shader) + mainFor(kScatteringGroup, 1) +
            "uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;\n"
            "int own = int(group * gl_WorkGroupSize.x + gl_LocalInvocationID.x);\n"
-           "compute(min(own, u0.z - 1), ivec2(0));\n}\n";
+           "if (own < u0.z) compute(own, ivec2(0));\n}\n";
   }
   return start + body(shader) + mainFor(kGroupWidth, kGroupHeight) +
-         "ivec2 here = min(ivec2(gl_GlobalInvocationID.xy), ivec2(1 << u0.y, u0.z) - 1);\n"
+         "ivec2 here = ivec2(gl_GlobalInvocationID.xy);\n"
+         "if (here.x >= 1 << u0.y || here.y >= u0.z) return;\n"
          "compute((here.y << u0.y) + here.x, here);\n" +
          each(0, outputs, "imageStore(image{0}, here, result{0});\n") + "}\n";
 }
