@@ -19,6 +19,8 @@ def run(options: Options) -> None:
     workloads = options.load("dense.json")
     if options.quick and not options.only:
         workloads = [w for w in workloads if gigaflops(w) < 10]
+    if not workloads:
+        return
     runners = {"weft": [str(options.build / "bench/dense_bench")]}
     if (onednn := options.build / "bench/onednn_bench").exists():
         runners |= {"oneDNN": [*PINNED, str(onednn)], "its sgemm": [*PINNED, str(onednn), "sgemm"]}

@@ -72,6 +72,7 @@ def run_on_webgl(options: Options) -> None:
     else:
         print("tfjs webgl: not run. It needs Chromium.\n")
     results = options.time(runners | {"weft (CPU)": on_backend("weft")}, workloads)
-    print(report.table(results), end="\n\n")
+    on_cpu = results.ms.pop("weft (CPU)", None)
+    print(report.table(results, on_cpu and {"weft on the CPU, ms": on_cpu}), end="\n\n")
     target = Target("speed over tfjs webgl's", results.mean("tfjs webgl", "models"), 1.5)
     print(report.targets([target]), end="\n\n", flush=True)

@@ -58,17 +58,19 @@ class Options:
 class Answer:
     ms: float
     results: list[list[float]] = field(default_factory=list)
+    """A sample of each, if the runners share their inputs."""
 
     def agrees_with(self, other: "Answer") -> bool:
-        """Whether each result is within a thousandth of its largest magnitude, and not all are 0."""
-        if [len(result) for result in self.results] != [len(result) for result in other.results]:
-            return False
-        if any(None in result for result in self.results + other.results):  # JSON's NaN
-            return False
-        return (not self.results or any(map(any, self.results))) and all(
-            max(abs(a - b) for a, b in zip(ours, theirs)) <= 1e-3 * max(map(abs, ours))
-            for ours, theirs in zip(self.results, other.results)
-        )
+        same_count = len(self.results) == len(other.results)
+        return same_count and all(map(is_close, self.results, other.results))
+
+
+def is_close(ours: list[float], theirs: list[float]) -> bool:
+    """Within a thousandth of the largest magnitude: never if empty, all 0, or with a NaN (null)."""
+    if not ours or len(ours) != len(theirs) or None in ours + theirs:
+        return False
+    bound = 1e-3 * max(map(abs, theirs))
+    return all(abs(a - b) < bound for a, b in zip(ours, theirs))
 
 
 def has_module(name: str, python: str = sys.executable) -> bool:
@@ -119,7 +121,10 @@ def ask(command: list[str], workload: Workload) -> float:
 
 
 def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: int) -> Results:
-    """The runners take turns at each workload: a shared machine's speed drifts within a minute."""
+    """The runners take turns at each workload: a shared machine's speed drifts within a minute.
+
+    It ends the benchmark if a runner's results aren't those of the first, which is Weft.
+    """
     ms: dict[str, dict[str, float]] = {name: {} for name in commands}
     subject = next(iter(commands))
     with ExitStack() as stack:
@@ -136,7 +141,7 @@ def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: 
                     if (answer := runner.ask(workload)) is not None:
                         answers.setdefault(name, []).append(answer)
             for name, each in answers.items():
-                if not each[0].agrees_with(answers[subject][0]):
-                    sys.exit(f"{workload['name']}: {name}'s results are empty or not {subject}'s")
+                if not all(answer.agrees_with(answers[subject][0]) for answer in each):
+                    sys.exit(f"{workload['name']}: {name}'s results are empty, or not Weft's")
                 ms[name][workload["name"]] = statistics.median(answer.ms for answer in each)
     return Results(workloads, ms, subject)

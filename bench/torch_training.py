@@ -30,7 +30,8 @@ def first_weights(shapes: list[list[int]]) -> list[torch.Tensor]:
 def logits(x: torch.Tensor, layers: list[tuple[torch.Tensor, torch.Tensor]]) -> torch.Tensor:
     for weights, bias in layers[:-1]:
         if weights.ndim == 4:
-            x = functional.max_pool2d(functional.conv2d(x, weights, bias, padding="same").relu_(), 2)
+            x = functional.conv2d(x, weights, bias, padding="same").relu_()
+            x = functional.max_pool2d(x, 2)
         else:
             x = x.permute(0, 2, 3, 1) if CHANNELS_LAST and x.ndim == 4 else x
             x = functional.linear(x.flatten(1), weights, bias).relu_()
@@ -40,7 +41,7 @@ def logits(x: torch.Tensor, layers: list[tuple[torch.Tensor, torch.Tensor]]) -> 
 def measure(workload: Workload) -> object:
     images = laid_out(torch.from_numpy(noise(workload["images"], 0)).permute(0, 3, 1, 2))
     labels = torch.arange(len(images)) % workload["weights"][-1][-1]
-    layers = [(weights, torch.zeros(len(weights))) for weights in first_weights(workload["weights"])]
+    layers = [(w, torch.zeros(len(w))) for w in first_weights(workload["weights"])]
     variables = [x.requires_grad_() for layer in layers for x in layer]
     optimizer = torch.optim.Adam(variables, eps=1e-7, fused=True)
 

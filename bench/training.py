@@ -9,7 +9,8 @@ from runners import CORES, HAS_ADDON, HERE, PINNED, Options, has_module, on_thre
 
 
 def run(options: Options) -> None:
-    workloads = options.load("training.json")
+    if not (workloads := options.load("training.json")):
+        return
     runners = {"weft": on_threads(CORES, [str(options.build / "bench/training_bench")])}
     if has_module("torch"):
         for layout in ("nchw", "channels_last"):
