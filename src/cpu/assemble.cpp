@@ -12,24 +12,24 @@ namespace weft::cpu {
 namespace {
 
 /// Some rows of a matrix, and some columns of those.
-struct Panel {
+struct Parcel {
   int64_t top;
   int64_t bottom;
   int64_t left;
   int64_t right;
 };
 
-/// Calls `body` on panels that cover a matrix: several short rows, or a part of a long one.
+/// Calls `body` on parcels that cover a matrix: several short rows, or a part of a long one.
 template <class Body>
-void forEachPanel(int64_t rows, int64_t length, const Body& body) {
+void forEachParcel(int64_t rows, int64_t length, const Body& body) {
   const int64_t strips = ceilDiv(length, kMovedAtOnce);
   const int64_t width = ceilDiv(length, strips);
   const int64_t height = kMovedAtOnce / width;
   parallelFor(ceilDiv(rows, height) * strips, height * width, [&](int64_t begin, int64_t end) {
-    for (int64_t panel = begin; panel < end; ++panel) {
-      const int64_t top = panel / strips * height;
-      const int64_t left = panel % strips * width;
-      body(Panel{top, std::min(rows, top + height), left, std::min(length, left + width)});
+    for (int64_t parcel = begin; parcel < end; ++parcel) {
+      const int64_t top = parcel / strips * height;
+      const int64_t left = parcel % strips * width;
+      body(Parcel{top, std::min(rows, top + height), left, std::min(length, left + width)});
     }
   });
 }
@@ -39,8 +39,8 @@ HostBuffer concat(const kernel::Concat& concat, const Arrays& inputs) {
     std::vector<int64_t> ends(inputs.size());
     std::partial_sum(concat.widths.begin(), concat.widths.end(), ends.begin());
     const int64_t length = ends.back();
-    forEachPanel(concat.outer, length, [&](Panel panel) {
-      auto [top, bottom, left, right] = panel;
+    forEachParcel(concat.outer, length, [&](Parcel parcel) {
+      auto [top, bottom, left, right] = parcel;
       for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
         const int64_t width = concat.widths[i];
         const T* in = static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
@@ -81,22 +81,22 @@ HostBuffer pad(const kernel::Pad& pad, const Arrays& inputs) {
     const kernel::Pad::Axis last = pad.axes.back();
     const HostBuffer filler =
         filledBuffer(inputs[0].dtype(), std::min(last.padded, kMovedAtOnce), pad.value);
-    forEachPanel(pad.shape.elements() / last.padded, last.padded, [&](Panel panel) {
-      const int64_t begin = std::clamp(last.before, panel.left, panel.right);
-      const int64_t end = std::clamp(last.before + last.length, panel.left, panel.right);
-      for (int64_t row = panel.top; row < panel.bottom;) {
+    forEachParcel(pad.shape.elements() / last.padded, last.padded, [&](Parcel parcel) {
+      const int64_t begin = std::clamp(last.before, parcel.left, parcel.right);
+      const int64_t end = std::clamp(last.before + last.length, parcel.left, parcel.right);
+      for (int64_t row = parcel.top; row < parcel.bottom;) {
         const PaddedRows run(pad.axes, row);
-        const int64_t rows = std::min(run.count, panel.bottom - row);
+        const int64_t rows = std::min(run.count, parcel.bottom - row);
         const auto write = [&](StridedRows<const T> from, int64_t left, int64_t right) {
           copyRows(from, {out + row * last.padded + left, last.padded}, rows, right - left);
         };
         const StridedRows<const T> padding{static_cast<const T*>(filler.bytes()), 0};
         if (run.isInside && begin < end) {
-          write(padding, panel.left, begin);
+          write(padding, parcel.left, begin);
           write({in + run.source * last.length + (begin - last.before), last.length}, begin, end);
-          write(padding, end, panel.right);
+          write(padding, end, parcel.right);
         } else {
-          write(padding, panel.left, panel.right);
+          write(padding, parcel.left, parcel.right);
         }
         row += rows;
       }

@@ -21,7 +21,8 @@ Step stepFor(const Instruction& instruction, const Program& program, const Buffe
   };
   const auto [a, b, c] = args;
   const Instruction& first = code[a];
-  const auto [x, y, unused] = first.args;
+  const int x = first.args[0];
+  const int y = first.args[1];
   if (op == Op::maximum && isLimit(b)) {
     if (first.op == Op::add) return {&table.idioms.sumAtLeast, {x, y, b}};
     return {&table.idioms.atLeast, {a, b, -1}};
