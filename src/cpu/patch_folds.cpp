@@ -205,6 +205,7 @@ void searchTargets(const Patches& patches, bool isFloat, const MaxSearch& search
   (isFloat ? searchFor<float>(search) : searchFor<int32_t>(search))(patches, search, begin, end);
 }
 
+/// Writes only the `owned` elements of dx.
 HWY_FLATTEN void spreadTargets(const Patches& patches, const MaxSpread& job,
                                kernel::IndexRange targets, kernel::IndexRange owned) {
   const MaxSpread arrays = job;
@@ -230,8 +231,8 @@ HWY_FLATTEN void spreadTargets(const Patches& patches, const MaxSpread& job,
         for (int64_t i = 0; i < kVectors; ++i) {
           const auto wins = hn::Eq(load<float>(arrays.x + at + i * kLanes), best[i]);
           const int64_t room = i + 1 < kVectors ? kLanes : channels - c - i * kLanes;
-          if (isOwned)
-            addWithin(hn::IfThenElseZero(wins, left[i]), arrays.dx + at + i * kLanes, room);
+          const Floats share = hn::IfThenElseZero(wins, left[i]);
+          if (isOwned) addWithin(share, arrays.dx + at + i * kLanes, room);
           left[i] = hn::IfThenZeroElse(wins, left[i]);
         }
       }
@@ -306,17 +307,21 @@ void spreadToMaxima(const kernel::Window& window, const MaxSpread& job) {
   const kernel::WindowAxis& axis = window.axes[3 - window.rank];
   const int64_t rows = window.batch * axis.input;
   const int64_t rowTargets = patches.targets() / (window.batch * axis.output);
-  // The first row of outputs whose windows start at most `reach` before a row of the input.
-  const auto firstOutput = [&](int64_t row, int64_t reach) {
-    const int64_t distance = std::max<int64_t>(row % axis.input + axis.before - reach, 0);
+  // The first row of outputs whose windows start at most `most` before a row of the input.
+  const auto firstOutput = [&](int64_t row, int64_t most) {
+    const int64_t distance = std::max<int64_t>(row % axis.input + axis.before - most, 0);
     return row / axis.input * axis.output + std::min(ceilDiv(distance, axis.stride), axis.output);
   };
   const int64_t rowLength = patches.sourcesPerImage() / axis.input * window.channels;
-  parallelFor(rows, rowLength, [&](int64_t begin, int64_t end) {
+  const int64_t reach = (axis.size - 1) * axis.dilation;
+  // A band is at least as high as a window, or many would have to visit each.
+  const int64_t band = std::min(reach + 1, axis.input);
+  parallelFor(ceilDiv(rows, band), band * rowLength, [&](int64_t firstBand, int64_t endBand) {
+    const int64_t begin = firstBand * band;
+    const int64_t end = std::min(rows, endBand * band);
     std::fill(job.dx + begin * rowLength, job.dx + end * rowLength, 0);
-    const kernel::IndexRange targets{
-        firstOutput(begin, (axis.size - 1) * axis.dilation) * rowTargets,
-        firstOutput(end - 1, -1) * rowTargets};
+    const kernel::IndexRange targets{firstOutput(begin, reach) * rowTargets,
+                                     firstOutput(end - 1, -1) * rowTargets};
     if (targets.begin >= targets.end) return;
     HWY_DYNAMIC_DISPATCH(spreadTargets)
     (patches, job, targets, {begin * rowLength, end * rowLength});

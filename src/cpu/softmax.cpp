@@ -12,10 +12,10 @@
 namespace weft::cpu {
 namespace {
 
+// Wider slabs are cut into strips, so that even one can be shared out.
 constexpr int64_t kWidestPiece = 512;
 
-/// Works on pieces that have whole columns: several small slabs, a large one, or part of a wide
-/// one.
+/// Works on pieces of whole columns: several small slabs, a large one, or a strip of a wide one.
 class SoftmaxWorker {
  public:
   /// `largest` is the largest piece, and `stride` the distance between its rows in the logits.
@@ -90,17 +90,17 @@ HostBuffer softmax(const kernel::Softmax& softmax, const Arrays& inputs) {
 
   constexpr int64_t kCostOfPower = 4;
   const int64_t weight = kCostOfPower * largest.outer * largest.rows * largest.columns;
-  parallelFor(ceilDiv(whole.outer, largest.outer) * strips, weight,
-              [&](int64_t begin, int64_t end) {
-                SoftmaxWorker worker(largest, whole.columns);
-                for (int64_t piece = begin; piece < end; ++piece) {
-                  const int64_t first = piece / strips * largest.outer;
-                  const int64_t left = piece % strips * kWidestPiece;
-                  worker.run({std::min(largest.outer, whole.outer - first), whole.rows,
-                              std::min(kWidestPiece, whole.columns - left)},
-                             in + first * slab + left, out + first * slab + left);
-                }
-              });
+  const int64_t pieces = ceilDiv(whole.outer, largest.outer) * strips;
+  parallelFor(pieces, weight, [&](int64_t begin, int64_t end) {
+    SoftmaxWorker worker(largest, whole.columns);
+    for (int64_t piece = begin; piece < end; ++piece) {
+      const int64_t first = piece / strips * largest.outer;
+      const int64_t left = piece % strips * kWidestPiece;
+      worker.run({std::min(largest.outer, whole.outer - first), whole.rows,
+                  std::min(kWidestPiece, whole.columns - left)},
+                 in + first * slab + left, out + first * slab + left);
+    }
+  });
   return result;
 }
 

@@ -107,8 +107,7 @@ struct EndlessImage {
   int64_t lead;  ///< From a pixel that is read to one that a later row will read.
 };
 
-/// About how many pixels further on `to` is stored than `from`, or 0 if they are absurdly far
-/// apart.
+/// About how many pixels after `from` the point `to` is stored, or 0 if they are very far apart.
 int64_t pixelsBetween(kernel::ImagePoint from, kernel::ImagePoint to, int64_t width) {
   const double distance = std::round(to.y - from.y) * static_cast<double>(width) + (to.x - from.x);
   return std::abs(distance) < 0x1p31 ? static_cast<int64_t>(distance) : 0;
