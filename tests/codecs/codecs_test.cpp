@@ -1,0 +1,203 @@
+// The codecs, on the files that samples.py writes.
+#include <weft/image.h>
+
+#include <filesystem>
+
+#include "support.h"
+#include "table/reference.h"
+
+namespace weft::test {
+namespace {
+
+struct Sample {
+  std::string name;  ///< Up to the first dot.
+  std::string rest;
+  std::string bytes;
+};
+
+std::string samplePath(const std::string& name) { return WEFT_SAMPLES "/" + name; }
+
+std::vector<Sample> samplesIn(const std::string& folder) {
+  std::vector<Sample> samples;
+  for (const auto& entry : std::filesystem::directory_iterator(samplePath(folder))) {
+    const std::string file = entry.path().filename();
+    const size_t dot = file.find('.');
+    if (file.ends_with(".npy")) continue;
+    samples.push_back({file.substr(0, dot), file.substr(dot + 1), readFile(entry.path())});
+  }
+  EXPECT_GT(samples.size(), 25);
+  return samples;
+}
+
+Tensor rgbaOf(const Sample& sample) { return readNpy(samplePath("good/" + sample.name + ".npy")); }
+
+Tensor channelsOf(const Tensor& rgba, int count) {
+  const Tensor chosen[] = {ints({0}), ints({0, 3}), ints({0, 1, 2}), ints({0, 1, 2, 3})};
+  return gather(rgba, chosen[count - 1], -1);
+}
+
+/// Nothing if it is refused. The copy ends where the bytes do, so a sanitizer sees any overrun.
+std::optional<Tensor> tryToDecode(std::string_view bytes, const DecodeImageOptions& options = {}) {
+  const std::vector<char> copy(bytes.begin(), bytes.end());
+  try {
+    return decodeImage({copy.data(), copy.size()}, options, "upload");
+  } catch (const Error& error) {
+    EXPECT_TRUE(std::string_view(error.what()).starts_with("upload: ")) << error.what();
+    return std::nullopt;
+  }
+}
+
+/// The libraries would print their warnings if they were let.
+class Codecs : public testing::Test {
+  void SetUp() override { testing::internal::CaptureStderr(); }
+  void TearDown() override { EXPECT_EQ(testing::internal::GetCapturedStderr(), ""); }
+};
+
+TEST_F(Codecs, EveryKindOfFileDecodesToEachNumberOfChannels) {
+  for (const Sample& sample : samplesIn("good")) {
+    SCOPED_TRACE(sample.name);
+    const Tensor rgba = rgbaOf(sample);
+    EXPECT_SAME(decodeImage(sample.bytes), channelsOf(rgba, std::stoi(sample.rest)));
+    EXPECT_SAME(decodeImage(sample.bytes, {.channels = 3}), channelsOf(rgba, 3));
+    EXPECT_SAME(decodeImage(sample.bytes, {.channels = 4}), rgba);
+
+    // libpng rounds down, and mixes 16 bits before it drops the lower 8.
+    const Tensor luma = sum(rgba * tensor({0.299, 0.587, 0.114, 0}), -1, true);
+    const Tensor grey = decodeImage(sample.bytes, {.channels = 1});
+    ASSERT_EQ(grey.shape(), luma.shape());
+    EXPECT_LE(max(abs(grey - luma)).item<double>(), sample.rest.ends_with("png") ? 1.01 : 0.75);
+  }
+}
+
+TEST_F(Codecs, AnAnimationMayGiveOnlyItsFirstFrame) {
+  for (const Sample& sample : samplesIn("good")) {
+    const Tensor all = rgbaOf(sample);
+    EXPECT_SAME(decodeImage(sample.bytes, {.channels = 4, .expandAnimations = false}),
+                all.rank() == 4 ? unstack(all)[0] : all)
+        << sample.name;
+  }
+}
+
+TEST_F(Codecs, BadFilesAreRefusedBeforeMemoryIsTaken) {
+  for (const Sample& sample : samplesIn("bad")) {
+    const int64_t before = memory().numBytesCached;
+    EXPECT_REFUSED(decodeImage(sample.bytes, "upload"), "upload: ", sample.name) << sample.rest;
+    EXPECT_LE(memory().numBytesCached, before) << sample.name << sample.rest;
+  }
+}
+
+TEST_F(Codecs, AFileThatIsCutShortIsRefusedUnlessItsPixelsAreWhole) {
+  for (const Sample& sample : samplesIn("good")) {
+    const Tensor whole = decodeImage(sample.bytes);
+    for (size_t cut = 1; cut <= sample.bytes.size(); cut += 1 + cut / 20) {
+      for (const size_t length : {cut - 1, sample.bytes.size() - cut}) {
+        const std::optional<Tensor> image = tryToDecode(sample.bytes.substr(0, length));
+        if (image) {
+          EXPECT_SAME(*image, whole) << sample.name << " at " << length;
+        }
+      }
+    }
+  }
+}
+
+TEST_F(Codecs, ChangedBytesGiveAnImageOrAnError) {
+  for (const Sample& sample : samplesIn("good")) {
+    Random random(sample.bytes.size());
+    for (int round = 0; round < 150; ++round) {
+      std::string bytes = sample.bytes;
+      // Headers steer the most code.
+      const int64_t reach = std::min<int64_t>(std::ssize(bytes), round % 2 == 0 ? 70 : INT_MAX);
+      do {
+        bytes[random.between(0, reach - 1)] =
+            static_cast<char>(random.between(0, random.oneIn(2) ? 255 : 8));
+      } while (random.oneIn(2));
+      const int channels = std::array{0, 1, 3, 4}[random.between(0, 3)];
+      const auto image =
+          tryToDecode(bytes, {.channels = channels, .tryRecoverTruncated = random.oneIn(4)});
+      if (image && image->size() < 10000) {
+        const auto [least, most] = std::ranges::minmax(image->data<int32_t>());
+        EXPECT_TRUE(least >= 0 && most <= 255) << sample.name << " in round " << round;
+      }
+    }
+  }
+}
+
+TEST_F(Codecs, JpegOptionsDoWhatPillowsDo) {
+  const std::string bytes = readFile(samplePath("options/photo.jpg"));
+  for (const int ratio : {2, 4, 8}) {
+    EXPECT_SAME(decodeImage(bytes, {.ratio = ratio}),
+                readNpy(samplePath("options/ratio-" + std::to_string(ratio) + ".npy")));
+  }
+  EXPECT_SAME(decodeImage(bytes, {.fancyUpscaling = false, .fastDct = true}),
+              readNpy(samplePath("options/draft.npy")));
+  EXPECT_REFUSED(decodeImage(bytes, {.channels = 2}), "channels must be 0, 1, 3 or 4, but is 2");
+  EXPECT_REFUSED(decodeImage(bytes, {.ratio = 3}), "ratio must be 1, 2, 4 or 8, but is 3");
+  EXPECT_REFUSED(decodeImage(bytes, {.acceptableFraction = kNaN}), "must be from 0 to 1");
+}
+
+TEST_F(Codecs, PartOfAJpegMayBeAccepted) {
+  const std::string bytes = readFile(samplePath("options/photo.jpg"));
+  const std::string part = bytes.substr(0, bytes.size() * 3 / 4);
+  const auto top = [](const Tensor& image) { return slice(image, {0}, {30}); };
+  const auto bottom = [](const Tensor& image) { return slice(image, {79}, {1}); };
+  EXPECT_REFUSED(decodeImage(part, {.acceptableFraction = 0.9}), "the file is cut short");
+  for (const auto& [options, filler] : {std::pair{DecodeImageOptions{.acceptableFraction = 0.3}, 0},
+                                        {{.tryRecoverTruncated = true}, 128}}) {
+    const Tensor image = decodeImage(part, options);
+    EXPECT_SAME(top(image), top(readNpy(samplePath("options/accurate.npy"))));
+    EXPECT_SAME(bottom(image), fill({1, 64, 3}, filler, DType::int32));
+  }
+}
+
+TEST_F(Codecs, JpegsAreTheBytesThatPillowWrites) {
+  const Tensor photo = readImage(samplePath("options/photo.png"));
+  EXPECT_EQ(encodeJpeg(photo), readFile(samplePath("options/usual.jpg")));
+  EXPECT_EQ(encodeJpeg(unstack(photo, 2)[0]), readFile(samplePath("options/grey.jpg")));
+  EXPECT_EQ(encodeJpeg(photo, {.progressive = true}),
+            readFile(samplePath("options/progressive.jpg")));
+  const EncodeJpegOptions small{.quality = 30,
+                                .optimizeSize = true,
+                                .chromaDownsampling = false,
+                                .xDensity = 72,
+                                .yDensity = 96};
+  EXPECT_EQ(encodeJpeg(photo, small), readFile(samplePath("options/small.jpg")));
+}
+
+TEST_F(Codecs, APngKeepsItsPixelsAtEveryLevel) {
+  for (int channels = 1; channels <= 4; ++channels) {
+    const Tensor image = randomUniform({30, 40, channels}, 0, 4, DType::int32, 1);
+    for (const int level : {-1, 0, 9}) EXPECT_SAME(decodeImage(encodePng(image, level)), image);
+    EXPECT_GT(std::ssize(encodePng(image, 0)), image.size());
+    EXPECT_LT(std::ssize(encodePng(image, 9)), image.size() * 2 / 3);
+  }
+  const Tensor wide = zeros({1, 1000001, 1}, DType::int32);
+  EXPECT_EQ(decodeImage(encodePng(wide)).shape(), wide.shape());
+}
+
+TEST_F(Codecs, ValuesAreRoundedAndHeldInRange) {
+  const auto written = [](const Tensor& row) {
+    return squeeze(decodeImage(encodePng(expandDims(row))));
+  };
+  EXPECT_SAME(written({-kInf, -1, 0.5, 1.5, 254.6, 1e20}), ints({0, 0, 0, 2, 255, 255}));
+  EXPECT_SAME(written(ints({-1, 7, 256})), ints({0, 7, 255}));
+  EXPECT_SAME(written(tensor({0, 1}) > 0), ints({0, 255}));
+}
+
+TEST_F(Codecs, WhatCannotBeEncodedIsRefused) {
+  const Tensor dot = zeros({1, 1, 3});
+  EXPECT_REFUSED(encodePng(dot, 10), "compression must be from -1 to 9");
+  EXPECT_REFUSED(encodePng(zeros({1, 1, 5})), "the shape is [1,1,5]");
+  EXPECT_REFUSED(encodePng(zeros({0, 1})), "the shape is [0,1]");
+  EXPECT_REFUSED(encodeJpeg(zeros({1, 1, 4})), "a JPEG has 1 or 3 channels");
+  EXPECT_REFUSED(encodeJpeg(zeros({1, 65501})), "65500");
+  EXPECT_REFUSED(encodeJpeg(tensor({{1}, {kNaN}})), "encodeJpeg: the image holds NaN");
+  EXPECT_REFUSED(encodeJpeg(complex(dot, dot)), "must be real");
+  EXPECT_REFUSED(encodeJpeg(dot, {.quality = 101}), "quality must be from 0 to 100");
+  EXPECT_REFUSED(encodeJpeg(dot, {.densityUnit = "mm"}), "'in' or 'cm'");
+  EXPECT_REFUSED(encodeJpeg(dot, {.yDensity = 65536}), "a density must be from 1 to 65535");
+  EXPECT_REFUSED(encodeJpeg(dot, {.xmpMetadata = std::string(65505, 'x')}), "limit of 65504");
+  EXPECT_GT(encodeJpeg(dot, {.xmpMetadata = std::string(65504, 'x')}).size(), 65504);
+}
+
+}  // namespace
+}  // namespace weft::test
