@@ -3,11 +3,9 @@
 import json
 import os
 import re
-import struct
 import subprocess
 import tempfile
 import unittest
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +13,6 @@ from PIL import Image
 
 BUILD = Path(os.environ["WEFT_BUILD"])
 CAT = Path(__file__).resolve().parent.parent / "examples/data/cat.png"
-
-
-def png(width, height, depth, colour, rows, interlace=0):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    header = struct.pack(">IIBBBBB", width, height, depth, colour, 0, 0, interlace)
-    data = zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows))
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", data) + chunk(b"IEND", b"")
 
 
 class Command(unittest.TestCase):
@@ -157,6 +146,8 @@ class Command(unittest.TestCase):
             ("a.jpg", "RGB", "RGB", {"progressive": True}),
             ("a.jpg", "L", "L", {}),
             ("a.jpg", "CMYK", "RGB", {}),
+            ("a.webp", "RGB", "RGB", {}),
+            ("a.bmp", "P", "RGB", {}),
             ("really a JPEG.PNG", "RGB", "RGB", {"format": "JPEG"}),
         ]:
             with self.subTest(name=name, mode=mode, **options):
@@ -165,22 +156,19 @@ class Command(unittest.TestCase):
                     expected = np.atleast_3d(saved.convert(shown))
                 self.check(["a", f"a={name}"], expected, np.int32, 1 if mode == "CMYK" else 0)
 
-    def test_deep_and_interlaced_png(self):
-        pixels = np.array(self.photo)
-        Path("a.png").write_bytes(png(45, 31, 16, 2, (pixels.astype(int) * 257).astype(">u2")))
-        self.check(["a", "a=a.png"], pixels, np.int32)
-        passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
-        rows = [row for y, x, dy, dx in passes for row in pixels[y::dy, x::dx]]
-        Path("a.png").write_bytes(png(45, 31, 8, 2, rows, interlace=1))
-        self.check(["a", "a=a.png"], pixels, np.int32)
+    def test_channels_and_frames(self):
+        self.photo.save("a.bmp")
+        self.check(["a", "a=a.bmp", "--channels", "1"], np.atleast_3d(self.photo.convert("L")), np.int32)
+        self.refuses(["a", "a=a.bmp", "--channels", "2"], "a.bmp: channels must be 0, 1, 3 or 4")
+        frames = [self.photo.quantize(), self.photo.quantize().rotate(180)]
+        frames[0].save("a.gif", save_all=True, append_images=frames[1:])
+        self.check(["a", "a=a.gif"], np.stack([frame.convert("RGB") for frame in frames]), np.int32)
 
     def test_bad_images(self):
-        for name in ("a.png", "a.jpg"):
+        for name in ("a.png", "a.jpg", "a.gif", "a.webp", "a.bmp"):
             self.photo.save(name)
             Path(name).write_bytes(Path(name).read_bytes()[:-100])
             self.refuses(["a", f"a={name}"], "is damaged")
-        Path("a.png").write_bytes(png(500000, 500000, 8, 2, []))
-        self.refuses(["a", "a=a.png"], "500000 x 500000 pixels are past the limit")
         self.photo.save("a.tiff")
         self.refuses(["a", "a=a.tiff"], "it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file")
 
@@ -192,6 +180,13 @@ class Command(unittest.TestCase):
         self.refuses(["[[NaN]]"], "the image holds NaN", "out.png")
         self.refuses(["[1, 2]"], "the shape is [2]", "out.png")
         self.assertEqual(Path("out.png").read_bytes(), kept)
+
+    def test_writes_jpeg(self):
+        self.photo.save("a.png")
+        self.photo.save("expected.jpg", quality=60, dpi=(300, 300))
+        self.weft("eval", "a", "a=a.png", "--quality", "60", "-o", "out.JPG", check=True)
+        self.assertEqual(Path("out.JPG").read_bytes(), Path("expected.jpg").read_bytes())
+        self.refuses(["a", "a=a.png", "--channels", "4"], "a JPEG has 1 or 3 channels", "out.jpeg")
 
     def test_error_between_images_and_its_gradient(self):
         self.photo.save("one.png")

@@ -13,10 +13,11 @@ inline constexpr int64_t kMaxFrames = 10000;
 
 /// How to decode an image. Those from `ratio` on bear only on a JPEG.
 struct DecodeImageOptions {
-  int channels = 0;              ///< 1 for grey, 3 for RGB, 4 for RGBA, or 0 for the file's own.
-  bool expandAnimations = true;  ///< If false, only the first frame, with no axis for frames.
-  int ratio = 1;                 ///< Shrinks each side by 1, 2, 4 or 8, which saves time.
-  bool fancyUpscaling = true;    ///< Interpolates colour that is stored at a lower resolution.
+  int channels = 0;                ///< 1 for grey, 3 for RGB, 4 for RGBA, or 0 for the file's own.
+  bool expandAnimations = true;    ///< If false, only the first frame, with no axis for frames.
+  int64_t maxPixels = kMaxPixels;  ///< A lower limit, for files from strangers.
+  int ratio = 1;                   ///< Shrinks each side by 1, 2, 4 or 8, which saves time.
+  bool fancyUpscaling = true;      ///< Interpolates colour that is stored at a lower resolution.
   bool tryRecoverTruncated = false;  ///< Makes up the pixels that are missing or damaged.
   double acceptableFraction = 1;     ///< The share of rows that must be whole. The rest are black.
   bool fastDct = false;              ///< TensorFlow's default, which is a few levels less exact.

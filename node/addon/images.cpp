@@ -51,6 +51,7 @@ napi_value decodeAnyImage(const Call& call) {
   DecodeImageOptions options;
   arguments.read("channels", options.channels);
   arguments.read("expandAnimations", options.expandAnimations);
+  arguments.read("maxPixels", options.maxPixels);
   arguments.read("ratio", options.ratio);
   arguments.read("fancyUpscaling", options.fancyUpscaling);
   arguments.read("tryRecoverTruncated", options.tryRecoverTruncated);

@@ -4,6 +4,7 @@ import {types} from 'node:util';
 import {
   backend,
   engine,
+  env,
   Tensor,
   tensor,
   type Tensor3D,
@@ -17,18 +18,30 @@ import {WeftBackend} from './weft_backend';
 /** Fields of the structs in <weft/image.h>. The addon checks them. */
 type Options = Record<string, boolean | number | string>;
 
+interface Decoded {
+  handle: Handle;
+  shape: number[];
+}
+
 interface Codecs {
   /** Errors name `caller`. */
-  decodeImage(file: Uint8Array, options: Options, caller: string): {handle: Handle; shape: number[]};
+  decodeImage(contents: Uint8Array, options: Options, caller: string): Decoded;
   encodeJpeg(image: Handle, shape: number[], options: Options): Uint8Array;
   encodePng(image: Handle, shape: number[], options: Options): Uint8Array;
 }
 const codecs = addon as typeof addon & Codecs;
 
+// A server can lower this, since a valid file of a few dozen bytes may hold that many pixels.
+env().registerFlag('WEFT_MAX_PIXELS', () => 2 ** 27);
+
 function checkChoice(caller: string, name: string, value: unknown, ...choices: string[]): void {
   if (choices.includes(value as string)) return;
   const listed = choices.map((choice) => `'${choice}'`).join(' or ');
   throw new Error(`${caller}: ${name} must be ${listed}, but is '${String(value)}'`);
+}
+
+function isGif(contents: unknown): boolean {
+  return types.isUint8Array(contents) && String.fromCharCode(...contents.subarray(0, 3)) === 'GIF';
 }
 
 /** A still image gains an axis for its one frame if `hasFrames`. */
@@ -37,7 +50,8 @@ function decode(caller: string, contents: Uint8Array, options: Options, hasFrame
     throw new Error(`${caller}: the contents must be a Uint8Array or a Buffer`);
   }
   const current = backend();
-  const {handle, shape} = codecs.decodeImage(contents, {fastDct: true, ...options}, caller);
+  const defaults = {fastDct: true, maxPixels: env().getNumber('WEFT_MAX_PIXELS')};
+  const {handle, shape} = codecs.decodeImage(contents, {...defaults, ...options}, caller);
   if (hasFrames && shape.length === 3) shape.unshift(1);
   if (current instanceof WeftBackend) {
     return engine().makeTensorFromTensorInfo(current.adopt(handle, shape, 'int32'), current);
@@ -80,8 +94,7 @@ export function decodeImage(
   expandAnimations = true,
 ): Tensor3D | Tensor4D {
   checkChoice('decodeImage', 'dtype', dtype, 'int32');
-  const isGif = types.isUint8Array(contents) && String.fromCharCode(...contents.subarray(0, 3)) === 'GIF';
-  const options = {channels: isGif ? 3 : channels, expandAnimations};
+  const options = {channels: isGif(contents) ? 3 : channels, expandAnimations};
   return decode('decodeImage', contents, options) as Tensor3D | Tensor4D;
 }
 
@@ -143,7 +156,7 @@ export function decodeWebp(
 }
 
 /**
- * A JPEG of an image with 1 or 3 channels. Values lose their fractions, and are held within 0 to 255.
+ * A JPEG of an image with 1 or 3 channels. Values are rounded down, and held within 0 to 255.
  * @param format Insists on 1 channel or on 3, unless it is ''.
  * @param quality From 0 to 100.
  * @param progressive Orders the file from coarse to fine.
@@ -165,7 +178,8 @@ export async function encodeJpeg(
   xmpMetadata = '',
 ): Promise<Uint8Array> {
   checkChoice('encodeJpeg', 'format', format, '', 'grayscale', 'rgb');
-  if (format !== '' && image instanceof Tensor && (image.shape[2] ?? 1) !== (format === 'rgb' ? 3 : 1)) {
+  const channels = format === 'rgb' ? 3 : 1;
+  if (format !== '' && image instanceof Tensor && (image.shape[2] ?? 1) !== channels) {
     throw new Error(`encodeJpeg: format '${format}' doesn't suit shape [${image.shape.join()}]`);
   }
   return encode('encodeJpeg', image, {

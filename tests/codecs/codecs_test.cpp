@@ -78,6 +78,21 @@ TEST_F(Codecs, AnAnimationMayGiveOnlyItsFirstFrame) {
   }
 }
 
+TEST_F(Codecs, ALowerLimitCountsEveryFrame) {
+  for (const Sample& sample : samplesIn("good")) {
+    const int64_t pixels = rgbaOf(sample).size() / 4;
+    EXPECT_TRUE(tryToDecode(sample.bytes, {.maxPixels = pixels})) << sample.name;
+    EXPECT_REFUSED(decodeImage(sample.bytes, {.maxPixels = pixels - 1}), "past the limit")
+        << sample.name;
+  }
+}
+
+TEST_F(Codecs, GreyIsMixedInLinearLightIfAPngStatesItsGamma) {
+  const Tensor grey = readImage(samplePath("options/primaries.png"), {.channels = 1});
+  const Tensor expected = 255 * pow(tensor({0.299, 0.587, 0.114}, {1, 3, 1}), 1 / 2.2);
+  EXPECT_LE(max(abs(grey - expected)).item<double>(), 1);
+}
+
 TEST_F(Codecs, BadFilesAreRefusedBeforeMemoryIsTaken) {
   for (const Sample& sample : samplesIn("bad")) {
     const int64_t before = memory().numBytesCached;
@@ -112,9 +127,10 @@ TEST_F(Codecs, ChangedBytesGiveAnImageOrAnError) {
             static_cast<char>(random.between(0, random.oneIn(2) ? 255 : 8));
       } while (random.oneIn(2));
       const int channels = std::array{0, 1, 3, 4}[random.between(0, 3)];
-      const auto image =
-          tryToDecode(bytes, {.channels = channels, .tryRecoverTruncated = random.oneIn(4)});
-      if (image && image->size() < 10000) {
+      const auto image = tryToDecode(
+          bytes,
+          {.channels = channels, .maxPixels = 10000, .tryRecoverTruncated = random.oneIn(4)});
+      if (image) {
         const auto [least, most] = std::ranges::minmax(image->data<int32_t>());
         EXPECT_TRUE(least >= 0 && most <= 255) << sample.name << " in round " << round;
       }
@@ -131,6 +147,7 @@ TEST_F(Codecs, JpegOptionsDoWhatPillowsDo) {
   EXPECT_SAME(decodeImage(bytes, {.fancyUpscaling = false, .fastDct = true}),
               readNpy(samplePath("options/draft.npy")));
   EXPECT_REFUSED(decodeImage(bytes, {.channels = 2}), "channels must be 0, 1, 3 or 4, but is 2");
+  EXPECT_REFUSED(decodeImage(bytes, {.maxPixels = kMaxPixels + 1}), "maxPixels must be from 1 to");
   EXPECT_REFUSED(decodeImage(bytes, {.ratio = 3}), "ratio must be 1, 2, 4 or 8, but is 3");
   EXPECT_REFUSED(decodeImage(bytes, {.acceptableFraction = kNaN}), "must be from 0 to 1");
 }

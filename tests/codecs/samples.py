@@ -236,6 +236,7 @@ def options():
     photo = CAT.resize((64, 80))
     data = saved(photo, "jpeg")
     write("options/photo.png", saved(photo, "png"))
+    write("options/primaries.png", png(255 * np.eye(3, dtype=int)[None], 8, 2, gAMA=struct.pack(">I", 45455)))
     write("options/photo.jpg", data)
     write("options/accurate.npy", opened(data))
     for ratio in (2, 4, 8):

@@ -31,6 +31,9 @@ void checkDecodeOptions(const DecodeImageOptions& options, std::string_view sour
   if (options.channels < 0 || options.channels == 2 || options.channels > 4) {
     fail(source, "channels must be 0, 1, 3 or 4, but is {}", options.channels);
   }
+  if (options.maxPixels < 1 || options.maxPixels > kMaxPixels) {
+    fail(source, "maxPixels must be from 1 to {}, but is {}", kMaxPixels, options.maxPixels);
+  }
   if (options.ratio != 1 && options.ratio != 2 && options.ratio != 4 && options.ratio != 8) {
     fail(source, "ratio must be 1, 2, 4 or 8, but is {}", options.ratio);
   }
@@ -59,13 +62,13 @@ void image::Encoded::failUnsupported(std::string_view cause) const {
 
 void image::Encoded::checkSize(int64_t height, int64_t width, int64_t frames) const {
   if (height <= 0 || width <= 0 || frames <= 0) failDamaged("it has no pixels");
-  if (height > kMaxPixels / width) {
-    fail(source, "{} x {} pixels are past the limit of {}", width, height, kMaxPixels);
+  if (height > options.maxPixels / width) {
+    fail(source, "{} x {} pixels are past the limit of {}", width, height, options.maxPixels);
   }
   if (frames > kMaxFrames) fail(source, "{} frames are past the limit of {}", frames, kMaxFrames);
-  if (frames * height * width > kMaxPixels) {
+  if (frames * height * width > options.maxPixels) {
     fail(source, "{} frames of {} x {} pixels are past the limit of {} pixels", frames, width,
-         height, kMaxPixels);
+         height, options.maxPixels);
   }
 }
 

@@ -136,8 +136,9 @@ GifExtent measureGif(const Encoded& file) {
     stream.skipPixels();
   }
   file.checkSize(extent.height, extent.width, extent.frames);
-  if (stored > kMaxPixels) {
-    fail(file.source, "the frames' {} pixels are past the limit of {}", stored, kMaxPixels);
+  if (stored > file.options.maxPixels) {
+    fail(file.source, "the frames' {} pixels are past the limit of {}", stored,
+         file.options.maxPixels);
   }
   return extent;
 }

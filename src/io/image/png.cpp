@@ -86,12 +86,12 @@ class PngReader : Libpng {
   void readHeader() {
     start(png_create_read_struct);
     png_set_read_fn(png, this, onRead);
-    // Text and profiles are skipped unread, since they can inflate a thousandfold. Grey needs the
-    // colour space: as in TensorFlow, it is mixed in linear light if the file says how.
+    // Text and profiles are skipped unread, since they can inflate a thousandfold. As in
+    // TensorFlow, grey is mixed in linear light if the file states its gamma.
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     if (file_.options.channels == 1) {
-      constexpr png_byte kColourSpace[] = "gAMA\0sRGB\0iCCP";
-      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, kColourSpace, 3);
+      constexpr png_byte kGammaChunks[] = "gAMA\0sRGB";
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, kGammaChunks, 2);
     }
     png_read_info(png, info);
   }

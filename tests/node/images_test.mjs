@@ -1,0 +1,120 @@
+// The arguments and results of tf.node's image functions. tests/codecs tests the formats.
+import assert from 'node:assert/strict';
+import {afterEach, test} from 'node:test';
+import tf from 'weft-node';
+import {imageSamples} from './image_samples.mjs';
+
+const {decodeBmp, decodeGif, decodeImage, decodeJpeg, decodePng, decodeWebp} = tf.node;
+const {encodeJpeg, encodePng} = tf.node;
+const files = imageSamples();
+const JPEG = files['options/photo.jpg'];
+const PNG = files['options/photo.png'];
+const GIF = files['good/animated-gif.3.gif'];
+const WEBP = files['good/animated-webp.4.webp'];
+
+tf.enableProdMode();
+afterEach(() => tf.setBackend('tensorflow'));
+
+function assertPixels(image, npy) {
+  const file = files[npy];
+  const start = file.indexOf('\n') + 1;
+  const shape = /\((.*)\)/.exec(file.toString('latin1', 10, start))[1].split(',').map(Number);
+  assert.deepEqual([image.dtype, image.shape], ['int32', shape]);
+  assert.deepEqual(image.dataSync(), new Int32Array(new Uint8Array(file.subarray(start)).buffer));
+}
+
+for (const backend of ['tensorflow', 'cpu']) {
+  test(`each format decodes, and images encode, on ${backend}`, async () => {
+    await tf.setBackend(backend);
+    assertPixels(decodePng(files['good/4x16-bits-png.4.png']), 'good/4x16-bits-png.npy');
+    assertPixels(decodeBmp(files['good/runs-8-bmp.3.bmp'], 4), 'good/runs-8-bmp.npy');
+    assertPixels(decodeWebp(WEBP), 'good/animated-webp.npy');
+    assertPixels(decodeGif(GIF).pad([[0, 0], [0, 0], [0, 0], [0, 1]], 255), 'good/animated-gif.npy');
+    const photo = decodeImage(PNG);
+    assert.deepEqual(Buffer.from(await encodeJpeg(photo)), files['options/usual.jpg']);
+    assert.deepEqual(decodePng(await encodePng(photo)).dataSync(), photo.dataSync());
+  });
+
+  test(`nothing is left behind on ${backend}`, async () => {
+    const weft = tf.findBackend('tensorflow');
+    await tf.setBackend(backend);
+    const counts = () => [tf.memory().numTensors, weft.memory().numBytesStored];
+    const before = counts();
+    const image = tf.tidy(() => [decodeImage(GIF), decodeImage(PNG)][1]);
+    await assert.rejects(encodePng(image, 10));
+    const encoded = encodePng(image);
+    image.dispose();
+    await encoded;
+    assert.deepEqual(counts(), before);
+  });
+}
+
+test('the contents decide the format, and the function the rank', () => {
+  for (const [image, shape] of [
+    [decodeImage(JPEG, 1), [80, 64, 1]],
+    [decodeImage(GIF, 4), [3, 19, 13, 3]],
+    [decodeImage(GIF, 0, 'int32', false), [19, 13, 3]],
+    [decodeImage(files['good/still-gif.3.gif']), [1, 19, 13, 3]],
+    [decodeImage(WEBP, 3), [3, 19, 13, 3]],
+    [decodeWebp(WEBP, 0, 'int32', false), [19, 13, 4]],
+    [decodeWebp(files['good/lossy-colour-webp.3.webp']), [19, 13, 3]],
+    [decodeJpeg(PNG), [80, 64, 3]],
+    [decodePng(GIF), [19, 13, 3]],
+    [decodeGif(JPEG), [1, 80, 64, 3]],
+    [decodePng(new Uint8Array([0, ...PNG]).subarray(1)), [80, 64, 3]],
+  ]) {
+    assert.deepEqual(image.shape, shape);
+  }
+});
+
+test("decodeJpeg's arguments take effect, and the fast DCT is the default", () => {
+  assertPixels(decodeJpeg(JPEG, 3, 4, true, false, 1, 'INTEGER_ACCURATE'), 'options/ratio-4.npy');
+  assertPixels(decodeJpeg(JPEG, 0, 1, true, false, 1, 'INTEGER_ACCURATE'), 'options/accurate.npy');
+  assertPixels(decodeJpeg(JPEG, 0, 1, false), 'options/draft.npy');
+  const fast = decodeJpeg(JPEG, 0, 1, true, false, 1, 'INTEGER_FAST');
+  assert.deepEqual(decodeImage(JPEG).dataSync(), fast.dataSync());
+  const part = JPEG.subarray(0, -300);
+  assert.throws(() => decodeJpeg(part), /^Error: decodeJpeg: the JPEG is damaged: the file is cut/);
+  assert.equal(decodeJpeg(part, 0, 1, true, true).dataSync().at(-1), 128);
+  assert.equal(decodeJpeg(part, 0, 1, true, false, 0.3).dataSync().at(-1), 0);
+});
+
+test("the encoders' arguments take effect", async () => {
+  const photo = decodePng(PNG);
+  const jpeg = async (...args) => Buffer.from(await encodeJpeg(photo, ...args));
+  assert.deepEqual(await jpeg('rgb', 95, true), files['options/progressive.jpg']);
+  assert.deepEqual(await jpeg('', 30, false, true, false, 'in', 72, 96), files['options/small.jpg']);
+  const tagged = await jpeg('', 95, false, false, true, 'cm', 1, 2, '<é/>');
+  assert.ok(tagged.includes('JFIF\0\x01\x01\x02\0\x01\0\x02'));
+  assert.ok(tagged.includes('http://ns.adobe.com/xap/1.0/\0<é/>'));
+  assert.ok((await encodePng(photo, 0)).length > photo.size);
+  assert.deepEqual(await encodePng(photo), await encodePng(photo, 1));
+  const floats = await encodePng(tf.tensor3d([-3, 1.9, 254.9, 300], [1, 4, 1]));
+  assert.deepEqual([...decodePng(floats).dataSync()], [0, 1, 254, 255]);
+});
+
+test('bad files and arguments are errors that name the cause', async () => {
+  const bad = Object.keys(files).filter((name) => name.startsWith('bad/'));
+  assert.ok(bad.length > 25);
+  for (const name of bad) {
+    assert.throws(() => decodeImage(files[name]), new RegExp(name.split(/[/.]/)[1]));
+  }
+  assert.throws(() => decodeImage(new Uint8Array()), /decodeImage: the file is empty/);
+  assert.throws(() => decodeImage('cat.png'), /must be a Uint8Array or a Buffer/);
+  assert.throws(() => decodeImage(PNG, 0, 'float32'), /dtype must be 'int32', but is 'float32'/);
+  assert.throws(() => decodePng(PNG, '3'), /decodePng: channels must be a number/);
+  assert.throws(() => decodePng(PNG, 2 ** 32 + 3), /channels must be a whole number/);
+  assert.throws(() => decodeJpeg(JPEG, 0, 1, 'no'), /fancyUpscaling must be true or false/);
+  assert.throws(() => decodeJpeg(JPEG, 0, 1, true, false, 1, 'FLOAT'), /dctMethod must be/);
+  await assert.rejects(encodeJpeg(decodePng(PNG), 'grayscale'), /doesn't suit shape \[80,64,3\]/);
+  await assert.rejects(encodeJpeg([[[1]]]), /encodeJpeg: the image must be a tensor/);
+  await assert.rejects(encodePng(decodeGif(GIF)), /the shape is \[3,19,13,3\]/);
+  await assert.rejects(encodePng(tf.tensor3d([[['a']]])), /must be real, but is string/);
+});
+
+test('a flag lowers the limit', (t) => {
+  const usual = tf.env().get('WEFT_MAX_PIXELS');
+  t.after(() => tf.env().set('WEFT_MAX_PIXELS', usual));
+  tf.env().set('WEFT_MAX_PIXELS', 5000);
+  assert.throws(() => decodeImage(PNG), /64 x 80 pixels are past the limit of 5000/);
+});
