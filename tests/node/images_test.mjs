@@ -29,7 +29,8 @@ for (const backend of ['tensorflow', 'cpu']) {
     assertPixels(decodePng(files['good/4x16-bits-png.4.png']), 'good/4x16-bits-png.npy');
     assertPixels(decodeBmp(files['good/runs-8-bmp.3.bmp'], 4), 'good/runs-8-bmp.npy');
     assertPixels(decodeWebp(WEBP), 'good/animated-webp.npy');
-    assertPixels(decodeGif(GIF).pad([[0, 0], [0, 0], [0, 0], [0, 1]], 255), 'good/animated-gif.npy');
+    const opaque = tf.fill([3, 19, 13, 1], 255, 'int32');
+    assertPixels(decodeGif(GIF).concat(opaque, 3), 'good/animated-gif.npy');
     const photo = decodeImage(PNG);
     assert.deepEqual(Buffer.from(await encodeJpeg(photo)), files['options/usual.jpg']);
     assert.deepEqual(decodePng(await encodePng(photo)).dataSync(), photo.dataSync());
@@ -83,7 +84,8 @@ test("the encoders' arguments take effect", async () => {
   const photo = decodePng(PNG);
   const jpeg = async (...args) => Buffer.from(await encodeJpeg(photo, ...args));
   assert.deepEqual(await jpeg('rgb', 95, true), files['options/progressive.jpg']);
-  assert.deepEqual(await jpeg('', 30, false, true, false, 'in', 72, 96), files['options/small.jpg']);
+  const small = await jpeg('', 30, false, true, false, 'in', 72, 96);
+  assert.deepEqual(small, files['options/small.jpg']);
   const tagged = await jpeg('', 95, false, false, true, 'cm', 1, 2, '<é/>');
   assert.ok(tagged.includes('JFIF\0\x01\x01\x02\0\x01\0\x02'));
   assert.ok(tagged.includes('http://ns.adobe.com/xap/1.0/\0<é/>'));

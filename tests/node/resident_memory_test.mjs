@@ -3,8 +3,8 @@ import {execFileSync} from 'node:child_process';
 import {test} from 'node:test';
 import {ROOT} from './script.mjs';
 
-/** About 300 bytes a round, which is a tenth of one image. */
-const SLACK = 3 * 2 ** 20;
+/** About 200 bytes a round. An image takes 3,000. */
+const SLACK = 2 ** 21;
 
 test('resident memory is flat over 10,000 rounds of decode and predict', (t) => {
   // Otherwise V8's young generation, and the memory of its helper threads, grow for a long while.

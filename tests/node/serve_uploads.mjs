@@ -34,7 +34,8 @@ function serve(rounds, onImage = () => {}) {
 
 /** Less the empty part of V8's heap, which swells and shrinks by megabytes as V8 sees fit. */
 function resident() {
-  globalThis.gc();
+  // One collection leaves pages that V8 no longer counts, but has yet to give back.
+  for (let i = 0; i < 3; i++) globalThis.gc();
   const heap = v8.getHeapStatistics();
   return process.memoryUsage.rss() - (heap.total_physical_size - heap.used_heap_size);
 }

@@ -230,6 +230,13 @@ Tensor decodeMaskedBmp(const Encoded& file, const BmpHeader& header, const BmpRo
   for (int64_t y = 0; y < header.height && a != 0 && !hasAlpha; ++y) {
     for (int64_t x = 0; x < header.width; ++x) hasAlpha |= (pixelAt(stored[y], x) & a) != 0;
   }
+  // Nearly every file of 32 bits has these masks, which need no arithmetic.
+  if (Bytes == 4 && r == 0xFF0000 && g == 0xFF00 && b == 0xFF && (a == 0xFF000000 || a == 0)) {
+    return convertBmp<4>(file, header, stored, 4, [=](const uint8_t* row, int64_t x, uint8_t* out) {
+      std::reverse_copy(row + 4 * x, row + 4 * x + 3, out);
+      out[3] = hasAlpha ? row[4 * x + 3] : 255;
+    });
+  }
   const std::array masks{BmpMask(r), BmpMask(g), BmpMask(b), BmpMask(a)};
   return convertBmp<4>(file, header, stored, Bytes == 4 || hasAlpha ? 4 : 3,
                        [=](const uint8_t* row, int64_t x, uint8_t* out) {
