@@ -53,7 +53,7 @@ node_modules: package-lock.json
 	@scripts/packages.sh node
 	npm ci --no-audit --no-fund
 
-tests/models/node_modules: tests/models/package-lock.json | node_modules
+tests/models/node_modules: tests/models/package-lock.json | node
 	cd tests/models && npm ci --no-audit --no-fund
 
 bench: node tests/models/node_modules

@@ -43,7 +43,7 @@ export const MODELS = {
   'faceres-deep': [FACE, BYTES],
   'gear': [FACE, UNIT],
   'gender': [FACE, SIGNED],
-  'gender-ssrnet-imdb': [FACE, SIGNED],
+  'gender-ssrnet-imdb': [BODY, BYTES],
   'handdetect': [HAND, SIGNED],
   'handlandmark-full': [HAND, UNIT],
   'handlandmark-lite': [HAND, UNIT],
@@ -67,6 +67,11 @@ export const MODELS = {
 
 /** Those with control flow, which tfjs runs only through `executeAsync`. */
 const DYNAMIC = ['faceboxes', 'handtrack', 'rvm'];
+
+/** This model's one output is flat at 0 or 1, and would hide an error, so its stages are compared too. */
+const STAGES = {
+  'gender-ssrnet-imdb': [1, 2, 3].map((n) => `StatefulPartitionedCall/functional_7/local_delta_stage${n}/BiasAdd`),
+};
 
 /** rvm's other inputs: how far to shrink the picture, and its state before the first frame. */
 const SCALARS = {downsample_ratio: 0.5, r1i: 0, r2i: 0, r3i: 0, r4i: 0};
@@ -97,11 +102,13 @@ export function inputsFor(name, model) {
 async function run(name, inputs) {
   const model = await load(name);
   const given = inputs.map((input) => tf.tensor(...input));
-  const outputs = [DYNAMIC.includes(name) ? await model.executeAsync(given) : model.execute(given)].flat();
+  const nodes = [...model.outputNodes, ...(STAGES[name] ?? [])];
+  const execute = DYNAMIC.includes(name) ? 'executeAsync' : 'execute';
+  const outputs = [await model[execute](given, nodes)].flat();
   const values = await Promise.all(outputs.map((output) => output.data()));
   const result = {
     types: outputs.map(({shape, dtype}) => ({shape, dtype})),
-    values: Object.fromEntries(model.outputNodes.map((node, i) => [node, values[i]])),
+    values: Object.fromEntries(nodes.map((node, i) => [node, values[i]])),
   };
   tf.dispose([given, outputs]);
   model.dispose();
