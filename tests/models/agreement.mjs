@@ -16,10 +16,11 @@ export async function onBackend(name, compute) {
 }
 
 /** One output's largest difference, as a part of its largest magnitude. */
-function relativeDifference(name, actual, expected) {
+function relativeDifference(name, ...outputs) {
+  const [actual, expected] = outputs.map((output) => tf.util.flatten(output));
   assert.equal(actual.length, expected.length, `the sizes of ${name} differ`);
   const isVaried = expected.some((value) => value !== expected[0]);
-  assert.ok(isVaried || expected.length === 1, `${name} is empty or constant, so it proves nothing`);
+  assert.ok(isVaried || expected.length === 1, `${name} is empty or constant, and proves nothing`);
   return largest(actual.map((value, i) => value - expected[i])) / largest(expected);
 }
 
@@ -27,7 +28,7 @@ function relativeDifference(name, actual, expected) {
 export function assertAgree(t, actual, expected) {
   assert.deepEqual(Object.keys(actual).sort(), Object.keys(expected).sort());
   const differences = Object.keys(expected).map((name) => {
-    const difference = relativeDifference(name, tf.util.flatten(actual[name]), tf.util.flatten(expected[name]));
+    const difference = relativeDifference(name, actual[name], expected[name]);
     assert.ok(difference < TOLERANCE, `${name} differs by ${difference} of its largest magnitude`);
     return difference;
   });

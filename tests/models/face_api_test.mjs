@@ -9,6 +9,8 @@ import {groupPhoto, packageUrl} from './samples.mjs';
 
 const NETS = ['ssdMobilenetv1', 'tinyFaceDetector', 'faceLandmark68Net', 'faceLandmark68TinyNet',
   'faceRecognitionNet', 'faceExpressionNet', 'ageGenderNet'];
+const SSD = {detector: new faceapi.SsdMobilenetv1Options(), tinyLandmarks: false};
+const TINY = {detector: new faceapi.TinyFaceDetectorOptions(), tinyLandmarks: true};
 /** How many people each photograph shows. */
 const FACES = [3, 3, 3, 4, 5, 4];
 
@@ -17,10 +19,13 @@ before(async () => {
   for (const net of NETS) await faceapi.nets[net].loadFromDisk(folder);
 });
 
-async function describeFaces(number, detector, isTiny) {
+async function describeFaces(number, {detector, tinyLandmarks}) {
   const photo = tf.node.decodeImage(groupPhoto(number), 3);
   const faces = await faceapi.detectAllFaces(photo, detector)
-    .withFaceLandmarks(isTiny).withFaceExpressions().withAgeAndGender().withFaceDescriptors();
+    .withFaceLandmarks(tinyLandmarks)
+    .withFaceExpressions()
+    .withAgeAndGender()
+    .withFaceDescriptors();
   photo.dispose();
   assert.ok(faces.length >= FACES[number - 1], `it found only ${faces.length} faces`);
   return {
@@ -36,8 +41,8 @@ async function describeFaces(number, detector, isTiny) {
 
 for (const number of [1, 2, 3, 4, 5, 6]) {
   test(`sample${number}.jpg, with SSD`, (t) =>
-    assertAgreesWithWasm(t, () => describeFaces(number, new faceapi.SsdMobilenetv1Options(), false)));
+    assertAgreesWithWasm(t, () => describeFaces(number, SSD)));
 }
 
 test('sample6.jpg, with the tiny detector and landmarks', (t) =>
-  assertAgreesWithWasm(t, () => describeFaces(6, new faceapi.TinyFaceDetectorOptions(), true)));
+  assertAgreesWithWasm(t, () => describeFaces(6, TINY)));

@@ -30,7 +30,8 @@ export const MODELS = {
   'blazepose-full': [BODY, UNIT],
   'blazepose-heavy': [BODY, UNIT],
   'blazepose-lite': [BODY, UNIT],
-  'centernet': [GROUP, BYTES],
+  // It picks and ranks 100 peaks, so it needs a picture in which none are within rounding of a tie.
+  'centernet': [DIM_GROUP, BYTES],
   'efficientpose': [BODY, SIGNED],
   'emotion': [FACE, SIGNED],
   'faceboxes': [GROUP, BYTES, [410, 512]],
@@ -68,9 +69,11 @@ export const MODELS = {
 /** Those with control flow, which tfjs runs only through `executeAsync`. */
 const DYNAMIC = ['faceboxes', 'handtrack', 'rvm'];
 
-/** This model's one output is flat at 0 or 1, and would hide an error, so its stages are compared too. */
+/** Inner nodes to compare too, where the only output is flat at 0 or 1 and would hide an error. */
 const STAGES = {
-  'gender-ssrnet-imdb': [1, 2, 3].map((n) => `StatefulPartitionedCall/functional_7/local_delta_stage${n}/BiasAdd`),
+  'gender-ssrnet-imdb': [1, 2, 3].map(
+    (n) => `StatefulPartitionedCall/functional_7/local_delta_stage${n}/BiasAdd`,
+  ),
 };
 
 /** rvm's other inputs: how far to shrink the picture, and its state before the first frame. */
@@ -127,7 +130,7 @@ async function recordInputs(name) {
 
 const held = () => ({dataIds: tf.backend().numDataIds(), bytes: tf.memory().numBytesStored});
 
-/** Checks a model on one of Weft's backends against another backend, and that nothing stays held. */
+/** Checks a model on one of Weft's backends against another, and that nothing stays held. */
 export async function assertModelAgrees(t, name, backend, reference) {
   const inputs = await onBackend('tensorflow', () => recordInputs(name));
   const actual = await onBackend(backend, async () => {

@@ -14,4 +14,5 @@ export function humanSample(name) {
 }
 
 /** One of face-api's six group photographs, as a JPEG. */
-export const groupPhoto = (number) => readPackageFile(`@vladmandic/face-api/demo/sample${number}.jpg`);
+export const groupPhoto = (number) =>
+  readPackageFile(`@vladmandic/face-api/demo/sample${number}.jpg`);

@@ -8,10 +8,11 @@ import {readPackageFile} from './samples.mjs';
 
 // It exports this entry to CommonJS only.
 const Upscaler = createRequire(import.meta.url)('upscaler/node');
+const FLOWER = readPackageFile('@upscalerjs/default-model/assets/fixture.png');
 
 async function upscale(options) {
   const upscaler = new Upscaler();
-  const small = tf.node.decodeImage(readPackageFile('@upscalerjs/default-model/assets/fixture.png'), 3);
+  const small = tf.node.decodeImage(FLOWER, 3);
   const large = await upscaler.upscale(small, {output: 'tensor', ...options});
   assert.deepEqual(large.shape, [256, 256, 3]);
   const pixels = await large.data();

@@ -21,6 +21,7 @@ for (const name of chosenOr(['blazeface', 'facemesh', 'selfie', 'movenet-lightni
   test(`${name} computes nothing on the CPU`, async () => {
     const all = await onBackend('weft-webgl', () => passesOf(name));
     assert.ok(all.some((pass) => pass.name.includes('Convolution')));
-    assert.deepEqual(all.filter((pass) => pass.backend !== 'webgl' && pass.name !== INDEX_CHECK), []);
+    const onCpu = all.filter((pass) => pass.backend !== 'webgl');
+    assert.deepEqual(onCpu.filter((pass) => pass.name !== INDEX_CHECK), []);
   });
 }
