@@ -72,7 +72,6 @@ async function encode(
   if (!(image instanceof Tensor)) throw new Error(`${caller}: the image must be a tensor`);
   const current = backend();
   if (current instanceof WeftBackend) {
-    current.activate();
     return codecs[caller](current.handleOf(image), image.shape, options);
   }
   const {handle} = copyIn(await image.data(), image.dtype);
