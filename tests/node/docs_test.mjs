@@ -19,7 +19,7 @@ function makeProject(t) {
   return project;
 }
 
-for (const name of ['node.md', 'tfjs-node.md']) {
+for (const name of ['node.md', 'tfjs-node.md', 'images.md']) {
   const page = fs.readFileSync(`${ROOT}docs/${name}`, 'utf8');
   const examples = [...page.matchAll(/```js\n([^]*?)```\n\n```text\n([^]*?)```/g)];
 
