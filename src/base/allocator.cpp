@@ -1,7 +1,6 @@
 #include "base/allocator.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,8 @@
 #include <mutex>
 
 #include "base/fail.h"
+#include "base/pages.h"
+#include "base/shape.h"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -24,18 +25,12 @@ namespace weft {
 namespace {
 
 constexpr size_t kCacheLine = 64;
-constexpr size_t kPage = size_t{4} << 10;
-constexpr size_t kHugePage = size_t{2} << 20;
 
-// Below this malloc reuses memory itself; above it malloc goes to the kernel.
-constexpr size_t kLargeBlock = size_t{96} << 10;
+// From this size on, threads share the work on an array. Reused whole, each part of a block stays
+// with the core that wrote it last, whereas malloc would cut it up anew.
+constexpr size_t kLargeBlock = size_t{32} << 10;
 constexpr size_t kMaxCachedBytes = size_t{sizeof(void*) == 8 ? 1024 : 128} << 20;
-constexpr size_t kMaxCachedBlocks = 64;
-
-struct Block {
-  std::byte* base;
-  size_t bytes;
-};
+constexpr size_t kMaxCachedBlocks = 128;
 
 /// Freed blocks, oldest first.
 class Cache {
@@ -51,20 +46,21 @@ class Cache {
     return *cache;
   }
 
-  /// The most recently freed block of this size, which is the likeliest to be in a CPU cache.
+  /// The most recently freed block of this size, which is the likeliest to be in a CPU cache, or
+  /// else a fresh one. Null if there is no memory.
   std::byte* take(size_t bytes) {
     const std::lock_guard lock(mutex_);
     for (size_t i = count_; i-- > 0;) {
-      if (blocks_[i].bytes == bytes) return remove(i);
+      if (blocks_[i].bytes == bytes) return remove(i).base;
     }
-    return nullptr;
+    return pages_.take(bytes);
   }
 
   void keep(Block block) {
-    if (block.bytes > kMaxCachedBytes) return std::free(block.base);
     const std::lock_guard lock(mutex_);
+    if (block.bytes > kMaxCachedBytes) return pages_.giveBack(block);
     while (count_ == kMaxCachedBlocks || bytes_ + block.bytes > kMaxCachedBytes) {
-      std::free(remove(0));
+      pages_.giveBack(remove(0));
     }
     ASAN_POISON_MEMORY_REGION(block.base, block.bytes);
     blocks_[count_++] = block;
@@ -73,20 +69,21 @@ class Cache {
 
   void clear() {
     const std::lock_guard lock(mutex_);
-    while (count_ > 0) std::free(remove(0));
+    while (count_ > 0) pages_.giveBack(remove(0));
   }
 
   size_t bytes() const { return bytes_; }
 
  private:
-  std::byte* remove(size_t index) {
+  Block remove(size_t index) {
     const Block block = blocks_[index];
     std::shift_left(blocks_.begin() + index, blocks_.begin() + count_--, 1);
     bytes_ -= block.bytes;
-    return block.base;
+    return block;
   }
 
   std::mutex mutex_;
+  Pages pages_;
   std::array<Block, kMaxCachedBlocks> blocks_{};
   size_t count_ = 0;
   std::atomic<size_t> bytes_ = 0;
@@ -94,24 +91,13 @@ class Cache {
 
 /// Rounds up by at most an eighth, so that similar sizes share blocks.
 size_t sizeClass(size_t bytes) {
-  const size_t step = std::bit_floor(bytes) / 8;
-  return (bytes + step - 1) / step * step + kPage;
-}
-
-std::byte* allocateFresh(size_t bytes) {
-  const bool huge = bytes >= kHugePage;
-  void* base = nullptr;
-  if (posix_memalign(&base, huge ? kHugePage : kPage, bytes) != 0) return nullptr;
-#if defined(MADV_HUGEPAGE) && !defined(__EMSCRIPTEN__)
-  if (huge) madvise(base, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
-  return static_cast<std::byte*>(base);
+  const auto step = static_cast<int64_t>(std::bit_floor(bytes) / 8);
+  return roundUp(roundUp(static_cast<int64_t>(bytes), step) + kPage, Pages::kUnit);
 }
 
 void* allocateLarge(size_t bytes) {
   const size_t blockBytes = sizeClass(bytes);
   std::byte* base = Cache::instance().take(blockBytes);
-  if (base == nullptr) base = allocateFresh(blockBytes);
   if (base == nullptr) return nullptr;
 
   // Arrays that start at the same place in a page compete for the same sets of the L1 cache.
