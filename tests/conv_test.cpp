@@ -247,6 +247,25 @@ TEST(Conv, GivesTheSameBitsOnAnyThreadsAndWithKeptWeights) {
   }
 }
 
+TEST(Conv, AppliesCurvesInTheKernelWithTheBitsOfTheOps) {
+  const auto noise = [](const Shape& shape) {
+    return randomNormal(shape, 0, 0.5, DType::float32, 1);
+  };
+  const Tensor x = noise({1, 9, 10, 20});
+  for (const Shape& shape : {Shape{3, 3, 20, 20}, {1, 1, 20, 37}, {2, 2, 20, 2}, {3, 3, 20, 1}}) {
+    const bool isDepthwise = shape[3] == 1;
+    const Tensor filter = noise(shape);
+    const Tensor bias = noise({shape[isDepthwise ? 2 : 3]});
+    const auto run = [&](fused::Activation activation) {
+      return (isDepthwise ? fused::depthwiseConv2d : fused::conv2d)(
+          x, filter, 1, "same", {.bias = bias, .activation = activation});
+    };
+    EXPECT_SAME(run(fused::Activation::elu), elu(run(fused::Activation::linear)));
+    EXPECT_SAME(run(fused::Activation::sigmoid), sigmoid(run(fused::Activation::linear)));
+    EXPECT_EQ(kernelsOf([&] { return run(fused::Activation::sigmoid); }).size(), 1);
+  }
+}
+
 TEST(Conv, AppliesBiasAndActivationInOneKernel) {
   const Tensor x = ones({8, 8, 8});
   const Tensor filter = ones({1, 1, 8, 8});

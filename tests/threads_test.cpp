@@ -71,6 +71,41 @@ TEST_F(Threads, KeepTheirOwnTapes) {
   });
 }
 
+TEST_F(Threads, RunAnErrandThatItsOwnerJoins) {
+  setNumThreads(2);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  const auto waitFor = [&](const auto& condition) {
+    while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  };
+  std::atomic<int> arrived = 0;
+  Errand errand([&] {
+    runTasks(2, [&](TaskQueue&) {
+      ++arrived;
+      waitFor([&] { return arrived == 2; });
+    });
+  });
+  Errand other([] {});
+  for (int round = 0; round < 20; ++round) {
+    arrived = 0;
+    ASSERT_TRUE(errand.start());
+    EXPECT_FALSE(other.start());
+    waitFor([&] { return arrived == 1; });
+    errand.finish();
+    EXPECT_EQ(arrived, 2);
+    EXPECT_FALSE(errand.isRunning());
+  }
+
+  int runs = 0;
+  Errand brief([&] { ++runs; });
+  for (int round = 0; round < 1000; ++round) {
+    ASSERT_TRUE(brief.start());
+    brief.finish();
+  }
+  EXPECT_EQ(runs, 1000);
+  setNumThreads(1);
+  EXPECT_FALSE(brief.start());
+}
+
 TEST_F(Threads, CountIsChecked) {
   setNumThreads(5);
   EXPECT_EQ(numThreads(), 5);

@@ -3,23 +3,21 @@
 
 #include <array>
 
-#include "handles.h"
+#include "forecast.h"
 #include "js.h"
-#include "program/op_table.h"
 
 namespace weft::addon {
 
-struct Kernel {
-  std::string name;
-  const OpInfo* row;  ///< Null unless it is element-wise.
-};
-
 /// All that belongs to one JavaScript thread. It ends with the thread, and frees its tensors.
 struct Instance {
-  const std::vector<Kernel> kernels;
+  const std::vector<Kernel> kernels = allKernels();
   Handles handles;
+  Backlog backlog{handles};
+  Forecast forecast{handles, backlog};
   std::span<double> wire;
   napi_ref wireArray = nullptr;
+
+  ~Instance() { backlog.drop(); }
 };
 
 struct Call {
@@ -46,14 +44,18 @@ napi_value guarded(napi_env env, const Body& body) noexcept {
   return nullptr;
 }
 
-template <napi_value (*Function)(const Call&)>
+enum class Order : uint8_t { afterBacklog, atOnce };
+
+template <napi_value (*Function)(const Call&), Order kOrder = Order::afterBacklog>
 napi_value entry(napi_env env, napi_callback_info info) {
   return guarded(env, [&] {
     const Js js(env);
     decltype(Call::args) args{};
     size_t count = args.size();
-    void* instance = js.get<void*>(napi_get_cb_info, info, &count, args.data(), nullptr);
-    return Function({js, *static_cast<Instance*>(instance), args});
+    auto& instance = *static_cast<Instance*>(
+        js.get<void*>(napi_get_cb_info, info, &count, args.data(), nullptr));
+    if constexpr (kOrder == Order::afterBacklog) instance.forecast.interrupt();
+    return Function({js, instance, args});
   });
 }
 

@@ -15,26 +15,31 @@ int32_t Handles::add(Tensor&& tensor) {
   Slot& slot = slots_[handle];
   if (!slot.isUnsettled) unsettled_.push_back(handle);
   slot.isUnsettled = true;
-  slot.tensor = std::move(tensor);
+  slot.isHeld = true;
+  *slot.tensor = std::move(tensor);
   free_.pop_back();
   return handle;
 }
 
 void Handles::check(int64_t handle) const {
-  if (handle < 0 || handle >= std::ssize(slots_) || !slots_[handle].tensor) {
+  if (handle < 0 || handle >= std::ssize(slots_) || !slots_[handle].isHeld) {
     fail("weft-node", "no tensor has the handle {}", handle);
   }
 }
 
-const Tensor& Handles::operator[](int64_t handle) const {
+Tensor& Handles::operator[](int64_t handle) const {
   check(handle);
   return *slots_[handle].tensor;
 }
 
-void Handles::release(int32_t handle) {
+void Handles::retire(int32_t handle) {
   check(handle);
+  slots_[handle].isHeld = false;
+}
+
+void Handles::recycle(int32_t handle) {
+  *slots_[handle].tensor = {};
   free_.push_back(handle);
-  slots_[handle].tensor.reset();
 }
 
 void Handles::settle() {
@@ -42,7 +47,7 @@ void Handles::settle() {
   for (const int32_t handle : unsettled_) {
     Slot& slot = slots_[handle];
     slot.isUnsettled = false;
-    if (slot.tensor) tensors.push_back(*slot.tensor);
+    if (slot.tensor->defined()) tensors.push_back(*slot.tensor);
   }
   unsettled_.clear();
   eval(tensors);

@@ -2,16 +2,18 @@
 
 #include <weft/tensor.h>
 
-#include <optional>
-
 namespace weft::addon {
 
-/// The tensors that one JavaScript thread holds, each under a small whole number.
+/// The tensors that one JavaScript thread holds, each under a small whole number. A tensor stays
+/// where it is, so that another thread can fill it in.
 class Handles {
  public:
   int32_t add(Tensor&& tensor);
-  const Tensor& operator[](int64_t handle) const;
-  void release(int32_t handle);
+  Tensor& operator[](int64_t handle) const;
+
+  /// Ends a handle. `recycle` must follow, once no other thread uses its tensor.
+  void retire(int32_t handle);
+  void recycle(int32_t handle);
 
   /// Computes every tensor that is still deferred.
   void settle();
@@ -20,7 +22,8 @@ class Handles {
   void check(int64_t handle) const;
 
   struct Slot {
-    std::optional<Tensor> tensor;
+    std::unique_ptr<Tensor> tensor = std::make_unique<Tensor>();
+    bool isHeld = false;
     bool isUnsettled = false;
   };
 

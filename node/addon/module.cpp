@@ -18,15 +18,6 @@
 namespace weft::addon {
 namespace {
 
-std::vector<Kernel> allKernels() {
-  std::vector<Kernel> kernels;
-  for (const std::string& name : kernelNames()) {
-    const std::optional<Op> op = opOfKernel(name);
-    kernels.push_back({name, op ? &opInfo(*op) : nullptr});
-  }
-  return kernels;
-}
-
 napi_value replaceWire(const Call& call, size_t length) {
   const Js& js = call.js;
   void* data = nullptr;
@@ -61,16 +52,22 @@ napi_value run(const Call& call) {
   const Handles& handles = call.instance.handles;
   WireReader reader(call.instance.wire);
   const Kernel& kernel = call.instance.kernels.at(reader.integer());
+  const Forecast::Verdict verdict = call.instance.forecast.consider(call.instance.wire, kernel);
+  if (verdict == Forecast::Verdict::answered) return nullptr;
+
   const int64_t count = reader.integer();
   // On small tensors, finding a kernel by name and building its lists takes longer than the op.
-  if (kernel.row != nullptr && count == std::ssize(kernel.row->operands)) {
+  if (verdict == Forecast::Verdict::run && kernel.row != nullptr &&
+      count == std::ssize(kernel.row->operands)) {
     std::array<const Tensor*, kMaxOperands> operands{};
     for (int64_t i = 0; i < count; ++i) operands[i] = &reader.tensor(handles);
     Tensor output = elementwise(kernel.row->op, std::span(operands).first(count));
     return reply(call, {&output, 1});
   }
   const Tensors inputs = reader.tensors(count, handles);
-  Tensors outputs = runKernel(kernel.name, inputs, reader.attrs());
+  const Attrs attrs = reader.attrs();
+  Tensors outputs = runKernel(kernel.name, inputs, attrs);
+  call.instance.forecast.note(verdict, kernel, inputs, attrs, outputs);
   return reply(call, outputs);
 }
 
@@ -89,6 +86,9 @@ napi_value settle(const Call& call) {
 napi_value write(const Call& call) {
   const DType dtype = dtypeAt(call.js.integer(call.args[1]));
   const auto size = call.js.get<int64_t>(napi_get_value_int64, call.args[2]);
+  // Or inputs could pile up while the backlog has yet to free those before them.
+  constexpr int64_t kMostUnchecked = 16384;
+  if (size > kMostUnchecked) call.instance.backlog.finish();
   return call.handleFor(copyIn(call.js.bytes(call.args[0]), dtype, size));
 }
 
@@ -97,15 +97,24 @@ napi_value writeStrings(const Call& call) {
 }
 
 napi_value read(const Call& call) {
-  copyOut(call.tensorAt(0), call.js.bytes(call.args[1]));
+  const int32_t handle = call.js.integer(call.args[0]);
+  // A graph model reads constants, such as shapes, between its kernels.
+  const Tensor* ready = call.instance.backlog.ready(handle);
+  if (ready == nullptr || !ready->defined() || ready->size() > kTinyInput)
+    call.instance.forecast.interrupt();
+  copyOut(call.instance.handles[handle], call.js.bytes(call.args[1]));
   return nullptr;
 }
 
 napi_value readStrings(const Call& call) { return copyStringsOut(call.js, call.tensorAt(0)); }
 
 napi_value release(const Call& call) {
-  call.instance.handles.release(call.js.integer(call.args[0]));
+  call.instance.backlog.release(call.js.integer(call.args[0]));
   return nullptr;
+}
+
+napi_value backlogLength(const Call& call) {
+  return call.js.from(static_cast<int32_t>(call.instance.backlog.length()));
 }
 
 napi_value memoryInUse(const Call& call) {
@@ -150,16 +159,17 @@ napi_value chooseThreads(const Call& call) {
 }
 
 constexpr Export kExports[] = {
-    {"newWire", entry<newWire>},
+    {"newWire", entry<newWire, Order::atOnce>},
     {"kernelNames", entry<listKernels>},
-    {"run", entry<run>},
+    {"run", entry<run, Order::atOnce>},
     {"evaluate", entry<evaluate>},
     {"settle", entry<settle>},
-    {"write", entry<write>},
+    {"write", entry<write, Order::atOnce>},
     {"writeStrings", entry<writeStrings>},
-    {"read", entry<read>},
+    {"read", entry<read, Order::atOnce>},
     {"readStrings", entry<readStrings>},
-    {"release", entry<release>},
+    {"release", entry<release, Order::atOnce>},
+    {"backlog", entry<backlogLength, Order::atOnce>},
     {"memory", entry<memoryInUse>},
     {"passes", entry<passes>},
     {"setDeferral", entry<chooseDeferral>},
@@ -173,7 +183,7 @@ void finalize(napi_env env, void* data, void* /*hint*/) {
 }
 
 napi_value start(const Js& js, napi_value exports) {
-  auto owned = std::make_unique<Instance>(Instance{allKernels()});
+  auto owned = std::make_unique<Instance>();
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();
   for (const std::span<const Export> group :

@@ -12,7 +12,6 @@
 namespace weft::addon {
 namespace {
 
-constexpr int64_t kAbsent = -1;
 constexpr int64_t kMostPreviewed = 16;
 enum AttrKind : uint8_t { kNumber, kList, kText };
 
@@ -20,6 +19,13 @@ int64_t wholeNumber(double number) {
   const auto whole = detail::saturate<int64_t>(number);
   if (static_cast<double>(whole) != number) fail("weft-node", "{} is not a whole number", number);
   return whole;
+}
+
+std::span<double>::iterator writeForm(DType dtype, const Shape& shape,
+                                      std::span<double>::iterator out) {
+  *out++ = static_cast<int>(dtype);
+  *out++ = shape.rank();
+  return std::ranges::copy(shape, out).out;
 }
 
 /// Writes a small tensor's values as a list, if they are at hand, and otherwise an empty list.
@@ -43,6 +49,10 @@ DType dtypeAt(int64_t index) {
     fail("weft-node", "the dtype must be bool, int32, float32, complex64 or string");
   }
   return static_cast<DType>(index);
+}
+
+Tensor Form::view(const Tensor& held) const {
+  return dtype == held.dtype() && shape == held.shape() ? held : reshape(held, shape).cast(dtype);
 }
 
 std::span<const double> WireReader::take(int64_t count) {
@@ -69,10 +79,9 @@ const Tensor& WireReader::tensor(const Handles& handles) {
   const auto lengths = list();
   if (dtype == held.dtype() && std::ranges::equal(lengths, held.shape())) return held;
 
-  // tfjs lets tensors of several shapes share their data, and its cpu backend those of two dtypes.
-  Shape shape;
-  for (const double length : lengths) shape.append(wholeNumber(length));
-  return made_.emplace_front(reshape(held, shape).cast(dtype));
+  Form form{dtype};
+  for (const double length : lengths) form.shape.append(wholeNumber(length));
+  return made_.emplace_front(form.view(held));
 }
 
 Tensors WireReader::tensors(int64_t count, const Handles& handles) {
@@ -99,10 +108,41 @@ Attrs WireReader::attrs() {
   return result;
 }
 
+void WireReader::skim(std::vector<double>& pattern, std::vector<int64_t>& handles) {
+  const auto keep = [&](const auto& pass) {
+    const double* start = rest_.data();
+    pass();
+    pattern.insert(pattern.end(), start, rest_.data());
+  };
+  for (int64_t count = integer(); count > 0; --count) {
+    const bool isAbsent = handles.emplace_back(integer()) == kAbsent;
+    pattern.push_back(isAbsent ? 0 : 1);
+    if (!isAbsent) keep([&] { take(1), list(); });
+  }
+  pattern.push_back(-1);
+  keep([&] {
+    for (int64_t count = integer(); count > 0; --count) {
+      list();
+      integer() == kNumber ? take(1) : list();
+    }
+  });
+}
+
 size_t wireLength(std::span<const Tensor> tensors) {
   size_t length = 2 + kMostPreviewed;
   for (const Tensor& tensor : tensors) length += 3 + tensor.shape().size();
   return length;
+}
+
+void writeForms(std::span<const Form> forms, std::span<const int32_t> handles,
+                std::span<double> wire) {
+  auto out = wire.begin();
+  *out++ = static_cast<double>(forms.size());
+  for (size_t i = 0; i < forms.size(); ++i) {
+    *out = handles[i];
+    out = writeForm(forms[i].dtype, forms[i].shape, out + 1);
+  }
+  *out = 0;
 }
 
 void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double> wire) {
@@ -110,9 +150,7 @@ void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double>
   *out++ = static_cast<double>(tensors.size());
   for (Tensor& tensor : tensors) {
     double& handle = *out++;
-    *out++ = static_cast<int>(tensor.dtype());
-    *out++ = tensor.rank();
-    out = std::ranges::copy(tensor.shape(), out).out;
+    out = writeForm(tensor.dtype(), tensor.shape(), out);
     if (tensors.size() == 1) writePreview(tensor, out);
     handle = handles.add(std::move(tensor));
   }

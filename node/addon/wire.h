@@ -11,8 +11,20 @@
 
 namespace weft::addon {
 
+/// The handle of an optional input that was left out.
+inline constexpr int64_t kAbsent = -1;
+
 /// The dtype that has this place in `DType`.
 DType dtypeAt(int64_t index);
+
+/// What JavaScript takes a tensor to be.
+struct Form {
+  DType dtype;
+  Shape shape;
+
+  /// tfjs lets tensors of several shapes share their data, and its cpu backend those of two dtypes.
+  Tensor view(const Tensor& held) const;
+};
 
 /// Reads the wire from its start. Reading past its end is an error.
 class WireReader {
@@ -25,6 +37,10 @@ class WireReader {
   Tensors tensors(int64_t count, const Handles& handles);
   Attrs attrs();
 
+  /// Passes over the inputs and attributes of a call. `pattern` gets all of it that decides the
+  /// shapes of its results, and `handles` the rest.
+  void skim(std::vector<double>& pattern, std::vector<int64_t>& handles);
+
  private:
   std::span<const double> take(int64_t count);
   std::span<const double> list() { return take(integer()); }
@@ -36,6 +52,10 @@ class WireReader {
 
 /// How much of the wire these tensors take.
 size_t wireLength(std::span<const Tensor> tensors);
+
+/// Writes a result of these forms to a wire that has room, with no values.
+void writeForms(std::span<const Form> forms, std::span<const int32_t> handles,
+                std::span<double> wire);
 
 /// Moves these tensors into `handles`, and writes them as a result to a wire that has room.
 void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double> wire);

@@ -55,6 +55,8 @@ interface Addon {
   read(handle: Handle, into: TypedArray | ArrayBuffer): void;
   readStrings(handle: Handle): Uint8Array[];
   release(handle: Handle): void;
+  /** The calls and releases that have returned ahead of their work, since it was last awaited. */
+  backlog(): number;
 
   memory(): NativeMemory;
   passes(f: () => void): Pass[];

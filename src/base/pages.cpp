@@ -37,7 +37,8 @@ std::byte* Pages::take(size_t bytes) {
 }
 
 void Pages::giveBack(Block block) {
-  const size_t offset = reinterpret_cast<uintptr_t>(block.base) - reinterpret_cast<uintptr_t>(arena_);
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(block.base) - reinterpret_cast<uintptr_t>(arena_);
   if (arena_ == nullptr || offset >= kArenaBytes) return std::free(block.base);
   std::fill_n(&isTaken_[offset / kUnit], block.bytes / kUnit, false);
 }

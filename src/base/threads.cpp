@@ -54,14 +54,33 @@ class Pool {
     return true;
   }
 
+  bool tryStart(Errand::State& errand) {
+    if (hasErrand_.exchange(true)) return false;
+    hire(kErrandHelper);
+    errand.isRunning = true;
+    postedErrand_ = &errand;
+    if (sleepers_ > 0) notify(jobOpened_);
+    return true;
+  }
+
+  void finish(Errand::State& errand) {
+    Errand::State* unclaimed = &errand;
+    if (postedErrand_.compare_exchange_strong(unclaimed, nullptr)) return run(errand);
+    helpUntil(kErrandHelper, [&] { return !errand.isRunning; });
+  }
+
  private:
   // `state_` holds the job's number, whether it can still be joined, and the helpers inside it.
   static constexpr int kJobShift = 17;
   static constexpr uint64_t kOpen = 1U << 16;
   static constexpr uint64_t kHelpersInside = kOpen - 1;
 
+  static constexpr int kErrandHelper = 1;
+
   void hire(int helpers) noexcept {
+    if (helpers_ >= helpers) return;
     try {
+      const std::lock_guard lock(mutex_);
       for (; helpers_ < helpers; ++helpers_) std::thread(&Pool::help, this, helpers_ + 1).detach();
     } catch (const std::exception&) {
       return;  // The system has no more threads to give; those we have take the extra shares.
@@ -79,12 +98,28 @@ class Pool {
     }
   }
 
+  void run(Errand::State& errand) noexcept {
+    errand.task();
+    hasErrand_ = false;
+    errand.isRunning = false;
+    if (sleepers_ > 0) notify(jobOpened_);
+  }
+
   [[noreturn]] void help(int index) {
+    while (true) {
+      helpUntil(index, [&] { return index == kErrandHelper && postedErrand_ != nullptr; });
+      if (Errand::State* errand = postedErrand_.exchange(nullptr)) run(*errand);
+    }
+  }
+
+  template <class Condition>
+  void helpUntil(int index, const Condition& isCalledAway) {
     uint64_t lastJob = 0;
     bool needed = true;
-    while (true) {
+    while (!isCalledAway()) {
       await(
-          jobOpened_, [&] { return state_ >> kJobShift != lastJob; }, needed);
+          jobOpened_, [&] { return state_ >> kJobShift != lastJob || isCalledAway(); }, needed);
+      if (state_ >> kJobShift == lastJob) continue;
       uint64_t state = state_;
       while ((state & kOpen) != 0 && !state_.compare_exchange_weak(state, state + 1)) continue;
       lastJob = state >> kJobShift;
@@ -116,10 +151,13 @@ class Pool {
   int threads_ = 0;
   std::vector<TaskQueue::Share> shares_{kMaxThreads};
 
+  alignas(64) std::atomic<Errand::State*> postedErrand_ = nullptr;  ///< Until it is claimed.
+  std::atomic<bool> hasErrand_ = false;
+
   alignas(64) std::atomic<bool> busy_ = false;
   std::atomic<int> sleepers_ = 0;
   uint64_t jobs_ = 0;
-  int helpers_ = 0;
+  std::atomic<int> helpers_ = 0;
   std::exception_ptr error_;
   std::mutex mutex_;
   std::condition_variable jobOpened_;
@@ -163,6 +201,19 @@ void setThreadCount(int count) {
     fail("setNumThreads", "{} is not from 1 to {}", count, kMaxThreads);
   }
   chosenThreadCount = count;
+}
+
+int64_t evenGrain(int64_t count, int64_t least) {
+  if (count <= least) return least;
+  const int64_t threads = threadCount();
+  const int64_t tasks = std::min(ceilDiv(count, least), 16 * threads);
+  return ceilDiv(count, tasks < threads ? tasks : tasks - tasks % threads);
+}
+
+bool Errand::start() { return threadCount() > 1 && pool().tryStart(state_); }
+
+void Errand::finish() {
+  if (isRunning()) pool().finish(state_);
 }
 
 void detail::runTasks(int64_t count, const Worker& worker) {

@@ -42,6 +42,32 @@ class TaskQueue {
   size_t passed_ = 0;
 };
 
+/// A task that one of the pool's threads does, as often as it is started, while its owner does
+/// something else. That keeps the number of busy threads to `threadCount()`.
+class Errand {
+ public:
+  struct State {
+    std::function<void()> task;
+    std::atomic<bool> isRunning = false;
+  };
+
+  /// The task must not throw. It may share out work of its own.
+  explicit Errand(std::function<void()> task) : state_{std::move(task)} {}
+  Errand(const Errand&) = delete;
+  Errand& operator=(const Errand&) = delete;
+  ~Errand() { finish(); }
+
+  /// Returns false if there is one thread only, or if an errand is running: only one at a time can.
+  bool start();
+  bool isRunning() const { return state_.isRunning; }
+
+  /// Takes the busy thread's place in the pool, until the task returns.
+  void finish();
+
+ private:
+  State state_;
+};
+
 namespace detail {
 void runTasks(int64_t count, const std::function<void(TaskQueue&)>& worker);
 }
@@ -56,11 +82,14 @@ void runTasks(int64_t count, const Worker& worker) {
 /// The elements of plain work below which sharing it out costs more than it saves.
 inline constexpr int64_t kElementsPerTask = 16384;
 
+/// The items for each task: about `least` or more, and such that every thread gets as many. Kernels
+/// then split a tensor at the same places, and each core keeps its part in its own cache.
+int64_t evenGrain(int64_t count, int64_t least);
+
 /// Calls `body(begin, end)` on ranges that cover [0, count), where an item is `weight` elements.
 template <class Body>
 void parallelFor(int64_t count, int64_t weight, const Body& body) {
-  const int64_t grain = std::max(ceilDiv(kElementsPerTask, std::max<int64_t>(weight, 1)),
-                                 ceilDiv(count, int64_t{16} * threadCount()));
+  const int64_t grain = evenGrain(count, ceilDiv(kElementsPerTask, std::max<int64_t>(weight, 1)));
   runTasks(ceilDiv(count, grain), [&](TaskQueue& queue) {
     while (const auto task = queue.next()) {
       body(*task * grain, std::min(count, (*task + 1) * grain));

@@ -41,15 +41,6 @@ void runPlainLoop(const Schedule& schedule, int64_t length) {
            });
 }
 
-/// The elements of a task, in whole blocks. Threads get equal shares, as they do in other kernels,
-/// so that each finds in its own cache what it wrote last.
-int64_t taskLength(const Schedule& schedule) {
-  const int64_t size = schedule.program.size;
-  const int64_t threads = threadCount();
-  const int64_t tasks = std::min(ceilDiv(size, schedule.grain()), 16 * threads);
-  return roundUp(ceilDiv(size, tasks > threads ? roundUp(tasks, threads) : tasks), kBlock);
-}
-
 class CpuBackend final : public Backend {
  public:
   std::string describe() const override {
@@ -68,7 +59,7 @@ class CpuBackend final : public Backend {
       results.push_back(std::move(output));
     }
     const Schedule schedule(program, inputs, outputs);
-    const int64_t length = taskLength(schedule);
+    const int64_t length = roundUp(evenGrain(program.size, schedule.grain()), kBlock);
     if (isPlainLoop(schedule)) {
       runPlainLoop(schedule, length);
       return results;

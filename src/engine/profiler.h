@@ -20,6 +20,7 @@ class KernelTimer {
 
  private:
   friend struct ProfileSession;
+  friend bool isProfiling();
 
   void start();
 
@@ -27,5 +28,8 @@ class KernelTimer {
   Backend& backend_;
   std::chrono::steady_clock::time_point start_;
 };
+
+/// Whether this thread is in a `profile`.
+inline bool isProfiling() { return KernelTimer::session_ != nullptr; }
 
 }  // namespace weft

@@ -67,12 +67,11 @@ class FusedTail {
     }
 
     Attrs attrs = attrs_;
-    const bool clamps = activation_ == Activation::relu || activation_ == Activation::relu6;
-    if (clamps) attrs.add({"low", 0});
+    if (activation_ == Activation::relu || activation_ == Activation::relu6) attrs.add({"low", 0});
     if (activation_ == Activation::relu6) attrs.add({"high", 6});
-    const Tensor y =
-        multiply({inputs_[0], inputs_[1], perChannel(bias_), perChannel(slopes_)}, attrs);
-    return clamps ? y : activated(y);
+    if (activation_ == Activation::elu) attrs.add({"curve", "elu"});
+    if (activation_ == Activation::sigmoid) attrs.add({"curve", "sigmoid"});
+    return multiply({inputs_[0], inputs_[1], perChannel(bias_), perChannel(slopes_)}, attrs);
   }
 
  private:
