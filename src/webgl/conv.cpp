@@ -85,11 +85,11 @@ class ConvTaps {
       }
       shader.line("int left = end - first;");
       shader.line("int k = takeDigit(first, {});", shader.divisor(factors.steps()));
-      const std::string counting = writeTap(shader, tile.width, slides_.back().scale, 0);
+      const std::string closing = writeTap(shader, tile.width, slides_.back().scale, 0);
       shader.line("int stop = min(k + left, {});\nleft -= stop - k;",
                   shader.integer(factors.steps()));
       factors.writeLoop(shader, tile, slides_.back().scale, true);
-      shader.line("k = 0;\n{}\n}}", counting);
+      shader.line("k = 0;\n{}", closing);
     });
   }
 
@@ -113,7 +113,7 @@ class ConvTaps {
       defineReader(shader, "B", *filter);
       shader.line("int left = end - first, pitch = {};", shader.integer(texelsFor(channels())));
       const int64_t reach = (tile.width - 1) * shift + taps;
-      const std::string counting = writeTap(shader, reach, gap, isReversed ? taps - 1 : 0);
+      const std::string closing = writeTap(shader, reach, gap, isReversed ? taps - 1 : 0);
       for (int64_t t = 0; t < taps; ++t) {
         shader.line("T b{} = B((matrix + {}) * pitch + column);", t, isReversed ? taps - 1 - t : t);
       }
@@ -124,7 +124,7 @@ class ConvTaps {
           if (r < tile.width) shader.line("s{0}_0 += inside{1} ? a{1} * b{2} : T(0);", r, n, t);
         }
       }
-      shader.line("--left;\n{}\n}}", counting);
+      shader.line("--left;\n{}", closing);
     });
   }
 
@@ -144,7 +144,7 @@ class ConvTaps {
   }
 
   /// Opens a loop over taps, which lasts while `int left` steps remain, and returns statements that
-  /// go on to the next. In it `int matrix` is the tap, and `int row` the place that it reads, less
+  /// close it. In it `int matrix` is the tap, and `int row` the place that it reads, less
   /// `back`. `bool inside{n}` says, for `count` places from there that are `gap` apart, whether
   /// they are in the tensor and not in its padding.
   std::string writeTap(Shader& shader, int64_t count, int64_t gap, int64_t back) const {
@@ -160,9 +160,8 @@ class ConvTaps {
       shader.line("x = origin{0};\nint tap{0} = takeDigit(x, {1});", i,
                   shader.divisor(slide.period));
     }
-    std::string counting = writeCounters(shader, visits);
-    shader.line("while (left > 0) {{\nint row = line, matrix = 0, tap, at, gap = {};",
-                shader.integer(gap));
+    const std::string counting = writeCounters(shader, visits);
+    shader.line("do {{\nint row = line, matrix = 0, tap, at, gap = {};", shader.integer(gap));
     shader.line("bool inside = true;");
     for (int i = 0; i <= last; ++i) {
       const ConvSlide& slide = slides_[i];
@@ -182,7 +181,7 @@ class ConvTaps {
     }
     for (int64_t n = 0; n < count; ++n)
       shader.line("bool inside{0} = uint(at + {0} * gap) < bound;", n);
-    return counting;
+    return counting + "\n} while (left > 0);";
   }
 
   const Convolution& conv_;
@@ -212,7 +211,7 @@ BufferPtr filterGradientInTiles(const Convolution& conv, const Arrays& inputs) {
     Shape outputs;
     for (const WindowAxis& axis : axes) outputs.append(axis.output);
     const std::string counting = writeCounters(shader, outputs);
-    shader.line("for (; k < end; ++k) {{\nint row = first, at;\nbool inside = true;");
+    shader.line("do {{\nint row = first, at;\nbool inside = true;");
     for (size_t i = 0; i < axes.size(); ++i) {
       shader.line("at = origin{0} + j{0} * {1};", i, shader.integer(axes[i].stride));
       shader.line("inside = inside && uint(at) < uint({0});\nrow = row * {0} + at;",
@@ -232,7 +231,7 @@ BufferPtr filterGradientInTiles(const Convolution& conv, const Arrays& inputs) {
       shader.line("s{0}_{1} += a{2}{3} * b{1};", r, i % tile.texels, r / 4,
                   conv.isDepthwise ? "" : fmt::format("[{}]", r % 4));
     }
-    shader.line("{}\n}}", counting);
+    shader.line("{}\n}} while (++k < end);", counting);
   });
 }
 

@@ -60,7 +60,7 @@ void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bo
   shader.line("int pitch = {};", shader.integer(pitch));
   shader.line("int b = matrix * {} + 4 * ({});", shader.integer(depth_ * columns_),
               isTransposed_ ? "column * pitch + k" : "k * pitch + column");
-  shader.line("for (; k < stop; ++k, ++a, b += {}) {{", isTransposed_ ? "4" : "4 * pitch");
+  shader.line("do {{");
 
   const int terms = static_cast<int>(std::min<int64_t>(depth_, 4));
   // The zeros that end a row must not meet what follows in the matrices, which may be infinite.
@@ -90,7 +90,8 @@ void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bo
       shader.line("s{}_{} += {};", r, c, sum);
     }
   }
-  shader.line("}}");
+  shader.line("++a;\nb += {};\n}} while ({});", isTransposed_ ? "4" : "4 * pitch",
+              depth_ < 4 ? "false" : "++k < stop");
 }
 
 void registerMatMulKernels() {

@@ -68,7 +68,7 @@ class TiledSums {
     Shader shader;
     writeStart(shader, pass);
     if (sums_.steps > 0) {
-      shader.line("{{\nint line = ownLine, x = ownX;");
+      shader.line("if (first < end) {{\nint line = ownLine, x = ownX;");
       writeSteps(shader, tile_);
       shader.line("}}");
     }
@@ -179,11 +179,11 @@ BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
         fmt::format("A((first * {} + x) * {} + column)", shader.integer(totals.width),
                     shader.integer(texelsFor(sums.channels)));
     if (sums.dtype != DType::float32) {
-      return shader.line("for (; first < end; ++first) s0_0 += {};", term);
+      return shader.line("do s0_0 += {}; while (++first < end);", term);
     }
     shader.line(
         "ivec4 total = ivec4(0), lost = ivec4(0);\n"
-        "for (; first < end; ++first) addCarefully(total, lost, bits({}));\n"
+        "do addCarefully(total, lost, bits({})); while (++first < end);\n"
         "s0_0 = floats(total);",
         term);
   });

@@ -33,6 +33,9 @@ struct Sums {
 /// Writes statements that add the steps from `int first` up to `int end` to a tile's sums. That of
 /// place r and texel c is `T s{r}_{c}`. The tile starts at `int line`, `int x` and texel
 /// `int column`, and may reach past the result's edges. `toT` makes a `T` of a texel's bits.
+///
+/// There is at least one step. Loops should test at their end, for llvmpipe runs the whole body of
+/// a loop once more, with no effect, after a test at its start has failed.
 using StepWriter = std::function<void(Shader& shader, const SumTile& tile)>;
 
 /// Computes the sums. `inputs` are the kernel's, for the sake of the epilogue.
