@@ -195,7 +195,10 @@ GLuint TexturePool::create(const Layout& layout) {
   GLuint name = 0;
   glGenTextures(1, &name);
   bind({&name, 1});
-  glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA32I, layout.width(), layout.height);
+  // llvmpipe compiles a program anew for each mix of heights that are and aren't powers of two.
+  const bool avoidsPower = std::has_single_bit<unsigned>(layout.height) && layout.height < maxSide_;
+  const int height = avoidsPower ? std::max(layout.height + 1, 3) : layout.height;
+  glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA32I, layout.width(), height);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
