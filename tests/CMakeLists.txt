@@ -43,6 +43,8 @@ add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocat
 # The system's Python comes first, because that is where its packages put them.
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
+add_subdirectory(codecs)
+
 add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
 set_tests_properties(command PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
 if(NOT WEFT_SANITIZE)
