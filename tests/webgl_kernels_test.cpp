@@ -51,6 +51,7 @@ std::vector<ImageOp> smallWindowOps() {
       WEFT_OP(image::resizeNearestNeighbor(x, {3, 14})),
       WEFT_OP(unsortedSegmentSum(x, ints({2, 2}), 3)),
       WEFT_OP(gather(x, ints({4, 0, 4}), 1)),
+      WEFT_OP(cumsum(x, 1, {.exclusive = true, .reverse = true})),
       WEFT_OP(localResponseNormalization(x, {.depthRadius = 2})),
   };
 }
@@ -112,6 +113,36 @@ TEST_F(WebGlKernels, SumAPopularSegmentExactly) {
   eval(ids);
   const Tensor x = randomUniformInt({70000, 4}, -2'000'000'000, 2'000'000'000, 1);
   expectAsOnCpu(WEFT_OP(unsortedSegmentSum(x, ids, 3)), x, 0);
+}
+
+TEST_F(WebGlKernels, ScanALongAxisExactly) {
+  const Tensor x = randomUniformInt({2, 70001}, -2'000'000'000, 2'000'000'000, 1);
+  expectAsOnCpu(WEFT_OP(cumsum(x, 1)), x, 0);
+  expectAsOnCpu(WEFT_OP(cumsum(x, 1, {.exclusive = true, .reverse = true})), x, 0);
+}
+
+TEST_F(WebGlKernels, TakeFewPassesWhenComposed) {
+  const Tensor x = randomUniform({2, 4, 4, 8});
+  const Tensor channel = randomUniform({8});
+  const Tensor labels = ints({1, 0, 2});
+  const std::vector<std::pair<ImageOp, size_t>> passes{
+      {WEFT_OP(softmax(x)), 4},
+      {WEFT_OP(batchNorm(x, channel, channel, {.offset = channel, .scale = channel})), 2},
+      {WEFT_OP(localResponseNormalization(x)), 3},
+      {WEFT_OP(mirrorPad(x, {{0, 0}, {1, 1}, {1, 1}, {0, 0}}, "reflect")), 6},
+      {WEFT_OP(spaceToBatchND(x, {2, 2}, {{1, 1}, {1, 1}})), 2},
+      {WEFT_OP(batchToSpaceND(x, {2, 1}, {{1, 1}, {0, 0}})), 2},
+      {grad(WEFT_OP(maxPool(x, 3, 2, "same"))), 3},
+      {WEFT_OP(depthToSpace(x, 2)), 1},
+      {WEFT_OP(stack({x, x, x}, 1)), 1},
+      {WEFT_OP(broadcastTo(x, {3, 2, 4, 4, 8}) + fill({8}, 2)), 2},
+      {WEFT_OP(oneHot(labels, 5) * sum(x)), 2},
+  };
+  setBackend("webgl");
+  for (const auto& [op, most] : passes) {
+    const auto names = kernelsOf([&op = op, &x] { return op(x); });
+    EXPECT_LE(names.size(), most) << testing::PrintToString(names);
+  }
 }
 
 TEST_F(WebGlKernels, CompileNothingForNewSizes) {

@@ -66,6 +66,7 @@ void registerBackend() {
   registerConvKernels();
   registerPoolKernels();
   registerResizeKernels();
+  registerScanKernels();
   registerScatterKernels();
 }
 

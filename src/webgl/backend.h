@@ -23,6 +23,7 @@ void registerMatMulKernels();
 void registerConvKernels();
 void registerPoolKernels();
 void registerResizeKernels();
+void registerScanKernels();
 void registerScatterKernels();
 
 }  // namespace weft::webgl

@@ -5,6 +5,7 @@
 
 #include "kernel/dilation.h"
 #include "kernel/kernel_registry.h"
+#include "kernel/max_spread.h"
 #include "kernel/normalize.h"
 #include "webgl/backend.h"
 #include "webgl/boxes.h"
@@ -173,6 +174,21 @@ Arrays searchWindows(const Definition& search, const Arrays& inputs) {
   return outputs;
 }
 
+/// Each input collects dy from those windows over it whose maximum it is.
+BufferPtr spreadMaxima(const kernel::SpreadToMaxima& spread, const Arrays& inputs) {
+  const Buffer& dy = *inputs[0].buffer;
+  if (dy.size() == 0 || spread.shape.elements() == 0) {
+    return zeroBuffer(DType::float32, spread.shape.elements());
+  }
+  const WindowSearch windows(spread.window, inputs[1], nullptr);
+  const BufferPtr found = windows.indexes(*windows.maxima(), Numbering::inBatch);
+  return outputsOver(spread.window).sum([&](Shader& shader) {
+    const std::string terms = shader.sampler(dy);
+    return fmt::format("readAt({}, from) & matches(readAt({}, from), self + ivec4(0, 1, 2, 3))",
+                       terms, shader.sampler(*found));
+  });
+}
+
 BufferPtr sumNeighbours(const kernel::NeighbourSum& sum, const Arrays& inputs) {
   const int64_t size = sum.shape.elements();
   if (size == 0) return inputs[0].buffer;
@@ -197,6 +213,7 @@ void addPoolKernels() {
 void registerPoolKernels() {
   addPoolKernels<2>();
   addPoolKernels<3>();
+  addKernel<kernel::SpreadToMaxima>(kName, spreadMaxima);
   addKernel<kernel::MaxPlus>(kName, searchWindows<kernel::MaxPlus>);
   addKernel<kernel::NeighbourSum>(kName, sumNeighbours);
 }
