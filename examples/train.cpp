@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <numbers>
 #include <random>
 
@@ -73,6 +74,15 @@ Network savedAndReloaded(const Network& network) {
   return reloaded;
 }
 
+/// Prints where some work runs. A backend leaves to the CPU any kernel that it lacks.
+void printPasses(const char* name, const std::function<void()>& work) {
+  std::map<std::string, int> counts;
+  for (const weft::KernelInfo& pass : weft::profile(work).kernels) ++counts[pass.backend];
+  for (const auto& [backend, count] : counts) {
+    std::printf("%s: %d passes on %s\n", name, count, backend.c_str());
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -89,10 +99,13 @@ int main(int argc, char** argv) try {
     const Batch batch = stripes(32, step);
     const Tensor loss = optimizer.minimize([&] { return network.loss(batch); });
     if (step == 1 || step % 20 == 0) {
-      std::printf("step %3d: loss %.3f, accuracy %.1f%%\n", step, loss.item<double>(),
+      std::printf("step %3d: loss %.4f, accuracy %.1f%%\n", step, loss.item<double>(),
                   network.percentRight(unseen));
     }
   }
+
+  printPasses("one more step",
+              [&] { optimizer.minimize([&] { return network.loss(stripes(32, 0)); }); });
 
   const double accuracy = savedAndReloaded(network).percentRight(unseen);
   std::printf("reloaded: accuracy %.1f%% on %s\n", accuracy, weft::getBackend().c_str());
