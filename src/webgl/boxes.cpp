@@ -56,7 +56,11 @@ BufferPtr Boxes::fold(Reduction::Kind kind, DType dtype, const std::function<Fol
 
     const Fold fold = write(shader);
     const std::string sides = shader.sampler(*sides_);
+    // llvmpipe runs the body of a `for` once more after its test fails, and nesting multiplies
+    // that.
     std::string loops;
+    std::string ends;
+    shader.line("bool isFilled = true;");
     int64_t offset = 0;
     for (size_t i = 0; i < axes_.size(); offset += axes_[i++].result) {
       shader.line("ivec4 side{0} = fetch({1}, {2} + p{0});", i, sides, shader.integer(offset));
@@ -66,15 +70,17 @@ BufferPtr Boxes::fold(Reduction::Kind kind, DType dtype, const std::function<Fol
       } else {
         shader.line("int begin{0} = 0, end{0} = side{0}.y;", i);
       }
+      shader.line("isFilled = isFilled && begin{0} < end{0};", i);
+      ends.insert(0, fmt::format("}} while (++i{0} < end{0});\n", i));
       const std::string step = shader.integer(axes_[i].step);
       loops += fmt::format(
-          "for (int i{0} = begin{0}; i{0} < end{0}; ++i{0}) {{\n"
+          "int i{0} = begin{0};\ndo {{\n"
           "int s{0} = side{0}.x + i{0} * {1}, at{2} = at{0} * {3} + s{0};\n",
           i, step, i + 1, shader.integer(axes_[i].source));
     }
-    shader.line("int at0 = index;\n{}\n{}int from = at{} * {} + channel;\n{}\n{}\nreturn {};",
-                fold.start, loops, axes_.size(), shader.integer(channels_), fold.step,
-                std::string(axes_.size(), '}'), fold.result);
+    shader.line("int at0 = index;\n{}\nif (isFilled) {{\n{}", fold.start, loops);
+    shader.line("int from = at{} * {} + channel;", axes_.size(), shader.integer(channels_));
+    shader.line("{}\n{}}}\nreturn {};", fold.step, ends, fold.result);
   };
   const BufferPtr parts =
       computeElements(dtype, count * size_, channels_ % 4 == 0, writeElement, functions);

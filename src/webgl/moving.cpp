@@ -35,9 +35,7 @@ BufferPtr moveElements(DType dtype, int64_t size, bool isAligned,
 }
 
 void takeAxis(Shader& shader, std::string_view name, int64_t length) {
-  const std::string divisor = shader.divisor(length);
-  shader.line("int {0} = index;\nindex = quotient(index, {1});\n{0} -= index * {2};", name, divisor,
-              shader.integer(length));
+  shader.line("int {} = takeDigit(index, {});", name, shader.divisor(length));
 }
 
 std::string additionOf(DType dtype, std::string_view term) {

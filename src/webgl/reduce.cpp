@@ -58,11 +58,11 @@ class Pass {
         "int end = min(first + {2}, origin + {0});",
         rows, shader_.integer(chunks), length);
     writeStart();
-    shader_.line("for (int texel = first >> 2; 4 * texel < end; ++texel) {{");
+    shader_.line("int texel = first >> 2;\ndo {{");
     shader_.line("ivec4 place = 4 * texel + ivec4(0, 1, 2, 3);");
     writeTerm(Lanes::texel, "~below(place, ivec4(first)) & below(place, ivec4(end))",
               "place - origin");
-    shader_.line("}}");
+    shader_.line("}} while (4 * ++texel < end);");
     for (const char* swizzle : {"zwxy", "yxwz"}) {
       writeCombine(fmt::format("total.{}", swizzle), fmt::format("extra.{}", swizzle), false);
     }
@@ -89,9 +89,7 @@ class Pass {
     shader_.line("ivec4 offset = index - slab * {};", stride);
     shader_.line("ivec4 row = quotient(offset, {});", shader_.divisor(fold.columns));
     writeStart();
-    const std::string terms = shader_.integer(ceilDiv(fold.rows, chunks));
-    shader_.line("for (int i = 0; i < {}; ++i, offset += {}, row += {}) {{", terms, stride,
-                 shader_.integer(chunks));
+    shader_.line("int left = {};\ndo {{", shader_.integer(ceilDiv(fold.rows, chunks)));
     if (isAligned) {
       shader_.line("int texel = (slab.x * {} + offset.x) >> 2;", length);
     } else {
@@ -99,7 +97,8 @@ class Pass {
     }
     writeTerm(isAligned ? Lanes::texel : Lanes::scattered,
               fmt::format("below(offset, ivec4({}))", length), "row");
-    shader_.line("}}");
+    shader_.line("offset += {};\nrow += {};\n}} while (--left > 0);", stride,
+                 shader_.integer(chunks));
     return launch("total", "extra", fold.outer * width);
   }
 
