@@ -48,7 +48,9 @@ add_subdirectory(codecs)
 add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
 set_tests_properties(command PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
 if(NOT WEFT_SANITIZE)
-  add_test(NAME train-example COMMAND train)
+  add_test(NAME train-example COMMAND ${WEFT_TEST_PYTHON}
+           ${CMAKE_CURRENT_SOURCE_DIR}/train_example_test.py $<TARGET_FILE:train>)
+  set_tests_properties(train-example PROPERTIES ENVIRONMENT ${quick_shaders})
   add_test(NAME coverage COMMAND ${WEFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/coverage_test.py)
   set_tests_properties(coverage PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
   # Sanitizers can't run under a cap on the address space, nor link to a program built without them.
