@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "base/fail.h"
-#include "base/shape.h"
 #include "webgl/launcher.h"
 
 namespace weft::webgl {

@@ -118,10 +118,10 @@ test('the event loop turns during a read, and during the ops and reads issued af
     const first = launchRounds(x, rounds);
     const reads = [read(first, 'first'), read(launchRounds(first, 2), 'second')];
     for (let turn = 0; turn < 3; turn++) await nextTurn();
-    events.unshift(events.length === 0 ? 'turned' : 'blocked');
+    const wasPending = events.length === 0;
     await Promise.all(reads);
-    assert.deepEqual(events.slice(1), [`first ${rounds}`, `second ${rounds + 2}`]);
-    if (events[0] === 'turned') break;
+    assert.deepEqual(events, [`first ${rounds}`, `second ${rounds + 2}`]);
+    if (wasPending) break;
   }
 });
 
@@ -196,7 +196,7 @@ test('a worker may be terminated with reads pending', () => {
   const output = runScript(`${START} ${start(reader)}
     tf.setBackend('weft-webgl');
     worker.on('exit', async () => {
-      const sum = await tf.tidy(() => ({read: tf.add(1, 2).array()})).read;
+      const [sum] = await tf.tidy(() => [tf.add(1, 2).data()])[0];
       console.log(sum, tf.memory().numBytesInGPU);
     });`);
   assert.equal(output, '3 0\n');
