@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(weft VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "TensorFlow.js's engine in C++20")
 
-option(WEFT_BUILD_IMAGE "Build weft::image, which reads PNG and JPEG" ON)
+option(WEFT_BUILD_IMAGE "Build weft::image, which reads and writes image files" ON)
 option(WEFT_BUILD_TOOLS "Build the weft command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_NODE "Build the Node addon, after `npm ci`" OFF)
 option(WEFT_BUILD_TESTS "Build the tests" OFF)

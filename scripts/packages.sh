@@ -8,7 +8,7 @@ packages_of() {
       libpng-dev libjpeg-dev libgif-dev libwebp-dev pkg-config libepoxy-dev libkissfft-dev \
       libre2-dev libfarmhash-dev ;;
     gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
-    test) echo libgtest-dev python3 python3-numpy python3-pil $(packages_of gl) ;;
+    test) echo git libgtest-dev python3 python3-numpy python3-pil $(packages_of gl) ;;
     bench) echo python3 libeigen3-dev libdnnl-dev ;;
     lint) echo git clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;
     browser) [ -n "${CHROMIUM:-}" ] || echo chromium ;;

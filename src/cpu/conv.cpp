@@ -1,13 +1,17 @@
 // A convolution and both its gradients are contractions. Each spatial axis is cut into stretches
 // whose windows overlap the input alike, and a piece is one stretch of each axis. So the padding is
-// never stored or multiplied, and neither are the gaps of a strided gradient.
+// never stored or multiplied, and neither are the gaps of a strided gradient. A few kinds of window
+// have quicker ways, which give the same NaNs and infinities.
 #include "kernel/conv.h"
 
+#include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "cpu/backend.h"
 #include "cpu/contraction.h"
 #include "cpu/plane_conv.h"
+#include "kernel/assemble.h"
 #include "kernel/kernel_registry.h"
 
 namespace weft::cpu {
@@ -204,12 +208,41 @@ HostBuffer convolution(const kernel::Convolution& conv, const Arrays& inputs) {
   return result;
 }
 
+/// Where padding makes each tap a piece, a filter's gradient with few input channels has too few
+/// rows for a tile. Stored padding makes it one piece, and is harmless unless dy isn't finite.
+HostBuffer filterGradient(const kernel::Convolution& conv, const Arrays& inputs) {
+  kernel::Convolution unpadded = conv;
+  kernel::Margins margins(inputs[0].shape.size());
+  bool isPadded = false;
+  bool gains =
+      !conv.isDepthwise && conv.window.channels < kTileRowsMultiple && inputs[1].buffer->size() > 0;
+  for (int i = 1; gains && i <= conv.window.rank; ++i) {
+    kernel::WindowAxis& axis = unpadded.window.axes[2 - conv.window.rank + i];
+    const int64_t after =
+        std::max<int64_t>(axis.source(axis.output - 1, axis.size - 1) + 1 - axis.input, 0);
+    margins[i] = {axis.before, after};
+    isPadded = isPadded || axis.before + after > 0;
+    gains = axis.before + after <= axis.input / 2;
+    axis.input += std::exchange(axis.before, 0) + after;
+  }
+  if (gains && isPadded) {
+    const auto pad = findKernel(kernel::Pad::kName, kName);
+    const Arrays padded =
+        (*pad)({inputs[0]}, {kernel::marginsAttr("paddings", margins), {"constantValue", 0}});
+    HostBuffer result = convolution(unpadded, {padded[0], inputs[1]});
+    const auto isFinite = [](float sum) { return std::isfinite(sum); };
+    if (std::ranges::all_of(std::span(result.data<float>(), result.size()), isFinite))
+      return result;
+  }
+  return convolution(conv, inputs);
+}
+
 }  // namespace
 
 void registerConvKernels() {
   addKernel<kernel::ConvolutionFor<ConvPart::y>>(kName, convolution);
   addKernel<kernel::ConvolutionFor<ConvPart::x>>(kName, convolution);
-  addKernel<kernel::ConvolutionFor<ConvPart::filter>>(kName, convolution);
+  addKernel<kernel::ConvolutionFor<ConvPart::filter>>(kName, filterGradient);
 }
 
 }  // namespace weft::cpu

@@ -53,23 +53,6 @@ HWY_INLINE void slide(const float* x, int64_t at, int64_t pixelStep, kernel::Ind
   }
 }
 
-/// A strip goes through memory in an order that the CPU can't foresee. So with each vector of
-/// channels, it asks for a share of what the next strip will be the first to use.
-template <int kStride>
-HWY_INLINE void fetchAhead(const float* x, const float* y, const Strip& strip, int64_t channel) {
-  constexpr int64_t kLine = 16;
-  const int64_t ahead = kStripPixels * (strip.pixelStep + channel);
-  const int64_t newest = strip.x + (strip.filterRows - 1) * strip.xRowStep + 2 * strip.pixelStep;
-#pragma GCC unroll 16
-  for (int64_t i = 0; i < kStripPixels * kLanes; i += kLine) {
-    prefetch(y, strip.y + ahead + i);
-#pragma GCC unroll 4
-    for (int j = 0; j < kStride * kStride; ++j) {
-      prefetch(x, newest - j / 2 * strip.xRowStep + (ahead + i) * kStride + j % 2 * kLine);
-    }
-  }
-}
-
 struct StripOfOutputs {
   const float* x;
   const float* filter;
@@ -84,7 +67,6 @@ struct StripOfOutputs {
     for (int64_t next = 0; next < strip.channels; next += kLanes) {
       // The last vector overlaps the one before, and so is whole.
       const int64_t channel = std::max<int64_t>(std::min(next, strip.channels - kLanes), 0);
-      fetchAhead<kStride>(x, y, strip, next);
       Floats sums[kStripPixels][1];
       clearSums(sums);
       int64_t inFilter = strip.filter + channel;
@@ -115,7 +97,6 @@ struct StripOfGradients {
   HWY_NOINLINE void run(const Strip& given) const {
     const Strip strip = given;
     for (int64_t channel = 0; channel < strip.channels; channel += kLanes) {
-      fetchAhead<kStride>(x, dy, strip, channel);
       Floats factors[kStripPixels][1];
       forEachSum(factors, [&](Floats& factor, int output, int64_t /*lane*/) HWY_ATTR {
         factor = kIsEdge && output >= strip.outputs

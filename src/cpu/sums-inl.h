@@ -32,13 +32,6 @@ HWY_INLINE void clearSums(Floats (&sums)[kRows][kVectors]) {
   forEachSum(sums, [](Floats& sum, int /*row*/, int64_t /*lane*/) HWY_ATTR { sum = hn::Zero(df); });
 }
 
-/// Starts to fetch an element, which may be outside the array.
-HWY_INLINE void prefetch(const float* array, int64_t index) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(array) + index * sizeof(float)));
-}
-
 /// All of an epilogue but its curve. `at(values, lane)` loads the biases or slopes for a vector.
 template <int kRows, int kVectors, class At>
 HWY_INLINE void shiftAndClamp(Floats (&sums)[kRows][kVectors], const TileEpilogue& epilogue,

@@ -30,6 +30,13 @@ struct TileArea {
   int64_t right;
 };
 
+/// Starts to fetch an element, which may be outside the array.
+HWY_INLINE void prefetch(const float* array, int64_t index) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(array) + index * sizeof(float)));
+}
+
 template <TileForm kForm, int kRows, int kVectors>
 HWY_INLINE void addTerm(Floats (&sums)[kRows][kVectors], const float* const* a, int64_t inA,
                         const float* b, int64_t panelStep) {
@@ -66,7 +73,13 @@ void sumTiles(const TileBlock& block, const TileArea& area) {
       for (const TileRun& run : block.runs) {
         int64_t inA = run.a + (kForm == TileForm::depthwise ? column : 0);
         const float* b = panel + run.b;
-        if constexpr (kForm == TileForm::adjacent) {
+        if (kForm == TileForm::adjacent && top == area.top) {
+          // A model's weights are seldom in a near cache when the first rows come to them.
+          for (const int64_t end = inA + run.length; inA != end; ++inA, b += bStep) {
+            prefetch(b, panelStep);
+            addTerm<kForm>(sums, a.data(), inA, b, panelStep);
+          }
+        } else if constexpr (kForm == TileForm::adjacent) {
 #pragma GCC unroll 4
           for (const int64_t end = inA + run.length; inA != end; ++inA, b += bStep) {
             addTerm<kForm>(sums, a.data(), inA, b, panelStep);
@@ -150,6 +163,7 @@ void sumNarrowColumns(const TileBlock& block, int64_t left) {
   for (int64_t top = 0; top < rows; top += kRows) {
     std::array<const float*, kRows> a;
     for (int i = 0; i < kRows; ++i) a[i] = block.a + block.aRows[std::min(top + i, rows - 1)];
+    const int64_t below = block.aRows[std::min(top + kRows, rows - 1)] - block.aRows[top];
     Floats sums[kRows][kColumns];
     clearSums(sums);
     for (const TileRun& run : block.runs) {
@@ -162,6 +176,7 @@ void sumNarrowColumns(const TileBlock& block, int64_t left) {
       };
       int64_t term = 0;
       for (; term + kLanes <= run.length; term += kLanes) {
+        for (int i = 0; kColumns == 1 && i < kRows; ++i) prefetch(a[i], below + run.a + term);
         add(term, [](Floats all) HWY_ATTR { return all; });
       }
       if (term == run.length) continue;
