@@ -30,6 +30,17 @@ int64_t busyInvocations() {
   return isIn("llvmpipe") || isIn("SwiftShader") ? 128 : 16384;
 }
 
+/// GLSL that applies the epilogue to a sum in the tile's texel `c`.
+std::string withEpilogue(std::string sum, const kernel::Epilogue& epilogue, bool clamps, int c) {
+  // `keep` stops the compiler from merging steps, which would change the rounding.
+  if (epilogue.hasBias) sum = fmt::format("keep({}) + bias{}", sum, c);
+  if (epilogue.hasSlopes) sum = fmt::format("leaky({}, slopes{})", sum, c);
+  if (clamps) sum = fmt::format("clamped({}, low, high)", sum);
+  if (epilogue.curve == kernel::Curve::sigmoid) sum = fmt::format("sigmoid_f(keep({}))", sum);
+  if (epilogue.curve == kernel::Curve::elu) sum = fmt::format("elu(keep({}))", sum);
+  return sum;
+}
+
 /// The sums, in tiles of one shape.
 class TiledSums {
  public:
@@ -126,13 +137,8 @@ class TiledSums {
         const std::string place = fmt::format("place + {} * spacing * texels + {}", r, c);
         std::string value = fmt::format("s{}_{}", r, c);
         if (pass.earlier) value = fmt::format("{} + earlierAt({})", value, place);
-        if (epilogue.hasBias) value = fmt::format("keep({}) + bias{}", value, c);
-        if (epilogue.hasSlopes) value = fmt::format("leaky({}, slopes{})", value, c);
-        if (clamps) value = fmt::format("clamped({}, low, high)", value);
-        if (epilogue.curve == kernel::Curve::sigmoid)
-          value = fmt::format("sigmoid_f(keep({}))", value);
-        if (epilogue.curve == kernel::Curve::elu) value = fmt::format("elu(keep({}))", value);
-        value = fmt::format("{}({})", sums_.dtype == DType::float32 ? "bits" : "ivec4", value);
+        value = fmt::format("{}({})", sums_.dtype == DType::float32 ? "bits" : "ivec4",
+                            withEpilogue(value, epilogue, clamps, c));
         if (Device::instance().usesCompute()) {
           shader.line("if (ownX + {} * spacing < width && column + {} < texels) store({}, {});", r,
                       c, place, value);

@@ -26,8 +26,8 @@ struct Sums {
   int64_t channels;
   int64_t steps;
   int64_t spacing = 1;  ///< Between the places of a tile.
-  std::span<const SumTile>
-      tiles;  ///< Those to choose from. The first has one texel, and 1 or 4 places.
+  /// Those to choose from. For fragment shaders, one must have one texel, and 1 or 4 places.
+  std::span<const SumTile> tiles;
 };
 
 /// Writes statements that add the steps from `int first` up to `int end` to a tile's sums. That of
