@@ -51,13 +51,13 @@ BufferPtr Boxes::fold(Reduction::Kind kind, DType dtype, const std::function<Fol
     }
     shader.line("{}", count > 1 ? "index = self;" : "int self = index;");
     takeAxis(shader, "channel", channels_);
-    for (size_t i = axes_.size(); i-- > 0;)
+    for (size_t i = axes_.size(); i-- > 0;) {
       takeAxis(shader, fmt::format("p{}", i), axes_[i].result);
+    }
 
     const Fold fold = write(shader);
     const std::string sides = shader.sampler(*sides_);
-    // llvmpipe runs the body of a `for` once more after its test fails, and nesting multiplies
-    // that.
+    // llvmpipe runs the body of a `for` once more after its test fails, but not that of a `do`.
     std::string loops;
     std::string ends;
     shader.line("bool isFilled = true;");

@@ -1,6 +1,11 @@
 #include <cmath>
+#include <fstream>
 #include <iomanip>
+#include <set>
+#include <sstream>
 
+#include "engine/run_kernel.h"
+#include "kernel/kernel_registry.h"
 #include "ops/oracle.h"
 #include "ops/row.h"
 #include "support.h"
@@ -104,15 +109,13 @@ TEST_P(Calling, RefusesBadArguments) {
   for (const Refusal& refusal : row.refusals) EXPECT_TRUE(refuses(refusal.call, refusal.parts));
 }
 
-using Differentiating = Calling;
-
-TEST_P(Differentiating, MatchesFiniteDifferencesOfTfjs) {
+void expectDerivatives(const OpRow& row, int highestOrder) {
   const auto isFloat = [](const Tensor& x) { return x.dtype() == DType::float32; };
   Calls calls = callsOf(row);
   std::erase_if(calls, [&](const Call& call) {
     return !call.isSmooth || std::ranges::none_of(call.inputs, isFloat);
   });
-  for (int order = 1; order <= row.derivatives; ++order) {
+  for (int order = 1; order <= highestOrder; ++order) {
     int checked = 0;
     for (const Call& call : calls) {
       SCOPED_TRACE(call.tfjs);
@@ -120,6 +123,69 @@ TEST_P(Differentiating, MatchesFiniteDifferencesOfTfjs) {
     }
     EXPECT_GT(2 * checked, std::ssize(calls)) << "too many calls are on a kink, at order " << order;
   }
+}
+
+using Differentiating = Calling;
+
+TEST_P(Differentiating, MatchesFiniteDifferencesOfTfjs) { expectDerivatives(row, row.derivatives); }
+
+/// The names in the table that the manual has under "On the CPU".
+std::set<std::string> kernelsLeftToTheCpu() {
+  std::ifstream page(WEFT_WEBGL_PAGE);
+  std::string line;
+  while (std::getline(page, line) && line != "## On the CPU") continue;
+  std::set<std::string> names;
+  while (std::getline(page, line) && !line.starts_with('#')) {
+    std::istringstream parts(line.starts_with('|') ? line : "");
+    for (std::string name; std::getline(parts, name, '`') && std::getline(parts, name, '`');) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+TEST(WebGlManual, ListsOnlyKernelsThatHaveNoShader) {
+  const std::vector<std::string> known = kernelNames();
+  const std::set<std::string> listed = kernelsLeftToTheCpu();
+  ASSERT_FALSE(listed.empty());
+  for (const std::string& name : listed) {
+    EXPECT_EQ(std::ranges::count(known, name), 1) << name;
+    EXPECT_EQ(findKernel(name, "webgl"), nullptr) << name;
+  }
+}
+
+/// Compiling shaders is most of these tests' time. Ops that run one by one share theirs, and fusion
+/// has tests of its own.
+class CallingOnWebGl : public Calling {
+ protected:
+  void SetUp() override {
+    setBackend("webgl");
+    setDeferral(Deferral::never);
+  }
+
+  /// A kernel that has a shader still runs on the CPU for strings and complex numbers.
+  static void expectOnlyListedPassesOnCpu(const std::function<void()>& work) {
+    static const std::set<std::string> listed = kernelsLeftToTheCpu();
+    for (const KernelInfo& pass : profile(work).kernels) {
+      EXPECT_TRUE(pass.backend == "webgl" || listed.contains(pass.name) ||
+                  findKernel(pass.name, "webgl"))
+          << pass.name << " ran on the CPU, and the manual doesn't say so";
+    }
+  }
+};
+
+TEST_P(CallingOnWebGl, MatchesTfjs) {
+  for (const Call& call : callsOf(row)) {
+    const Refs expected = askTfjs(call.tfjs, refsOf(call.inputs));
+    expectOnlyListedPassesOnCpu([&] { expectAgreement(call, expected, row.tolerance); });
+  }
+  for (const Refusal& refusal : row.refusals) EXPECT_TRUE(refuses(refusal.call, refusal.parts));
+}
+
+using DifferentiatingOnWebGl = CallingOnWebGl;
+
+TEST_P(DifferentiatingOnWebGl, MatchesFiniteDifferencesOfTfjs) {
+  expectOnlyListedPassesOnCpu([&] { expectDerivatives(row, 1); });
 }
 
 std::vector<OpRow> rowsWithGradients() {
@@ -131,7 +197,11 @@ std::vector<OpRow> rowsWithGradients() {
 const auto kNameOfRow = [](const auto& each) { return testNameOf(each.param); };
 INSTANTIATE_TEST_SUITE_P(Ops, Calling, testing::ValuesIn(OpRows::all()), kNameOfRow);
 INSTANTIATE_TEST_SUITE_P(Ops, Differentiating, testing::ValuesIn(rowsWithGradients()), kNameOfRow);
+INSTANTIATE_TEST_SUITE_P(Ops, CallingOnWebGl, testing::ValuesIn(OpRows::all()), kNameOfRow);
+INSTANTIATE_TEST_SUITE_P(Ops, DifferentiatingOnWebGl, testing::ValuesIn(rowsWithGradients()),
+                         kNameOfRow);
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Differentiating);
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(DifferentiatingOnWebGl);
 
 }  // namespace
 }  // namespace weft::test
