@@ -34,6 +34,7 @@ SECTIONS = {
     "gradients": "Gradients",
     "variable": "Variables",
     "train": "Optimizers",
+    "image": "Image files",
     "weights": "Weight files",
 }
 

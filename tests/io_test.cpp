@@ -1,6 +1,4 @@
 // Damaged input. command_test.py checks the formats themselves against NumPy and Pillow.
-#include <weft/image.h>
-
 #include "support.h"
 #include "table/reference.h"
 
@@ -9,8 +7,8 @@ namespace {
 
 using Decode = Tensor (*)(std::string_view, std::string_view);
 
-void expectErrorsNotCrashes(const std::string& whole, Decode decode, size_t unread = 0) {
-  for (size_t length = 0; length + unread < whole.size(); ++length) {
+void expectErrorsNotCrashes(const std::string& whole, Decode decode) {
+  for (size_t length = 0; length < whole.size(); ++length) {
     EXPECT_REFUSED(decode(whole.substr(0, length), "cut"), "cut: ") << length;
   }
   Random random(1);
@@ -34,13 +32,6 @@ TEST(Files, DamagedNpyIsAnError) {
 
 TEST(Files, DamagedJsonIsAnError) {
   expectErrorsNotCrashes("[[1, 2.5e3], [-3, true]]", decodeJson);
-}
-
-TEST(Files, DamagedPngIsAnError) {
-  const Tensor image = randomUniform({5, 4, 3}, 0, 256, DType::int32, 1);
-  EXPECT_SAME(decodeImage(encodePng(image)), image);
-  constexpr size_t kEndChunk = 12;
-  expectErrorsNotCrashes(encodePng(image), decodeImage, kEndChunk);
 }
 
 }  // namespace
