@@ -1,4 +1,6 @@
-// Damaged input. command_test.py checks the formats themselves against NumPy and Pillow.
+// Damaged input. command_test.py checks the formats themselves against NumPy.
+#include <weft/io.h>
+
 #include "support.h"
 #include "table/reference.h"
 
