@@ -41,6 +41,8 @@ interface Addon {
 
   /** Replaces the wire with one of this length. */
   newWire(length: number): Float64Array;
+  /** Stands for the copy of wire.ts that made the wire. Only JavaScript uses it. */
+  wireOwner?: object;
   /** Runs the call on the wire. If its outputs needed a longer wire, returns that. */
   run(): Float64Array | undefined;
   /** Computes the tensors on the wire. */

@@ -51,8 +51,9 @@ function decode(caller: string, contents: Uint8Array, options: Options, hasFrame
   }
   const current = backend();
   const defaults = {fastDct: true, maxPixels: env().getNumber('WEFT_MAX_PIXELS')};
-  const {handle, shape} = codecs.decodeImage(contents, {...defaults, ...options}, caller);
-  if (hasFrames && shape.length === 3) shape.unshift(1);
+  const {handle, shape: sizes} = codecs.decodeImage(contents, {...defaults, ...options}, caller);
+  // Always a copy, since in a sandbox such as Jest's, the addon's `Array` is another class.
+  const shape = hasFrames && sizes.length === 3 ? [1, ...sizes] : [...sizes];
   if (current instanceof WeftBackend) {
     return engine().makeTensorFromTensorInfo(current.adopt(handle, shape, 'int32'), current);
   }
@@ -94,7 +95,8 @@ export function decodeImage(
   expandAnimations = true,
 ): Tensor3D | Tensor4D {
   checkChoice('decodeImage', 'dtype', dtype, 'int32');
-  const options = {channels: isGif(contents) ? 3 : channels, expandAnimations};
+  // tfjs-node takes any value for the last, by its truth.
+  const options = {channels: isGif(contents) ? 3 : channels, expandAnimations: !!expandAnimations};
   return decode('decodeImage', contents, options) as Tensor3D | Tensor4D;
 }
 

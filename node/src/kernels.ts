@@ -10,11 +10,11 @@ function native(id: number, {kernelName, order, returnsList, hasBareErrors}: Con
   return ({inputs, attrs, backend}) => {
     try {
       return runNative(backend as WeftBackend, id, order(inputs), attrs, returnsList);
-    } catch (error) {
-      if (error instanceof Error) {
-        error.message = error.message.replace(/^runKernel:/, `${kernelName}:`);
-        if (hasBareErrors) error.message = error.message.replace(/^[\w.]+: /, '');
-      }
+    } catch (thrown) {
+      // Not `instanceof`: in a sandbox such as Jest's, the addon's `Error` is another class.
+      const error = thrown as Error;
+      error.message = error.message.replace(/^runKernel:/, `${kernelName}:`);
+      if (hasBareErrors) error.message = error.message.replace(/^[\w.]+: /, '');
       throw error;
     }
   };

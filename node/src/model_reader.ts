@@ -16,6 +16,8 @@ interface Shard {
 const NO_DATA = new DataView(new ArrayBuffer(0));
 /** Node reads less than 2 GiB at a time. */
 const READ_BYTES = 2 ** 30;
+/** Saves that come faster than a load would otherwise keep it going for ever. */
+const MOST_ATTEMPTS = 100;
 
 /** Calls `use` with the file open, if it is a regular one. */
 async function withFile<T>(file: string, use: (handle: fs.FileHandle) => Promise<T>): Promise<T> {
@@ -129,20 +131,23 @@ async function readWeights(source: string, manifest: io.WeightsManifestConfig): 
 
 /** Reads a model.json and the weights that it names. */
 export async function readModel(file: string): Promise<io.ModelArtifacts> {
-  for (;;) {
+  const inodeOf = async (handle: fs.FileHandle) => (await handle.stat({bigint: true})).ino;
+  for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
     const artifacts = await withFile(file, async (handle) => {
-      const json = parseObject(await handle.readFile(), file) as io.ModelJSON;
-      const reading = io.getModelArtifactsForJSON(json, (manifest) => readWeights(file, manifest));
+      const json = parseObject(await handle.readFile(), file) as Partial<io.ModelJSON>;
+      if (json.modelTopology == null && json.weightsManifest == null) {
+        throw new Error(`${file} is not a tfjs model: it has no modelTopology or weightsManifest`);
+      }
+      const reading = io.getModelArtifactsForJSON(json as io.ModelJSON, (manifest) =>
+        readWeights(file, manifest),
+      );
       await Promise.allSettled([reading]);
       // A save replaces this file before it touches the weights. If one has, they may be its own.
-      const [held, latest] = [
-        await handle.stat({bigint: true}),
-        await fs.stat(file, {bigint: true}),
-      ];
-      return held.ino === latest.ino ? reading : undefined;
+      return (await inodeOf(handle)) === (await withFile(file, inodeOf)) ? reading : undefined;
     });
     if (artifacts !== undefined) return artifacts;
   }
+  throw new Error(`${file} was replaced during each of ${MOST_ATTEMPTS} attempts to load it`);
 }
 
 /** Reads a topology as bytes, and the weights that a separate manifest names. */

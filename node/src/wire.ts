@@ -20,10 +20,23 @@ export interface Store {
   adopt(handle: Handle, shape: number[], dtype: DataType): TensorInfo;
 }
 
-let wire = addon.newWire(1024);
+let wire: Float64Array = new Float64Array(1024);
 let position = 0;
 /** The data whose values are still on the wire, from `position` on. */
 let previewed: object | undefined;
+
+/**
+ * Test runners and hot reloaders evaluate this file again, but keep the addon, which knows one wire.
+ * So whichever copy makes a call first gives the addon a wire of its own.
+ */
+function beginCall(): void {
+  if (addon.wireOwner !== beginCall) {
+    wire = addon.newWire(wire.length);
+    addon.wireOwner = beginCall;
+  }
+  position = 0;
+  previewed = undefined;
+}
 
 function makeRoom(count: number): void {
   if (position + count <= wire.length) return;
@@ -144,8 +157,7 @@ export function runNative(
   attrs: Record<string, unknown> | undefined,
   asList: boolean,
 ): TensorInfo | TensorInfo[] {
-  position = 0;
-  previewed = undefined;
+  beginCall();
   put(kernel);
   putTensors(store, inputs);
   putAttributes(attrs);
@@ -171,8 +183,7 @@ export function readPreview<Values extends TypedArray>(into: Values): Values {
 
 /** Computes these tensors together. */
 export function evaluateNative(store: Store, tensors: readonly TensorInfo[]): void {
-  position = 0;
-  previewed = undefined;
+  beginCall();
   putTensors(store, tensors);
   addon.evaluate();
 }

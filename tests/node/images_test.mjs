@@ -55,6 +55,7 @@ test('the contents decide the format, and the function the rank', () => {
     [decodeImage(JPEG, 1), [80, 64, 1]],
     [decodeImage(GIF, 4), [3, 19, 13, 3]],
     [decodeImage(GIF, 0, 'int32', false), [19, 13, 3]],
+    [decodeImage(GIF, 0, 'int32', null), [19, 13, 3]],
     [decodeImage(files['good/still-gif.3.gif']), [1, 19, 13, 3]],
     [decodeImage(WEBP, 3), [3, 19, 13, 3]],
     [decodeWebp(WEBP, 0, 'int32', false), [19, 13, 4]],

@@ -134,6 +134,7 @@ const FAULTS = {
   'a folder for weights': [{'model.json': graph(['sub']), 'sub/x': ''}, /sub is a directory/],
   'cut JSON': [{'model.json': '{"modelTop'}, /model.json is not valid JSON/],
   'JSON that is no model': [{'model.json': 'null'}, /model.json holds no JSON object/],
+  "Keras's own JSON": [{'model.json': '{"class_name": "Sequential"}'}, /is not a tfjs model/],
 };
 
 for (const [name, [files, message]] of Object.entries(FAULTS)) {

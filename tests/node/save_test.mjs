@@ -180,6 +180,16 @@ test('a load that a save overtakes gives the new model', async (t) => {
   assert.equal(await numberIn(folder), 2);
 });
 
+test('a load that is always overtaken gives up', async (t) => {
+  const folder = makeFolder(t);
+  await save(folder, 1);
+  await watchChanges(t, () => {
+    fs.copyFileSync(`${folder}/model.json`, `${folder}/next`);
+    fs.renameSync(`${folder}/next`, `${folder}/model.json`);
+  });
+  await assert.rejects(numberIn(folder), /model.json was replaced during each of 100 attempts/);
+});
+
 test('processes that save at once, and are killed, leave a whole model', async (t) => {
   const folder = makeFolder(t);
   const savers = [1, 2].map((number) => {

@@ -1,0 +1,46 @@
+// Loading the package as test runners and hot reloaders do: again, in a sandbox, with one addon.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import {createRequire} from 'node:module';
+import {test} from 'node:test';
+import vm from 'node:vm';
+import tf from 'weft-node';
+
+const entry = createRequire(import.meta.url).resolve('weft-node');
+const require = createRequire(entry);
+/** Its built-in classes are its own, as in Jest. */
+const sandbox = vm.createContext({Buffer});
+const modules = new Map();
+
+function requireInSandbox(name) {
+  if (!/^\.\/\w+$/.test(name)) return require(name);
+  if (!modules.has(name)) {
+    const module = {exports: {}};
+    modules.set(name, module);
+    const source = fs.readFileSync(require.resolve(name), 'utf8');
+    const parameters = ['module', 'exports', 'require'];
+    const run = vm.compileFunction(source, parameters, {parsingContext: sandbox});
+    run(module, module.exports, requireInSandbox);
+  }
+  return modules.get(name).exports;
+}
+
+const x = tf.tensor([1, 2]).add(1);
+requireInSandbox('./backend');
+
+test('the first copy still works, and the two can take turns', async () => {
+  for (const [factor, backend] of ['tensorflow', 'weft', 'tensorflow', 'weft'].entries()) {
+    await tf.setBackend(backend);
+    assert.deepEqual([...x.mul(factor).dataSync()], [2 * factor, 3 * factor]);
+  }
+});
+
+test("the sandbox's errors name their kernel, and its images' shapes are its arrays", async () => {
+  await tf.setBackend('weft');
+  assert.throws(() => tf.engine().runKernel('LeakyRelu', {x}, {alpha: 'a'}), {
+    message: /^LeakyRelu: attribute 'alpha' must be/,
+  });
+  const png = await tf.node.encodePng(tf.ones([2, 3, 1]));
+  const {shape} = requireInSandbox('./images').decodeImage(png);
+  assert.ok(shape instanceof vm.runInContext('Array', sandbox));
+});
