@@ -1,8 +1,9 @@
 #!/bin/sh
-# Checks format and lint. `make lint` installs the tools and configures build-lint first.
+# Checks format, layers and lint. `make lint` installs the tools and configures build-lint first.
 set -eu
 
 git ls-files -z '*.cpp' '*.cc' '*.h' | xargs -0 clang-format-16 --dry-run --Werror
+python3 scripts/layers.py
 npx eslint .
 npx tsc --noEmit
 run-clang-tidy-16 -p build-lint -quiet -j "$(nproc)" > build-lint/tidy.log 2>&1 ||
