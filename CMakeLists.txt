@@ -4,10 +4,20 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
 
 option(WEFT_BUILD_IMAGE "Build weft::image, which reads and writes image files" ON)
 option(WEFT_BUILD_TOOLS "Build the weft command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_INSTALL "Have `cmake --install` install Weft" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_NODE "Build the Node addon, after `npm ci`" OFF)
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_BUILD_BENCH "Build the benchmarks" OFF)
 set(WEFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(BUILD_SHARED_LIBS AND (WEFT_BUILD_NODE OR WEFT_BUILD_TESTS OR WEFT_BUILD_BENCH))
+  message(FATAL_ERROR "The addon, the tests and the benchmarks use what a shared library hides. "
+                      "Build them with BUILD_SHARED_LIBS off.")
+endif()
+if(NOT WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN AND (WEFT_BUILD_TOOLS OR WEFT_BUILD_NODE OR WEFT_BUILD_TESTS))
+  message(FATAL_ERROR "The command, the addon and the tests need weft::image. With WEFT_BUILD_IMAGE "
+                      "off, turn off WEFT_BUILD_TOOLS, WEFT_BUILD_NODE and WEFT_BUILD_TESTS too.")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -15,6 +25,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/options.cmake)
+include(cmake/library.cmake)
 
 add_subdirectory(src)
 if(EMSCRIPTEN)
@@ -41,4 +52,9 @@ if(WEFT_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
 
-include(cmake/install.cmake)
+if(WEFT_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/deb.cmake)
+  endif()
+endif()

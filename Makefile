@@ -4,8 +4,13 @@ PYTHON ?= python3
 export IMAGE
 
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo env "PATH=$$PATH:/usr/sbin")
+PORTS = clang arm64 no-avx
+# qemu-user ignores caps on memory, and shaders would test its emulation of the driver.
+NOT_EMULATED = limits|misuse|software-driver|webgl
 
-.PHONY: build demo node test model-test sanitize web web-test bench lint format reference clean
+.PHONY: build demo deb node test model-test install-test port-test sanitize fuzz
+.PHONY: web web-test bench lint format reference clean
 .NOTPARALLEL:
 
 build:
@@ -15,6 +20,13 @@ build:
 
 demo: build
 	build/examples/quantize "$$IMAGE" build/quantized.png
+
+deb:
+	@scripts/packages.sh build deb
+	cmake --preset shared --log-level=WARNING
+	cmake --build build-shared
+	rm -f build-shared/*.deb
+	cd build-shared && cpack
 
 node: node_modules
 	npm run build
@@ -29,6 +41,23 @@ model-test: node tests/models/node_modules
 	@scripts/packages.sh gl
 	GALLIVM_PERF=nopt node --test --test-concurrency=2 tests/models/*_test.mjs
 
+install-test: build deb node_modules
+	@scripts/packages.sh test clang root
+	$(PYTHON) tests/install/exports_test.py build-shared/src
+	$(PYTHON) tests/install/consumer_test.py build build-shared
+	rm -f build/*.tgz
+	npm pack --pack-destination build
+	$(AS_ROOT) tests/install/clean_root.sh deb build-shared/*.deb npm build/*.tgz readme
+
+port-test: $(PORTS:%=port-test-%)
+
+port-test-%: node_modules
+	@scripts/packages.sh build test $*
+	[ $* != arm64 ] || scripts/sysroot.sh build-sysroot
+	cmake --preset $* --log-level=WARNING
+	cmake --build build-$*
+	$(CTEST) build-$* $(if $(filter clang,$*),,-E '$(NOT_EMULATED)')
+
 sanitize: node_modules
 	@scripts/packages.sh build test
 	cmake --preset asan --log-level=WARNING
@@ -37,6 +66,12 @@ sanitize: node_modules
 	cmake --preset tsan --log-level=WARNING
 	cmake --build build-tsan --target weft_tests
 	$(CTEST) build-tsan -R threads
+
+fuzz:
+	@scripts/packages.sh build test fuzz
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build-fuzz --target fuzzers
+	/usr/bin/python3 -B tests/fuzz/run.py build-fuzz $(ARGS)
 
 web:
 	@scripts/packages.sh build

@@ -4,6 +4,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # The enclosing project's flags reach us, and NaN and infinity must survive them.
+  add_compile_options(-fno-fast-math)
+endif()
 add_compile_options(
   -Wall -Wextra -Wno-missing-field-initializers
   # A multiply and an add must round twice wherever they stand, or fusion would change results.

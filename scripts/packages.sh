@@ -1,21 +1,35 @@
 #!/bin/sh
 # Installs whichever packages of the named groups are missing, on Debian or Ubuntu.
+# With --list first, it only prints the groups' packages.
 set -eu
 
 packages_of() {
   case $1 in
-    build) echo g++ cmake ninja-build libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev \
-      libpng-dev libjpeg-dev libgif-dev libwebp-dev pkg-config libepoxy-dev libkissfft-dev \
-      libre2-dev libfarmhash-dev ;;
+    build) echo g++ cmake ninja-build pkg-config $(packages_of libraries) ;;
+    libraries) echo libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev libpng-dev libjpeg-dev \
+      libgif-dev libwebp-dev libepoxy-dev libkissfft-dev libre2-dev libfarmhash-dev ;;
+    gtest) echo libgtest-dev ;;
     gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
-    test) echo git libgtest-dev python3 python3-numpy python3-pil $(packages_of gl) ;;
+    test) echo git python3 python3-numpy python3-pil $(packages_of gtest) $(packages_of gl) ;;
     bench) echo python3 libeigen3-dev libdnnl-dev ;;
-    lint) echo git clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;
+    lint) echo git python3 clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;
+    deb) echo dpkg-dev file ;;
+    clang) echo clang-16 ;;
+    fuzz) echo clang-16 libclang-rt-16-dev ;;
+    arm64) echo g++-aarch64-linux-gnu qemu-user ;;
+    no-avx) echo qemu-user ;;
+    root) echo debootstrap ;;
     browser) [ -n "${CHROMIUM:-}" ] || echo chromium ;;
     node) command -v npm > /dev/null || echo npm ;;
     *) echo "packages.sh: there is no group named $1" >&2; exit 2 ;;
   esac
 }
+
+if [ "${1:-}" = --list ]; then
+  shift
+  for group; do packages_of "$group"; done
+  exit
+fi
 
 wanted=$(for group; do packages_of "$group"; done)
 if ! command -v apt-get > /dev/null; then

@@ -35,7 +35,7 @@ target_link_libraries(weft PRIVATE ${dependencies})
 if(EMSCRIPTEN)
   target_link_libraries(weft PUBLIC weft_wasm)
 endif()
-set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+weft_library(weft)
 set_source_files_properties(engine/runtime.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
@@ -54,13 +54,18 @@ if(WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN)
   find_package(GIF 5.2 REQUIRED)
   pkg_check_modules(weft_webp REQUIRED IMPORTED_TARGET libwebpdemux libwebp)
   file(GLOB image_sources CONFIGURE_DEPENDS io/image/*.cpp)
+  if(BUILD_SHARED_LIBS)
+    # The codecs use these, which libweft doesn't export.
+    list(APPEND image_sources base/fail.cpp base/allocator.cpp base/pages.cpp)
+  endif()
   add_library(weft_image ${image_sources})
   add_library(weft::image ALIAS weft_image)
   weft_unite(weft_image)
   target_include_directories(weft_image PRIVATE .)
   target_link_libraries(weft_image PUBLIC weft
                         PRIVATE fmt::fmt PNG::PNG JPEG::JPEG GIF::GIF PkgConfig::weft_webp)
-  set_target_properties(weft_image PROPERTIES EXPORT_NAME image VERSION ${PROJECT_VERSION} SOVERSION 0)
+  set_target_properties(weft_image PROPERTIES EXPORT_NAME image)
+  weft_library(weft_image)
 endif()
 
 # g++ leaves a strip's vectors one after another unless told to interleave them, and then the CPU

@@ -45,6 +45,11 @@ find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_subdirectory(codecs)
 
+# The rest start our programs themselves, which they can't do for another CPU.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
 set_tests_properties(command PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
 if(NOT WEFT_SANITIZE)
@@ -55,6 +60,7 @@ if(NOT WEFT_SANITIZE)
   set_tests_properties(coverage PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
   # Sanitizers can't run under a cap on the address space, nor link to a program built without them.
   add_suite(software-driver SoftwareDriver*)
+  add_test(NAME layers COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
   add_test(NAME docs COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
   set_tests_properties(docs PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endif()
