@@ -247,6 +247,12 @@ TEST(Conv, GivesTheSameBitsOnAnyThreadsAndWithKeptWeights) {
   }
 }
 
+TEST(Conv, IgnoresThePixelsUnderAMaskedTap) {
+  const Tensor x = pow(10, randomUniform({1, 16, 16, 24}, -3, 9, DType::float32, 1));
+  const Tensor identity = pad(reshape(eye(24), {1, 1, 24, 24}), {{1, 1}, {1, 1}, {0, 0}, {0, 0}});
+  EXPECT_SAME(conv2d(x, identity, 1, "same"), x);
+}
+
 TEST(Conv, AppliesCurvesInTheKernelWithTheBitsOfTheOps) {
   const auto noise = [](const Shape& shape) {
     return randomNormal(shape, 0, 0.5, DType::float32, 1);

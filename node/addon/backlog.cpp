@@ -35,9 +35,9 @@ void Backlog::drop() {
 
 bool Backlog::open() {
   entries_.resize(kCapacity);
-  if (length() == kCapacity) empty();
+  if (length() == kCapacity) finish();
   if (errand_.isRunning() || errand_.start()) return true;
-  empty();
+  finish();
   return false;
 }
 
@@ -59,21 +59,14 @@ const Tensor* Backlog::ready(int64_t handle) const {
 }
 
 void Backlog::release(int32_t handle) {
-  Tensor* tensor = &handles_[handle];
-  handles_.retire(handle);
-  if (length() == kCapacity || !isUnderWay()) empty();
+  Tensor* tensor = &handles_.retire(handle);
+  if (length() == kCapacity || !isUnderWay()) finish();
   if (length() == 0) return handles_.recycle(handle);
   retired_.push_back(handle);
   add({nullptr, {tensor}});
 }
 
-void Backlog::emptyAndThrow() {
-  empty();
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
-}
-
-void Backlog::empty() {
-  if (length() == 0 && !isUnderWay()) return;
+void Backlog::catchUp() {
   isAwaited_ = true;
   errand_.finish();
   runEntries();  // Any that came just as the errand gave up waiting.
@@ -83,6 +76,7 @@ void Backlog::empty() {
   ++round_;
   for (const int32_t handle : retired_) handles_.recycle(handle);
   retired_.clear();
+  if (error_) handles_.blameMissing(std::exchange(error_, nullptr));
 }
 
 void Backlog::work() {

@@ -45,9 +45,9 @@ class Backlog {
   /// Ends a handle, and frees its tensor after the calls so far.
   void release(int32_t handle);
 
-  /// Helps until every call is done, and throws the first error of any.
+  /// Helps until every call is done. If one failed, using its result throws its error.
   void finish() {
-    if (length() > 0 || error_) emptyAndThrow();
+    if (length() > 0) catchUp();
   }
 
   /// Waits only for a call that has begun. Nothing else may be done afterwards.
@@ -56,8 +56,7 @@ class Backlog {
  private:
   static constexpr size_t kCapacity = 2048;
 
-  void empty();
-  void emptyAndThrow();
+  void catchUp();
   void work();
   void runEntries();
 
@@ -65,7 +64,7 @@ class Backlog {
   std::vector<Entry> entries_;
   std::vector<int32_t> retired_;
   std::vector<uint64_t> promisedIn_;  ///< For each handle, a round.
-  uint64_t round_ = 1;                ///< Counts the times that it was emptied.
+  uint64_t round_ = 1;                ///< Counts the times that it has caught up.
 
   alignas(64) std::atomic<size_t> length_ = 0;
   std::atomic<bool> isAwaited_ = false;

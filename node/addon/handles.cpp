@@ -29,17 +29,26 @@ void Handles::check(int64_t handle) const {
 
 Tensor& Handles::operator[](int64_t handle) const {
   check(handle);
+  if (slots_[handle].error) std::rethrow_exception(slots_[handle].error);
   return *slots_[handle].tensor;
 }
 
-void Handles::retire(int32_t handle) {
+Tensor& Handles::retire(int32_t handle) {
   check(handle);
   slots_[handle].isHeld = false;
+  if (slots_[handle].error) slots_[handle].error = nullptr;
+  return *slots_[handle].tensor;
 }
 
 void Handles::recycle(int32_t handle) {
   *slots_[handle].tensor = {};
   free_.push_back(handle);
+}
+
+void Handles::blameMissing(const std::exception_ptr& error) {
+  for (Slot& slot : slots_) {
+    if (slot.isHeld && !slot.tensor->defined() && !slot.error) slot.error = error;
+  }
 }
 
 void Handles::settle() {

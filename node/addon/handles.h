@@ -2,6 +2,8 @@
 
 #include <weft/tensor.h>
 
+#include <exception>
+
 namespace weft::addon {
 
 /// The tensors that one JavaScript thread holds, each under a small whole number. A tensor stays
@@ -12,8 +14,11 @@ class Handles {
   Tensor& operator[](int64_t handle) const;
 
   /// Ends a handle. `recycle` must follow, once no other thread uses its tensor.
-  void retire(int32_t handle);
+  Tensor& retire(int32_t handle);
   void recycle(int32_t handle);
+
+  /// From now on, asking for a tensor that was never filled in throws this.
+  void blameMissing(const std::exception_ptr& error);
 
   /// Computes every tensor that is still deferred.
   void settle();
@@ -23,6 +28,7 @@ class Handles {
 
   struct Slot {
     std::unique_ptr<Tensor> tensor = std::make_unique<Tensor>();
+    std::exception_ptr error;
     bool isHeld = false;
     bool isUnsettled = false;
   };

@@ -1,18 +1,19 @@
 #include "kernels.h"
 
-#include <algorithm>
-
 namespace weft::addon {
 namespace {
 
-/// Beside the element-wise ones, the kernels whose names start with one of these.
-constexpr std::string_view kForeseeable[] = {
-    "AddN",      "All",       "Any",      "Arg",          "AvgPool", "BatchMatMul",  "BatchToSpace",
-    "Cast",      "Concat",    "Conv",     "Cum",          "Depth",   "EluGrad",      "ExpandDims",
-    "Fill",      "Fused",     "_Fused",   "LRN",          "Max",     "Mean",         "Min",
-    "MirrorPad", "OneHot",    "OnesLike", "Pack",         "Pad",     "Prod",         "Resize",
-    "Reverse",   "Slice",     "Softmax",  "SpaceToBatch", "Split",   "StridedSlice", "Sum",
-    "Tile",      "Transpose", "Unpack",   "ZerosLike"};
+/// Beside the element-wise ones.
+constexpr std::string_view kForeseeable =
+    " AddN All Any ArgMax ArgMin AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchMatMul"
+    " BatchToSpaceND Cast Concat Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D"
+    " Conv3DBackpropFilterV2 Conv3DBackpropInputV2 Cumprod Cumsum DepthToSpace"
+    " DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput"
+    " EluGrad ExpandDims Fill FusedBatchNorm FusedConv2D FusedDepthwiseConv2D _FusedMatMul LRN"
+    " LRNGrad Max MaxPool MaxPool3D MaxPool3DGrad MaxPoolGrad MaxPoolWithArgmax Mean Min MirrorPad"
+    " OneHot OnesLike Pack PadV2 Prod ResizeBilinear ResizeBilinearGrad ResizeNearestNeighbor"
+    " ResizeNearestNeighborGrad Reverse Slice Softmax SpaceToBatchND SplitV StridedSlice Sum Tile"
+    " Transpose Unpack ZerosLike ";
 
 }  // namespace
 
@@ -20,9 +21,8 @@ std::vector<Kernel> allKernels() {
   std::vector<Kernel> kernels;
   for (const std::string& name : kernelNames()) {
     const std::optional<Op> op = opOfKernel(name);
-    const auto names = [&](std::string_view family) { return name.starts_with(family); };
-    kernels.push_back(
-        {name, op ? &opInfo(*op) : nullptr, op || std::ranges::any_of(kForeseeable, names)});
+    const bool isListed = kForeseeable.find(' ' + name + ' ') != std::string_view::npos;
+    kernels.push_back({name, op ? &opInfo(*op) : nullptr, op || isListed});
   }
   return kernels;
 }

@@ -100,8 +100,7 @@ napi_value read(const Call& call) {
   const int32_t handle = call.js.integer(call.args[0]);
   // A graph model reads constants, such as shapes, between its kernels.
   const Tensor* ready = call.instance.backlog.ready(handle);
-  if (ready == nullptr || !ready->defined() || ready->size() > kTinyInput)
-    call.instance.forecast.interrupt();
+  if (ready == nullptr || ready->size() > kTinyInput) call.instance.forecast.interrupt();
   copyOut(call.instance.handles[handle], call.js.bytes(call.args[1]));
   return nullptr;
 }

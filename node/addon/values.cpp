@@ -9,13 +9,11 @@
 
 #include "base/dtype.h"
 #include "base/fail.h"
+#include "base/pages.h"
 #include "base/threads.h"
 
 namespace weft::addon {
 namespace {
-
-constexpr size_t kPage = size_t{4} << 10;
-constexpr size_t kHugePage = size_t{2} << 20;
 
 /// Copying is quicker than any arithmetic, so it takes this much to be worth a system call or a
 /// second thread.

@@ -9,15 +9,15 @@ namespace weft {
 namespace {
 
 #if defined(MADV_HUGEPAGE) && !defined(__EMSCRIPTEN__)
-constexpr size_t kHugePage = size_t{2} << 20;
+constexpr bool kHasHugePages = true;
 void askForHugePages(void* base, size_t bytes) { madvise(base, bytes, MADV_HUGEPAGE); }
 #else
-constexpr size_t kHugePage = kPage;
+constexpr bool kHasHugePages = false;
 void askForHugePages(void* /*base*/, size_t /*bytes*/) {}
 #endif
 
 std::byte* freshPages(size_t bytes) {
-  const bool isHuge = bytes >= kHugePage;
+  const bool isHuge = kHasHugePages && bytes >= kHugePage;
   void* base = nullptr;
   if (posix_memalign(&base, isHuge ? kHugePage : kPage, bytes) != 0) return nullptr;
   if (isHuge) askForHugePages(base, bytes / kHugePage * kHugePage);
@@ -27,7 +27,7 @@ std::byte* freshPages(size_t bytes) {
 }  // namespace
 
 std::byte* Pages::take(size_t bytes) {
-  if (bytes >= kHugePage) return freshPages(bytes);
+  if (!kHasHugePages || bytes >= kHugePage) return freshPages(bytes);
   if (arena_ == nullptr) arena_ = freshPages(kArenaBytes);
   const size_t units = bytes / kUnit;
   const auto gap = std::search_n(isTaken_.begin(), isTaken_.end(), units, false);

@@ -8,6 +8,7 @@
 namespace weft {
 
 inline constexpr int64_t kPage = 4 << 10;
+inline constexpr size_t kHugePage = size_t{2} << 20;
 
 /// It starts on a page.
 struct Block {

@@ -12,6 +12,19 @@ namespace {
 /// A second copy of a larger matrix would cost more in memory than it saves in time.
 constexpr int64_t kMaxKeptElements = int64_t{1} << 24;
 
+/// The rows that are packed at a time.
+constexpr int64_t kSlab = 32;
+
+/// `TileTable::pack`, for panels of one column.
+void packColumns(const float* in, int64_t rows, int64_t columns, int64_t rowStep,
+                 int64_t columnStep, float* out, int64_t panelStep) {
+  for (int64_t column = 0; column < columns; ++column) {
+    for (int64_t row = 0; row < rows; ++row) {
+      out[column * panelStep + row] = in[column * columnStep + row * rowStep];
+    }
+  }
+}
+
 /// A buffer's panels, for each of the last few ways in which it was used.
 class PanelsMemo final : public detail::Memo {
  public:
@@ -56,37 +69,28 @@ class PanelsMemo final : public detail::Memo {
 }  // namespace
 
 Panels::Panels(int64_t rows, int64_t columns, int64_t width)
-    // An odd number of chunks apart, so that panels don't compete for the same sets of the cache.
-    : panelStep_(width *
-                 (rows > kChunkTerms ? (ceilDiv(rows, kChunkTerms) | 1) * kChunkTerms : rows)),
+    // An odd number of slabs apart, so that panels don't compete for the same sets of the cache.
+    : panelStep_(width * (rows < kChunkTerms ? rows : (ceilDiv(rows, kSlab) | 1) * kSlab)),
       bytes_(ceilDiv(columns, width) * panelStep_ * int64_t{sizeof(float)}),
       memory_(bytes_ + HostBuffer::kPadding) {}
 
 Panels::Panels(const MatrixStack& matrices, int64_t width)
     : Panels(matrices.count * matrices.rows, matrices.columns, width) {
-  constexpr int64_t kSlab = 64;
-  const auto pack = tileTable().pack;
+  const auto pack = width == 1 ? packColumns : tileTable().pack;
   const int64_t rows = matrices.rows;
   const int64_t columns = matrices.columns;
   const int64_t slabs = ceilDiv(rows, kSlab);
   const int64_t down = matrices.isTransposed ? 1 : columns;
   const int64_t across = matrices.isTransposed ? rows : 1;
-  parallelFor(matrices.count * slabs, std::min(kSlab, rows) * columns,
-              [&](int64_t begin, int64_t end) {
-                for (int64_t slab = begin; slab < end; ++slab) {
-                  const int64_t above = slab / slabs * rows;
-                  const int64_t top = slab % slabs * kSlab;
-                  const int64_t height = std::min(kSlab, rows - top);
-                  const float* from = matrices.data + above * columns + top * down;
-                  float* to = data() + (above + top) * width;
-                  if (width > 1) pack(from, height, columns, down, across, to, panelStep_);
-                  for (int64_t i = 0; width == 1 && i < columns; ++i) {
-                    for (int64_t row = 0; row < height; ++row) {
-                      to[i * panelStep_ + row] = from[i * across + row * down];
-                    }
-                  }
-                }
-              });
+  const auto packSlabs = [&](int64_t begin, int64_t end) {
+    for (int64_t slab = begin; slab < end; ++slab) {
+      const int64_t above = slab / slabs * rows;
+      const int64_t top = slab % slabs * kSlab;
+      pack(matrices.data + above * columns + top * down, std::min(kSlab, rows - top), columns, down,
+           across, data() + (above + top) * width, panelStep_);
+    }
+  };
+  parallelFor(matrices.count * slabs, std::min(kSlab, rows) * columns, packSlabs);
 }
 
 PanelsPtr keptPanels(const MatrixStack& matrices, int64_t width, PanelForm form,

@@ -187,10 +187,7 @@ auto searchFor(const MaxSearch& search) {
 
 /// Adds to no more than `room` floats, and reads no more: the next may be another thread's.
 HWY_INLINE void addWithin(Floats v, Word* to, int64_t room) {
-  if (HWY_LIKELY(room >= kLanes)) return store(load<float>(to) + v, to);
-  std::array<float, kLanes> lanes;
-  hn::StoreU(v, df, lanes.data());
-  for (int64_t i = 0; i < room; ++i) reinterpret_cast<float*>(to)[i] += lanes[i];
+  storeWithin(loadWithin(reinterpret_cast<const float*>(to), room) + v, to, room);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct PlaneConvolution {
   TileEpilogue epilogue = {};
 };
 
-/// Whether the two functions below take this window.
+/// Whether `convolveDepthwise` and `depthwiseFilterGradient` take this window.
 bool slidesDepthwise(const PlaneConvolution& conv);
 
 void convolveDepthwise(const PlaneConvolution& conv, const float* x, const float* filter, float* y);
@@ -26,8 +26,8 @@ void depthwiseFilterGradient(const PlaneConvolution& conv, const float* x, const
                              float* filter);
 
 /// Tries Winograd's method, which needs 16 products for 2x2 outputs of a 3x3 window instead of 36.
-/// It returns false if that is no gain here, or if an output is not finite: the method would make
-/// NaN of an infinity.
+/// It returns false if that is no gain here, if the filter is masked, or if an output is not
+/// finite: the method would make NaN of an infinity.
 bool convolveByWinograd(const PlaneConvolution& conv, const float* x, const MatrixStack& filter,
                         float* y);
 

@@ -69,19 +69,6 @@ HWY_INLINE auto fromColumn(int64_t column) {
              HWY_ATTR { return hn::LoadU(df, values + column + lane); };
 }
 
-/// Loads no more than `room` lanes: the others may be another thread's to write.
-HWY_INLINE Floats loadWithin(const float* from, int64_t room) {
-  if (HWY_LIKELY(room >= kLanes)) return hn::LoadU(df, from);
-  std::array<float, kLanes> lanes{};
-  int64_t done = 0;
-  for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
-    if ((room & piece) == 0) continue;
-    std::memcpy(lanes.data() + done, from + done, piece * sizeof(float));
-    done += piece;
-  }
-  return hn::LoadU(df, lanes.data());
-}
-
 /// The leading rows and columns of a tile are stored, the first of these at `column` of their rows.
 struct SumsTarget {
   int rows;

@@ -163,7 +163,8 @@ void sumNarrowColumns(const TileBlock& block, int64_t left) {
   for (int64_t top = 0; top < rows; top += kRows) {
     std::array<const float*, kRows> a;
     for (int i = 0; i < kRows; ++i) a[i] = block.a + block.aRows[std::min(top + i, rows - 1)];
-    const int64_t below = block.aRows[std::min(top + kRows, rows - 1)] - block.aRows[top];
+    [[maybe_unused]] const int64_t below =
+        block.aRows[std::min(top + kRows, rows - 1)] - block.aRows[top];
     Floats sums[kRows][kColumns];
     clearSums(sums);
     for (const TileRun& run : block.runs) {
@@ -176,7 +177,9 @@ void sumNarrowColumns(const TileBlock& block, int64_t left) {
       };
       int64_t term = 0;
       for (; term + kLanes <= run.length; term += kLanes) {
-        for (int i = 0; kColumns == 1 && i < kRows; ++i) prefetch(a[i], below + run.a + term);
+        if constexpr (kColumns == 1) {
+          for (const float* row : a) prefetch(row, below + run.a + term);
+        }
         add(term, [](Floats all) HWY_ATTR { return all; });
       }
       if (term == run.length) continue;
@@ -189,8 +192,8 @@ void sumNarrowColumns(const TileBlock& block, int64_t left) {
   }
   for (int i = 0; i < kColumns; ++i) {
     float* out = block.out + left + i;
-    for (int64_t row = 0; block.addsToOut && row < rows; ++row) {
-      totals[i][row] += out[block.outRows[row]];
+    if (block.addsToOut) {
+      for (int64_t row = 0; row < rows; ++row) totals[i][row] += out[block.outRows[row]];
     }
     finishSums(std::span(totals[i]).first(rows), block.epilogue, left + i, true);
     for (int64_t row = 0; row < rows; ++row) out[block.outRows[row]] = totals[i][row];

@@ -44,6 +44,19 @@ HWY_INLINE void store(V v, Word* to) {
   hn::StoreU(hn::BitCast(di, v), di, to);
 }
 
+/// Loads no more than `room` lanes: the others may be another thread's to write.
+HWY_INLINE Floats loadWithin(const float* from, int64_t room) {
+  if (HWY_LIKELY(room >= kLanes)) return hn::LoadU(df, from);
+  std::array<float, kLanes> lanes{};
+  int64_t done = 0;
+  for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
+    if ((room & piece) == 0) continue;
+    std::memcpy(lanes.data() + done, from + done, piece * sizeof(float));
+    done += piece;
+  }
+  return hn::LoadU(df, lanes.data());
+}
+
 /// Stores no more than `room` lanes.
 template <class V>
 HWY_INLINE void storeWithin(V v, Word* to, int64_t room) {

@@ -234,12 +234,22 @@ bool winogradGains(const PlaneConvolution& conv, int64_t columns, int64_t square
          static_cast<double>(conv.batch) * tapsAlong(conv.down) * tapsAlong(conv.across);
 }
 
+/// Whether some tap is all zeros. The pixel under it must then have no say, even in the rounding.
+bool isMasked(const MatrixStack& filter) {
+  constexpr int64_t kTaps = 9;
+  const int64_t size = filter.count * filter.rows * filter.columns / kTaps;
+  for (const float* tap = filter.data; tap < filter.data + kTaps * size; tap += size) {
+    if (std::all_of(tap, tap + size, [](float weight) { return weight == 0; })) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool winograd(const PlaneConvolution& conv, const float* x, const MatrixStack& filter, float* y) {
   const int64_t columns = filter.columns;
   const int64_t squares = conv.batch * squaresAlong(conv.down) * squaresAlong(conv.across);
-  if (!winogradGains(conv, columns, squares)) return false;
+  if (!winogradGains(conv, columns, squares) || isMasked(filter)) return false;
 
   const TileTable& tiles = tileTable();
   const auto pack = [&] {

@@ -85,6 +85,25 @@ test('passes lists every kernel of a model that has run ahead', () => {
   assert.equal(passes(model).length, 9);
 });
 
+test('a lack of memory in the backlog is the error of each result that it spoils', () => {
+  const script = `
+    const tf = require('@tensorflow/tfjs-core');
+    require('weft-node/backend').setNumThreads(2);
+    const x = tf.tensor(new Float32Array(4096).fill(1));
+    const tiles = Array.from({length: 4}, () => tf.tile(x, [4000]));
+    const pages = Number(require('node:fs').readFileSync('/proc/self/statm', 'utf8').split(' ')[0]);
+    const cap = ['--pid', process.pid, '--as=' + (pages * 4096 + 3e8)];
+    require('node:child_process').execFileSync('prlimit', cap);
+    for (let i = 0; i < 20; i++) tiles.push(tf.tile(x, [4000]));
+    const sum = tf.sum(x);
+    for (const use of [tf.sum, tf.neg]) {
+      try { use(tiles.at(-1)).dataSync(); } catch (error) { console.log(error.message); }
+    }
+    tf.dispose(tiles);
+    console.log(sum.arraySync(), tf.sum(tf.tile(x, [2])).arraySync());`;
+  assert.match(runScript(script), /^(out of memory: .*\n){2}4096 8192\n$/);
+});
+
 test('a process or a worker may end with work in the backlog', () => {
   const busy = `
     const tf = require('@tensorflow/tfjs-core');
