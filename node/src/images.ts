@@ -65,6 +65,19 @@ function decode(caller: string, contents: Uint8Array, options: Options, hasFrame
   }
 }
 
+/** As in tfjs-node, `expand` may be any value, and only its truth counts. */
+function decodeToOwnRank(
+  caller: string,
+  contents: Uint8Array,
+  channels: number,
+  dtype: string,
+  expand: unknown,
+): Tensor3D | Tensor4D {
+  checkChoice(caller, 'dtype', dtype, 'int32');
+  const options = {channels: isGif(contents) ? 3 : channels, expandAnimations: Boolean(expand)};
+  return decode(caller, contents, options) as Tensor3D | Tensor4D;
+}
+
 async function encode(
   caller: 'encodeJpeg' | 'encodePng',
   image: Tensor3D,
@@ -94,10 +107,7 @@ export function decodeImage(
   dtype = 'int32',
   expandAnimations = true,
 ): Tensor3D | Tensor4D {
-  checkChoice('decodeImage', 'dtype', dtype, 'int32');
-  // tfjs-node takes any value for the last, by its truth.
-  const options = {channels: isGif(contents) ? 3 : channels, expandAnimations: !!expandAnimations};
-  return decode('decodeImage', contents, options) as Tensor3D | Tensor4D;
+  return decodeToOwnRank('decodeImage', contents, channels, dtype, expandAnimations);
 }
 
 /**
@@ -153,8 +163,7 @@ export function decodeWebp(
   dtype = 'int32',
   expandAnimations = true,
 ): Tensor3D | Tensor4D {
-  checkChoice('decodeWebp', 'dtype', dtype, 'int32');
-  return decode('decodeWebp', contents, {channels, expandAnimations}) as Tensor3D | Tensor4D;
+  return decodeToOwnRank('decodeWebp', contents, channels, dtype, expandAnimations);
 }
 
 /**

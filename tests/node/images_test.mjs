@@ -59,6 +59,7 @@ test('the contents decide the format, and the function the rank', () => {
     [decodeImage(files['good/still-gif.3.gif']), [1, 19, 13, 3]],
     [decodeImage(WEBP, 3), [3, 19, 13, 3]],
     [decodeWebp(WEBP, 0, 'int32', false), [19, 13, 4]],
+    [decodeWebp(GIF, 4, 'int32', 0), [19, 13, 3]],
     [decodeWebp(files['good/lossy-colour-webp.3.webp']), [19, 13, 3]],
     [decodeJpeg(PNG), [80, 64, 3]],
     [decodePng(GIF), [19, 13, 3]],
