@@ -85,7 +85,7 @@ export function copyOutLater(stored: Stored): Promise<Values> {
       try {
         resolve(copyOut({...stored, handle}, false));
       } catch (error) {
-        reject(error);
+        reject(error as Error);
       }
       addon.release(handle);
     });
