@@ -79,14 +79,11 @@ export function copyOut(stored: Stored, isPreviewed: boolean): Values {
 
 /** The same, but the event loop runs while the GPU works. The tensor may be released meanwhile. */
 export function copyOutLater(stored: Stored): Promise<Values> {
-  return new Promise((resolve, reject) => {
+  return new Promise((resolve) => {
     const second = devices.prefetch(stored.handle, (): void => {
       const handle = second as Handle;
-      try {
-        resolve(copyOut({...stored, handle}, false));
-      } catch (error) {
-        reject(error as Error);
-      }
+      // The values are at hand only during this call. An error rejects the promise.
+      resolve(new Promise((done) => done(copyOut({...stored, handle}, false))));
       addon.release(handle);
     });
     if (second === undefined) resolve(copyOut(stored, false));
