@@ -32,9 +32,9 @@ struct TileArea {
 
 /// Starts to fetch an element, which may be outside the array.
 HWY_INLINE void prefetch(const float* array, int64_t index) {
+  const uintptr_t address = reinterpret_cast<uintptr_t>(array) + index * sizeof(float);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(array) + index * sizeof(float)));
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
 
 template <TileForm kForm, int kRows, int kVectors>
