@@ -48,7 +48,8 @@ check_readme() {
   inside 'cd weft; make demo; test -s build/quantized.png; make test'
 }
 
-debootstrap --variant=minbase "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$work/clean" > /dev/null
+release="$(. /etc/os-release && echo "$VERSION_CODENAME")"
+unshare --mount debootstrap --variant=minbase "$release" "$work/clean" > /dev/null
 while [ $# -gt 0 ]; do
   rm -rf --one-file-system "$root"
   cp -a "$work/clean" "$root"

@@ -33,7 +33,7 @@ class Consumer(unittest.TestCase):
         run("cmake", "-G", "Ninja", "-S", HERE / "app", "-B", self.build, f"-DCMAKE_CXX_FLAGS={flags}",
             "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
         commands = json.loads((self.build / "compile_commands.json").read_text())
-        (command,) = (entry["command"] for entry in commands if entry["file"].endswith("/app.cpp"))
+        (command,) = (entry["command"] for entry in commands if "/app.dir/" in entry["command"])
         given = {word for word in shlex.split(command) if word.startswith("-") and not word.endswith("/include")}
         self.assertEqual(given - {"-c", "-o", "-isystem", "-std=gnu++20"}, set(flags.split()))
 

@@ -10,6 +10,8 @@ from pathlib import Path
 INCLUDE = Path(__file__).resolve().parent.parent.parent / "include"
 FOLDER = Path(sys.argv.pop(1))
 FUNCTIONS = {"FunctionDecl", "CXXMethodDecl", "CXXConstructorDecl", "CXXDestructorDecl", "CXXConversionDecl"}
+# Any file that uses one of these may leave a copy of it in the library.
+INSTANTIATED = {"FunctionTemplateDecl", "VarDecl", "VarTemplateDecl"}
 # What a user's compiler makes for itself, or never calls.
 SELF_MADE = {"inline", "isImplicit", "explicitlyDefaulted", "explicitlyDeleted", "pure"}
 
@@ -24,11 +26,12 @@ def demangled(names):
 
 
 def walk(node, scope=()):
-    """Each declaration outside a function's body, with the names of those around it."""
-    yield node, scope
-    if node.get("kind") not in FUNCTIONS:
+    """Each declaration outside a function or its template, with its qualified name."""
+    scope = (*scope, node.get("name", ""))
+    yield node, "::".join(scope)
+    if node.get("kind") not in FUNCTIONS | INSTANTIATED:
         for child in node.get("inner", []):
-            yield from walk(child, (*scope, node.get("name", "")))
+            yield from walk(child, scope)
 
 
 def declarations():
@@ -51,7 +54,8 @@ class Exports(unittest.TestCase):
         functions = [node for node, _ in found if node.get("kind") in FUNCTIONS and "mangledName" in node]
         cls.declared = demangled(node["mangledName"] for node in functions)
         cls.in_headers = demangled(node["mangledName"] for node in functions if has_body(node) or SELF_MADE & set(node))
-        cls.classes = {"::".join((*scope, node.get("name", ""))) for node, scope in found if "completeDefinition" in node}
+        cls.classes = {name for node, name in found if "completeDefinition" in node}
+        cls.instantiated = {name for node, name in found if node.get("kind") in INSTANTIATED}
         libraries = [FOLDER / "libweft.so", FOLDER / "libweft_image.so"]
         cls.exported = demangled(output("nm", "--dynamic", "--defined-only", "--just-symbols", lib) for lib in libraries) - {""}
 
@@ -63,7 +67,8 @@ class Exports(unittest.TestCase):
 
     def test_nothing_internal_is_exported(self):
         of_classes = {f"{kind} for {name}" for name in self.classes for kind in ("typeinfo", "typeinfo name", "vtable")}
-        self.assertEqual(sorted(self.exported - self.declared - of_classes), [])
+        copies = {name for name in self.exported if self.instantiated & set(re.findall(r"weft::[\w:]+(?=<|$)", name))}
+        self.assertEqual(sorted(self.exported - self.declared - of_classes - copies), [])
 
 
 if __name__ == "__main__":
