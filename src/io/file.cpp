@@ -26,7 +26,7 @@ using File = std::unique_ptr<std::FILE, Close>;
 
 }  // namespace
 
-std::string readFile(const std::string& path) {
+std::string readFile(const std::string& path) try {
   const File file(std::fopen(path.c_str(), "rb"));
   if (!file) failTo("read", path, errno);
   std::string bytes;
@@ -39,6 +39,8 @@ std::string readFile(const std::string& path) {
   }
   if (std::ferror(file.get()) != 0) failTo("read", path, errno);
   return bytes;
+} catch (const std::bad_alloc&) {
+  fail(path, "out of memory");
 }
 
 void writeFile(const std::string& path, std::string_view bytes) {

@@ -60,7 +60,7 @@ class LiteralBuilder final : public nlohmann::json::json_sax_t {
 
 }  // namespace
 
-Tensor decodeJson(std::string_view text, std::string_view source) {
+Tensor decodeJson(std::string_view text, std::string_view source) try {
   LiteralBuilder builder(source);
   nlohmann::json::sax_parse(text, &builder);
   try {
@@ -68,6 +68,8 @@ Tensor decodeJson(std::string_view text, std::string_view source) {
   } catch (const Error& error) {
     throw Error(source, error.what());
   }
+} catch (const std::bad_alloc&) {
+  fail(source, "out of memory");
 }
 
 }  // namespace weft

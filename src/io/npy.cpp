@@ -92,7 +92,7 @@ Tensor decodeNpy(std::string_view bytes, std::string_view source) {
   return transpose(tensor(std::move(buffer), reversed));
 }
 
-std::string encodeNpy(const Tensor& x) {
+std::string encodeNpy(const Tensor& x) try {
   if (x.dtype() == DType::string) fail("encodeNpy", "a string tensor can't be written as .npy");
   constexpr std::array kDescrs{"|b1", "<i4", "<f4", "<c8"};
   std::string bytes = npy::formatHeader(kDescrs[static_cast<size_t>(x.dtype())], x.shape());
@@ -101,6 +101,8 @@ std::string encodeNpy(const Tensor& x) {
     bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
   });
   return bytes;
+} catch (const std::bad_alloc&) {
+  fail("encodeNpy", "out of memory");
 }
 
 }  // namespace weft

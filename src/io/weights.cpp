@@ -152,7 +152,7 @@ std::string nameInFile(const Variables& variables, size_t index) {
 
 }  // namespace
 
-NamedTensors readWeights(const std::string& path) {
+NamedTensors readWeights(const std::string& path) try {
   std::string text = readFile(path);
   while (true) {
     try {
@@ -166,11 +166,13 @@ NamedTensors readWeights(const std::string& path) {
       text = std::move(latest);
     }
   }
+} catch (const std::bad_alloc&) {
+  fail(path, "out of memory");
 }
 
 // The shards get new names, so the old set is whole until the manifest is replaced, in one step.
 void writeWeightGroups(const std::string& path, const std::vector<NamedTensors>& groups,
-                       const WeightsOptions& options) {
+                       const WeightsOptions& options) try {
   if (options.shardBytes < 1) {
     fail(path, "shardBytes must be at least 1, but is {}", options.shardBytes);
   }
@@ -202,6 +204,8 @@ void writeWeightGroups(const std::string& path, const std::vector<NamedTensors>&
   }
   writeFile(path, manifest::format(listed, replaced.text, path));
   unlisted.assign(replaced.ownShards.begin(), replaced.ownShards.end());
+} catch (const std::bad_alloc&) {
+  fail(path, "out of memory");
 }
 
 void writeWeights(const std::string& path, const NamedTensors& weights,

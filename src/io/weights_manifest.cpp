@@ -12,8 +12,11 @@
 namespace weft::manifest {
 namespace {
 
-// Ordered, because a graph model takes the order of its inputs from that of its signature's keys.
-using json = nlohmann::ordered_json;
+using nlohmann::json;
+
+// A graph model takes the order of its inputs from that of its signature's keys, so a rewrite keeps
+// it. Reading does without, since this takes a time that is quadratic in an object's members.
+using nlohmann::ordered_json;
 
 constexpr const char* kKey = "weightsManifest";
 constexpr std::array<std::string_view, 4> kQuantizations{"", "uint8", "uint16", "float16"};
@@ -120,12 +123,12 @@ std::string parsePath(const json& value, std::string_view subject) {
   return text;
 }
 
-json formatEntry(const Entry& entry) {
-  json weight{{"name", entry.name},
-              {"shape", std::vector(entry.shape.begin(), entry.shape.end())},
-              {"dtype", nameOf(entry.dtype)}};
+ordered_json formatEntry(const Entry& entry) {
+  ordered_json weight{{"name", entry.name},
+                      {"shape", std::vector(entry.shape.begin(), entry.shape.end())},
+                      {"dtype", nameOf(entry.dtype)}};
   if (entry.quantization == Quantization::none) return weight;
-  json& quantization = weight["quantization"];
+  ordered_json& quantization = weight["quantization"];
   quantization["dtype"] = kQuantizations.at(static_cast<size_t>(entry.quantization));
   if (entry.quantization != Quantization::float16) {
     quantization["scale"] = entry.scale;
@@ -161,12 +164,12 @@ std::vector<Group> parse(std::string_view text, std::string_view source) try {
 std::string format(const std::vector<Group>& groups, std::string_view replaced,
                    std::string_view source) try {
   expectShallow(replaced, source);
-  json whole = json::parse(replaced, nullptr, false);
-  if (!whole.is_structured()) whole = json::object();
-  json& list = whole.is_array() ? whole : whole[kKey];
-  list = json::array();
+  ordered_json whole = ordered_json::parse(replaced, nullptr, false);
+  if (!whole.is_structured()) whole = ordered_json::object();
+  ordered_json& list = whole.is_array() ? whole : whole[kKey];
+  list = ordered_json::array();
   for (const Group& group : groups) {
-    json weights = json::array();
+    ordered_json weights = ordered_json::array();
     for (const Entry& entry : group.entries) weights.push_back(formatEntry(entry));
     list.push_back({{"paths", group.paths}, {"weights", std::move(weights)}});
   }
