@@ -1,4 +1,5 @@
 #include <atomic>
+#include <latch>
 #include <thread>
 
 #include "support.h"
@@ -7,22 +8,36 @@ namespace weft::test {
 namespace {
 
 TEST(ThreadsInTraining, TrainSeparateModelsOnSharedInputs) {
-  const Tensor x = range(0, 2000) / 2000;
-  const Variable scale = variable(2);
-  const auto fit = [&](int slope) {
-    const Variable w = variable(zeros({2000}));
-    train::Optimizer adam = train::adam(0.1);
-    const auto loss = [&] { return mean(squaredDifference(w * scale, x * slope)); };
-    for (int step = 0; step < 20; ++step) adam.minimize(loss, {w});
-    return w.value();
+  constexpr int kThreads = 8;
+  // The images are still deferred, and nothing has packed the frozen weights, when threads start.
+  const Tensor images = reshape(range(0, 800) / 800, {2, 10, 10, 4});
+  const Tensor frozen = randomNormal({3, 3, 4, 8}, 0, 0.2, DType::float32, 1);
+  const Variable head = variable(randomNormal({32, 70}, 0, 0.2, DType::float32, 2));
+  const auto fit = [&](int target) {
+    const Variable filter = variable(fill({3, 3, 8, 8}, 0.01));
+    train::Optimizer adam = train::adam(0.01);
+    const auto loss = [&] {
+      const Tensor features = conv2d(tanh(conv2d(images, frozen, 1, "valid")), filter, 2, "same");
+      const Tensor pooled = reshape(maxPool(features, 2, 2, "valid"), {2, 32});
+      return mean(squaredDifference(matMul(pooled, head), target));
+    };
+    for (int step = 0; step < 4; ++step) adam.minimize(loss, {filter});
+    return filter.value();
   };
-  Tensors results(4);
+  Tensors results(kThreads);
   {
+    std::latch start(kThreads);
     std::vector<std::jthread> threads;
-    threads.reserve(results.size());
-    for (int i = 0; i < 4; ++i) threads.emplace_back([&, i] { results[i] = fit(i + 1); });
+    threads.reserve(kThreads);
+    for (int i = 0; i < kThreads; ++i) {
+      threads.emplace_back([&, i] {
+        start.arrive_and_wait();
+        results[i] = fit(i);
+      });
+    }
   }
-  for (int i = 0; i < 4; ++i) EXPECT_SAME(results[i], fit(i + 1));
+  for (int i = 0; i < kThreads; ++i) EXPECT_SAME(results[i], fit(i));
+  EXPECT_FALSE(same(results[0], results[1]));
 }
 
 TEST(ThreadsInTraining, ReadWholeValuesWhileAnotherAssigns) {
