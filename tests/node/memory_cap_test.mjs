@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import {execFileSync} from 'node:child_process';
+import fs from 'node:fs';
+import {test} from 'node:test';
+import * as tf from '@tensorflow/tfjs';
+import {setNumThreads} from 'weft-node/backend';
+
+const setCap = (bytes) => execFileSync('prlimit', [`--pid=${process.pid}`, `--data=${bytes}:`]);
+
+/** Leaves room for V8's own needs, but not for one more result. */
+function underACap(f) {
+  const kilobytes = /VmData:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1];
+  setCap(kilobytes * 1024 + 2 ** 25);
+  try {
+    f();
+  } finally {
+    setCap('unlimited');
+  }
+}
+
+test('a lack of memory is an exception, and the backend works afterwards', () => {
+  setNumThreads(2);
+  const [column, row] = [tf.ones([4096, 1]), tf.fill([1, 4096], 2)];
+  const image = tf.ones([1, 64, 64, 1]);
+  const ops = [
+    () => tf.mul(column, row),
+    () => tf.tile(row, [4096, 1]),
+    () => tf.matMul(column, row),
+    () => tf.conv2d(image, row.reshape([1, 1, 1, 4096]), 1, 'same'),
+  ];
+  const last = (y) => y.reshape([-1]).slice(y.size - 1).dataSync()[0];
+
+  // Results are kept, so that none is freed for reuse. Repeated calls return ahead of their work.
+  const repeatProduct = () => Array.from({length: 4}, ops[2]).map(last);
+  assert.deepEqual(repeatProduct(), [2, 2, 2, 2]);
+  underACap(() => {
+    assert.throws(repeatProduct, /out of memory/);
+    for (const op of ops) assert.throws(() => last(op()), /out of memory/);
+  });
+  for (const op of ops) assert.equal(tf.tidy(() => last(op())), 2);
+});
