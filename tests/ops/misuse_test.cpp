@@ -3,9 +3,11 @@
 #include <sys/resource.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <map>
 
 #include "engine/run_kernel.h"
+#include "fuzz/kernel_call.h"
 #include "ops/oracle.h"
 #include "ops/row.h"
 #include "program/op_table.h"
@@ -225,6 +227,18 @@ TEST_P(Misuse, GivesAResultOrAnError) {
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Misuse, testing::ValuesIn(kernelNames()),
                          [](const auto& each) { return each.param; });
+
+// `make fuzz` runs this, to write a few calls of each kernel into the current folder.
+TEST(FuzzSeeds, DISABLED_AreWritten) {
+  collectCalls();
+  for (const auto& [name, calls] : seenCalls) {
+    for (size_t i = 0; i < calls.size(); i += calls.size() / 8 + 1) {
+      std::ofstream file(name + '-' + std::to_string(i));
+      EXPECT_TRUE(file << fuzz::CallWriter().write(name, calls[i].inputs, calls[i].attrs));
+    }
+  }
+  seenCalls.clear();
+}
 
 }  // namespace
 }  // namespace weft::test
