@@ -34,7 +34,7 @@ node: node_modules
 test: node tests/models/node_modules
 	@scripts/packages.sh build test
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
-	cmake --build build --target weft_cli quantize train weft_tests weft_op_tests weft_codec_tests
+	cmake --build build --target weft_cli quantize train weft_tests weft_op_tests weft_codec_tests weft_limit_tests
 	$(CTEST) build
 
 model-test: node tests/models/node_modules

@@ -44,6 +44,9 @@ add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocat
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_subdirectory(codecs)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+endif()
 
 # The rest start our programs themselves, which they can't do for another CPU.
 if(CMAKE_CROSSCOMPILING)
@@ -60,6 +63,7 @@ if(NOT WEFT_SANITIZE)
   set_tests_properties(coverage PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
   # Sanitizers can't run under a cap on the address space, nor link to a program built without them.
   add_suite(software-driver SoftwareDriver*)
+  add_subdirectory(limits)
   add_test(NAME layers COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
   add_test(NAME docs COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
   set_tests_properties(docs PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
