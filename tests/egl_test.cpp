@@ -84,6 +84,39 @@ TEST_F(WebGlNative, LaunchesAndPrefetchesWithoutWaitingForTheDevice) {
   device.finish();
 }
 
+TEST_F(WebGlNative, ChecksIndicesThatItHasSeenWithoutWaitingForTheDevice) {
+  setBackend("webgl");
+  webgl::Device& device = webgl::Device::instance();
+  const Tensor x = range(0, 1000);
+  const Tensor few = ints({3, 1});
+  setBackend("cpu");
+  const Tensor fromCpu = few + few;
+  eval(fromCpu);
+  setBackend("webgl");
+  const Tensor many = range(0, 100'000, 1, DType::int32) % ints(1000);
+  const Tensor uploaded = tensor(many.toVector<int32_t>());
+  const Tensor used = reverse(few);
+  const Tensor prefetched = reverse(used);
+  eval(gather(x, few), gather(x, fromCpu), gather(x, uploaded), gather(x, used));
+  webgl::prefetch(*TensorAccess::node("test", prefetched)->on(currentBackend()),
+                  [](const BufferPtr& /*values*/) {});
+  device.finish();
+
+  for (const Tensor& indices : {few, fromCpu, uploaded, used, prefetched}) {
+    std::promise<void> gate;
+    bool wasOpened = false;
+    device.context().post(
+        [&, opened = gate.get_future().share()] {
+          wasOpened = opened.wait_for(std::chrono::seconds(5)) == std::future_status::ready;
+        },
+        0);
+    const Tensor picked = gather(x, indices);
+    gate.set_value();
+    EXPECT_SAME(picked, cast(indices, DType::float32));
+    EXPECT_TRUE(wasOpened) << indices.size();
+  }
+}
+
 TEST_F(WebGlNative, MakesACallerWaitOnceTheQueueIsFull) {
   webgl::Context& context = webgl::Device::instance().context();
   std::atomic<int> done = 0;
@@ -114,6 +147,10 @@ TEST_F(WebGlNative, ThrowsAQueuedFailureFromWhatDependsOnIt) {
   std::jthread([] { eval(reverse({1, 2})); }).join();
   EXPECT_REFUSED(eval(reverse({1, 2})), "doesn't compile");
   eval(reverse({1, 2}));
+
+  // A new thread often has the id of one that has ended.
+  std::jthread(broken).join();
+  std::jthread([] { EXPECT_NO_THROW(eval(reverse({1, 2}))); }).join();
 }
 
 TEST_F(WebGlNative, ExitsWithoutRunningWhatIsQueued) {

@@ -34,6 +34,10 @@ class Context {
   /// Whether the driver has reset or withdrawn the context. It is quick to ask.
   virtual bool isLost() = 0;
 
+  /// The invocations that a work group may have. OpenGL ES 3.1 promises only half as many.
+  static constexpr int kGroupSize = 256;
+
+  /// Whether it has compute shaders, with groups of that size.
   virtual bool hasCompute() const { return false; }
 
   /// Runs the current compute program, with these textures as its images.

@@ -55,7 +55,8 @@ Device::Device() {
   context_ = Context::create();
   context_->run([&] {
     if (launcher == "compute" && !context_->hasCompute()) {
-      fail("WEFT_WEBGL_LAUNCHER", "{} has no compute shaders", context_->renderer());
+      fail("WEFT_WEBGL_LAUNCHER", "{} has no compute shaders with groups of {}",
+           context_->renderer(), Context::kGroupSize);
     }
     usesCompute_ = context_->hasCompute() && launcher != "fragment";
     description_ =
@@ -91,7 +92,7 @@ Buffers Device::launch(const Shader& shader, int64_t size, std::span<const DType
   // A user's code may not compile, and that is an error of the call.
   if (!shader.preface().empty()) context_->run([&] { programFor(shader, dtypes.size()); });
   context_->post(
-      [this, shader, targets = std::move(targets), caller = std::this_thread::get_id()] {
+      [this, shader, targets = std::move(targets), caller = callerNumber()] {
         try {
           execute(shader, targets);
         } catch (...) {
@@ -124,7 +125,7 @@ void Device::execute(const Shader& shader, std::span<const StoragePtr> targets) 
 }
 
 void Device::finish() {
-  context_->run([&, caller = std::this_thread::get_id()] {
+  context_->run([&, caller = callerNumber()] {
     if (const auto failure = pool_->takeFailure(caller)) std::rethrow_exception(failure);
 #ifdef __EMSCRIPTEN__
     // A browser's glFinish doesn't wait, but reading a pixel that was drawn last has to.

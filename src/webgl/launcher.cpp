@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMaxVaryings = 12;
 
 constexpr int kGroupWidth = 32;
-constexpr int kGroupHeight = 8;
+constexpr int kGroupHeight = Context::kGroupSize / kGroupWidth;
 // Invocations that scatter are few and long, and small groups spread them over more of the device.
 constexpr int kScatteringGroup = 64;
 constexpr int kMaxGroupsAcross = 65535;

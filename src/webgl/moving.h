@@ -45,7 +45,7 @@ BufferPtr textureOf(const Array& input);
 /// A texture of numbers that the host has worked out. There must be at least one.
 BufferPtr uploadTable(std::span<const int32_t> numbers);
 
-/// An input's values in main memory. If it was computed on the device, this waits for it.
+/// An input's values in main memory. Unless it has a copy there, this waits for the device.
 std::shared_ptr<const HostBuffer> valuesOf(const Array& input);
 
 }  // namespace weft::webgl

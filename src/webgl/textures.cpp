@@ -15,6 +15,10 @@ namespace {
 constexpr int64_t kMaxCachedBytes = int64_t{512} << 20;
 constexpr size_t kMaxCachedTextures = 256;
 
+// Kernels check indices and boxes in main memory. A copy of up to so many elements is kept, so that
+// they needn't wait for the device each time.
+constexpr int64_t kMaxKeptSize = int64_t{1} << 16;
+
 // Wide enough that few of a rasteriser's tiles lie on an edge, and no wider: a software driver is
 // slower the further apart a tile's rows are.
 constexpr int kNarrowShift = 9;
@@ -36,8 +40,16 @@ void requireAlive(Context& context) {
     fail("webgl", "the GL context was lost, and with it the tensors on the device");
 }
 
+uint64_t callerNumber() {
+  static std::atomic<uint64_t> callers = 0;
+  thread_local const uint64_t number = ++callers;
+  return number;
+}
+
 Storage::Storage(TexturePool& pool, const Layout& layout, std::shared_ptr<const HostBuffer> source)
-    : pool_(pool), layout_(layout), source_(std::move(source)), copy_(source_) {}
+    : pool_(pool), layout_(layout), source_(std::move(source)) {
+  setCopy(source_);
+}
 
 Storage::~Storage() {
   if (name_ == 0) return;
@@ -102,6 +114,7 @@ std::shared_ptr<const HostBuffer> Storage::copy() const {
 void Storage::setCopy(const std::shared_ptr<const HostBuffer>& copy) {
   const std::lock_guard lock(mutex_);
   copy_ = copy;
+  kept_ = copy && copy->size() <= kMaxKeptSize ? copy : nullptr;
 }
 
 Texture::Texture(TexturePool& pool, DType dtype, int64_t size,
@@ -112,12 +125,15 @@ Texture::Texture(TexturePool& pool, DType dtype, int64_t size,
   pool_.count(layout().bytes());
 }
 
-Texture::~Texture() { pool_.count(-layout().bytes()); }
+Texture::~Texture() {
+  storage_->setCopy(nullptr);  // Queued launches may keep the storage, but have no use for that.
+  pool_.count(-layout().bytes());
+}
 
 HostBuffer Texture::download() const {
   if (const auto copy = storage_->copy()) return copy->download();
   std::optional<HostBuffer> values;
-  pool_.context().run([&, caller = std::this_thread::get_id()] {
+  pool_.context().run([&, caller = callerNumber()] {
     try {
       values.emplace(storage_->read(dtype(), size()));
     } catch (...) {
@@ -130,7 +146,10 @@ HostBuffer Texture::download() const {
 
 std::shared_ptr<const HostBuffer> Texture::values() const {
   auto copy = storage_->copy();
-  return copy ? copy : std::make_shared<HostBuffer>(download());
+  if (copy) return copy;
+  copy = std::make_shared<HostBuffer>(download());
+  storage_->setCopy(copy);
+  return copy;
 }
 
 void Texture::prefetch(std::function<void(BufferPtr)> done) const {
@@ -258,11 +277,11 @@ void TexturePool::check() {
   fail("webgl", "the driver reports GL error {:#x}", error);
 }
 
-void TexturePool::noteFailure(std::thread::id caller, const std::exception_ptr& failure) {
+void TexturePool::noteFailure(uint64_t caller, const std::exception_ptr& failure) {
   failures_.try_emplace(caller, failure);
 }
 
-std::exception_ptr TexturePool::takeFailure(std::thread::id caller) {
+std::exception_ptr TexturePool::takeFailure(uint64_t caller) {
   const auto entry = failures_.extract(caller);
   return entry ? entry.mapped() : nullptr;
 }

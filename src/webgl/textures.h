@@ -7,7 +7,6 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
-#include <thread>
 #include <unordered_map>
 
 #include "webgl/context.h"
@@ -26,6 +25,9 @@ struct Layout {
   int width() const { return 1 << shift; }
   int64_t bytes() const { return int64_t{16} * width() * height; }
 };
+
+/// A number for the calling thread. Unlike a thread's id, it never passes to a later thread.
+uint64_t callerNumber();
 
 class TexturePool;
 
@@ -48,7 +50,7 @@ class Storage {
   /// Its first `size` elements. Call it inside a task.
   HostBuffer read(DType dtype, int64_t size);
 
-  /// A copy in main memory that something else keeps alive, or null.
+  /// A copy in main memory, or null. A large one lasts only while something else keeps it alive.
   std::shared_ptr<const HostBuffer> copy() const;
   void setCopy(const std::shared_ptr<const HostBuffer>& copy);
 
@@ -62,6 +64,7 @@ class Storage {
   std::exception_ptr failure_;
   mutable std::mutex mutex_;
   std::weak_ptr<const HostBuffer> copy_;
+  std::shared_ptr<const HostBuffer> kept_;  ///< The copy, if it is small.
 };
 
 using StoragePtr = std::shared_ptr<Storage>;
@@ -77,7 +80,7 @@ class Texture final : public Buffer {
   /// Waits for every task before it, unless a copy is at hand.
   HostBuffer download() const override;
 
-  /// Its values in main memory, with no trip to the device if it came from there.
+  /// Its values in main memory, which become its copy if it had none.
   std::shared_ptr<const HostBuffer> values() const;
 
   /// As `webgl::prefetch`.
@@ -118,8 +121,8 @@ class TexturePool {
   void check();
 
   /// Keeps the failure of a thread's launch, whose call has returned, until the thread is told.
-  void noteFailure(std::thread::id caller, const std::exception_ptr& failure);
-  std::exception_ptr takeFailure(std::thread::id caller);
+  void noteFailure(uint64_t caller, const std::exception_ptr& failure);
+  std::exception_ptr takeFailure(uint64_t caller);
 
   /// Adds to the bytes of live buffers.
   void count(int64_t bytes) { bytesInUse_ += bytes; }
@@ -140,7 +143,7 @@ class TexturePool {
   size_t bound_ = 0;
   size_t attached_ = 0;
   std::deque<Idle> idle_;  ///< Oldest first.
-  std::unordered_map<std::thread::id, std::exception_ptr> failures_;
+  std::unordered_map<uint64_t, std::exception_ptr> failures_;
   std::atomic<int64_t> bytesInUse_ = 0;
   std::atomic<int64_t> bytesCached_ = 0;
 };

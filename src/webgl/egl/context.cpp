@@ -87,7 +87,11 @@ class EglContext final : public Context {
              "no EGL driver gives a headless OpenGL ES 3 context (without a GPU, install "
              "Debian's libegl-mesa0 and libgl1-mesa-dri)");
       }
-      hasCompute_ = epoxy_gl_version() >= 31;
+      GLint mostInGroup = 0;
+      if (epoxy_gl_version() >= 31) {
+        glGetIntegerv(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS, &mostInGroup);
+      }
+      hasCompute_ = mostInGroup >= kGroupSize;
       tellsOfResets_ = epoxy_gl_version() >= 32 || epoxy_has_gl_extension("GL_KHR_robustness");
       home_.setFinish([] { glFinish(); });
     });
