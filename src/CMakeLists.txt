@@ -19,10 +19,11 @@ set(layers base program kernel cpu webgl ${platform} engine ops train io setup)
 list(TRANSFORM layers APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS ${layers})
 
-file(READ webgl/library.glsl glsl)
+file(READ webgl/library.glsl basics)
+file(READ webgl/transcendental.glsl transcendental)
 file(CONFIGURE OUTPUT library_source.cpp @ONLY CONTENT
-     "#include \"webgl/library.h\"\nconst char* const weft::webgl::kLibrarySource = R\"glsl(@glsl@)glsl\";\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS webgl/library.glsl)
+     "#include \"webgl/library.h\"\nconst char* const weft::webgl::kLibrarySource = R\"glsl(@basics@@transcendental@)glsl\";\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS webgl/library.glsl webgl/transcendental.glsl)
 
 add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp)
 add_library(weft::weft ALIAS weft)

@@ -5,7 +5,7 @@
 
 namespace weft::webgl {
 
-/// The text of library.glsl, which the build puts in the library.
+/// The text of library.glsl and transcendental.glsl, which the build puts in the library.
 extern const char* const kLibrarySource;
 
 /// The functions of the library that `code` calls, directly or not. Compiling the rest would be
