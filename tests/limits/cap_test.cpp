@@ -131,6 +131,8 @@ TEST_F(UnderACap, FilesFailCleanlyAndThenWork) {
   SQUEEZE(writeNpy(path, x), readNpy(path));
   SQUEEZE(writeWeights(path, {{"x", x}}), readWeights(path)[0].tensor);
   SQUEEZE(decodeJson(json));
+  SQUEEZE(decodeImage(encodePng(x, 0)));
+  SQUEEZE(decodeImage(encodeJpeg(x, {.progressive = true})));
 }
 
 TEST_F(UnderACap, AThreadOfThePoolHandsItsFailureToTheCaller) {

@@ -79,12 +79,14 @@ void image::Encoded::checkLength(int64_t least) const {
 bool isImage(std::string_view bytes) { return imageFormatOf(bytes) != nullptr; }
 
 Tensor decodeImage(std::string_view bytes, const DecodeImageOptions& options,
-                   std::string_view source) {
+                   std::string_view source) try {
   checkDecodeOptions(options, source);
   if (bytes.empty()) fail(source, "the file is empty");
   const ImageFormat* format = imageFormatOf(bytes);
   if (format == nullptr) fail(source, "it is not a JPEG, PNG, GIF, WebP or BMP image");
   return format->decode({bytes, source, format->name, options});
+} catch (const std::bad_alloc&) {
+  fail(source, "out of memory");
 }
 
 Tensor decodeImage(std::string_view bytes, std::string_view source) {

@@ -80,6 +80,7 @@ class JpegReader {
   [[noreturn]] void failAsTold() const {
     if (hasRunOut_) file_.failDamaged(kCutShort);
     switch (errors_.msg_code) {
+      case JERR_OUT_OF_MEMORY: throw std::bad_alloc();
       case JERR_IMAGE_TOO_BIG:
         file_.checkSize(jpeg_.image_height, jpeg_.image_width);
         [[fallthrough]];

@@ -54,6 +54,7 @@ class JpegWriter {
       }
       jpeg_finish_compress(&jpeg_);
     });
+    if (!isWritten && errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
     if (!isWritten) fail("encodeJpeg", "{}", std::string_view(errors_.message.data()));
     bytes_.resize(bytes_.size() - destination_.free_in_buffer);
     return std::move(bytes_);
@@ -98,13 +99,15 @@ class JpegWriter {
 
 }  // namespace
 
-std::string encodeJpeg(const Tensor& image, const EncodeJpegOptions& options) {
+std::string encodeJpeg(const Tensor& image, const EncodeJpegOptions& options) try {
   checkJpegOptions(options);
   image::RowsToEncode rows(image, "encodeJpeg");
   if (rows.channels() != 1 && rows.channels() != 3) {
     fail("encodeJpeg", "a JPEG has 1 or 3 channels, but the shape is {}", image.shape());
   }
   return JpegWriter().write(rows, options);
+} catch (const std::bad_alloc&) {
+  fail("encodeJpeg", "out of memory");
 }
 
 }  // namespace weft

@@ -20,8 +20,10 @@ struct Libpng {
   Libpng(const Libpng&) = delete;
   Libpng& operator=(const Libpng&) = delete;
 
-  void start(decltype(png_create_read_struct) create) {
-    png = create(PNG_LIBPNG_VER_STRING, this, onError, [](png_structp, png_const_charp) {});
+  void start(decltype(png_create_read_struct_2) create) {
+    png = create(
+        PNG_LIBPNG_VER_STRING, this, onError, [](png_structp, png_const_charp) {}, this, onAllocate,
+        nullptr);
     info = png_create_info_struct(png);
     if (info == nullptr) throw std::bad_alloc();
     // The limit is ours, and is on the area.
@@ -34,6 +36,21 @@ struct Libpng {
     std::longjmp(self->jump, 1);
   }
 
+  static png_voidp onAllocate(png_structp asking, png_alloc_size_t bytes) {
+    void* memory = std::malloc(bytes);
+    if (memory == nullptr) static_cast<Libpng*>(png_get_mem_ptr(asking))->lacksMemory = true;
+    return memory;
+  }
+
+  /// Whether `f` ran to its end. A lack of memory is thrown, since it says nothing of the file.
+  template <class F>
+  bool survives(const F& f) {
+    const bool isWhole = image::survives(jump, f);
+    if (!isWhole && lacksMemory) throw std::bad_alloc();
+    return isWhole;
+  }
+
+  bool lacksMemory = false;
   png_structp png = nullptr;
   png_infop info = nullptr;
   std::string message;
@@ -80,11 +97,11 @@ class PngReader : Libpng {
  private:
   template <class F>
   void attempt(const F& f) {
-    if (!image::survives(jump, f)) file_.failDamaged(message);
+    if (!survives(f)) file_.failDamaged(message);
   }
 
   void readHeader() {
-    start(png_create_read_struct);
+    start(png_create_read_struct_2);
     png_set_read_fn(png, this, onRead);
     // Text and profiles are skipped unread, since they can inflate a thousandfold. As in
     // TensorFlow, grey is mixed in linear light if the file states its gamma.
@@ -135,8 +152,8 @@ class PngWriter : Libpng {
     constexpr int kColourTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                     PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
     std::string bytes;
-    const bool isWritten = image::survives(jump, [&] {
-      start(png_create_write_struct);
+    const bool isWritten = survives([&] {
+      start(png_create_write_struct_2);
       png_set_write_fn(png, &bytes, onWrite, [](png_structp) {});
       png_set_compression_level(png, compression);
       png_set_IHDR(png, info, rows.width(), rows.height(), 8, kColourTypes[rows.channels() - 1],
@@ -160,12 +177,14 @@ class PngWriter : Libpng {
 
 Tensor image::decodePng(const Encoded& file) { return PngReader(file).read(); }
 
-std::string encodePng(const Tensor& image, int compression) {
+std::string encodePng(const Tensor& image, int compression) try {
   if (compression < -1 || compression > 9) {
     fail("encodePng", "compression must be from -1 to 9, but is {}", compression);
   }
   image::RowsToEncode rows(image, "encodePng");
   return PngWriter().write(rows, compression);
+} catch (const std::bad_alloc&) {
+  fail("encodePng", "out of memory");
 }
 
 }  // namespace weft
