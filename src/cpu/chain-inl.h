@@ -35,9 +35,12 @@ HWY_INLINE Ints applyAt(const std::array<const Word*, kMaxOperands>& in, size_t 
   if constexpr (kArity == 3) return hn::BitCast(di, F()(arg(0), arg(1), arg(2)));
 }
 
+/// The operands that aren't read have no data, and a null pointer may not be moved along.
+template <int kArity, int kHeld = -1>
 HWY_INLINE std::array<const Word*, kMaxOperands> operandsAt(
     const std::array<Lanes, kMaxOperands>& in, size_t index) {
-  return {in[0].at(index), in[1].at(index), in[2].at(index)};
+  const auto at = [&](int i) { return i < kArity && i != kHeld ? in[i].at(index) : nullptr; };
+  return {at(0), at(1), at(2)};
 }
 
 /// The stages whose accumulator has one vector for each of `kVectors`.
@@ -65,7 +68,7 @@ struct Chain {
   template <class T, int kArity, int kHeld, class F>
   static HWY_FLATTEN void compute(const Stage* stage, size_t index, int64_t left,
                                   Accumulator<kVectors>... v) {
-    const auto in = operandsAt(stage->in, index);
+    const auto in = operandsAt<kArity, kHeld>(stage->in, index);
     ((v = applyAt<T, kArity, kHeld, F>(in, kVectors * kLanes, wrap(v)).raw), ...);
     call(stage + 1, index, left, v...);
   }
@@ -141,7 +144,7 @@ HWY_FLATTEN void runAlone(const std::array<Lanes, kMaxOperands>& lanes, Word* ou
   for (int i = 0; i < kArity; ++i) operands[i] = {lanes[i].data, lanes[i].indexMask};
   int64_t i = 0;
   for (; i + kStrip <= count; i += kStrip) {
-    const auto in = operandsAt(operands, i);
+    const auto in = operandsAt<kArity>(operands, i);
     const auto strip = [&](auto write) HWY_ATTR {
 #pragma GCC unroll 8
       for (int64_t at = 0; at < kStrip; at += kLanes)
@@ -154,7 +157,7 @@ HWY_FLATTEN void runAlone(const std::array<Lanes, kMaxOperands>& lanes, Word* ou
     }
   }
   for (; i < count; i += kLanes) {
-    storeWithin(applyAt<T, kArity, -1, F>(operandsAt(operands, i), 0, splat(0)), out + i,
+    storeWithin(applyAt<T, kArity, -1, F>(operandsAt<kArity>(operands, i), 0, splat(0)), out + i,
                 count - i);
   }
 }
