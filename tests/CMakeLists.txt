@@ -22,6 +22,10 @@ target_link_libraries(weft_tests PRIVATE weft_test_support weft::image PkgConfig
 
 add_subdirectory(ops)
 
+# An outside project builds this. It has a target here so that clang-tidy sees it.
+add_executable(weft_outside_app EXCLUDE_FROM_ALL install/app/app.cpp)
+target_link_libraries(weft_outside_app PRIVATE weft::image)
+
 function(add_suite name filter)
   add_test(NAME ${name} COMMAND weft_tests --gtest_brief=1 --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}")
