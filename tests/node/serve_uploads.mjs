@@ -46,7 +46,8 @@ function growthDuring(f) {
   return resident() - before;
 }
 
-serve(2000); // V8 compiles the hot code.
+// Over the first such run V8 compiles the hot code, and its own memory reaches its high-water mark.
+serve(10000);
 const usual = growthDuring(() => serve(10000));
 // As much as half of those rounds' images.
 const leaking = growthDuring(() => serve(500, (image) => tf.keep(image.tile([10, 1, 1]))));
