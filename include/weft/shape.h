@@ -47,10 +47,15 @@ class Shape {
     for (int axis = first; axis < last; ++axis) count *= (*this)[axis];
     return count;
   }
-  int64_t elements() const { return elements(0, rank_); }
+  int64_t elements() const {
+    int64_t count = 1;
+    for (const int64_t length : *this) count *= length;
+    return count;
+  }
 
-  int64_t operator[](int axis) const { return lengths_[static_cast<size_t>(axis)]; }
-  int64_t& operator[](int axis) { return lengths_[static_cast<size_t>(axis)]; }
+  /// A negative axis counts from the end, and one that is out of range is an error.
+  int64_t operator[](int axis) const { return lengths_[placeOf(axis)]; }
+  int64_t& operator[](int axis) { return lengths_[placeOf(axis)]; }
   const int64_t* begin() const { return lengths_.data(); }
   const int64_t* end() const { return lengths_.data() + rank_; }
 
@@ -59,13 +64,20 @@ class Shape {
 
   friend bool operator==(const Shape& a, const Shape& b) {
     if (a.rank_ != b.rank_) return false;
-    for (int axis = 0; axis < a.rank_; ++axis) {
-      if (a[axis] != b[axis]) return false;
+    for (size_t axis = 0; axis < a.size(); ++axis) {
+      if (a.lengths_[axis] != b.lengths_[axis]) return false;
     }
     return true;
   }
 
  private:
+  size_t placeOf(int axis) const {
+    const auto place = static_cast<size_t>(axis < 0 ? axis + rank_ : axis);
+    if (place >= size()) refuseAxis(axis);
+    return place;
+  }
+  [[noreturn, gnu::cold]] void refuseAxis(int axis) const;
+
   int rank_ = 0;
   std::array<int64_t, kMaxRank> lengths_{};
 };

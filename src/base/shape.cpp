@@ -21,7 +21,11 @@ Shape::Shape(std::span<const int64_t> lengths) : rank_(static_cast<int>(lengths.
 
 void Shape::append(int64_t length) {
   checkRank(size() + 1);
-  (*this)[rank_++] = length;
+  lengths_[static_cast<size_t>(rank_++)] = length;
+}
+
+void Shape::refuseAxis(int axis) const {
+  fail("shape", "axis {} is out of range for {}", axis, *this);
 }
 
 std::string toString(const Shape& shape) {
