@@ -29,13 +29,23 @@ ValueAndGrads<Tensors> differentiate(const std::function<Tensor(const Tensors&)>
                                      const Tensors& xs, const Tensor& dy);
 Tensor attachGradient(CustomGrad result, const Tensors& inputs);
 
+/// What a function that is to be differentiated has returned.
+template <class Result>
+Tensor differentiable(Result&& result) {
+  static_assert(!std::is_arithmetic_v<std::remove_cvref_t<Result>>,
+                "weft: a function to differentiate must return a Tensor. A plain number, such as "
+                "item() gives, has no record of the ops that made it");
+  return std::forward<Result>(result);
+}
+
 template <class F, bool WithValue>
 class Differentiated {
  public:
   explicit Differentiated(F f) : f_(std::move(f)) {}
 
   auto operator()(const std::same_as<Tensors> auto& xs, const Tensor& dy = {}) const {
-    return wanted(differentiate(std::ref(f_), xs, dy));
+    const auto ofList = [&](const Tensors& list) { return differentiable(f_(list)); };
+    return wanted(differentiate(ofList, xs, dy));
   }
 
   template <size_t Count>
@@ -76,7 +86,7 @@ class Differentiated {
     };
     const auto ofList = [&](const Tensors& list) {
       const Array arguments = toArray(list);
-      return std::apply(f_, arguments);
+      return differentiable(std::apply(f_, arguments));
     };
     const auto both = differentiate(ofList, xs, dy);
     return wanted(ValueAndGrads<Array>{both.value, toArray(both.grads)});
