@@ -1,6 +1,6 @@
 #include "expression.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <weft/error.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // The weft command. docs/command.md is its manual.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <weft/image.h>
 #include <weft/weft.h>
 

@@ -29,7 +29,7 @@ add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp)
 add_library(weft::weft ALIAS weft)
 weft_unite(weft)
 weft_precompile(weft <algorithm> <atomic> <cmath> <functional> <memory> <mutex> <optional> <span>
-                <string> <variant> <vector> <fmt/core.h>)
+                <string> <variant> <vector> <fmt/format.h>)
 target_compile_features(weft PUBLIC cxx_std_20)
 target_include_directories(weft
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>

@@ -1,5 +1,6 @@
 #include "base/broadcast.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "base/fail.h"

@@ -1,4 +1,5 @@
 #include "base/fail.h"
+#include <fmt/format.h>
 
 namespace weft {
 

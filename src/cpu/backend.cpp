@@ -1,6 +1,6 @@
 #include "cpu/backend.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/threads.h"
 #include "cpu/interpreter.h"

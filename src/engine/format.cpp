@@ -1,5 +1,6 @@
 // A tensor as text, character for character as tfjs prints it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <weft/tensor.h>
 
 #include <cmath>

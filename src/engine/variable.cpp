@@ -1,5 +1,6 @@
 #include "engine/variable.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <utility>
 

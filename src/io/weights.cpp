@@ -1,4 +1,5 @@
 // Finding, checking and replacing the files of a set of weights.
+#include <fmt/format.h>
 #include <weft/io.h>
 #include <weft/weights.h>
 

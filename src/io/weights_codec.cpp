@@ -1,5 +1,6 @@
 #include "io/weights_codec.h"
 
+#include <fmt/format.h>
 #include <weft/create.h>
 
 #include <bit>

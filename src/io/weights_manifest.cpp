@@ -1,5 +1,6 @@
 #include "io/weights_manifest.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 #include <filesystem>

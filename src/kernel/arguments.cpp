@@ -1,5 +1,6 @@
 #include "kernel/arguments.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 

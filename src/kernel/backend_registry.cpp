@@ -1,6 +1,7 @@
 #include "kernel/backend_registry.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <mutex>
 

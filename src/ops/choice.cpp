@@ -1,5 +1,6 @@
 // tfjs's strings for the enumerations.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <weft/fused.h>
 #include <weft/pool.h>
 

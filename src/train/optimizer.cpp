@@ -1,4 +1,5 @@
 // What all optimizers share: the state that they keep for each variable, and taking a step.
+#include <fmt/format.h>
 #include <weft/create.h>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #include "webgl/boxes.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "base/shape.h"

@@ -2,6 +2,7 @@
 // filter's gradient sums over the places of y.
 #include "kernel/conv.h"
 
+#include <fmt/format.h>
 #include <limits>
 
 #include "base/fail.h"

@@ -1,5 +1,6 @@
 #include "webgl/device.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cstdlib>
 

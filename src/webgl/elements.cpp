@@ -1,5 +1,6 @@
 #include "webgl/elements.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 namespace weft::webgl {

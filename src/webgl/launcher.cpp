@@ -3,6 +3,7 @@
 // the arithmetic. So a compute shader copies them first, and a fragment shader gets them as inputs.
 #include "webgl/launcher.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "base/shape.h"

@@ -1,5 +1,6 @@
 #include "webgl/matmul.h"
 
+#include <fmt/format.h>
 #include "base/shape.h"
 #include "kernel/kernel_registry.h"
 #include "kernel/matmul.h"

@@ -1,6 +1,7 @@
 // Kernels of a sliding window: pooling, dilation, and the sums of local response normalization.
 #include "kernel/pool.h"
 
+#include <fmt/format.h>
 #include <limits>
 
 #include "kernel/dilation.h"

@@ -1,6 +1,7 @@
 #include "webgl/program_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

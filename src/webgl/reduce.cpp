@@ -1,5 +1,6 @@
 #include "webgl/reduce.h"
 
+#include <fmt/format.h>
 #include <bit>
 #include <limits>
 #include <numeric>

@@ -1,6 +1,7 @@
 // The host places the samples, in double as for the CPU, so that both choose the same pixels.
 #include "kernel/resize.h"
 
+#include <fmt/format.h>
 #include <bit>
 
 #include "kernel/kernel_registry.h"

@@ -1,5 +1,6 @@
 #include "webgl/shader.h"
 
+#include <fmt/format.h>
 #include <bit>
 
 namespace weft::webgl {

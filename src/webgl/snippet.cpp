@@ -1,5 +1,6 @@
 #include "webgl/snippet.h"
 
+#include <fmt/format.h>
 #include "base/fail.h"
 
 namespace weft::webgl {

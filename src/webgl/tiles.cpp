@@ -1,5 +1,6 @@
 #include "webgl/tiles.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <bit>
 

@@ -1,5 +1,5 @@
 // Stacking, splitting, and the ops that are strided views.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/row.h"
 

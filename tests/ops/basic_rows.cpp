@@ -1,5 +1,5 @@
 // Reductions, and the plainest ops on shapes and dtypes. tests/table checks them in depth.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/row.h"
 

@@ -1,5 +1,5 @@
 // tests/conv_test.cpp sweeps the geometry further, where tfjs refuses it or gets it wrong.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/row.h"
 

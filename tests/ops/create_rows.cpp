@@ -1,5 +1,5 @@
 // Ops that make tensors. A random one is judged by the share of its numbers below some points.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/row.h"
 #include "support.h"

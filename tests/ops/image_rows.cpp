@@ -1,5 +1,5 @@
 // Ops that resize, warp and recolour images.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 

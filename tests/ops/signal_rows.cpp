@@ -1,5 +1,5 @@
 // Fourier transforms, windows and frames.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/row.h"
 

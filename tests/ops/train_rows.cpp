@@ -1,5 +1,5 @@
 // Variables, and several steps of each optimizer with the state that they leave.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/row.h"
 

@@ -1,5 +1,5 @@
 // Weight files, against tfjs's own encoder and decoder, and damaged.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <weft/io.h>
 #include <weft/weights.h>

@@ -1,4 +1,5 @@
 // Windows and OS/2 bitmaps.
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <bit>
