@@ -9,6 +9,7 @@ import '@tensorflow/tfjs-backend-cpu';
 import {build} from 'esbuild';
 import Jasmine from 'jasmine';
 import weft from 'weft-node/backend';
+import EXPECTED_FAILURES from './expected_failures/index.mjs';
 
 const SPEC_COUNT = 4225;
 const CORE = createRequire(import.meta.url).resolve('@tensorflow/tfjs-core');
@@ -44,12 +45,33 @@ async function defineSpecs(backendName) {
   compileFunction(outputFiles[0].text, ['require'], {filename: 'specs.js'})(createRequire(CORE));
 }
 
-const counts = {passed: 0, failed: 0, pending: 0, excluded: 0};
+const counts = {passed: 0, failed: 0, pending: 0, excluded: 0, expected: 0};
+const mustFail = new Set(EXPECTED_FAILURES.flatMap(({specs}) => specs));
+
+function fail(name, message) {
+  counts.failed++;
+  console.log(`FAIL ${name}\n     ${message.slice(0, 400)}`);
+}
 
 function record({fullName = 'at the top level', status, failedExpectations}) {
-  counts[status]++;
-  if (status !== 'failed') return;
-  console.log(`FAIL ${fullName}\n     ${failedExpectations[0].message.slice(0, 400)}`);
+  const name = fullName.replace(` ${options.backend} {}`, '');
+  const isListed = mustFail.has(name);
+  if (status === 'failed' && isListed) counts.expected++;
+  else if (status === 'failed') fail(name, failedExpectations[0].message);
+  else if (status === 'passed' && isListed) fail(name, 'It is listed as failing, but it passed.');
+  else counts[status]++;
+}
+
+/** Runs the tests of the right values that stand beside the expected failures. */
+async function checkRightValues() {
+  for (const {specs, reason, check} of EXPECTED_FAILURES) {
+    if (!specs.some((name) => filter.test(name))) continue;
+    try {
+      await check();
+    } catch (error) {
+      fail(`the right value, where ${reason}`, error.message);
+    }
+  }
 }
 
 /** An error in `beforeAll`, `afterAll` or a `describe` belongs to no spec. */
@@ -92,6 +114,8 @@ weft.setDeferral(options.deferral);
 if (!(await tf.setBackend(options.backend))) throw new Error(`${options.backend} did not start`);
 tf.env().platform.fetch = (url) => Promise.reject(new Error(`A spec tried to fetch ${url}`));
 
+await checkRightValues();
+
 const runner = new Jasmine();
 runner.exitOnCompletion = false;
 runner.jasmine.DEFAULT_TIMEOUT_INTERVAL = 20000;
@@ -102,9 +126,14 @@ const onGpu = options.backend === 'weft-webgl' ? watchGpu(runner) : undefined;
 await defineSpecs(options.backend);
 await runner.execute();
 
-const {passed, failed, pending} = counts;
-const isComplete = options.filter === undefined ? passed === SPEC_COUNT : passed > 0;
-console.log(`${passed} passed, ${failed} failed, ${pending} skipped; the suite has ${SPEC_COUNT}`);
+const {passed, expected, failed, pending} = counts;
+const ran = passed + expected;
+const isComplete =
+  options.filter === undefined ? ran === SPEC_COUNT && expected >= mustFail.size : ran > 0;
+console.log(
+  `${passed} passed, ${expected} failed as expected, ${failed} failed, ${pending} skipped; ` +
+    `the suite has ${SPEC_COUNT}`,
+);
 if (onGpu) console.log(`${onGpu.size} of them read what they had computed on the GPU`);
 // The others expect errors, or test what stays on the CPU.
 const isGpuUsed = !onGpu || options.filter !== undefined || onGpu.size > SPEC_COUNT / 3;
