@@ -1,6 +1,7 @@
 # Each target installs the Debian or Ubuntu packages that it lacks. Elsewhere, use CMake's presets.
 IMAGE ?= examples/data/cat.png
 PYTHON ?= python3
+KERAS_RECORDS ?= build/keras
 export IMAGE
 
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
@@ -10,7 +11,7 @@ PORTS = clang arm64 no-avx
 # emulation of the driver.
 NOT_EMULATED = limits|misuse|software-driver|webgl
 
-.PHONY: build demo deb node test model-test install-test port-test sanitize fuzz
+.PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
 .PHONY: web web-test bench lint format clean
 .NOTPARALLEL:
 
@@ -42,6 +43,14 @@ test: node tests/models/node_modules
 model-test: node tests/models/node_modules
 	@scripts/packages.sh gl
 	GALLIVM_PERF=nopt node --test --test-concurrency=2 tests/models/*_test.mjs
+
+# Each record.py writes Keras's answers into a folder. The quick tests read the ones that are kept
+# in tests/keras/records, and here they read fresh ones. KERAS_RECORDS=tests/keras/records renews those.
+keras-test: node
+	for script in tests/keras/*/record.py; do \
+	  scripts/tensorflow.sh python -B $$script $(KERAS_RECORDS) || exit; \
+	done
+	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) node --test tests/node/keras_*_test.mjs
 
 install-test: build deb node_modules
 	@scripts/packages.sh test clang root

@@ -1,7 +1,7 @@
 #!/bin/sh
-# Runs a command with a `python` on the PATH that has TensorFlow, Keras and Pillow, which the longer
-# checks compare Weft with. WEFT_TENSORFLOW may name the prefix of one that is installed already.
-# Otherwise this fetches conda-forge's into a cache.
+# Runs a command with a `python` on the PATH that has TensorFlow, Keras 2 and 3 and Pillow, which the
+# longer checks compare Weft with. WEFT_TENSORFLOW may name the prefix of one that is installed
+# already. Otherwise this fetches conda-forge's into a cache.
 set -eu
 
 prefix=${WEFT_TENSORFLOW:-${XDG_CACHE_HOME:-$HOME/.cache}/weft/tensorflow-2.19.1}
@@ -11,7 +11,7 @@ if [ -z "${WEFT_TENSORFLOW:-}" ] && [ ! -e "$prefix/complete" ]; then
     exit 1
   fi
   micromamba create --quiet --yes --override-channels -c conda-forge -p "$prefix" \
-    python=3.12 tensorflow-cpu=2.19.1 keras=3.15.1 pillow
+    python=3.12 tensorflow-cpu=2.19.1 keras=3.15.1 tf-keras=2.19.0 pillow
   touch "$prefix/complete"
 fi
 if [ ! -x "$prefix/bin/python" ]; then
