@@ -84,6 +84,8 @@ if(NOT WEFT_SANITIZE)
   add_suite(software-driver SoftwareDriver*)
   add_subdirectory(limits)
   add_test(NAME layers COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
+  add_test(NAME compile-errors COMMAND ${WEFT_TEST_PYTHON}
+           ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors_test.py ${CMAKE_CXX_COMPILER})
   add_test(NAME docs COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
   set_tests_properties(docs PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endif()

@@ -20,6 +20,15 @@ TEST(Tensor, TakesItsShapeFromBraces) {
   EXPECT_REFUSED(tensor({1, "a"}), "a float32 value can't stand in a string tensor");
 }
 
+TEST(Tensor, CountsANegativeAxisOfItsShapeFromTheEnd) {
+  const Shape shape = ones({5, 7}).shape();
+  EXPECT_EQ(shape[-1], 7);
+  EXPECT_EQ(shape[-2], 5);
+  EXPECT_REFUSED(shape[2], "shape: axis 2 is out of range for [5,7]");
+  EXPECT_REFUSED(shape[-3], "axis -3");
+  EXPECT_REFUSED(Shape()[0], "axis 0");
+}
+
 TEST(Tensor, TakesItsDTypeFromASequence) {
   EXPECT_SAME(tensor(std::vector<double>{1.5, 2}), {1.5, 2});
   EXPECT_SAME(tensor(std::vector<uint8_t>{1, 255}, Shape{2, 1}), ints({{1}, {255}}));
