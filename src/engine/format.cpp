@@ -75,6 +75,19 @@ std::vector<int64_t> shownIndices(int64_t length) {
   return indices;
 }
 
+/// Whether a tensor without elements would print as more lines of brackets than anyone reads. Its
+/// other axes cost no memory, so a file of a hundred bytes can ask for billions.
+bool hasEndlessEmptyRows(const Shape& shape) {
+  constexpr int64_t kMostRows = 10000;
+  if (shape.elements() > 0) return false;
+  int64_t rows = 1;
+  for (const int64_t length : shape) {
+    rows *= std::ssize(shownIndices(length));
+    if (rows > kMostRows) return true;
+  }
+  return false;
+}
+
 class Layout {
  public:
   using Lines = std::vector<std::string>;
@@ -104,7 +117,7 @@ class Layout {
                        : lines(axis + 1, offset + index * shape_.elements(axis + 1, shape_.rank()));
       const bool isLast = index == shape_[axis] - 1;
       if (depth == 2 && (!isLast || index == 0)) part.back() += ',';
-      if (depth > 2 && !isLast && index != kGap) part.back() += ',' + std::string(depth - 2, '\n');
+      if (depth > 2 && !isLast && index != kGap) part.back().append(",").append(depth - 2, '\n');
       all.insert(all.end(), part.begin(), part.end());
     }
     if (all.empty()) all.emplace_back();
@@ -143,6 +156,7 @@ std::string Tensor::toString(bool verbose) const {
   const auto lines = withElementType(dtype_, [&]<class T>(const T&) {
     const auto values = data<T>();
     if (rank() == 0) return Layout::Lines{elementText(values[0], true)};
+    if (hasEndlessEmptyRows(shape_)) return Layout::Lines{"[]"};
     return Layout(shape_, [&](int64_t i) { return elementText(values[i], false); }).lines(0, 0);
   });
   return fmt::format("{}    {}", text, fmt::join(lines, "\n    "));
