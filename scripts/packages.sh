@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs whichever packages of the named groups are missing, on Debian or Ubuntu.
-# With --list first, it only prints the groups' packages.
+# With --list first, it only prints the groups' packages. With WEFT_NO_INSTALL set, it names those
+# that are missing, and fails.
 set -eu
 
 packages_of() {
@@ -11,7 +12,8 @@ packages_of() {
       libgif-dev libwebp-dev libepoxy-dev libkissfft-dev libre2-dev libfarmhash-dev ;;
     gtest) echo libgtest-dev ;;
     gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
-    test) echo git python3 python3-numpy python3-pil $(packages_of gtest) $(packages_of gl) ;;
+    test) echo git strace python3 python3-numpy python3-pil \
+      $(packages_of gtest) $(packages_of gl) ;;
     bench) echo python3 libeigen3-dev libdnnl-dev ;;
     lint) echo git python3 clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;
     deb) echo dpkg-dev file ;;
@@ -45,6 +47,12 @@ for package in $wanted; do
     missing="$missing $package"
 done
 [ -n "$missing" ] || exit 0
+
+if [ -n "${WEFT_NO_INSTALL:-}" ]; then
+  echo "Building Weft needs packages that are missing. Install them as root, and try again:" >&2
+  echo "  apt-get install$missing" >&2
+  exit 1
+fi
 
 echo "Installing:$missing"
 sudo=

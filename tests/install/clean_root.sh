@@ -29,7 +29,7 @@ check_deb() {
 }
 
 check_npm() {
-  npm install --prefix "$root/root" --no-audit --no-fund @tensorflow/tfjs "$1"
+  npm install --prefix "$root/root" --no-audit --no-fund --allow-git=all @tensorflow/tfjs "$1"
   megabytes=$(du -sm --apparent-size "$root/root/node_modules/weft-node" | cut -f1)
   echo "Installed, weft-node takes $megabytes MB."
   [ "$megabytes" -lt 15 ]

@@ -1,6 +1,6 @@
 // The tarball, installed in a project of its own: under its name, and under tfjs-node's.
 import assert from 'node:assert/strict';
-import {execFileSync} from 'node:child_process';
+import {execFileSync, spawnSync} from 'node:child_process';
 import fs from 'node:fs';
 import {tmpdir} from 'node:os';
 import path from 'node:path';
@@ -110,22 +110,52 @@ test('an addon that is missing or for another machine is an error that says what
   assert.match(runScript(source, {cwd: folder}), /no addon that works.*weft.node.*\n.*npm pack/);
 });
 
-test('installing from git builds it, and installing in a checkout does not', (t) => {
+/** A repository with our install scripts, where building only checks for packages and leaves a mark. */
+function makeRepository(t) {
   const {name, version, files, scripts} = JSON.parse(fs.readFileSync(`${ROOT}package.json`));
-  const build = 'mkdir -p build/npm && echo built >> build/npm/index.js';
+  const build = scripts.build.replace(/cmake.*/, 'mkdir -p build/npm && echo built >> build/npm/index.js');
   const manifest = JSON.stringify({name, version, files, scripts: {...scripts, build}});
   const checkout = makeFolder(t, {'package.json': manifest});
+  fs.cpSync(`${ROOT}scripts/packages.sh`, `${checkout}/scripts/packages.sh`);
   const author = ['-c', 'user.name=test', '-c', 'user.email=', '-c', 'commit.gpgSign=false'];
   for (const command of [['init'], ['add', '.'], ['commit', '--message', 'Start']]) {
     execFileSync('git', [...author, ...command], {cwd: checkout, stdio: 'pipe'});
   }
+  return checkout;
+}
+
+/** Installs it on a stand-in for Debian that lacks one package, and where none may be installed. */
+function installFromGit(t, checkout, missing) {
+  const leaveMark = '#!/bin/sh\ntouch "$(dirname "$0")/../installed"';
+  const user = makeFolder(t, {
+    'package.json': '{}',
+    'bin/sudo': leaveMark,
+    'bin/apt-get': leaveMark,
+    'bin/dpkg-query': `#!/bin/sh\n[ "$4" = ${missing} ] || echo install ok installed`,
+  });
+  for (const name of fs.readdirSync(`${user}/bin`)) fs.chmodSync(`${user}/bin/${name}`, 0o755);
+  const args = ['install', `@tensorflow/tfjs-node@git+file://${checkout}`, '--allow-git=all', ...OFFLINE];
+  const env = {...process.env, PATH: `${user}/bin:${process.env.PATH}`};
+  const {status, stderr} = spawnSync('npm', args, {cwd: user, env, encoding: 'utf8'});
+  assert.ok(!fs.existsSync(`${user}/installed`));
+  return {user, status, stderr};
+}
+
+test('installing from git builds it, and installing in a checkout does not', (t) => {
+  const checkout = makeRepository(t);
   npm(checkout, 'install', ...OFFLINE);
   assert.ok(!fs.existsSync(`${checkout}/build`));
 
-  const user = makeFolder(t, {'package.json': '{}'});
-  npm(user, 'install', `@tensorflow/tfjs-node@git+file://${checkout}`, ...OFFLINE);
+  const {user, status, stderr} = installFromGit(t, checkout, 'nothing');
+  assert.equal(status, 0, stderr);
   const built = `${user}/node_modules/@tensorflow/tfjs-node/build/npm/index.js`;
   assert.equal(fs.readFileSync(built, 'utf8'), 'built\n');
+});
+
+test('installing from git names a missing system package, and installs none', (t) => {
+  const {status, stderr} = installFromGit(t, makeRepository(t), 'libhwy-dev');
+  assert.notEqual(status, 0);
+  assert.match(stderr, /apt-get install libhwy-dev$/m);
 });
 
 test('its types are found', () => {
