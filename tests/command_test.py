@@ -172,8 +172,16 @@ class Command(unittest.TestCase):
         self.check(["2"], 2, np.float32)
         self.assertEqual((np.load("a.npy"), os.stat("a.npy").st_uid, os.stat("a.npy").st_mode), (2, owner, 0o100640))
         os.chmod("a.npy", 0o440)
-        if not is_root:  # Root may write anything.
-            self.refuses(["3"], "out.npy: it can't be written: Permission denied", "out.npy")
+        self.refuses(["3"], "out.npy: it can't be written: Permission denied", "out.npy")
+
+    def test_an_interrupt_leaves_no_file(self):
+        Path("a.npy").write_text("kept")
+        for output in "a.npy", "new.npy":
+            for name in "INT", "KILL":
+                strace = ["strace", "-e", "trace=fsync", "-e", f"inject=fsync:signal={name}"]
+                run = subprocess.run([*strace, BUILD / "weft", "eval", "1", "-o", output], capture_output=True, text=True)
+                self.assertIn(f"killed by SIG{name}", run.stderr)
+                self.assertEqual((os.listdir(), Path("a.npy").read_text()), (["a.npy"], "kept"))
 
     def test_npy_as_numpy_writes_it(self):
         values = np.arange(24).reshape(2, 3, 4)

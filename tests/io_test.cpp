@@ -36,5 +36,23 @@ TEST(Files, DamagedJsonIsAnError) {
   expectErrorsNotCrashes("[[1, 2.5e3], [-3, true]]", decodeJson);
 }
 
+TEST(Files, JsonTakesItsShapeAndDTypeFromAllOfItsText) {
+  EXPECT_SAME(decodeJson("[[true, false], [2.5, -1]]"), tensor({{1, 0}, {2.5, -1}}));
+  EXPECT_SAME(decodeJson("[[true], [false]]"), tensor({true, false}).reshape({2, 1}));
+  EXPECT_SAME(decodeJson(R"(["a,b", "]"])"), tensor({"a,b", "]"}));
+  EXPECT_SAME(decodeJson("[[[], []]]"), zeros({1, 2, 0}));
+  EXPECT_SAME(decodeJson("7"), 7);
+  for (const char* text : {"[[1], [2, 3]]", "[1, [2]]", "[[1], 2]", "[[], [1]]", "[[1], []]",
+                           "[[], 1]", "[1, []]", "[[], [[]]]", "[[[]], []]"}) {
+    EXPECT_REFUSED(decodeJson(text), "ragged") << text;
+  }
+  EXPECT_REFUSED(decodeJson(R"([1, "a"])"), "mixes strings with float32");
+}
+
+TEST(Files, AnEmptyArrayOfVastShapePrintsInALine) {
+  EXPECT_EQ(decodeNpy(encodeNpy(zeros({20, 20, 20, 20, 20, 20, 20, 20, 0}))).toString(),
+            "Tensor\n    []");
+}
+
 }  // namespace
 }  // namespace weft::test

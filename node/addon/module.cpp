@@ -10,7 +10,7 @@
 #include "device.h"
 #include "engine/backends.h"
 #include "images.h"
-#include "lock.h"
+#include "model_files.h"
 #include "ops/elementwise.h"
 #include "values.h"
 #include "wire.h"
@@ -185,7 +185,7 @@ napi_value start(const Js& js, napi_value exports) {
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();
   for (const std::span<const Export> group :
-       {std::span<const Export>(kExports), deviceExports(), imageExports(), lockExports()}) {
+       {std::span<const Export>(kExports), deviceExports(), imageExports(), modelFileExports()}) {
     for (const auto& [name, callback] : group) {
       // Had they been assigned, V8 would keep so many in a dictionary, and search it at each call.
       const napi_property_descriptor property{

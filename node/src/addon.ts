@@ -68,8 +68,15 @@ interface Addon {
   numThreads(): number;
   setNumThreads(count: number): void;
 
-  /** Whether the file's lock was free. It is held until the file is closed or the process ends. */
-  tryLock(descriptor: number): boolean;
+  /** The bytes of a regular file. */
+  readFile(path: string): Promise<Uint8Array>;
+  /** A manifest's text and the size of its weights, which are read if `into` has just that size. */
+  readModel(path: string, into: ArrayBuffer): Promise<{text: Uint8Array; size: number}>;
+  /**
+   * Writes this text as model.json, and these tensors or bytes, end to end, as weights.bin, whose
+   * size it gives. Like the two above, it works off the event loop.
+   */
+  writeModel(folder: string, text: string, weights: (Handle | Uint8Array)[]): Promise<number>;
 }
 
 function load(): Addon {

@@ -1,10 +1,9 @@
 // The handler behind `file://` and `tf.io.fileSystem`.
-import {existsSync} from 'node:fs';
 import {resolve} from 'node:path';
-import {unescape} from 'node:querystring';
+import {types} from 'node:util';
 import {io} from '@tensorflow/tfjs-core';
-import {readBinaryModel, readModel} from './model_reader';
-import {writeModel} from './model_writer';
+import {pathOfUrl} from './file_url';
+import {readBinaryModel, readModel, type WeightSource, writeModel} from './model_files';
 
 /** Loads and saves models on disk. */
 export class NodeFileSystem implements io.IOHandler {
@@ -29,16 +28,29 @@ export class NodeFileSystem implements io.IOHandler {
 
   /** Writes model.json and weights.bin. Whatever happens, the old model or the new one is whole. */
   async save(artifacts: io.ModelArtifacts): Promise<io.SaveResult> {
+    const {weightData = [], ...fields} = artifacts;
+    const parts = [weightData].flat().map(bytesOf);
+    return this.saveFrom(fields, () => parts);
+  }
+
+  /** The same, with weights that stay where they lie until the save has its turn. */
+  async saveFrom(artifacts: io.ModelArtifacts, weights: WeightSource): Promise<io.SaveResult> {
     if (Array.isArray(this.path))
       throw new Error('fileSystem: a model is saved to one path, not two');
     const {modelTopology} = artifacts;
-    if (modelTopology instanceof ArrayBuffer || ArrayBuffer.isView(modelTopology)) {
+    if (types.isAnyArrayBuffer(modelTopology) || ArrayBuffer.isView(modelTopology)) {
       throw new Error('fileSystem: saving a binary topology is not supported');
     }
-    const modelArtifactsInfo = io.getModelArtifactsInfoForJSON(artifacts);
-    await writeModel(this.path, artifacts);
-    return {modelArtifactsInfo};
+    const info = io.getModelArtifactsInfoForJSON(artifacts);
+    const weightDataBytes = await writeModel(this.path, artifacts, weights);
+    return {modelArtifactsInfo: {...info, weightDataBytes}};
   }
+}
+
+function bytesOf(part: ArrayBuffer | ArrayBufferView): Uint8Array {
+  return ArrayBuffer.isView(part)
+    ? new Uint8Array(part.buffer, part.byteOffset, part.byteLength)
+    : new Uint8Array(part);
 }
 
 /**
@@ -49,20 +61,9 @@ export function fileSystem(path: string | string[]): NodeFileSystem {
   return new NodeFileSystem(path);
 }
 
-/**
- * What follows the scheme is a plain path, as in tfjs-node. But a true URL has escapes such as %20,
- * which are decoded if the first name that has any exists only that way.
- */
-function pathOf(url: string): string {
-  const plain = url.slice(NodeFileSystem.URL_SCHEME.length);
-  const start = /^[^%]*%[^/]*/.exec(plain)?.[0];
-  const isEscaped = start !== undefined && !existsSync(start) && existsSync(unescape(start));
-  return isEscaped ? unescape(plain) : plain;
-}
-
 /** A handler for a `file://` URL. For any other it gives null, which tfjs's type omits. */
 export function nodeFileSystemRouter(url: string | string[]): NodeFileSystem {
   const isOurs = [url].flat().every((each) => each.startsWith(NodeFileSystem.URL_SCHEME));
   if (!isOurs) return null as never;
-  return fileSystem(Array.isArray(url) ? url.map(pathOf) : pathOf(url));
+  return fileSystem(Array.isArray(url) ? url.map(pathOfUrl) : pathOfUrl(url));
 }

@@ -6,6 +6,7 @@ import {mendGradients} from './gradients';
 import * as images from './images';
 import {registerKernels} from './kernels';
 import {ProgbarLogger} from './progress';
+import {patchSaving} from './tfjs_patches/saving';
 import * as unsupported from './unsupported';
 import {WeftBackend} from './weft_backend';
 
@@ -53,6 +54,7 @@ if (tf.registerBackend('tensorflow', () => new TensorFlowBackend(), PRIORITY)) {
 if (tf.io.getSaveHandlers('file://').length === 0) {
   tf.io.registerLoadRouter(nodeFileSystemRouter);
   tf.io.registerSaveRouter(nodeFileSystemRouter);
+  patchSaving();
   tf.registerCallbackConstructor(1, ProgbarLogger);
 }
 void tf.setBackend('tensorflow');

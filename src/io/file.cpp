@@ -2,45 +2,77 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <weft/io.h>
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
-#include <memory>
-#include <random>
 #include <system_error>
-#include <tuple>
 
 #include "base/fail.h"
+#include "io/draft.h"
 
 namespace weft {
 namespace {
 
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-
-[[noreturn]] void failTo(std::string_view action, const std::string& path, int error) {
-  fail(path, "it can't be {}: {}", action, std::generic_category().message(error));
+/// The system would take a zero byte for the end, and so find another file.
+void expectPath(const std::string& path) {
+  if (path.find('\0') != std::string::npos) fail(path.c_str(), "its path has a zero byte");
 }
 
-/// Whether all the bytes reached the disk. If not, errno says why.
-bool storeAll(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) bytes.remove_prefix(count);
-  }
-  return fsync(descriptor) == 0;
+Descriptor openToRead(const std::string& path, int flags) {
+  expectPath(path);
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | flags));
+  if (!file.isOpen()) throw FileError(path, "read", errno);
+  return file;
 }
 
 }  // namespace
 
+FileError::FileError(std::string_view subject, std::string_view action, int errorNumber)
+    : Error(subject, fmt::format("it can't be {}: {}", action,
+                                 std::generic_category().message(errorNumber))),
+      number(errorNumber) {}
+
+Descriptor::~Descriptor() {
+  if (isOpen()) close(number_);
+}
+
+bool Descriptor::isAt(const std::filesystem::path& path) const {
+  struct stat own {};
+  struct stat named {};
+  return fstat(number_, &own) == 0 && stat(path.c_str(), &named) == 0 &&
+         own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
+// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+RegularFile::RegularFile(const std::filesystem::path& path)
+    : path_(path.string()), descriptor_(openToRead(path_, O_NONBLOCK)) {
+  if (fstat(descriptor_.get(), &status_) != 0) throw FileError(path_, "read", errno);
+  if (S_ISDIR(status_.st_mode)) fail(path_, "it is a directory, but must be a file");
+  if (!S_ISREG(status_.st_mode)) fail(path_, "it is not a regular file");
+}
+
+void RegularFile::read(uint64_t offset, std::span<char> into) const {
+  while (!into.empty()) {
+    const ssize_t count = pread(descriptor_.get(), into.data(), into.size(), offset);
+    if (count == 0) fail(path_, "it shrank to {} bytes while it was read", offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) throw FileError(path_, "read", errno);
+    offset += count;
+    into = into.subspan(count);
+  }
+}
+
+std::string RegularFile::readAll() const {
+  std::string bytes(size(), '\0');
+  read(0, bytes);
+  return bytes;
+}
+
 std::filesystem::path resolvedPath(const std::filesystem::path& path) {
   constexpr int kMostLinks = 40;  // As in Linux.
+  expectPath(path.string());
   std::error_code error;
   std::filesystem::path real = std::filesystem::absolute(path, error);
   for (int links = 0; links < kMostLinks && !error; ++links) {
@@ -50,21 +82,27 @@ std::filesystem::path resolvedPath(const std::filesystem::path& path) {
     if (isNoLink && !error) return real;
     real = real.parent_path() / next;
   }
-  failTo("reached", path.string(), error ? error.value() : ELOOP);
+  throw FileError(path.string(), "reached", error ? error.value() : ELOOP);
+}
+
+void syncFolder(const std::filesystem::path& folder) {
+  const Descriptor list(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!list.isOpen() || fsync(list.get()) == 0) return;
+  const bool isUnsupported =
+      errno == EINVAL || errno == ENOSYS || errno == ENOTSUP || errno == EPERM;
+  if (!isUnsupported) throw FileError(folder.string(), "written", errno);
 }
 
 std::string readFile(const std::string& path) try {
-  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rbe"));
-  if (!file) failTo("read", path, errno);
+  const Descriptor file = openToRead(path, 0);
   std::string bytes;
   struct stat status {};
-  if (fstat(fileno(file.get()), &status) == 0 && S_ISREG(status.st_mode))
-    bytes.reserve(status.st_size);
+  if (fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) bytes.reserve(status.st_size);
   std::array<char, 65536> chunk;
-  while (const size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
-    bytes.append(chunk.data(), count);
+  while (const ssize_t count = read(file.get(), chunk.data(), chunk.size())) {
+    if (count > 0) bytes.append(chunk.data(), count);
+    if (count < 0 && errno != EINTR) throw FileError(path, "read", errno);
   }
-  if (std::ferror(file.get()) != 0) failTo("read", path, errno);
   return bytes;
 } catch (const std::bad_alloc&) {
   fail(path, "out of memory");
@@ -72,29 +110,11 @@ std::string readFile(const std::string& path) try {
 
 void writeFile(const std::string& path, std::string_view bytes) {
   const auto target = resolvedPath(path);
-  struct stat old {};
-  const bool exists = stat(target.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) fail(path, "it can't be written: it is not a regular file");
-  // Renaming would ask only for the folder's permission.
-  if (exists && access(target.c_str(), W_OK) != 0) failTo("written", path, errno);
-
-  // Beside the target, so that renaming stays on one file system.
-  const auto draft = target.parent_path() / fmt::format(".weft-{:08x}.tmp", std::random_device()());
-  const int descriptor =
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
-  if (descriptor < 0) failTo("written", path, errno);
-  if (exists) {
-    // Each of these is kept if this user and this file system allow it.
-    std::ignore = fchown(descriptor, -1, old.st_gid);
-    std::ignore = fchown(descriptor, old.st_uid, -1);
-    std::ignore = fchmod(descriptor, old.st_mode & 0777);
-  }
-  int error = storeAll(descriptor, bytes) ? 0 : errno;
-  if (close(descriptor) != 0 && error == 0) error = errno;
-  if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
-  if (error == 0) return;
-  std::remove(draft.c_str());
-  failTo("written", path, error);
+  expectReplaceable(target, path);
+  Draft draft(target, permissionsOf(target), path);
+  draft.write({bytes});
+  draft.commit();
+  syncFolder(target.parent_path());
 }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <weft/create.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -46,17 +47,15 @@ void dequantize(const Entry& entry, std::string_view bytes, HostBuffer& out) {
   });
 }
 
-void decodePlain(std::string_view bytes, HostBuffer& out) {
+void decodeFlagsOrStrings(std::string_view bytes, HostBuffer& out) {
   if (out.dtype() == DType::boolean) {
     takeEach<uint8_t>(bytes, out.data<bool>(), [](uint8_t byte) { return byte != 0; });
-  } else if (out.dtype() == DType::string) {
+  } else {
     for (std::string& text : std::span(out.data<std::string>(), static_cast<size_t>(out.size()))) {
       const auto length = take<TextLength>(bytes);
       text = bytes.substr(0, length);
       bytes.remove_prefix(length);
     }
-  } else {
-    bytes.copy(static_cast<char*>(out.bytes()), bytes.size());
   }
 }
 
@@ -64,6 +63,7 @@ template <class Level>
 void quantize(std::span<const float> values, Entry& entry, std::string& bytes,
               std::string_view subject) {
   if (values.empty()) return;
+  bytes.reserve(values.size() * sizeof(Level));
   const auto unfit = std::ranges::find_if(values, [](float x) { return !std::isfinite(x); });
   if (unfit != values.end()) fail(subject, "it holds {}, which can't be quantized", *unfit);
 
@@ -80,6 +80,7 @@ void quantize(std::span<const float> values, Entry& entry, std::string& bytes,
 
 void halve(std::span<const float> values, std::string& bytes, std::string_view subject) {
   constexpr float kLeastToOverflow = 65520;
+  bytes.reserve(values.size() * sizeof(Half));
   for (const float value : values) {
     if (std::abs(value) >= kLeastToOverflow && std::isfinite(value)) {
       fail(subject, "it holds {}, which is too large for float16", value);
@@ -88,8 +89,8 @@ void halve(std::span<const float> values, std::string& bytes, std::string_view s
   }
 }
 
-void encodePlain(const Tensor& x, std::string& bytes, std::string_view subject) {
-  withElementType(x.dtype(), [&]<class T>(const T&) {
+std::string_view encodePlain(const Tensor& x, std::string& bytes, std::string_view subject) {
+  return withElementType(x.dtype(), [&]<class T>(const T&) -> std::string_view {
     const auto values = x.data<T>();
     if constexpr (std::same_as<T, std::string>) {
       for (const std::string& text : values) {
@@ -99,13 +100,12 @@ void encodePlain(const Tensor& x, std::string& bytes, std::string_view subject) 
         put(bytes, static_cast<TextLength>(text.size()));
         bytes += text;
       }
+      return bytes;
     } else {
-      bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+      return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
     }
   });
 }
-
-}  // namespace
 
 uint64_t byteCount(const Entry& entry, std::string_view bytes) {
   const auto size = static_cast<uint64_t>(entry.shape.elements());
@@ -121,10 +121,35 @@ uint64_t byteCount(const Entry& entry, std::string_view bytes) {
   return count;
 }
 
-Tensor decode(const Entry& entry, std::string_view bytes) {
+}  // namespace
+
+bool hasStrings(const std::vector<Entry>& entries) {
+  return std::ranges::count(entries, DType::string, &Entry::dtype) > 0;
+}
+
+std::vector<uint64_t> byteOffsets(const std::vector<Entry>& entries, std::string_view bytes) {
+  constexpr uint64_t kBeyondAnyFile = uint64_t{1} << 62;
+  std::vector<uint64_t> offsets{0};
+  for (const Entry& entry : entries) {
+    const auto rest = bytes.substr(std::min<uint64_t>(offsets.back(), bytes.size()));
+    offsets.push_back(std::min(offsets.back() + byteCount(entry, rest), kBeyondAnyFile));
+  }
+  return offsets;
+}
+
+Tensor decode(const Entry& entry, uint64_t size, const std::function<void(std::span<char>)>& read,
+              std::string_view source) {
   HostBuffer out(entry.dtype, entry.shape.elements());
+  if (entry.quantization == Quantization::none && entry.dtype != DType::boolean &&
+      entry.dtype != DType::string) {
+    read({static_cast<char*>(out.bytes()), out.byteSize()});
+    return tensor(std::move(out), entry.shape);
+  }
+  std::string bytes(size, '\0');
+  read(bytes);
+  if (byteCount(entry, bytes) != size) fail(source, "'{}' changed while it was read", entry.name);
   switch (entry.quantization) {
-    case Quantization::none: decodePlain(bytes, out); break;
+    case Quantization::none: decodeFlagsOrStrings(bytes, out); break;
     case Quantization::uint8: dequantize<uint8_t>(entry, bytes, out); break;
     case Quantization::uint16: dequantize<uint16_t>(entry, bytes, out); break;
     case Quantization::float16:
@@ -133,20 +158,22 @@ Tensor decode(const Entry& entry, std::string_view bytes) {
   return tensor(std::move(out), entry.shape);
 }
 
-Entry encode(const NamedTensor& weight, Quantization quantization, std::string& bytes,
-             std::string_view source) {
+Encoded encode(const NamedTensor& weight, Quantization quantization, std::string& converted,
+               std::string_view source) {
   const std::string subject = fmt::format("{}: weight '{}'", source, weight.name);
   const Tensor& x = weight.tensor;
   Entry entry{weight.name, x.shape(), TensorAccess::node(subject, x)->dtype()};
   if (x.dtype() == DType::float32) entry.quantization = quantization;
   switch (entry.quantization) {
-    case Quantization::none: encodePlain(x, bytes, subject); break;
-    case Quantization::uint8: quantize<uint8_t>(x.data<float>(), entry, bytes, subject); break;
-    case Quantization::uint16: quantize<uint16_t>(x.data<float>(), entry, bytes, subject); break;
-    case Quantization::float16: halve(x.data<float>(), bytes, subject); break;
+    case Quantization::none: return {entry, encodePlain(x, converted, subject)};
+    case Quantization::uint8: quantize<uint8_t>(x.data<float>(), entry, converted, subject); break;
+    case Quantization::uint16:
+      quantize<uint16_t>(x.data<float>(), entry, converted, subject);
+      break;
+    case Quantization::float16: halve(x.data<float>(), converted, subject); break;
     default: fail(source, "{} is not a Quantization", static_cast<int>(quantization));
   }
-  return entry;
+  return {entry, converted};
 }
 
 }  // namespace weft::manifest

@@ -1,11 +1,12 @@
 #include "io/weights_manifest.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/fail.h"
 #include "base/shape.h"
@@ -47,6 +48,29 @@ void expectShallow(std::string_view text, std::string_view source) {
       fail(source, "it nests past the limit of {} levels", kMaxDepth);
     }
   }
+}
+
+/// JavaScript writes half a surrogate pair, as a string that was cut may end in, and the parser
+/// would refuse the whole file for it. It becomes the replacement character.
+std::string withWholeCharacters(std::string_view given) {
+  constexpr size_t kEscape = 6;
+  constexpr unsigned kHigh = 0xD800;
+  constexpr unsigned kLow = 0xDC00;
+  std::string text(given);
+  const auto isHalf = [&](size_t at, unsigned half) {
+    if (at + kEscape > text.size() || text.compare(at, 2, "\\u") != 0) return false;
+    unsigned unit = 0;
+    std::from_chars(&text[at + 2], &text[at + kEscape], unit, 16);
+    return (unit & 0xFC00) == half;
+  };
+  for (size_t i = text.find('\\'); i != std::string::npos; i = text.find('\\', i + 2)) {
+    if (isHalf(i, kHigh) && isHalf(i + kEscape, kLow)) {
+      i += kEscape;
+    } else if (isHalf(i, kHigh) || isHalf(i, kLow)) {
+      text.replace(i, kEscape, "\\ufffd");
+    }
+  }
+  return text;
 }
 
 /// A part of the manifest, and what errors call it.
@@ -121,9 +145,11 @@ Entry parseEntry(const Part& unnamed, std::string_view source) {
 std::string parsePath(const json& value, std::string_view subject) {
   std::string text = value.is_string() ? value.get<std::string>() : "";
   const std::filesystem::path path = std::filesystem::path(text).lexically_normal();
-  if (text.empty() || text.find('\0') != std::string::npos || path.is_absolute() ||
-      *path.begin() == "..") {
+  if (text.empty() || text.find('\0') != std::string::npos) {
     fail(subject, "{:.200} is not the path of a file inside the manifest's folder", value.dump());
+  }
+  if (path.is_absolute() || *path.begin() == "..") {
+    fail(subject, "'{:.200}' is outside the manifest's folder", text);
   }
   return text;
 }
@@ -144,12 +170,13 @@ OrderedJson formatEntry(const Entry& entry) {
 
 }  // namespace
 
-std::vector<Group> parse(std::string_view text, std::string_view source) try {
+std::optional<std::vector<Group>> parse(std::string_view text, std::string_view source) try {
   expectJsonText(text, source);
   expectShallow(text, source);
-  const json whole = json::parse(text);
+  const json whole = json::parse(withWholeCharacters(text));
+  if (!whole.is_structured()) fail(source, "it holds no JSON object");
+  if (whole.is_object() && (!whole.contains(kKey) || whole[kKey].is_null())) return std::nullopt;
   std::vector<Group> groups;
-  std::set<std::string> names;
   for (const json& each : whole.is_array() ? whole : Part{whole, std::string(source)}.list(kKey)) {
     const Part part{each, fmt::format("{}: group {}", source, groups.size() + 1)};
     Group& group = groups.emplace_back();
@@ -158,8 +185,7 @@ std::vector<Group> parse(std::string_view text, std::string_view source) try {
     for (const json& weight : part.list("weights")) {
       const Part unnamed{weight,
                          fmt::format("{}: weight {}", part.subject, group.entries.size() + 1)};
-      const Entry& entry = group.entries.emplace_back(parseEntry(unnamed, source));
-      if (!names.insert(entry.name).second) fail(source, "two weights are named '{}'", entry.name);
+      group.entries.push_back(parseEntry(unnamed, source));
     }
   }
   return groups;
@@ -170,7 +196,7 @@ std::vector<Group> parse(std::string_view text, std::string_view source) try {
 std::string format(const std::vector<Group>& groups, std::string_view replaced,
                    std::string_view source) try {
   expectShallow(replaced, source);
-  OrderedJson whole = OrderedJson::parse(replaced, nullptr, false);
+  OrderedJson whole = OrderedJson::parse(withWholeCharacters(replaced), nullptr, false);
   if (!whole.is_structured()) whole = OrderedJson::object();
   OrderedJson& list = whole.is_array() ? whole : whole[kKey];
   list = OrderedJson::array();
@@ -182,6 +208,12 @@ std::string format(const std::vector<Group>& groups, std::string_view replaced,
   return whole.dump() + '\n';
 } catch (const json::exception& error) {
   fail(source, "a name can't be written as JSON: {}", causeInJson(error));
+}
+
+std::string withOneShard(std::string_view text, const std::string& name) {
+  OrderedJson whole = OrderedJson::parse(withWholeCharacters(text));
+  whole.at(kKey).at(0).at("paths") = OrderedJson::array({name});
+  return whole.dump();
 }
 
 }  // namespace weft::manifest

@@ -22,11 +22,15 @@ struct Group {
   std::vector<Entry> entries;
 };
 
-/// The groups of a model.json or a bare manifest. Every part is checked, and no name is repeated.
-std::vector<Group> parse(std::string_view text, std::string_view source);
+/// The groups of a model.json or a bare manifest, or nothing for a model without weights. Every
+/// part is checked.
+std::optional<std::vector<Group>> parse(std::string_view text, std::string_view source);
 
 /// The text of a manifest. If `replaced` is JSON, it keeps that form and all its other members.
 std::string format(const std::vector<Group>& groups, std::string_view replaced,
                    std::string_view source);
+
+/// The text of a model.json that has one group, with this file in place of that group's.
+std::string withOneShard(std::string_view text, const std::string& name);
 
 }  // namespace weft::manifest

@@ -118,22 +118,26 @@ const FAULTS = {
     },
     /need 8 bytes, but \S+a has 4$/,
   ],
+  'a shard listed again and again': [
+    {'model.json': graph(Array(2400).fill('w.bin'), [{...PAIR, shape: [4800]}])},
+    /it lists 'w.bin' more than once$/,
+  ],
   'a short string': [
     strings(WORDS_BYTES.subarray(0, 12)),
     /at least 13 bytes, but \S+w.bin has 12$/,
   ],
   'bytes after a string': [strings(`${WORDS_BYTES}!`), /need 13 bytes, but \S+w.bin has 14$/],
   'a vast shape': [
-    listing({shape: [1e7, 1e8], dtype: 'string'}),
-    /at least 4000000000000000 bytes/,
+    listing({shape: [1e7, 1e7], dtype: 'string'}),
+    /at least 400000000000000 bytes/,
   ],
-  'a negative shape': [listing({shape: [-1, -2]}), /weight 'w' has the invalid shape \[-1,-2\]/],
-  'an unknown dtype': [listing({dtype: 'float64'}), /weight 'w' has the unknown dtype float64/],
-  'an unknown quantization': [listing({quantization: {dtype: 'int4'}}), /unknown dtype int4/],
-  'a malformed manifest': [{'model.json': graph('w.bin')}, /must be a list of groups/],
-  'a folder for weights': [{'model.json': graph(['sub']), 'sub/x': ''}, /sub is a directory/],
-  'cut JSON': [{'model.json': '{"modelTop'}, /model.json is not valid JSON/],
-  'JSON that is no model': [{'model.json': 'null'}, /model.json holds no JSON object/],
+  'a negative shape': [listing({shape: [-1, -2]}), /weight 'w': its shape has -1/],
+  'an unknown dtype': [listing({dtype: 'float64'}), /weight 'w': .*'float64' is not one of/],
+  'an unknown quantization': [listing({quantization: {dtype: 'int4'}}), /'int4' is not one of/],
+  'a malformed manifest': [{'model.json': graph('w.bin')}, /'paths', which must be an array/],
+  'a folder for weights': [{'model.json': graph(['sub']), 'sub/x': ''}, /sub: it is a directory/],
+  'cut JSON': [{'model.json': '{"modelTop'}, /model.json: it is not valid JSON/],
+  'JSON that is no model': [{'model.json': 'null'}, /model.json: it holds no JSON object/],
   "Keras's own JSON": [{'model.json': '{"class_name": "Sequential"}'}, /is not a tfjs model/],
 };
 
@@ -149,13 +153,13 @@ for (const [name, [files, message]] of Object.entries(FAULTS)) {
 
 test('a path to nothing, to a folder or to a pipe is an error', async (t) => {
   const folder = makeFolder(t);
-  await assert.rejects(load(folder), /model.json does not exist/);
+  await assert.rejects(load(folder), {code: 'ENOENT', message: /model.json: it can't be read/});
   await assert.rejects(
     tf.loadLayersModel(`file://${folder}`),
     /is a directory, but must be a file/,
   );
   execFileSync('mkfifo', [`${folder}/model.json`]);
-  await assert.rejects(load(folder), /model.json is not a regular file/);
+  await assert.rejects(load(folder), /model.json: it is not a regular file/);
 });
 
 test("a manifest can't name a file outside its folder", async (t) => {

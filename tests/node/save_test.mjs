@@ -4,52 +4,12 @@ import {execFileSync, spawn} from 'node:child_process';
 import {once} from 'node:events';
 import fs from 'node:fs';
 import {test} from 'node:test';
-import {fileSystem} from 'weft-node/dist/io/file_system';
-import {addon} from '../../build/npm/addon.js';
+import {pathToFileURL} from 'node:url';
+import {Worker} from 'node:worker_threads';
+import {fileSystem, nodeFileSystemRouter} from 'weft-node/dist/io/file_system';
 import {makeFolder} from './folder.mjs';
+import {filesIn, numbered, numberIn, save, SAVER, TWO_FILES} from './numbered_models.mjs';
 import {ROOT} from './script.mjs';
-
-/** All have weights of one length, so only their values can show a mixture of two. */
-function numbered(number) {
-  const weightSpecs = [{name: 'w', shape: [10000], dtype: 'int32'}];
-  return {
-    modelTopology: {number},
-    weightSpecs,
-    weightData: new Int32Array(10000).fill(number).buffer,
-  };
-}
-
-const save = (folder, number) => fileSystem(folder).save(numbered(number));
-const filesIn = (folder) => fs.readdirSync(folder).sort();
-const TWO_FILES = ['model.json', 'weights.bin'];
-/** The start of a script that saves as this file does, into the folder that is its argument. */
-const SAVER = `
-  const {fileSystem} = require('weft-node/dist/io/file_system');
-  const save = (number) => fileSystem(process.argv[1]).save((${numbered})(number));`;
-
-/** The number of the model in a folder, which must be whole. */
-async function numberIn(folder) {
-  const {modelTopology, weightData} = await fileSystem(`${folder}/model.json`).load();
-  assert.deepEqual([...new Set(new Int32Array(weightData))], [modelTopology.number]);
-  return modelTopology.number;
-}
-
-/** Calls `before` ahead of each change that is made to the disk, until the mocks are restored. */
-async function watchChanges(t, before) {
-  const handle = await fs.promises.open(ROOT);
-  await handle.close();
-  const watch = (object, names) => {
-    for (const name of names) {
-      const original = object[name];
-      t.mock.method(object, name, async function (...args) {
-        await before(name);
-        return original.apply(this, args);
-      });
-    }
-  };
-  watch(fs.promises, ['open', 'link', 'rename', 'rm']);
-  watch(Object.getPrototypeOf(handle), ['writeFile', 'sync']);
-}
 
 test("a save makes its folder and tfjs-node's two files, and keeps every field", async (t) => {
   const folder = `${makeFolder(t)}/new/my modèle`;
@@ -91,53 +51,97 @@ test("what can't be saved is refused before anything changes", async (t) => {
   await assert.rejects(saveWith({weightData: undefined}), /need 40000 bytes, but have 0/);
   await assert.rejects(saveWith({modelTopology: new ArrayBuffer(1)}), /binary topology is not/);
   await assert.rejects(save([folder, folder], 2), /one path, not two/);
-  await assert.rejects(save(`${folder}/model.json`, 2), /model.json: .* exists as a file/);
-  await assert.rejects(save(`${folder}/odd`, 2), /weights.bin is not a regular file/);
+  await assert.rejects(save(`${folder}/model.json`, 2), /model.json: it can't be made a folder/);
+  await assert.rejects(save(`${folder}/odd`, 2), /weights.bin: .* is not a regular file/);
   assert.deepEqual(filesIn(`${folder}/odd`), ['weights.bin']);
   assert.equal(await numberIn(folder), 1);
 });
 
-test('a save that stops at any step leaves a whole model, and the next one tidies up', async (t) => {
-  const folder = makeFolder(t);
-  await save(folder, 1);
-  const copies = [];
-  await watchChanges(t, () => {
-    copies.push(makeFolder(t));
-    fs.cpSync(folder, copies.at(-1), {recursive: true});
-  });
-  await save(folder, 2);
-  t.mock.restoreAll();
-
-  assert.match((await Promise.all(copies.map(numberIn))).join(''), /^1{5,}2{5,}$/);
-  for (const copy of copies) {
-    await save(copy, 3);
-    assert.deepEqual([await numberIn(copy), filesIn(copy)], [3, TWO_FILES]);
+test('a read-only model is refused', async (t) => {
+  for (const name of TWO_FILES) {
+    const folder = makeFolder(t);
+    await save(folder, 1);
+    fs.chmodSync(`${folder}/${name}`, 0o444);
+    await assert.rejects(save(folder, 2), {
+      code: 'EACCES',
+      message: `${folder}/${name}: it can't be written: Permission denied`,
+    });
+    assert.deepEqual([await numberIn(folder), filesIn(folder)], [1, TWO_FILES]);
   }
 });
 
-test('a save that fails at any step leaves a whole model', async (t) => {
-  const outcomes = [];
-  for (let failing = 0, step = 0; failing <= step; failing++) {
-    const folder = makeFolder(t);
-    await save(folder, 1);
-    step = 0;
-    await watchChanges(t, () => assert.notEqual(step++, failing));
-    const [{status}] = await Promise.allSettled([save(folder, 2)]);
-    t.mock.restoreAll();
-    const number = await numberIn(folder);
-    if (number === 1 || status === 'fulfilled') assert.deepEqual(filesIn(folder), TWO_FILES);
-    outcomes.push(`${status} ${number}`);
+const AS_ROOT = {skip: process.getuid() !== 0 && 'only root can act for other users'};
+
+test("root's save leaves a model to its owner, and another user's is refused", AS_ROOT, async (t) => {
+  const folder = makeFolder(t, {'model.json': '{}'});
+  fs.chmodSync(folder, 0o777);
+  fs.chownSync(`${folder}/model.json`, 1234, 5678);
+  fs.chmodSync(`${folder}/model.json`, 0o640);
+  const saveAs = (user, number) => {
+    const source = `${SAVER} process.setgid(5678); process.setuid(${user});
+      save(${number}).catch((error) => console.log(util.getSystemErrorName(error.errno)));`;
+    return execFileSync(process.execPath, ['-e', source, folder], {encoding: 'utf8'});
+  };
+  for (const [user, number, printed] of [[0, 1, ''], [0, 2, ''], [1234, 3, ''], [4321, 4, 'EACCES\n']]) {
+    assert.equal(saveAs(user, number), printed);
+    for (const name of TWO_FILES) {
+      const {uid, gid, mode} = fs.statSync(`${folder}/${name}`);
+      assert.deepEqual([uid, gid, mode & 0o777], [1234, 5678, 0o640]);
+    }
   }
-  assert.deepEqual(new Set(outcomes), new Set(['rejected 1', 'rejected 2', 'fulfilled 2']));
+  assert.equal(await numberIn(folder), 3);
+});
+
+test('a link is replaced, and what it led to stays as it was', async (t) => {
+  const root = makeFolder(t, {'linked/x': ''});
+  await save(`${root}/cache`, 1);
+  for (const name of TWO_FILES) fs.symlinkSync(`../cache/${name}`, `${root}/linked/${name}`);
+  await save(`${root}/linked`, 2);
+  assert.deepEqual([await numberIn(`${root}/cache`), await numberIn(`${root}/linked`)], [1, 2]);
+});
+
+test('a true URL is decoded, and a plain path is not', async (t) => {
+  const assertSavesIn = async (name, urlFor) => {
+    const folder = `${makeFolder(t)}/${name}`;
+    for (const number of [1, 2]) {
+      await nodeFileSystemRouter(urlFor(folder)).save(numbered(number));
+      assert.equal(await numberIn(folder), number);
+    }
+  };
+  for (const name of ['my modèle', 'new 猫/x#y?z', '100%', 'a%20b']) {
+    await assertSavesIn(name, (folder) => pathToFileURL(folder).href);
+  }
+  for (const name of ['my modèle', '100%', '95%best', 'top10%50', 'a b%20c', 'a%2Fb']) {
+    await assertSavesIn(name, (folder) => `file://${folder}`);
+  }
+  const root = makeFolder(t, {'a%20b/x': ''});
+  await nodeFileSystemRouter(`file://${root}/a%20b`).save(numbered(1));
+  assert.deepEqual([filesIn(root), await numberIn(`${root}/a%20b`)], [['a%20b'], 1]);
+});
+
+test('two weights may share a name, as in tfjs', async (t) => {
+  const folder = makeFolder(t);
+  const weightSpecs = Array(2).fill({name: 'w', shape: [5000], dtype: 'int32'});
+  await fileSystem(folder).save({...numbered(1), weightSpecs});
+  assert.deepEqual((await fileSystem(`${folder}/model.json`).load()).weightSpecs, weightSpecs);
+});
+
+test('text that was cut inside a character is saved and loaded as it is', async (t) => {
+  const folder = makeFolder(t);
+  const userDefinedMetadata = {cut: '😀😀'.slice(1, 3), whole: '😀', escape: '\\ud83d'};
+  await fileSystem(folder).save({...numbered(1), userDefinedMetadata});
+  const loaded = await fileSystem(`${folder}/model.json`).load();
+  assert.deepEqual(loaded.userDefinedMetadata, userDefinedMetadata);
 });
 
 test('a save that runs out of room says so, and leaves the old model', async (t) => {
   const folder = makeFolder(t);
   await save(folder, 1);
-  const source = `${SAVER} save(2).catch((error) => console.log(error.code, error.message));`;
+  const source = `${SAVER} save(2).catch(({errno, message}) =>
+    console.log(util.getSystemErrorName(errno), message));`;
   const command = ['-c', 'ulimit -f 8 && exec "$@"', 'sh', process.execPath, '-e', source, folder];
   const output = execFileSync('sh', command, {cwd: ROOT, encoding: 'utf8'});
-  assert.ok(output.startsWith(`EFBIG ${folder}: a model can't be saved there`), output);
+  assert.ok(output.startsWith(`EFBIG ${folder}/weights.bin: it can't be written`), output);
   assert.deepEqual([await numberIn(folder), filesIn(folder)], [1, TWO_FILES]);
 });
 
@@ -147,47 +151,32 @@ test('of saves that are not awaited, the last stays', async (t) => {
   assert.deepEqual([await numberIn(folder), filesIn(folder)], [6, TWO_FILES]);
 });
 
-test('a save waits for the lock on its folder, but not for ever', async (t) => {
+test('a save waits for the lock on its folder, while the event loop runs', async (t) => {
   const folder = makeFolder(t);
-  const holder = fs.openSync(folder);
-  assert.ok(addon.tryLock(holder));
-  let now = 0;
-  t.mock.method(performance, 'now', () => (now += 10000));
-  await assert.rejects(save(folder, 1), /another process keeps it locked/);
-  assert.deepEqual(filesIn(folder), []);
-
-  t.mock.restoreAll();
-  setTimeout(() => fs.closeSync(holder), 30);
-  await save(folder, 2);
-  assert.equal(await numberIn(folder), 2);
+  const holder = spawn('flock', [folder, 'sh', '-c', 'echo held && cat']);
+  await once(holder.stdout, 'data');
+  const saving = save(folder, 1);
+  const elsewhere = makeFolder(t);
+  execFileSync(process.execPath, ['-e', `${SAVER} save(2);`, elsewhere]);
+  assert.deepEqual([await numberIn(elsewhere), filesIn(folder)], [2, []]);
+  holder.stdin.end();
+  await saving;
+  assert.equal(await numberIn(folder), 1);
 });
 
-test('a save works where there are no hard links', async (t) => {
+test('a worker that is terminated as it saves leaves a whole model', async (t) => {
   const folder = makeFolder(t);
-  const link = t.mock.method(fs.promises, 'link', () => Promise.reject(new Error('EPERM')));
-  await save(folder, 1);
-  assert.deepEqual(
-    [link.mock.callCount(), await numberIn(folder), filesIn(folder)],
-    [1, 1, TWO_FILES],
-  );
-});
-
-test('a load that a save overtakes gives the new model', async (t) => {
-  const folder = makeFolder(t);
-  await save(folder, 1);
-  let opened = 0;
-  await watchChanges(t, (name) => name === 'open' && ++opened === 2 && save(folder, 2));
-  assert.equal(await numberIn(folder), 2);
-});
-
-test('a load that is always overtaken gives up', async (t) => {
-  const folder = makeFolder(t);
-  await save(folder, 1);
-  await watchChanges(t, () => {
-    fs.copyFileSync(`${folder}/model.json`, `${folder}/next`);
-    fs.renameSync(`${folder}/next`, `${folder}/model.json`);
-  });
-  await assert.rejects(numberIn(folder), /model.json was replaced during each of 100 attempts/);
+  const source = `${SAVER} (async () => {
+    for (let number = 1; ; number++) {
+      await save(number, ${JSON.stringify(folder)});
+      require('node:worker_threads').parentPort.postMessage(number);
+    }
+  })();`;
+  const worker = new Worker(source, {eval: true});
+  await once(worker, 'message');
+  await worker.terminate();
+  await numberIn(folder);
+  assert.deepEqual(filesIn(folder), TWO_FILES);
 });
 
 test('processes that save at once, and are killed, leave a whole model', async (t) => {

@@ -9,6 +9,8 @@ set_source_files_properties(oracle.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle.mjs")
 set_source_files_properties(calls_test.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_WEBGL_PAGE="${PROJECT_SOURCE_DIR}/docs/webgl.md")
+set_source_files_properties(saving_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WEFT_SAVED="${PROJECT_SOURCE_DIR}/tests/saved")
 target_compile_options(weft_op_tests PRIVATE -O0)
 
 add_test(NAME ops COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=-Kernels/*:*WebGl*)

@@ -1,36 +1,22 @@
 // Weight files, against tfjs's own encoder and decoder, and damaged.
 #include <fmt/format.h>
-#include <unistd.h>
 #include <weft/io.h>
 #include <weft/weights.h>
 
 #include <atomic>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <thread>
 
+#include "ops/model_folder.h"
 #include "ops/oracle.h"
 #include "support.h"
 
 namespace weft::test {
 namespace {
 
-class WeightFiles : public testing::Test {
+class WeightFiles : public ModelFolder {
  protected:
-  void SetUp() override { std::filesystem::create_directories(folder); }
-  void TearDown() override { std::filesystem::remove_all(root); }
-
-  std::string at(std::string_view name) const { return folder / name; }
-
-  std::set<std::string> files() const {
-    std::set<std::string> names;
-    for (const auto& file : std::filesystem::directory_iterator(folder)) {
-      names.insert(file.path().filename());
-    }
-    return names;
-  }
-
   /// Runs weights.mjs, which is beside the oracle's script, and reads what it writes.
   NamedTensors fromTfjs(const std::string& input = "") const {
     askTfjs(fmt::format("((await import('node:child_process')).execFileSync(process.execPath, "
@@ -48,11 +34,6 @@ class WeightFiles : public testing::Test {
                                  paths, weights));
     return readWeights(model);
   }
-
-  const std::filesystem::path root =
-      testing::TempDir() + "weft-weights-" + std::to_string(getpid());
-  const std::filesystem::path folder = root / "model";
-  const std::string model = at("model.json");
 };
 
 std::string weightSpec(std::string_view shape, std::string_view dtype, std::string_view more = "") {
@@ -152,8 +133,9 @@ TEST_F(WeightFiles, MustHaveTheLengthThatTheManifestSays) {
   const std::string shard = at("a.bin");
   EXPECT_REFUSED(readGroup(pair, "1234567"), model, "need 8 bytes", shard + " has 7");
   EXPECT_REFUSED(readGroup(pair, "123456789"), "need 8 bytes", shard + " has 9");
-  EXPECT_REFUSED(readGroup(pair, "", R"("b.bin")"), "need 8 bytes", at("b.bin") + " gives 0");
-  EXPECT_REFUSED(readGroup(pair, "", R"(".")"), "need 8 bytes", "gives 0");
+  EXPECT_REFUSED(readGroup(pair, "", R"("b.bin")"), "need 8 bytes",
+                 at("b.bin") + " does not exist");
+  EXPECT_REFUSED(readGroup(pair, "", R"(".")"), "it is a directory");
   EXPECT_REFUSED(readGroup(pair, "", ""), "need 8 bytes", "0 files have 0");
   writeFile(at("b.bin"), "12");
   EXPECT_REFUSED(readGroup(pair, "12345", R"("a.bin", "b.bin")"), "need 8 bytes", "2 files have 7",
@@ -165,6 +147,35 @@ TEST_F(WeightFiles, MustHaveTheLengthThatTheManifestSays) {
   EXPECT_REFUSED(readGroup(text, three + "ab"), "need at least 7 bytes", "a.bin has 6");
   EXPECT_REFUSED(readGroup(text, three + "abcd"), "need 7 bytes", "a.bin has 8");
   EXPECT_REFUSED(readGroup(text, "\xff\xff\xff\xff"), "need at least 4294967299 bytes");
+}
+
+TEST_F(WeightFiles, NameEachFileOnce) {
+  std::filesystem::create_directory(at("inner"));
+  for (const char* other : {"a.bin", "./a.bin", "inner/../a.bin"}) {
+    const std::string paths = fmt::format(R"("a.bin", "{}")", other);
+    EXPECT_REFUSED(readGroup(weightSpec("[2]", "bool"), "1", paths), model, "more than once");
+  }
+  writeFile(model,
+            R"([{"paths": ["a.bin"], "weights": [{"name": "a", "shape": [], "dtype": "bool"}]},
+                       {"paths": ["a.bin"], "weights": [{"name": "b", "shape": [], "dtype": "bool"}]}])");
+  EXPECT_REFUSED(readWeights(model), "'a.bin' more than once");
+}
+
+TEST_F(WeightFiles, MayBeLinksToOneFileButNotOverAndOver) {
+  constexpr int kShardBytes = 1 << 18;
+  std::string paths = R"("a.bin")";
+  const auto readWith = [&](int count) {
+    const std::string weight = weightSpec(fmt::format("[{}]", count * kShardBytes), "bool");
+    return readGroup(weight, std::string(kShardBytes, '\1'), paths);
+  };
+  for (int count = 2; count <= 100; ++count) {
+    std::filesystem::create_symlink("a.bin", at(std::to_string(count)));
+    paths += fmt::format(R"(, "{}")", count);
+    if (count == 3) {
+      EXPECT_EQ(readWith(3)[0].tensor.size(), 3 * kShardBytes);
+    }
+  }
+  EXPECT_REFUSED(readWith(100), model, "one file too many times", "'a.bin'");
 }
 
 TEST_F(WeightFiles, StayInsideTheManifestsFolder) {

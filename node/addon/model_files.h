@@ -1,0 +1,10 @@
+#pragma once
+
+#include "call.h"
+
+namespace weft::addon {
+
+/// Loading and saving models. src/addon.ts declares and describes them.
+std::span<const Export> modelFileExports();
+
+}  // namespace weft::addon
