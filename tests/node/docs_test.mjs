@@ -1,4 +1,4 @@
-// Each example on the Node pages runs, and prints what its page says.
+// Each example in JavaScript, on any page, runs, and prints what its page says.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import {test} from 'node:test';
@@ -13,24 +13,30 @@ function makeProject(t) {
     ['weft-node', ROOT],
     ['@tensorflow/tfjs-node', ROOT],
     ['@tensorflow/tfjs', `${ROOT}node_modules/@tensorflow/tfjs`],
+    ['@tensorflow/tfjs-core', `${ROOT}node_modules/@tensorflow/tfjs-core`],
   ]) {
     fs.symlinkSync(target, `${project}/node_modules/${name}`);
   }
   return project;
 }
 
-for (const name of ['node.md', 'tfjs-node.md', 'images.md']) {
-  const page = fs.readFileSync(`${ROOT}docs/${name}`, 'utf8');
-  const examples = [...page.matchAll(/```js\n([^]*?)```\n\n```text\n([^]*?)```/g)];
-
-  test(`every example in ${name} has its output`, () => {
-    assert.equal(examples.length, page.match(/```js\n/g).length);
+const pages = fs.readdirSync(`${ROOT}docs`).map((name) => `docs/${name}`);
+const examples = ['README.md', ...pages]
+  .filter((page) => page.endsWith('.md'))
+  .flatMap((page) => {
+    const blocks = [...fs.readFileSync(ROOT + page, 'utf8').matchAll(/^```(.*)\n([^]*?)^```$/gm)];
+    return blocks.flatMap(([, language, source], index) => {
+      const [, next, text] = blocks[index + 1] ?? [];
+      const output = next === 'text' ? text : '';
+      return language === 'js' ? [{name: `block ${index + 1} of ${page}`, source, output}] : [];
+    });
   });
 
-  examples.forEach(([, source, output], index) => {
-    test(`example ${index + 1} in ${name} prints its output`, (t) => {
-      const type = source.startsWith('import') ? 'module' : 'commonjs';
-      assert.equal(runScript(source, {type, cwd: makeProject(t)}), output);
-    });
+test('the pages have examples', () => assert.ok(examples.length > 5));
+
+for (const {name, source, output} of examples) {
+  test(`${name} prints its output`, (t) => {
+    const type = /^import /m.test(source) ? 'module' : 'commonjs';
+    assert.equal(runScript(source, {type, cwd: makeProject(t)}), output);
   });
 }
