@@ -87,7 +87,7 @@ TEST(Pooling, GradientKernelsTellAMissingRoundingModeFromTheShapes) {
   EXPECT_REFUSED(runKernel("AvgPoolGrad", {x, x}, attrs), "dy", "[1,1,1,1]", "[1,1,3,1]");
 }
 
-TEST(Pooling, TheGradientKernelCountsPaddingInNumbersAsTfjsDoes) {
+TEST(Pooling, TheGradientKernelLeavesOutPaddingHoweverItIsGiven) {
   const Tensor x = pixelRow({1, 2});
   const auto backward = [&](const Attr& pad) {
     return [&x, pad](const Tensor& dy) {
@@ -96,8 +96,8 @@ TEST(Pooling, TheGradientKernelCountsPaddingInNumbersAsTfjsDoes) {
   };
   const Tensor dy = pixelRow({2, 4});
   EXPECT_SAME(backward({"pad", "same"})(dy), pixelRow({1, 5}));
-  EXPECT_SAME(backward({"pad", {0, 0, 0, 1}})(dy), pixelRow({1, 3}));
-  EXPECT_SAME(grad(backward({"pad", {0, 0, 0, 1}}))(dy), pixelRow({1, 0.5}));
+  EXPECT_SAME(backward({"pad", {0, 0, 0, 1}})(dy), pixelRow({1, 5}));
+  EXPECT_SAME(grad(backward({"pad", {0, 0, 0, 1}}))(dy), pixelRow({1, 1}));
 }
 
 TEST(Pooling, TheMeanOfALargeWindowIsAccurate) {

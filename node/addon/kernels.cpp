@@ -9,8 +9,9 @@ constexpr std::string_view kForeseeable =
     " BatchToSpaceND Cast Concat Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D"
     " Conv3DBackpropFilterV2 Conv3DBackpropInputV2 Cumprod Cumsum DepthToSpace"
     " DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput"
-    " EluGrad ExpandDims Fill FusedBatchNorm FusedConv2D FusedDepthwiseConv2D _FusedMatMul LRN"
-    " LRNGrad Max MaxPool MaxPool3D MaxPool3DGrad MaxPoolGrad MaxPoolWithArgmax Mean Min MirrorPad"
+    " EluGrad ExpandDims Fill FusedBatchNorm FusedConv2D FusedDepthwiseConv2D _FusedMatMul Gradient"
+    " LRN LRNGrad Max MaxPool MaxPool3D MaxPool3DGrad MaxPoolGrad MaxPoolWithArgmax Mean Min "
+    "MirrorPad"
     " OneHot OnesLike Pack PadV2 Prod ResizeBilinear ResizeBilinearGrad ResizeNearestNeighbor"
     " ResizeNearestNeighborGrad Reverse Slice Softmax SpaceToBatchND SplitV StridedSlice Sum Tile"
     " Transpose Unpack ZerosLike ";

@@ -9,6 +9,7 @@
 #include "call.h"
 #include "device.h"
 #include "engine/backends.h"
+#include "gradient.h"
 #include "images.h"
 #include "model_files.h"
 #include "ops/elementwise.h"
@@ -181,6 +182,7 @@ void finalize(napi_env env, void* data, void* /*hint*/) {
 }
 
 napi_value start(const Js& js, napi_value exports) {
+  registerGradientKernel();
   auto owned = std::make_unique<Instance>();
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();

@@ -1,6 +1,6 @@
 // `weft-node/backend`. Importing it registers `weft` and `weft-webgl` with tfjs, and selects `weft`.
 import {registerBackend, setBackend} from '@tensorflow/tfjs-core';
-import {mendGradients} from './gradients';
+import {installGradients} from './gradients';
 import {registerKernels} from './kernels';
 import {registerWebGl} from './webgl';
 import {WeftBackend} from './weft_backend';
@@ -13,7 +13,7 @@ const PRIORITY = 4;
 if (registerBackend('weft', () => new WeftBackend(), PRIORITY)) {
   registerKernels('weft');
   registerWebGl();
-  mendGradients();
+  installGradients();
 }
 // A backend that starts at once is selected at once, though a promise is returned.
 void setBackend('weft');

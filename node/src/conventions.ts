@@ -4,7 +4,7 @@ import type {NamedTensorInfoMap, TensorInfo} from '@tensorflow/tfjs-core';
 /** Kernels by their inputs. `name?` is optional, `...name` is a list, and `...` an unnamed one. */
 const KERNELS_BY_INPUTS: Record<string, string> = {
   '': 'Fill LinSpace Range',
-  '...': 'AddN Concat Einsum Pack',
+  '...': 'AddN Concat Einsum Gradient Pack',
   'x': `Abs Acos Acosh All Any ArgMax ArgMin Asin Asinh Atan Atanh AvgPool AvgPool3D BatchToSpaceND
     Cast Ceil ClipByValue ComplexAbs Cos Cosh Cumprod Cumsum DepthToSpace Diag Elu Erf Exp Expm1
     Floor IsFinite IsInf IsNan LeakyRelu Log Log1p LogicalNot LRN Max MaxPool MaxPool3D
@@ -57,7 +57,7 @@ const KERNELS_BY_INPUTS: Record<string, string> = {
 };
 
 /** These return a list even when it has one tensor. */
-const RETURNS_LIST = /^(RaggedGather|SplitV|Unpack)$/;
+const RETURNS_LIST = /^(Gradient|RaggedGather|SplitV|Unpack)$/;
 
 /** tfjs's tests compare the errors of these with whole texts, which don't start with an op. */
 const HAS_BARE_ERRORS = /^(Einsum|Ragged(Gather|Range)|Sparse(FillEmptyRows|Reshape|Segment.*))$/;

@@ -2,7 +2,7 @@
 // `tensorflow`, the `file://` scheme and the progress bar of `fit`.
 import * as tf from '@tensorflow/tfjs';
 import {fileSystem, nodeFileSystemRouter} from './file_system';
-import {mendGradients} from './gradients';
+import {installGradients} from './gradients';
 import * as images from './images';
 import {registerKernels} from './kernels';
 import {ProgbarLogger} from './progress';
@@ -49,7 +49,7 @@ const PRIORITY = 3;
 // A project may hold the package twice, under its own name and under the alias.
 if (tf.registerBackend('tensorflow', () => new TensorFlowBackend(), PRIORITY)) {
   registerKernels('tensorflow');
-  mendGradients();
+  installGradients();
 }
 if (tf.io.getSaveHandlers('file://').length === 0) {
   tf.io.registerLoadRouter(nodeFileSystemRouter);

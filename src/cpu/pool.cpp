@@ -10,13 +10,12 @@ namespace weft::cpu {
 namespace {
 
 /// The taps of one axis that a mean takes in.
-double averagedTaps(const kernel::Averaging& pooling, int axis, int64_t out) {
-  const kernel::WindowAxis& along = pooling.window.axes[axis];
-  return static_cast<double>(pooling.countsPadding ? along.size : along.tapsInside(out).size());
+double averagedTaps(const kernel::Pooling& pooling, int axis, int64_t out) {
+  return static_cast<double>(pooling.window.axes[axis].tapsInside(out).size());
 }
 
 /// For each output pixel of an image, the number of terms in its mean, or 1 if there are none.
-std::vector<float> divisorsOfMeans(const kernel::Averaging& pooling) {
+std::vector<float> divisorsOfMeans(const kernel::Pooling& pooling) {
   const auto& [depth, height, width] = pooling.window.axes;
   std::vector<float> divisors(depth.output * height.output * width.output);
   if (divisors.empty()) return divisors;
@@ -32,7 +31,7 @@ std::vector<float> divisorsOfMeans(const kernel::Averaging& pooling) {
 
 // Backward, each input gathers from the windows over it, so that no two threads write to one place.
 template <Patches::Direction Way>
-HostBuffer averagePatches(const kernel::Averaging& pooling, const Arrays& inputs) {
+HostBuffer averagePatches(const kernel::Pooling& pooling, const Arrays& inputs) {
   HostBuffer result(DType::float32, pooling.shape.elements());
   if (result.size() == 0) return result;
   sumPatches(pooling.window, Way, divisorsOfMeans(pooling), inputs[0].host(), result);

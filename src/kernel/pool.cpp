@@ -51,14 +51,13 @@ void expectNumberable(std::string_view op, const Shape& shape, int64_t elements)
 
 template <int Rank>
 AvgPool<Rank>::AvgPool(const Arrays& inputs, const Attrs& attrs)
-    : Averaging{{kOp, Rank, expectInputs(kOp, inputs, 1)[0].shape, attrs},
-                attrs.flag("countsPadding")} {
+    : Pooling(kOp, Rank, expectInputs(kOp, inputs, 1)[0].shape, attrs) {
   expectDType(kOp, "x", inputs[0].dtype(), DType::float32);
 }
 
 template <int Rank>
 AvgPoolGrad<Rank>::AvgPoolGrad(const Arrays& inputs, const Attrs& attrs)
-    : Averaging{poolingBehind(kOp, Rank, inputs, attrs), isPaddingCounted(attrs)} {
+    : Pooling(poolingBehind(kOp, Rank, inputs, attrs)) {
   shape = inputs[1].shape;
 }
 

@@ -24,14 +24,9 @@ enum class Numbering { none, inImage, inBatch, inFilter };
 /// Throws unless int32 can number so many elements of a tensor of this shape.
 void expectNumberable(std::string_view op, const Shape& shape, int64_t elements);
 
-/// A pooling that takes means. A further attribute is `countsPadding`.
-struct Averaging : Pooling {
-  bool countsPadding;  ///< Whether a mean takes in the window's padding, as zeros.
-};
-
-/// Input: x, of float32.
+/// Input: x, of float32. A mean leaves out the padding.
 template <int Rank>
-struct AvgPool : Averaging {
+struct AvgPool : Pooling {
   static constexpr std::string_view kName = Rank == 2 ? "AvgPool" : "AvgPool3D";
   static constexpr std::string_view kOp = Rank == 2 ? "avgPool" : "avgPool3d";
   AvgPool(const Arrays& inputs, const Attrs& attrs);
@@ -39,16 +34,10 @@ struct AvgPool : Averaging {
 
 /// Inputs: dy, and x for its shape.
 template <int Rank>
-struct AvgPoolGrad : Averaging {
+struct AvgPoolGrad : Pooling {
   static constexpr std::string_view kName = Rank == 2 ? "AvgPoolGrad" : "AvgPool3DGrad";
   static constexpr std::string_view kOp = AvgPool<Rank>::kOp;
   AvgPoolGrad(const Arrays& inputs, const Attrs& attrs);
-
-  /// tfjs's tests require 2D padding that is given in numbers to count here, though it doesn't in
-  /// the forward kernel. So that is the default, and a true gradient has to override it.
-  static bool isPaddingCounted(const Attrs& attrs) {
-    return attrs.integer("countsPadding", Rank == 2 && !attrs.isText("pad")) != 0;
-  }
 };
 
 /// Input: x, of any real dtype.

@@ -117,7 +117,7 @@ Tensors concatKernel(const Tensors& inputs, const Attrs& attrs) {
 }
 
 Tensors concatGradient(const GradientCall& call) {
-  const int axis = resolveAxis("concat", call.attrs.integer("axis"), call.dys[0].rank());
+  const int axis = resolveAxis("concat", call.attrs.integer("axis", 0), call.dys[0].rank());
   std::vector<int64_t> begin(axis + 1, 0);
   Tensors gradients(call.inputs.size());
   for (size_t i = 0; i < gradients.size(); ++i) {
@@ -186,7 +186,7 @@ void ops::registerArrange() {
   addGradient("Tile", tileGradient);
   addGradient("PadV2", padGradient);
   addComposedKernel("Concat", concatKernel);
-  addGradient("ConcatAlike", concatGradient);
+  addGradient("Concat", concatGradient);
 }
 
 }  // namespace weft

@@ -1,4 +1,6 @@
 // The backward pass over a tape. It is made of ops, so it fuses and can be differentiated in turn.
+#include "ops/backward.h"
+
 #include <weft/arrange.h>
 #include <weft/create.h>
 #include <weft/elementwise.h>
@@ -14,6 +16,7 @@
 #include "base/fail.h"
 #include "engine/tape.h"
 #include "engine/variable.h"
+#include "program/op_table.h"
 
 namespace weft {
 namespace {
@@ -39,6 +42,27 @@ Tensor fitTo(const Tensor& input, const Tensor& gradient, std::string_view kerne
   return reshape(sum(fitted, stretched), input.shape());
 }
 
+/// The gradients that the call needs, each of its input's shape and dtype.
+Tensors applyRule(std::string_view kernel, const GradientFunction& rule, const GradientCall& call) {
+  Tensors gradients = rule(call);
+  if (gradients.size() != call.inputs.size()) {
+    fail(kernel, "there are {} gradients for {} inputs", gradients.size(), call.inputs.size());
+  }
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    const bool isWanted = call.needed[i] && gradients[i].defined();
+    gradients[i] = isWanted ? fitTo(call.inputs[i], gradients[i], kernel) : Tensor();
+  }
+  return gradients;
+}
+
+/// An element-wise op records itself only once its operands are all tensors, and all float32.
+bool isRecordedAsCalled(std::string_view kernel, const Tensors& inputs) {
+  const std::optional<Op> op = opOfKernel(kernel);
+  const auto isFloat = [](const Tensor& x) { return x.dtype() == DType::float32; };
+  return !op ||
+         (inputs.size() == opInfo(*op).operands.size() && std::ranges::all_of(inputs, isFloat));
+}
+
 class BackwardPass {
  public:
   BackwardPass(Steps steps, const Tensors& xs) : steps_(std::move(steps)) {
@@ -52,8 +76,10 @@ class BackwardPass {
     });
   }
 
-  void run(const Tensor& y, const Tensor& dy) {
-    if (depends(y)) accumulate(y, dy);
+  void run(const Tensors& ys, const Tensors& dys) {
+    for (size_t i = 0; i < ys.size(); ++i) {
+      if (depends(ys[i])) accumulate(ys[i], dys.at(i));
+    }
     // Each step is dropped once it is done, and with it the values that only it kept alive.
     for (; !steps_.empty(); steps_.pop_back()) stepBack(*steps_.back());
   }
@@ -84,14 +110,10 @@ class BackwardPass {
     for (const Tensor& output : step.outputs) dys.push_back(take(output));
     std::vector<bool> needed;
     for (const Tensor& input : step.inputs) needed.push_back(depends(input));
-    const GradientCall call{step.inputs, step.outputs, step.attrs, dys, needed};
-    const Tensors gradients = registered ? (*registered)(call) : step.fallback(call);
-    if (gradients.size() != step.inputs.size()) {
-      fail(name, "there are {} gradients for {} inputs", gradients.size(), step.inputs.size());
-    }
+    const Tensors gradients = applyRule(name, registered ? *registered : step.fallback,
+                                        {step.inputs, step.outputs, step.attrs, dys, needed});
     for (size_t i = 0; i < gradients.size(); ++i) {
-      if (!needed[i] || !gradients[i].defined()) continue;
-      accumulate(step.inputs[i], fitTo(step.inputs[i], gradients[i], name));
+      if (gradients[i].defined()) accumulate(step.inputs[i], gradients[i]);
     }
   }
 
@@ -135,7 +157,7 @@ ValueAndGrads<VariableGrads> differentiateVariables(const std::function<Tensor()
          "function",
          only != nullptr ? " of the list" : "");
   }
-  pass.run(y, onesLike(y));
+  pass.run({y}, {onesLike(y)});
   for (const auto& [variable, anchor] : seen) {
     if (pass.hasReached(anchor)) result.grads.push_back({variable, pass.take(anchor)});
   }
@@ -143,6 +165,29 @@ ValueAndGrads<VariableGrads> differentiateVariables(const std::function<Tensor()
 }
 
 }  // namespace
+
+Tensors ops::gradientsThrough(const ComposedKernel& f, const GradientCall& call) {
+  Tape::Recording recording;
+  Tensors inputs = call.inputs;
+  Tensors watched;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (call.needed[i]) inputs[i] = watched.emplace_back(Tape::Recording::watch(inputs[i]));
+  }
+  const Tensors outputs = f(inputs, call.attrs);
+  BackwardPass pass(recording.finish(), watched);
+  pass.run(outputs, call.dys);
+  Tensors gradients(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (call.needed[i] && pass.hasReached(inputs[i])) gradients[i] = pass.take(inputs[i]);
+  }
+  return gradients;
+}
+
+Tensors ops::gradientsOfKernel(std::string_view kernel, const GradientCall& call) {
+  const auto rule = findGradient(kernel);
+  if (rule && isRecordedAsCalled(kernel, call.inputs)) return applyRule(kernel, *rule, call);
+  return gradientsThrough(std::bind_front(runKernel, kernel), call);
+}
 
 ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f) {
   return differentiateVariables(f, nullptr);
@@ -166,7 +211,7 @@ ValueAndGrads<Tensors> detail::differentiate(const std::function<Tensor(const Te
   }
   ValueAndGrads<Tensors> result{f(watched), {}};
   BackwardPass pass(recording.finish(), watched);
-  pass.run(result.value, seedOf(result.value, dy));
+  pass.run({result.value}, {seedOf(result.value, dy)});
   for (const Tensor& x : watched) result.grads.push_back(pass.take(x));
   return result;
 }

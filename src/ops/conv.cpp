@@ -19,6 +19,7 @@ namespace {
 
 using kernel::ConvKind;
 using kernel::ConvPart;
+using ConvNames = kernel::ConvParts<std::string_view>;
 
 struct ConvKernel {
   std::string_view name;
@@ -54,13 +55,21 @@ Shape withConvChannels(Shape shape, std::initializer_list<int64_t> channels) {
   return shape;
 }
 
+/// A transposed convolution ignores the end of a y that is too long.
+Tensor padTo(const Tensor& x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  std::vector<std::array<int64_t, 2>> margins(shape.rank());
+  for (int axis = 0; axis < shape.rank(); ++axis) margins[axis][1] = shape[axis] - x.shape()[axis];
+  return pad(x, margins);
+}
+
 /// The kernel for y is linear in x and in the filter, and the other two are its transposes. So the
 /// gradient for any input is the kernel that gives that part, with dy in the place of the result.
-Tensors convolutionGradient(ConvPart result, const GradientCall& call) {
+Tensors convolutionGradient(const ConvNames& kernels, ConvPart result, const GradientCall& call) {
   const auto given = kernel::convInputsFor(result);
   kernel::ConvParts<Tensor> parts;
-  parts[given[0]] = call.inputs[0];
-  parts[given[1]] = call.inputs[1];
+  parts[given[0]] = cast(call.inputs[0], DType::float32);
+  parts[given[1]] = cast(call.inputs[1], DType::float32);
   parts[result] = call.dys[0];
   Attrs attrs = call.attrs;
   attrs.add({"inputShape", parts[ConvPart::x].shape()});
@@ -69,10 +78,16 @@ Tensors convolutionGradient(ConvPart result, const GradientCall& call) {
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (!call.needed[i]) continue;
     const auto [first, second] = kernel::convInputsFor(given[i]);
-    gradients[i] =
-        runKernel1(kernel::Convolution::kNames[given[i]], {parts[first], parts[second]}, attrs);
+    gradients[i] = padTo(runKernel1(kernels[given[i]], {parts[first], parts[second]}, attrs),
+                         call.inputs[i].shape());
   }
   return gradients;
+}
+
+void addConvGradients(const ConvNames& kernels) {
+  for (const ConvPart part : {ConvPart::x, ConvPart::filter, ConvPart::y}) {
+    addGradient(kernels[part], std::bind_front(convolutionGradient, kernels, part));
+  }
 }
 
 Attrs convAttrs(const Spatial& strides, const Padding& pad, const ConvOptions& options) {
@@ -219,10 +234,12 @@ void ops::registerConv() {
       return Tensors{convolve(kind, expectInputs(kind.op, inputs, 2), attrs)};
     });
   }
-  for (const ConvPart part : {ConvPart::x, ConvPart::filter, ConvPart::y}) {
-    addGradient(kernel::Convolution::kNames[part],
-                [part](const GradientCall& call) { return convolutionGradient(part, call); });
-  }
+  addConvGradients(kernel::Convolution::kNames);
+  // With rules of their own, these need not be run again for a tape that didn't see their parts.
+  addConvGradients({"Conv2DBackpropInput", "Conv2DBackpropFilter", "Conv2D"});
+  addConvGradients({"Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", "Conv3D"});
+  addConvGradients({"DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropFilter",
+                    "DepthwiseConv2dNative"});
 }
 
 }  // namespace weft

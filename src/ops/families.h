@@ -27,6 +27,7 @@ void registerDilation();
 void registerNormalize();
 void registerResize();
 void registerWarp();
+void registerSamplingGradients();
 void registerSuppression();
 void registerSpectral();
 void registerSparse();

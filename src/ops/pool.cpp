@@ -34,9 +34,8 @@ Tensor runPooling(const Tensor& x, const Attrs& attrs) {
 template <int Rank>
 Tensors avgPoolGradGradient(const GradientCall& call) {
   using Backward = kernel::AvgPoolGrad<Rank>;
-  Attrs attrs = kernel::attrsOfPooling(Backward::kOp, Rank, call.inputs[1].shape(),
-                                       call.inputs[0].shape(), call.attrs);
-  attrs.add({"countsPadding", Backward::isPaddingCounted(attrs)});
+  const Attrs attrs = kernel::attrsOfPooling(Backward::kOp, Rank, call.inputs[1].shape(),
+                                             call.inputs[0].shape(), call.attrs);
   return {runKernel1(kernel::AvgPool<Rank>::kName, call.dys, attrs), Tensor()};
 }
 
@@ -63,9 +62,7 @@ Tensors maxPoolGradKernel(const Tensors& inputs, const Attrs& given) {
 template <int Rank>
 void registerPoolGradients(std::string_view maxPoolGrad) {
   addGradient(kernel::AvgPool<Rank>::kName, [](const GradientCall& call) {
-    Attrs attrs = call.attrs;
-    attrs.add({"countsPadding", attrs.flag("countsPadding")});  // The forward default.
-    return runKernel(kernel::AvgPoolGrad<Rank>::kName, {call.dys[0], call.inputs[0]}, attrs);
+    return runKernel(kernel::AvgPoolGrad<Rank>::kName, {call.dys[0], call.inputs[0]}, call.attrs);
   });
   addGradient(kernel::AvgPoolGrad<Rank>::kName, avgPoolGradGradient<Rank>);
 

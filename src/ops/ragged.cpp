@@ -2,7 +2,10 @@
 
 #include <weft/arrange.h>
 #include <weft/create.h>
+#include <weft/elementwise.h>
+#include <weft/indexing.h>
 #include <weft/ragged.h>
+#include <weft/search.h>
 
 #include "base/dtype.h"
 #include "engine/run_kernel.h"
@@ -35,6 +38,19 @@ Tensors raggedTensorToTensorGradient(const GradientCall& call) {
   Tensors gradients(call.inputs.size());
   std::ranges::move(ops::gradientsOfRowsAndDefault(values, sources, call.dys[0]), &gradients[1]);
   return gradients;
+}
+
+/// The k-th value of a row is its start plus k of its steps. The limit only says how many there
+/// are.
+Tensors raggedRangeGradient(const GradientCall& call) {
+  const Tensor& splits = call.outputs[0];
+  const Tensor& dy = call.dys[1];
+  const int64_t rows = splits.size() - 1;
+  const Tensor places = indicesBelow(dy.size());
+  const Tensor rowOfEach = upperBound(slice(splits, 1), places);
+  const Tensor steps = places - gather(splits, rowOfEach);
+  return {unsortedSegmentSum(dy, rowOfEach, rows), Tensor(),
+          unsortedSegmentSum(dy * steps, rowOfEach, rows)};
 }
 
 }  // namespace
@@ -84,6 +100,7 @@ Tensor raggedTensorToTensor(const Shape& shape, const Tensor& values, const Tens
 
 void ops::registerRagged() {
   addGradient("RaggedGather", raggedGatherGradient);
+  addGradient("RaggedRange", raggedRangeGradient);
   addGradient("RaggedTensorToTensor", raggedTensorToTensorGradient);
 }
 

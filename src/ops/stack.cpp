@@ -135,6 +135,8 @@ Tensor addN(const Tensors& tensors) { return runKernel1("AddN", tensors); }
 
 void ops::registerStack() {
   addComposedKernel("Pack", stackKernel);
+  addGradient("Pack",
+              [](const GradientCall& call) { return runKernel("Unpack", call.dys, call.attrs); });
   addComposedKernel("AddN", addNKernel);
 
   // The slices' own gradients would pad each part to the size of the whole.

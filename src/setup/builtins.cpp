@@ -35,6 +35,7 @@ void registerBuiltins() {
   ops::registerNormalize();
   ops::registerResize();
   ops::registerWarp();
+  ops::registerSamplingGradients();
   ops::registerSuppression();
   ops::registerSpectral();
   ops::registerSparse();

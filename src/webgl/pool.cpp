@@ -29,16 +29,15 @@ Boxes boxesOf(const kernel::Window& window, const AxisOf& axisOf) {
 }
 
 /// The inputs under the window of an output.
-BoxSide sideUnder(const WindowAxis& axis, int64_t out, bool countsPadding) {
+BoxSide sideUnder(const WindowAxis& axis, int64_t out) {
   const kernel::IndexRange taps = axis.tapsInside(out);
-  return {axis.source(out, taps.begin), taps.size(), taps.begin,
-          countsPadding ? axis.size : taps.size()};
+  return {axis.source(out, taps.begin), taps.size(), taps.begin, taps.size()};
 }
 
-Boxes inputsUnder(const kernel::Window& window, bool countsPadding = false) {
+Boxes inputsUnder(const kernel::Window& window) {
   return boxesOf(window, [&](const WindowAxis& axis) -> Boxes::Axis {
     return {axis.input, axis.output, axis.dilation,
-            [=](int64_t out) { return sideUnder(axis, out, countsPadding); }};
+            [=](int64_t out) { return sideUnder(axis, out); }};
   });
 }
 
@@ -57,19 +56,19 @@ Boxes outputsOver(const kernel::Window& window) {
   });
 }
 
-BufferPtr averageWindows(const kernel::Averaging& pooling, const Arrays& inputs) {
+BufferPtr averageWindows(const kernel::Pooling& pooling, const Arrays& inputs) {
   if (isEmptyResult(pooling.shape.elements())) return zeroBuffer(DType::float32, 0);
-  return inputsUnder(pooling.window, pooling.countsPadding).sum(*textureOf(inputs[0]));
+  return inputsUnder(pooling.window).sum(*textureOf(inputs[0]));
 }
 
-BufferPtr spreadAverages(const kernel::Averaging& pooling, const Arrays& inputs) {
+BufferPtr spreadAverages(const kernel::Pooling& pooling, const Arrays& inputs) {
   if (isEmptyResult(pooling.shape.elements())) return zeroBuffer(DType::float32, 0);
   BufferPtr shares = textureOf(inputs[0]);
   if (inputs[0].buffer->size() > 0) {
     // A box of one element just divides it.
     const auto alone = [&](const WindowAxis& axis) -> Boxes::Axis {
       const auto sideAt = [&](int64_t out) -> BoxSide {
-        return {out, 1, 0, sideUnder(axis, out, pooling.countsPadding).divisor};
+        return {out, 1, 0, sideUnder(axis, out).divisor};
       };
       return {axis.output, axis.output, 1, sideAt};
     };

@@ -7,22 +7,22 @@ import vm from 'node:vm';
 import tf from 'weft-node';
 
 const entry = createRequire(import.meta.url).resolve('weft-node');
-const require = createRequire(entry);
 /** Its built-in classes are its own, as in Jest. */
 const sandbox = vm.createContext({Buffer});
 const modules = new Map();
 
-function requireInSandbox(name) {
-  if (!/^\.\/\w+$/.test(name)) return require(name);
-  if (!modules.has(name)) {
+function requireInSandbox(name, from = entry) {
+  if (!name.startsWith('.') || name.endsWith('.node')) return createRequire(from)(name);
+  const file = createRequire(from).resolve(name);
+  if (!modules.has(file)) {
     const module = {exports: {}};
-    modules.set(name, module);
-    const source = fs.readFileSync(require.resolve(name), 'utf8');
+    modules.set(file, module);
+    const source = fs.readFileSync(file, 'utf8');
     const parameters = ['module', 'exports', 'require'];
     const run = vm.compileFunction(source, parameters, {parsingContext: sandbox});
-    run(module, module.exports, requireInSandbox);
+    run(module, module.exports, (each) => requireInSandbox(each, file));
   }
-  return modules.get(name).exports;
+  return modules.get(file).exports;
 }
 
 const x = tf.tensor([1, 2]).add(1);
