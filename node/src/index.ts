@@ -6,6 +6,7 @@ import {installGradients} from './gradients';
 import * as images from './images';
 import {registerKernels} from './kernels';
 import {ProgbarLogger} from './progress';
+import {mendLayers, readingKeras} from './tfjs_patches/layers';
 import {patchSaving} from './tfjs_patches/saving';
 import * as unsupported from './unsupported';
 import {WeftBackend} from './weft_backend';
@@ -27,11 +28,14 @@ function nodeHTTPRequest(
   return tf.io.http(url, {requestInit, weightPathPrefix});
 }
 
+// Before `io` is copied, since this mends some of it.
+mendLayers();
+
 /** tfjs's `io`, with the handlers that only Node has. */
 export const io: typeof tf.io & {
   fileSystem: typeof fileSystem;
   nodeHTTPRequest: typeof nodeHTTPRequest;
-} = {...tf.io, fileSystem, nodeHTTPRequest};
+} = {...tf.io, fileSystem: (path) => readingKeras(fileSystem(path)), nodeHTTPRequest};
 
 /** The image codecs, and the SavedModel and TensorBoard functions, which are not supported. */
 export const node = {...images, ...unsupported};
