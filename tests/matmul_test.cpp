@@ -1,4 +1,5 @@
 // Sizes around each tile, block and chunk, against a plain loop. Small whole numbers sum exactly.
+#include "base/heap.h"
 #include "support.h"
 
 namespace weft::test {
@@ -99,6 +100,7 @@ TEST(MatMul, KeepsLongSumsAccurate) {
 
 TEST(MatMul, KeepsPackedWeightsFromTheirSecondUseUntilTheyGo) {
   const Tensor x = ones({2, 40});
+  heap::release();  // Otherwise the count would fall whenever freed blocks were given back.
   const auto kept = [before = memory().numBytesCached] { return memory().numBytesCached - before; };
   {
     const Tensor weights = wholeMatrix(40, 64, 1);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/heap.h"
 #include "call.h"
 #include "device.h"
 #include "engine/backends.h"
@@ -124,6 +125,11 @@ napi_value memoryInUse(const Call& call) {
        {"numBytesCached", call.js.from(static_cast<double>(info.numBytesCached))}});
 }
 
+napi_value releaseCache(const Call& /*call*/) {
+  heap::release();
+  return nullptr;
+}
+
 napi_value passes(const Call& call) {
   const Js& js = call.js;
   const ProfileInfo info = profile([&] {
@@ -170,6 +176,7 @@ constexpr Export kExports[] = {
     {"release", entry<release, Order::atOnce>},
     {"backlog", entry<backlogLength, Order::atOnce>},
     {"memory", entry<memoryInUse>},
+    {"releaseCache", entry<releaseCache>},
     {"passes", entry<passes>},
     {"setDeferral", entry<chooseDeferral>},
     {"numThreads", entry<threads>},

@@ -63,6 +63,8 @@ interface Addon {
   backlog(): number;
 
   memory(): NativeMemory;
+  /** Gives the freed blocks that are kept for reuse back to the system. */
+  releaseCache(): void;
   passes(f: () => void): Pass[];
   setDeferral(deferral: string): void;
   numThreads(): number;

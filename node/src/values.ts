@@ -67,6 +67,16 @@ export function copyIn(values: Values, dtype: DataType): Stored {
   return {handle: addon.write(isSmall ? scratch : typed, dtypeCode(dtype), size), size, dtype};
 }
 
+/** If JavaScript finds no memory, that may be because the addon is keeping it for reuse. */
+function withRoom<T>(allocate: () => T): T {
+  try {
+    return allocate();
+  } catch {
+    addon.releaseCache();
+    return allocate();
+  }
+}
+
 /** A copy of a tensor's values, which are computed now if they were deferred. */
 export function copyOut(stored: Stored, isPreviewed: boolean): Values {
   const {handle, size, dtype} = stored;
@@ -83,7 +93,9 @@ export function copyOut(stored: Stored, isPreviewed: boolean): Values {
   const bytes = length * Type.BYTES_PER_ELEMENT;
   // Before Node 22, a Buffer holds fewer bytes than an array of floats can.
   const isUnzeroed = bytes >= LARGE_BYTES && bytes <= constants.MAX_LENGTH;
-  const values = isUnzeroed ? new Type(Buffer.allocUnsafeSlow(bytes).buffer) : new Type(length);
+  const values = withRoom(() =>
+    isUnzeroed ? new Type(Buffer.allocUnsafeSlow(bytes).buffer) : new Type(length),
+  );
   addon.read(handle, values);
   return values;
 }

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <thread>
 
+#include "base/cgroups.h"
 #include "base/shape.h"
 
 namespace weft {
@@ -34,21 +35,9 @@ int cpusInAffinityMask() {
 
 std::optional<int> cgroupCpuLimit(const std::string& root) {
   std::optional<int> limit;
-  std::ifstream groups(root + "/proc/self/cgroup");
-  std::string id;
-  std::string controllers;
-  std::string path;
-  while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
-         std::getline(groups, path)) {
-    const bool unified = controllers.empty();
-    if (!unified && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    const std::string mount = root + (unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
-    // A quota on any ancestor binds too, and in a container only the root may be visible.
-    path += '/';
-    for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
-      const auto quota = quotaIn(mount + path.substr(0, end));
-      if (quota && (!limit || *quota < *limit)) limit = quota;
-    }
+  for (const std::string& folder : cgroupFolders("cpu", root)) {
+    const auto quota = quotaIn(folder);
+    if (quota && (!limit || *quota < *limit)) limit = quota;
   }
   return limit;
 }

@@ -4,11 +4,16 @@ import fs from 'node:fs';
 import {test} from 'node:test';
 import * as tf from '@tensorflow/tfjs';
 import {setNumThreads} from 'weft-node/backend';
+import {addon} from '../../build/npm/addon.js';
 
 const setCap = (bytes) => execFileSync('prlimit', [`--pid=${process.pid}`, `--data=${bytes}:`]);
 
+/** An array that the garbage collector freed would leave a later test more room. */
+const neverCollected = [];
+
 /** Leaves room for V8's own needs, but not for one more result. */
-function underACap(f) {
+function underACap(f, {keepsCache = false} = {}) {
+  if (!keepsCache) addon.releaseCache();
   const kilobytes = /VmData:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1];
   setCap(kilobytes * 1024 + 2 ** 25);
   try {
@@ -38,6 +43,16 @@ test('a lack of memory is an exception, and the backend works afterwards', () =>
     for (const op of ops) assert.throws(() => last(op()), /out of memory/);
   });
   for (const op of ops) assert.equal(tf.tidy(() => last(op())), 2);
+});
+
+test('freed blocks make way for a result that is read', () => {
+  const x = tf.ones([2 ** 24]);
+  const [held, freed] = [x.mul(3), x.mul(4)];
+  addon.settle();
+  freed.dispose();
+  assert.ok(tf.memory().numBytesCached >= 2 ** 26);
+  underACap(() => neverCollected.push(held.dataSync()), {keepsCache: true});
+  assert.equal(neverCollected[0][0], 3);
 });
 
 test('so is a lack of room in JavaScript for strings that are read', () => {
