@@ -67,6 +67,27 @@ TEST(StaticRegexReplace, NeverBacktracks) {
   EXPECT_SAME(string::staticRegexReplace(text, "(a+)+b", "$1"), text);
 }
 
+TEST(StaticRegexReplace, RefusesWhatWouldTakeQuadraticTime) {
+  std::string accents;
+  for (int i = 0; i < 20000; ++i) accents += "é";
+  const Tensor run = scalar(std::string(20000, 'a'));
+  EXPECT_REFUSED(string::staticRegexReplace(run, "a*b|a", "x"), "/a*b|a/", "limit of 256 passes");
+  EXPECT_REFUSED(string::staticRegexReplace(scalar(accents), "é(?<x>.{2,}\\bz)?", "x"),
+                 "256 passes");
+  EXPECT_REFUSED(string::staticRegexReplace(run, "a", "$'"), "the rewrite's", "256 passes");
+}
+
+TEST(StaticRegexReplace, TakesManyMatchesInALongText) {
+  const auto repeated = [](const std::string& part) {
+    std::string text;
+    for (int i = 0; i < 5000; ++i) text += part;
+    return scalar(text);
+  };
+  EXPECT_SAME(string::staticRegexReplace(repeated("aaab aa "), "a*b|a", "x"), repeated("x xx "));
+  EXPECT_SAME(string::staticRegexReplace(repeated("<é>{wörd}\n"), "<.*>|{|\\s+", ""),
+              repeated("wörd}"));
+}
+
 TEST(StaticRegexReplace, PrintsNothingAboutABadPattern) {
   testing::internal::CaptureStderr();
   EXPECT_REFUSED(string::staticRegexReplace({"a"}, "(", ""), "invalid");
