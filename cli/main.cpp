@@ -10,6 +10,7 @@
 
 #include "expression.h"
 #include "functions.h"
+#include "picture.h"
 
 namespace weft::cli {
 namespace {
@@ -34,8 +35,8 @@ std::string extensionOf(const std::string& path) {
 }
 
 /// A file's contents decide how it is read. Its name only picks the error if they are no format.
-Tensor readInput(const std::string& path, const DecodeImageOptions& images) {
-  const std::string bytes = readFile(path);
+Tensor decodeInput(std::string_view bytes, const std::string& path,
+                   const DecodeImageOptions& images) {
   const std::string extension = extensionOf(path);
   if (bytes.empty()) throw Error(path, "the file is empty");
   if (isImage(bytes)) return decodeImage(bytes, images, path);
@@ -45,11 +46,19 @@ Tensor readInput(const std::string& path, const DecodeImageOptions& images) {
   } catch (const Error&) {
     if (extension == ".json" || bytes.starts_with('[')) throw;
   }
-  throw Error(path, "it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file");
+  const std::string_view format = fileFormatOf(bytes);
+  throw Error(path, fmt::format("it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file{}{}",
+                                format.empty() ? "" : ", but ", format));
 }
 
-Inputs readInputs(std::span<const std::string> bindings, const DecodeImageOptions& images) {
+struct InputFiles {
   Inputs inputs;
+  std::vector<Tensor> pngs;  ///< Those of the inputs that may have 16 bits.
+};
+
+InputFiles readInputs(std::span<const std::string> bindings, const DecodeImageOptions& images) {
+  Inputs inputs;
+  std::vector<Tensor> pngs;
   for (const std::string& binding : bindings) {
     const size_t equals = binding.find('=');
     const std::string name = binding.substr(0, equals);
@@ -57,10 +66,13 @@ Inputs readInputs(std::span<const std::string> bindings, const DecodeImageOption
       throw Error(binding, "expected NAME=FILE, where the name has letters, digits and '_'");
     }
     if (inputs.contains(name)) throw Error(binding, fmt::format("'{}' is given twice", name));
-    const std::string path = binding.substr(equals + 1);
-    inputs[name] = readInput(path == "-" ? "/dev/stdin" : path, images);
+    const std::string given = binding.substr(equals + 1);
+    const std::string path = given == "-" ? "/dev/stdin" : given;
+    const std::string bytes = readFile(path);
+    inputs[name] = decodeInput(bytes, path, images);
+    if (fileFormatOf(bytes) == "PNG") pngs.push_back(inputs[name]);
   }
-  return inputs;
+  return {inputs, pngs};
 }
 
 Tensor gradientFor(const std::string& name, const std::string& expression, Inputs inputs) {
@@ -82,16 +94,18 @@ void runEval(const EvalOptions& options) {
   }
   setBackend(options.backend);
   const std::string& expression = options.expression;
-  const Inputs inputs = readInputs(options.bindings, options.images);
+  const auto [inputs, pngs] = readInputs(options.bindings, options.images);
   const Tensor result =
       options.grad ? gradientFor(*options.grad, expression, inputs) : evaluate(expression, inputs);
 
-  if (isJpeg) {
-    writeJpeg(*options.output, result, options.jpeg);
-  } else if (options.output) {
-    writeFile(*options.output, format == ".png" ? encodePng(result) : encodeNpy(result));
-  } else {
+  if (!options.output) {
     std::cout << result << '\n';
+  } else if (format == ".npy") {
+    writeNpy(*options.output, result);
+  } else if (isJpeg) {
+    saveAsJpeg(*options.output, result, pngs, options.jpeg);
+  } else {
+    saveAsPng(*options.output, result, pngs);
   }
 }
 
@@ -137,6 +151,8 @@ void addEval(CLI::App& app, EvalOptions& options) {
                    "Read images as grey (1), RGB (3) or RGBA (4)")
       ->check(CLI::IsMember({1, 3, 4}).description(""))
       ->type_name("N");
+  eval->add_flag("--ignore-exif", options.images.ignoreExif,
+                 "Read images as they are stored, without turning them upright");
   eval->add_option("--quality", options.jpeg.quality, "Write a JPEG at this quality, from 0 to 100")
       ->check(CLI::Range(0, 100).description(""))
       ->type_name("N")
@@ -158,7 +174,8 @@ void shieldExpression(std::vector<std::string>& words) {
       word.insert(0, " ");
       return;
     }
-    if (word.find('=') == std::string::npos) ++i;  // The next word is this option's value.
+    const bool isWhole = word == "--ignore-exif" || word.find('=') != std::string::npos;
+    if (!isWhole) ++i;  // The next word is this option's value.
   }
 }
 

@@ -270,7 +270,35 @@ class Command(unittest.TestCase):
             Path(name).write_bytes(Path(name).read_bytes()[:-100])
             self.refuses(["a", f"a={name}"], "is damaged")
         self.photo.save("a.tiff")
-        self.refuses(["a", "a=a.tiff"], "it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file")
+        self.refuses(["a", "a=a.tiff"], "it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file, but TIFF")
+        Path("a.csv").write_text("BMI,age\n22.5,31\n")
+        self.refuses(["a", "a=a.csv"], "but CSV")
+
+    def test_photos_are_turned_upright(self):
+        tags = Image.Exif()
+        tags[0x112] = 6
+        self.photo.save("a.png", exif=tags)
+        self.check(["a", "a=a.png"], np.rot90(self.photo, -1), np.int32)
+        self.check(["--ignore-exif", "-ones([1]) * -a", "a=a.png"], self.photo, np.float32)
+
+    def test_sixteen_bits(self):
+        for levels in (np.arange(13), np.arange(13) * 5000):
+            Image.fromarray(levels[None].astype(np.uint16)).save("a.png")
+            self.check(["a", "a=a.png"], levels[None, :, None], np.int32)
+            self.weft("eval", "a", "a=a.png", "-o", "out.png", check=True)
+            with Image.open("out.png") as written:
+                np.testing.assert_array_equal(written, [levels])
+        self.refuses(["a", "a=a.png"], "the values have 16 bits, and a JPEG has 8", "out.jpg")
+        self.weft("eval", "a / 257", "a=a.png", "-o", "out.jpg", check=True)
+
+    def test_fractions_are_not_written_as_black(self):
+        self.photo.save("a.png")
+        self.refuses(["a / 255", "a=a.png"], "the values lie in 0 to 1", "out.png")
+        self.refuses(["a / 127.5 - 1", "a=a.png"], "the values lie in -1 to 1", "out.jpg")
+        for text, expected in {"zeros([1, 2])": [[0, 0]], "cast([[0, 1]], 'int32')": [[0, 1]]}.items():
+            self.weft("eval", text, "-o", "out.png", check=True)
+            with Image.open("out.png") as written:
+                np.testing.assert_array_equal(written, expected)
 
     def test_writes_png(self):
         self.weft("eval", "[[-5, 0.4, 127.6, 300]]", "-o", "out.png", check=True)

@@ -4,6 +4,8 @@
 #include <weft/elementwise.h>
 #include <weft/image.h>
 
+#include <cmath>
+
 #include "base/fail.h"
 
 namespace weft::addon {
@@ -32,7 +34,9 @@ class ImageArguments {
     } else {
       if (type != napi_number) fail(function_, "{} must be a number", name);
       const auto number = js_.get<double>(napi_get_value_double, given);
-      if (std::is_integral_v<T> && number != js_.integer(given)) {
+      // As in tfjs-node, a fraction is dropped: a quality of 0.29 * 100 is 28.
+      if (std::is_integral_v<T> &&
+          std::trunc(number) != js_.get<int32_t>(napi_get_value_int32, given)) {
         fail(function_, "{} must be a whole number of 32 bits, but is {}", name, number);
       }
       value = static_cast<T>(number);
@@ -48,7 +52,7 @@ class ImageArguments {
 napi_value decodeAnyImage(const Call& call) {
   const Js& js = call.js;
   const ImageArguments arguments(js, call.args[1], js.text(call.args[2]));
-  DecodeImageOptions options;
+  DecodeImageOptions options{.eightBits = true};  // As in tfjs-node.
   arguments.read("channels", options.channels);
   arguments.read("expandAnimations", options.expandAnimations);
   arguments.read("maxPixels", options.maxPixels);
@@ -57,6 +61,7 @@ napi_value decodeAnyImage(const Call& call) {
   arguments.read("tryRecoverTruncated", options.tryRecoverTruncated);
   arguments.read("acceptableFraction", options.acceptableFraction);
   arguments.read("fastDct", options.fastDct);
+  arguments.read("ignoreExif", options.ignoreExif);
   const auto bytes = js.elements<char>(call.args[0]);
   const Tensor image = decodeImage({bytes.data(), bytes.size()}, options, arguments.function());
   const auto shape =

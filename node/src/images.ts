@@ -30,14 +30,16 @@ interface Codecs {
 }
 const codecs = addon as typeof addon & Codecs;
 
-const MOST_PIXELS = 2 ** 27;
-// A server can lower this, since a valid file of a few dozen bytes may hold that many pixels.
+const MOST_PIXELS = 2 ** 28;
+// A server can lower this, since a valid file of 20 KB may hold that many pixels.
 env().registerFlag('WEFT_MAX_PIXELS', () => MOST_PIXELS);
+// Gives the pixels as stored, where Exif would turn them.
+env().registerFlag('WEFT_IGNORE_EXIF', () => false);
 
 function maxPixels(caller: string): number {
   const limit = env().getNumber('WEFT_MAX_PIXELS');
   if (Number.isInteger(limit) && limit >= 1 && limit <= MOST_PIXELS) return limit;
-  throw new Error(`${caller}: WEFT_MAX_PIXELS must be a whole number from 1 to 2^27, not ${limit}`);
+  throw new Error(`${caller}: WEFT_MAX_PIXELS must be a whole number from 1 to 2^28, not ${limit}`);
 }
 
 function checkChoice(caller: string, name: string, value: unknown, ...choices: string[]): void {
@@ -50,13 +52,18 @@ function isGif(contents: unknown): boolean {
   return types.isUint8Array(contents) && String.fromCharCode(...contents.subarray(0, 3)) === 'GIF';
 }
 
+function channelsOf(image: Tensor): number | undefined {
+  return image.rank > 2 ? image.shape.at(-1) : 1;
+}
+
 /** A still image gains an axis for its one frame if `hasFrames`. */
 function decode(caller: string, contents: Uint8Array, options: Options, hasFrames = false): Tensor {
   if (!types.isUint8Array(contents)) {
     throw new Error(`${caller}: the contents must be a Uint8Array or a Buffer`);
   }
   const store = currentStore();
-  const defaults = {fastDct: true, maxPixels: maxPixels(caller)};
+  const ignoreExif = env().getBool('WEFT_IGNORE_EXIF');
+  const defaults = {fastDct: true, maxPixels: maxPixels(caller), ignoreExif};
   const {handle, shape: sizes} = codecs.decodeImage(contents, {...defaults, ...options}, caller);
   // Always a copy, since in a sandbox such as Jest's, the addon's `Array` is another class.
   const shape = hasFrames && sizes.length === 3 ? [1, ...sizes] : [...sizes];
@@ -84,7 +91,7 @@ function decodeToOwnRank(
 
 async function encode(
   caller: 'encodeJpeg' | 'encodePng',
-  image: Tensor3D,
+  image: Tensor3D | Tensor4D,
   options: Options,
 ): Promise<Uint8Array> {
   if (!(image instanceof Tensor)) throw new Error(`${caller}: the image must be a tensor`);
@@ -100,7 +107,8 @@ async function encode(
 
 /**
  * A JPEG, PNG, GIF, WebP or BMP as int32, of shape [height, width, channels]. A GIF or an animated
- * WebP is [frames, height, width, channels], or else just its first frame.
+ * WebP is [frames, height, width, channels], or else just its first frame. It is turned upright as
+ * its Exif says, unless the flag WEFT_IGNORE_EXIF is set.
  * @param channels 1 for grey, 3 for RGB, 4 for RGBA, or 0 for the file's own. A GIF always has 3.
  */
 export function decodeImage(
@@ -169,7 +177,8 @@ export function decodeWebp(
 }
 
 /**
- * A JPEG of an image with 1 or 3 channels. Values are rounded down, and held within 0 to 255.
+ * A JPEG of an image with 1 or 3 channels, which may be a batch of one. Values are rounded down,
+ * and held within 0 to 255.
  * @param format Insists on 1 channel or on 3, unless it is ''.
  * @param quality From 0 to 100.
  * @param progressive Orders the file from coarse to fine.
@@ -179,7 +188,7 @@ export function decodeWebp(
  * @param xmpMetadata Embedded unless it is empty.
  */
 export async function encodeJpeg(
-  image: Tensor3D,
+  image: Tensor3D | Tensor4D,
   format: '' | 'grayscale' | 'rgb' = '',
   quality = 95,
   progressive = false,
@@ -192,7 +201,7 @@ export async function encodeJpeg(
 ): Promise<Uint8Array> {
   checkChoice('encodeJpeg', 'format', format, '', 'grayscale', 'rgb');
   const channels = format === 'rgb' ? 3 : 1;
-  if (format !== '' && image instanceof Tensor && (image.shape[2] ?? 1) !== channels) {
+  if (format !== '' && image instanceof Tensor && channelsOf(image) !== channels) {
     throw new Error(`encodeJpeg: format '${format}' doesn't suit shape [${image.shape.join()}]`);
   }
   return encode('encodeJpeg', image, {
@@ -211,6 +220,6 @@ export async function encodeJpeg(
  * A PNG of an image with 1 to 4 channels. Values are as for `encodeJpeg`.
  * @param compression zlib's level, from 0 to 9, or -1 for its default.
  */
-export async function encodePng(image: Tensor3D, compression = 1): Promise<Uint8Array> {
+export async function encodePng(image: Tensor3D | Tensor4D, compression = 1): Promise<Uint8Array> {
   return encode('encodePng', image, {compression});
 }

@@ -31,6 +31,10 @@ std::vector<Sample> samplesIn(const std::string& folder) {
 
 Tensor rgbaOf(const Sample& sample) { return readNpy(samplePath("good/" + sample.name + ".npy")); }
 
+int topLevelOf(const Sample& sample) {
+  return sample.name.find("x16-bits") == std::string::npos ? 255 : 65535;
+}
+
 Tensor channelsOf(const Tensor& rgba, int count) {
   const Tensor chosen[] = {ints({0}), ints({0, 3}), ints({0, 1, 2}), ints({0, 1, 2, 3})};
   return gather(rgba, chosen[count - 1], -1);
@@ -61,11 +65,12 @@ TEST_F(Codecs, EveryKindOfFileDecodesToEachNumberOfChannels) {
     EXPECT_SAME(decodeImage(sample.bytes, {.channels = 3}), channelsOf(rgba, 3));
     EXPECT_SAME(decodeImage(sample.bytes, {.channels = 4}), rgba);
 
-    // libpng rounds down, and mixes 16 bits before it drops the lower 8.
+    // libpng rounds down, and its weights have 15 bits.
     const Tensor luma = sum(rgba * tensor({0.299, 0.587, 0.114, 0}), -1, true);
+    const double pngError = topLevelOf(sample) == 255 ? 1.01 : 4;
     const Tensor grey = decodeImage(sample.bytes, {.channels = 1});
     ASSERT_EQ(grey.shape(), luma.shape());
-    EXPECT_LE(max(abs(grey - luma)).item<double>(), sample.rest.ends_with("png") ? 1.01 : 0.75);
+    EXPECT_LE(max(abs(grey - luma)).item<double>(), sample.rest.ends_with("png") ? pngError : 0.75);
   }
 }
 
@@ -85,6 +90,54 @@ TEST_F(Codecs, ALowerLimitCountsEveryFrame) {
     EXPECT_REFUSED(decodeImage(sample.bytes, {.maxPixels = pixels - 1}), "past the limit")
         << sample.name;
   }
+}
+
+TEST_F(Codecs, PhotosAreTurnedUprightUnlessExifIsIgnored) {
+  for (const Sample& sample : samplesIn("turned")) {
+    const std::string stem = samplePath("turned/" + sample.name);
+    EXPECT_SAME(decodeImage(sample.bytes), readNpy(stem + ".npy")) << sample.name;
+    EXPECT_SAME(decodeImage(sample.bytes, {.ignoreExif = true}), readNpy(stem + "-stored.npy"))
+        << sample.name;
+  }
+  EXPECT_SAME(readImage(samplePath("options/turned.webp"), {.channels = 3}),
+              readNpy(samplePath("options/turned.npy")));
+}
+
+TEST_F(Codecs, AJpegIsTurnedWhenItIsShrunkOrCutShort) {
+  const std::string bytes = readFile(samplePath("turned/jpeg-6.jpeg"));
+  for (DecodeImageOptions options : {DecodeImageOptions{.ratio = 2}, {.acceptableFraction = 0.1}}) {
+    const std::string part = bytes.substr(0, bytes.size() - (options.ratio == 1 ? 200 : 0));
+    const Tensor upright = decodeImage(part, options);
+    options.ignoreExif = true;
+    EXPECT_SAME(upright, reverse(transpose(decodeImage(part, options), {1, 0, 2}), 1));
+  }
+}
+
+TEST_F(Codecs, APngMayHave16Bits) {
+  const Tensor deep = readNpy(samplePath("good/4x16-bits-png.npy"));
+  EXPECT_SAME(readImage(samplePath("good/4x16-bits-png.4.png"), {.eightBits = true}),
+              floorDiv(deep, ints(256)));
+  EXPECT_SAME(decodeImage(encodePng(deep, 1, 16)), deep);
+  EXPECT_SAME(decodeImage(encodePng(tensor({{-1, 12, 300.6, 1e9}}), 1, 16)).flatten(),
+              ints({0, 12, 301, 65535}));
+  EXPECT_REFUSED(encodePng(deep, 1, 12), "bits must be 8 or 16, but is 12");
+}
+
+TEST_F(Codecs, ALargeBlankMaskIsNotTakenForABomb) {
+  EXPECT_EQ(readImage(samplePath("options/mask.png")).shape(), Shape({5000, 6000, 1}));
+}
+
+TEST_F(Codecs, APhotoMayHave200Megapixels) {
+  const Tensor photo = readImage(samplePath("options/200-megapixels.jpg"), {.ratio = 8});
+  EXPECT_EQ(photo.shape(), Shape({1530, 2040, 1}));
+  EXPECT_TRUE(all(photo == 128).item<bool>());
+}
+
+TEST_F(Codecs, ABatchOfOneIsEncodedAsItsImage) {
+  const Tensor photo = readImage(samplePath("options/photo.png"));
+  EXPECT_EQ(encodeJpeg(expandDims(photo)), readFile(samplePath("options/usual.jpg")));
+  EXPECT_SAME(decodeImage(encodePng(expandDims(photo))), photo);
+  EXPECT_REFUSED(encodePng(stack({photo, photo})), "the shape is [2,80,64,3]");
 }
 
 TEST_F(Codecs, GreyIsMixedInLinearLightIfAPngStatesItsGamma) {
@@ -107,9 +160,11 @@ TEST_F(Codecs, AFileThatIsCutShortIsRefusedUnlessItsPixelsAreWhole) {
     for (size_t cut = 1; cut <= sample.bytes.size(); cut += 1 + cut / 20) {
       for (const size_t length : {cut - 1, sample.bytes.size() - cut}) {
         const std::optional<Tensor> image = tryToDecode(sample.bytes.substr(0, length));
-        if (image) {
-          EXPECT_SAME(*image, whole) << sample.name << " at " << length;
-        }
+        if (!image) continue;
+        // A GIF that is cut between two frames is one that lacks only its end marker.
+        const Tensor expected =
+            sample.rest.ends_with("gif") ? slice(whole, {0}, {image->shape()[0]}) : whole;
+        EXPECT_SAME(*image, expected) << sample.name << " at " << length;
       }
     }
   }
@@ -132,7 +187,8 @@ TEST_F(Codecs, ChangedBytesGiveAnImageOrAnError) {
           {.channels = channels, .maxPixels = 10000, .tryRecoverTruncated = random.oneIn(4)});
       if (image) {
         const auto [least, most] = std::ranges::minmax(image->data<int32_t>());
-        EXPECT_TRUE(least >= 0 && most <= 255) << sample.name << " in round " << round;
+        EXPECT_TRUE(least >= 0 && most <= topLevelOf(sample))
+            << sample.name << " in round " << round;
       }
     }
   }

@@ -2,6 +2,7 @@
 
 In good/, NAME.CHANNELS.FORMAT has that many channels, and NAME.npy holds its pixels as RGBA.
 In bad/, each file is named for what its error must say. options/ has what Pillow does with options.
+In turned/, NAME.FORMAT has an orientation, and NAME.npy and NAME-stored.npy hold its pixels.
 """
 
 import io
@@ -11,8 +12,8 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from writers import bmp, bmp_rows, gif, gif_frame, png
+from PIL import Image, ImageOps
+from writers import bmp, bmp_rows, chunk, exif, gif, gif_frame, png
 
 FOLDER = Path(sys.argv[1])
 CAT = Image.open(Path(__file__).resolve().parents[2] / "examples/data/cat.png").convert("RGB")
@@ -35,17 +36,17 @@ def write(name, content):
         np.save(path, np.asarray(content).astype(np.int32))
 
 
-def rgba(values):
+def rgba(values, opaque=255):
     values = np.atleast_3d(values)
     channels = values.shape[-1]
-    alpha = values[..., -1:] if channels % 2 == 0 else np.full_like(values[..., :1], 255)
+    alpha = values[..., -1:] if channels % 2 == 0 else np.full_like(values[..., :1], opaque)
     return np.concatenate([values[..., [0, 0, 0] if channels < 3 else [0, 1, 2]], alpha], -1)
 
 
-def good(name, data, pixels, channels=None):
+def good(name, data, pixels, channels=None, opaque=255):
     stem, format = name.split(".")
     write(f"good/{stem}-{format}.{channels or np.atleast_3d(pixels).shape[-1]}.{format}", data)
-    write(f"good/{stem}-{format}.npy", rgba(pixels))
+    write(f"good/{stem}-{format}.npy", rgba(pixels, opaque))
 
 
 def saved(image, format, **options):
@@ -92,8 +93,9 @@ def pngs():
         for colour, channels in {0: 1, 4: 2, 2: 3, 6: 4}.items():
             for bits in (1, 2, 4, 8, 16) if colour == 0 else (8, 16):
                 values = noise(2**bits, channels)
-                levels = values >> 8 if bits == 16 else values * 255 // (2**bits - 1)
-                good(f"{channels}x{bits}-bits{suffix}", png(values, bits, colour, interlaced), levels)
+                top = 65535 if bits == 16 else 255
+                levels = values * top // (2**bits - 1)
+                good(f"{channels}x{bits}-bits{suffix}", png(values, bits, colour, interlaced), levels, opaque=top)
         for bits in (1, 2, 4):
             indices, colours = noise(2**bits), PALETTE[: 2**bits].astype(np.uint8)
             good(f"palette-{bits}{suffix}", png(indices, bits, 3, interlaced, PLTE=colours.tobytes()), colours[indices])
@@ -142,6 +144,9 @@ def gifs():
     good("disposals.gif", gif(HEIGHT, WIDTH, PALETTE, *(gif_frame(**frame) for frame in frames)), np.stack(shown), 3)
 
     indices = noise(16)
+    whole = gif(HEIGHT, WIDTH, PALETTE, gif_frame(indices) * 2)
+    for name, data in {"endless": whole[:-1], "unclosed": whole[:-2], "comment": whole[:-1] + b"!\xfe\1a\0"}.items():
+        good(f"{name}.gif", data, PALETTE[np.stack([indices] * 2)])
     good("no-screen.gif", gif(0, 0, None, gif_frame(indices, palette=PALETTE), b"\0"), PALETTE[indices][None])
 
 
@@ -188,6 +193,38 @@ def bmps():
     good("runs-4.bmp", bmp(4, 6, 4, runs4, method=2, palette=PALETTE), PALETTE[np.array(indices)])
 
 
+def turned():
+    def add(name, data, stored, orientation):
+        """Pillow turns the pixels."""
+        image = picture(np.asarray(stored))
+        image.getexif()[0x112] = orientation
+        write(f"turned/{name}", data)
+        write(f"turned/{Path(name).stem}.npy", np.atleast_3d(ImageOps.exif_transpose(image)))
+        write(f"turned/{Path(name).stem}-stored.npy", np.atleast_3d(stored))
+
+    photo = CAT.resize((37, 70))
+    for number in range(10):
+        tags = b"Exif\0\0" + exif(number, "<>"[number % 2])
+        for format, mode in [("jpeg", "RGB"), ("png", ("L", "LA", "RGB", "RGBA")[number % 4]), ("webp", "RGB")]:
+            data = saved(photo.convert(mode), format, exif=tags)
+            add(f"{format}-{number}.{format}", data, opened(data), number)
+
+    plain, tags = saved(photo, "jpeg", progressive=True), b"Exif\0\0" + exif(6)
+    for name, segments, number in [
+        ("after-xmp", [b"http://ns.adobe.com/xap/1.0/\0<a/>", tags], 6),
+        ("long", [b"Exif\0\0" + exif(8, ">", "I")], 8),
+        ("damaged", [tags[:18]], 1),
+    ]:
+        markers = b"".join(b"\xff\xe1" + struct.pack(">H", len(part) + 2) + part for part in segments)
+        add(f"{name}.jpg", plain[:2] + markers + plain[2:], opened(plain), number)
+    plain = png(np.array(photo), 8, 2, interlaced=True)
+    add("late.png", plain[:-12] + chunk("eXIf", exif(6)) + plain[-12:], photo, 6)
+
+    frames = [photo, photo.rotate(180)]
+    write("options/turned.webp", saved(photo, "webp", lossless=True, save_all=True, append_images=frames[1:], exif=tags))
+    write("options/turned.npy", np.rot90(np.stack(frames), -1, (1, 2)))
+
+
 def bad():
     dot = np.zeros((1, 1), int)
     plain, progressive = saved(PHOTO, "jpeg"), saved(PHOTO, "jpeg", progressive=True)
@@ -204,17 +241,40 @@ def bad():
             "runs.bmp": bmp(side, side, 8, b"\xff\1" * 50, method=1, palette=PALETTE),
         }
 
+    def blank(side):
+        """Valid files of under 1 KB."""
+        arithmetic = patched(plain[: plain.index(b"\xff\xda") + 14], b"\xff\xc0", 5, struct.pack(">2H", side, side))
+        return {
+            "gif": gif(side, side, PALETTE, gif_frame(dot)),
+            "frames.gif": gif(side // 4, side // 4, PALETTE, gif_frame(dot) * 30),
+            "webp": patched(saved(picture(dot), "webp", lossless=True), b"VP8L", 9, struct.pack("<I", (side - 1) * 16385)),
+            "frames.webp": patched(moving, b"VP8X", 12, (side - 1).to_bytes(3, "little") * 2),
+            "bmp": bmp(side, side, 8, b"\0\1", method=1, palette=PALETTE),
+            "jpg": arithmetic.replace(b"\xff\xc0", b"\xff\xc9") + b"\xff\xd9",
+        }
+
     for message, files in {
-        "the file is cut short": {**claiming(11000), "webp": lossy[:-9], "jpg": progressive[:-2]},
-        "16000 x 16000 pixels are past the limit of 134217728": {
-            **claiming(16000),
-            "gif": gif(16000, 16000, PALETTE, gif_frame(dot)),
-            "webp": patched(lossy, b"\x9d\1\x2a", 3, struct.pack("<2H", 16000, 16000)),
+        "past the limit of 100 MB": {
+            **blank(11585),
+            **{f"smaller.{name}": data for name, data in blank(3000).items()},
+            "png": png(dot, 1, 3, size=(1, 6000000), PLTE=bytes(3)) + bytes(800),
+        },
+        "the file is cut short": {
+            **claiming(11000),
+            "webp": lossy[:-9],
+            "jpg": progressive[:-2],
+            "gif": gif(1, 1, PALETTE, gif_frame(dot), gif_frame(dot)[:8])[:-1],
+            "pixels.gif": gif(HEIGHT, WIDTH, PALETTE, gif_frame(noise(16)))[:-53],
+        },
+        "17000 x 17000 pixels are past the limit of 268435456": {
+            **claiming(17000),
+            "gif": gif(17000, 17000, PALETTE, gif_frame(dot)),
+            "webp": patched(moving, b"VP8X", 12, (16999).to_bytes(3, "little") * 2),
         },
         "65535 x 65535 pixels are past the limit": claiming(65535),
-        "2 frames of 9000 x 9000 pixels are past the limit": {
-            "gif": gif(9000, 9000, PALETTE, gif_frame(dot) * 2),
-            "webp": patched(moving, b"VP8X", 12, (8999).to_bytes(3, "little") * 2),
+        "2 frames of 12000 x 12000 pixels are past the limit": {
+            "gif": gif(12000, 12000, PALETTE, gif_frame(dot) * 2),
+            "webp": patched(moving, b"VP8X", 12, (11999).to_bytes(3, "little") * 2),
         },
         "10001 frames are past the limit of 10000": {"gif": gif(1, 1, PALETTE, gif_frame(dot) * 10001)},
         "3600000001 pixels are past the limit": {
@@ -228,7 +288,15 @@ def bad():
         "no palette": {"gif": gif(1, 1, None, gif_frame(dot)), "bmp": bmp(1, 1, 8, bytes(4))},
         "it has no pixels": {"gif": gif(1, 1, PALETTE), "bmp": bmp(1, -1, 24, bytes(4))},
         "premature end of data segment": {"jpg": plain[:-30] + b"\xff\xd9"},
-        "it is not a JPEG, PNG, GIF, WebP or BMP image": {"tiff": saved(PHOTO, "tiff")},
+        "it is not a JPEG, PNG, GIF, WebP or BMP image": {"bin": bytes(range(99))},
+        "image, but TIFF": {"tiff": saved(PHOTO, "tiff"), "motorola.tiff": exif(1, ">")},
+        "image, but HEIC": {"heic": b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"},
+        "image, but AVIF": {"avif": b"\0\0\0\x18ftypavif\0\0\0\0mif1avif"},
+        "image, but ICO": {"ico": saved(CAT, "ico", sizes=[(16, 16)])},
+        "image, but PPM": {"ppm": saved(PHOTO, "ppm")},
+        "image, but SVG": {"svg": b'<?xml version="1.0"?>\n<svg width="1"/>'},
+        "image, but CSV": {"csv": b"BMI,age\n" + b"22.5,31\n" * 9 + b"\0", "tsv": b"GIF89a\tcount\r\n1\t2\r\n"},
+        "image, but text": {"txt": "BMW à vendre\n".encode()},
     }.items():
         for name, data in files.items():
             write(f"bad/{message}.{name}", data)
@@ -240,6 +308,11 @@ def options():
     write("options/photo.png", saved(photo, "png"))
     write("options/primaries.png", png(255 * np.eye(3, dtype=int)[None], 8, 2, gAMA=struct.pack(">I", 45455)))
     write("options/photo.jpg", data)
+    # Each block of this grey is two zero bits.
+    grey = saved(Image.new("L", (8, 8), 128), "jpeg", optimize=True)
+    header = patched(grey[: grey.index(b"\xff\xda") + 10], b"\xff\xc0", 5, struct.pack(">2H", 12240, 16320))
+    write("options/200-megapixels.jpg", header + bytes(12240 * 16320 // 256) + b"\xff\xd9")
+    write("options/mask.png", saved(Image.new("1", (6000, 5000)), "png", optimize=True))
     write("options/accurate.npy", opened(data))
     for ratio in (2, 4, 8):
         image = opened(data)
@@ -256,5 +329,5 @@ def options():
     write("options/small.jpg", saved(photo, "jpeg", quality=30, dpi=(72, 96), optimize=True, subsampling=0))
 
 
-for group in (jpegs, pngs, gifs, webps, bmps, bad, options):
+for group in (jpegs, pngs, gifs, webps, bmps, turned, bad, options):
     group()

@@ -13,10 +13,18 @@ def packed(row, bits):
     return np.packbits(row.reshape(-1, 1) >> np.arange(bits)[::-1] & 1).tobytes()
 
 
-def png(values, bits, colour, interlaced=False, size=None, **chunks):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind.encode() + data + struct.pack(">I", zlib.crc32(kind.encode() + data))
+def chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind.encode() + data + struct.pack(">I", zlib.crc32(kind.encode() + data))
 
+
+def exif(orientation, order="<", kind="H"):
+    """One directory, whose one entry is a short (H) or a long (I)."""
+    start = struct.pack(f"{order}2sHIH", b"II" if order == "<" else b"MM", 42, 8, 1)
+    entry = struct.pack(f"{order}HHI{kind}", 0x112, 3 if kind == "H" else 4, 1, orientation)
+    return start + entry.ljust(16, b"\0")
+
+
+def png(values, bits, colour, interlaced=False, size=None, **chunks):
     height, width = size or values.shape[:2]
     rows = [row for y, x, dy, dx in ADAM7 for row in values[y::dy, x::dx]] if interlaced else values
     chunks = {

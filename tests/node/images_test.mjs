@@ -15,18 +15,19 @@ const WEBP = files['good/animated-webp.4.webp'];
 tf.enableProdMode();
 afterEach(() => tf.setBackend('tensorflow'));
 
-function assertPixels(image, npy) {
+function assertPixels(image, npy, convert = (value) => value) {
   const file = files[npy];
   const start = file.indexOf('\n') + 1;
   const shape = /\((.*)\)/.exec(file.toString('latin1', 10, start))[1].split(',').map(Number);
   assert.deepEqual([image.dtype, image.shape], ['int32', shape]);
-  assert.deepEqual(image.dataSync(), new Int32Array(new Uint8Array(file.subarray(start)).buffer));
+  const values = new Int32Array(new Uint8Array(file.subarray(start)).buffer);
+  assert.deepEqual(image.dataSync(), values.map(convert));
 }
 
 for (const backend of ['tensorflow', 'cpu']) {
   test(`each format decodes, and images encode, on ${backend}`, async () => {
     await tf.setBackend(backend);
-    assertPixels(decodePng(files['good/4x16-bits-png.4.png']), 'good/4x16-bits-png.npy');
+    assertPixels(decodePng(files['good/4x8-bits-png.4.png']), 'good/4x8-bits-png.npy');
     assertPixels(decodeBmp(files['good/runs-8-bmp.3.bmp'], 4), 'good/runs-8-bmp.npy');
     assertPixels(decodeWebp(WEBP), 'good/animated-webp.npy');
     const opaque = tf.fill([3, 19, 13, 1], 255, 'int32');
@@ -114,6 +115,31 @@ test('bad files and arguments are errors that name the cause', async () => {
   await assert.rejects(encodeJpeg([[[1]]]), /encodeJpeg: the image must be a tensor/);
   await assert.rejects(encodePng(decodeGif(GIF)), /the shape is \[3,19,13,3\]/);
   await assert.rejects(encodePng(tf.tensor3d([[['a']]])), /must be real, but is string/);
+});
+
+test('photos are turned upright, unless a flag says not to', (t) => {
+  const decoders = {
+    jpeg: (file) => decodeJpeg(file, 0, 1, true, false, 1, 'INTEGER_ACCURATE'),
+    png: decodePng,
+    webp: decodeImage,
+  };
+  t.after(() => tf.env().set('WEFT_IGNORE_EXIF', false));
+  for (const suffix of ['', '-stored']) {
+    for (const [format, decode] of Object.entries(decoders)) {
+      assertPixels(decode(files[`turned/${format}-6.${format}`]), `turned/${format}-6${suffix}.npy`);
+    }
+    tf.env().set('WEFT_IGNORE_EXIF', true);
+  }
+});
+
+test('what tfjs-node takes gives its result', async () => {
+  const deep = decodePng(files['good/4x16-bits-png.4.png']);
+  assertPixels(deep, 'good/4x16-bits-png.npy', (value) => value >> 8);
+  const photo = decodePng(PNG);
+  const jpeg = await encodeJpeg(photo, 'rgb', 28);
+  assert.deepEqual(await encodeJpeg(photo.expandDims(), 'rgb', 0.29 * 100), jpeg);
+  assert.deepEqual(await encodePng(photo.expandDims(), 6.5), await encodePng(photo, 6));
+  assert.deepEqual(decodeGif(GIF.subarray(0, -1)).dataSync(), decodeGif(GIF).dataSync());
 });
 
 test('a flag lowers the limit', (t) => {

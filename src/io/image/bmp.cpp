@@ -120,6 +120,8 @@ class BmpRows {
     if (header.hasRuns()) {
       // A dry run first, so that a damaged file is refused before it takes any memory.
       followBmpRuns(file, header, [](int64_t, int64_t, uint32_t) {});
+      file.checkMemory({header.height, header.width, file.channelsOr(3)},
+                       (header.height + 3) * header.width);
       expanded_.resize(header.height * header.width);
       followBmpRuns(file, header, [&](int64_t y, int64_t x, uint32_t index) {
         expanded_[y * header.width + x] = index;

@@ -6,6 +6,8 @@
 #include <csetjmp>
 #include <new>
 
+#include "io/image/exif.h"
+
 namespace weft::image {
 
 inline constexpr std::string_view kCutShort = "the file is cut short";
@@ -25,6 +27,17 @@ struct Encoded {
   /// The channels that were asked for, or else the file's own.
   int channelsOr(int own) const { return options.channels == 0 ? own : options.channels; }
 
+  /// An animation's shape, which has no axis for frames if only the first is wanted.
+  Shape shapeOfFrames(int64_t frames, int64_t height, int64_t width, int channels) const {
+    return options.expandAnimations ? Shape{frames, height, width, channels}
+                                    : Shape{height, width, channels};
+  }
+
+  /// What the file's Exif asks for, unless that is to be ignored.
+  Orientation orientation(std::string_view exif) const {
+    return options.ignoreExif ? Orientation{} : orientationIn(exif);
+  }
+
   [[noreturn]] void failDamaged(std::string_view cause) const;
   [[noreturn]] void failUnsupported(std::string_view cause) const;
 
@@ -33,6 +46,10 @@ struct Encoded {
 
   /// Throws if the file is shorter than the least that its pixels could be compressed to.
   void checkLength(int64_t least) const;
+
+  /// Throws if a tensor of this shape, and the bytes that the decoder works in, are out of all
+  /// proportion to the file. A few dozen bytes can describe a blank image of any size.
+  void checkMemory(const Shape& shape, int64_t workingBytes) const;
 };
 
 /// Calls `f`, and returns false if a C library jumps out of it to report an error. The jump runs no

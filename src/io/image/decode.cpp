@@ -1,30 +1,34 @@
-// Telling a file's format, and the checks that come before any format's own.
+// Choosing a file's decoder, and the checks that every format shares.
+#include <algorithm>
+
 #include "base/fail.h"
 #include "io/image/codecs.h"
+#include "io/image/rows.h"
 
 namespace weft {
 namespace {
 
+/// A file of up to 1 KB may take so much memory that a copy of its tensor still fits in 256 MB.
+constexpr int64_t kSmallFile = 1024;
+constexpr int64_t kMemoryForASmallFile = int64_t{100} << 20;
+
+/// It is more than deflate can give, so that a large mask or a blank page is never refused as a
+/// PNG.
+constexpr int64_t kMemoryForEachFurtherByte = int64_t{200} << 10;
+
 struct ImageFormat {
   std::string_view name;
-  size_t offset;  ///< Of `magic`.
-  std::string_view magic;
   Tensor (*decode)(const image::Encoded&);
 };
 
 constexpr ImageFormat kImageFormats[] = {
-    {"JPEG", 0, "\xFF\xD8\xFF", image::decodeJpeg}, {"PNG", 0, "\x89PNG", image::decodePng},
-    {"GIF", 0, "GIF8", image::decodeGif},           {"BMP", 0, "BM", image::decodeBmp},
-    {"WebP", 8, "WEBPVP8", image::decodeWebp},
+    {"JPEG", image::decodeJpeg}, {"PNG", image::decodePng},   {"GIF", image::decodeGif},
+    {"BMP", image::decodeBmp},   {"WebP", image::decodeWebp},
 };
 
-const ImageFormat* imageFormatOf(std::string_view bytes) {
-  for (const ImageFormat& format : kImageFormats) {
-    if (bytes.substr(std::min(format.offset, bytes.size())).starts_with(format.magic)) {
-      return &format;
-    }
-  }
-  return nullptr;
+const ImageFormat* imageFormatNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kImageFormats, name, &ImageFormat::name);
+  return found == std::end(kImageFormats) ? nullptr : found;
 }
 
 void checkDecodeOptions(const DecodeImageOptions& options, std::string_view source) {
@@ -76,14 +80,28 @@ void image::Encoded::checkLength(int64_t least) const {
   if (std::ssize(bytes) < least) failDamaged(kCutShort);
 }
 
-bool isImage(std::string_view bytes) { return imageFormatOf(bytes) != nullptr; }
+void image::Encoded::checkMemory(const Shape& shape, int64_t workingBytes) const {
+  const int64_t needed = DecodedRows::bytesFor(shape) + workingBytes;
+  const int64_t further = std::max<int64_t>(std::ssize(bytes) - kSmallFile, 0);
+  const int64_t most = kMemoryForASmallFile + further * kMemoryForEachFurtherByte;
+  if (needed > most) {
+    fail(source, "shape {} would take {} MB, which is past the limit of {} MB for a {} of {} bytes",
+         shape, (needed >> 20) + 1, most >> 20, format, bytes.size());
+  }
+}
+
+bool isImage(std::string_view bytes) { return imageFormatNamed(fileFormatOf(bytes)) != nullptr; }
 
 Tensor decodeImage(std::string_view bytes, const DecodeImageOptions& options,
                    std::string_view source) try {
   checkDecodeOptions(options, source);
   if (bytes.empty()) fail(source, "the file is empty");
-  const ImageFormat* format = imageFormatOf(bytes);
-  if (format == nullptr) fail(source, "it is not a JPEG, PNG, GIF, WebP or BMP image");
+  const std::string_view name = fileFormatOf(bytes);
+  const ImageFormat* format = imageFormatNamed(name);
+  if (format == nullptr) {
+    fail(source, "it is not a JPEG, PNG, GIF, WebP or BMP image{}{}", name.empty() ? "" : ", but ",
+         name);
+  }
   return format->decode({bytes, source, format->name, options});
 } catch (const std::bad_alloc&) {
   fail(source, "out of memory");

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "base/fail.h"
 #include "io/image/codecs.h"
@@ -36,15 +37,19 @@ class GifStream {
   /// Reads up to the next frame's pixels, which must then be read or skipped. False at the end.
   bool nextFrame() {
     control_ = {.TransparentColor = NO_TRANSPARENT_COLOR};
+    hasControl_ = false;
     for (GifRecordType type{};;) {
       // Some encoders leave a zero between blocks.
       while (unread_.starts_with('\0')) unread_.remove_prefix(1);
+      // Others leave out the end marker, so a file may end wherever no frame has been announced.
+      if (unread_.empty() && hasFrame_ && !hasControl_) return false;
       check(DGifGetRecordType(gif_.get(), &type));
       if (type == TERMINATE_RECORD_TYPE) return false;
       if (type == IMAGE_DESC_RECORD_TYPE) break;
       readExtension();
     }
     check(DGifGetImageHeader(gif_.get()));
+    hasFrame_ = true;
     return true;
   }
 
@@ -82,8 +87,9 @@ class GifStream {
     int code = 0;
     GifByteType* block = nullptr;
     check(DGifGetExtension(gif_.get(), &code, &block));
-    if (code == GRAPHICS_EXT_FUNC_CODE && block != nullptr) {
-      DGifExtensionToGCB(block[0], block + 1, &control_);
+    if (code == GRAPHICS_EXT_FUNC_CODE) {
+      hasControl_ = true;
+      if (block != nullptr) DGifExtensionToGCB(block[0], block + 1, &control_);
     }
     while (block != nullptr) check(DGifGetExtensionNext(gif_.get(), &block));
   }
@@ -103,8 +109,10 @@ class GifStream {
     auto& stream = *static_cast<GifStream*>(gif->UserData);
     const auto copied = static_cast<int>(stream.unread_.copy(reinterpret_cast<char*>(out), count));
     stream.unread_.remove_prefix(copied);
-    if (copied < count) stream.hasRunOut_ = true;
-    return copied;
+    if (copied == count || std::exchange(stream.hasRunOut_, true) || count > 1) return copied;
+    // The empty block that closes a frame may be missing too. Any lack of pixels is still an error.
+    *out = 0;
+    return 1;
   }
 
   struct Close {
@@ -114,6 +122,8 @@ class GifStream {
   const Encoded& file_;
   std::string_view unread_;
   bool hasRunOut_ = false;
+  bool hasFrame_ = false;
+  bool hasControl_ = false;
   std::unique_ptr<GifFileType, Close> gif_;
   GraphicsControlBlock control_{};
 };
@@ -209,8 +219,10 @@ Tensor decodeGif(const Encoded& file) {
   const GifExtent extent = measureGif(file);
   const auto [frames, height, width] = extent;
   const int channels = file.channelsOr(3);
-  DecodedRows rows(file.options.expandAnimations ? Shape{frames, height, width, channels}
-                                                 : Shape{height, width, channels});
+  const Shape shape = file.shapeOfFrames(frames, height, width, channels);
+  // The canvas, its copy for undoing a frame, and a frame's indices.
+  file.checkMemory(shape, height * width * int64_t{2 * sizeof(GifColour) + 1});
+  DecodedRows rows(shape);
   GifStream stream(file);
   GifCanvas canvas(extent);
   std::vector<uint8_t> indices;

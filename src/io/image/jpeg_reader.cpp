@@ -14,20 +14,44 @@ struct JpegOutline {
   bool hasEnd = false;
 };
 
-/// Steps from marker to marker, which takes none of the time and memory of decoding.
-JpegOutline outlineOfJpeg(std::string_view bytes) {
+constexpr uint8_t kStartOfScan = 0xDA;
+
+/// Steps from marker to marker, which takes none of the time and memory of decoding. It calls
+/// `visit(marker, contents)` for each, until that returns false.
+template <class Visit>
+void visitJpegSegments(std::string_view bytes, const Visit& visit) {
   constexpr uint8_t kFirstSegment = 0xC0;
-  constexpr uint8_t kStartOfScan = 0xDA;
   const auto byteAt = [&](size_t at) -> uint8_t { return at < bytes.size() ? bytes[at] : 0; };
-  JpegOutline outline;
-  for (size_t at = 2; !outline.hasEnd && (at = bytes.find('\xFF', at)) != bytes.npos;) {
+  for (size_t at = 2; (at = bytes.find('\xFF', at)) != bytes.npos;) {
     const uint8_t marker = byteAt(++at);
-    outline.hasEnd = marker == JPEG_EOI;
-    if (marker == kStartOfScan) ++outline.scans;
+    std::string_view contents;
     const bool standsAlone = marker < kFirstSegment || (marker >= JPEG_RST0 && marker <= JPEG_EOI);
-    if (!standsAlone && marker != 0xFF) at += 1 + 256 * byteAt(at + 1) + byteAt(at + 2);
+    if (!standsAlone && marker != 0xFF) {
+      const size_t length = std::max(256 * byteAt(at + 1) + byteAt(at + 2), 2);
+      contents = bytes.substr(std::min(at + 3, bytes.size()), length - 2);
+      at += 1 + length;
+    }
+    if (!visit(marker, contents)) return;
   }
+}
+
+JpegOutline outlineOfJpeg(std::string_view bytes) {
+  JpegOutline outline;
+  visitJpegSegments(bytes, [&](uint8_t marker, std::string_view) {
+    if (marker == kStartOfScan) ++outline.scans;
+    outline.hasEnd = marker == JPEG_EOI;
+    return !outline.hasEnd;
+  });
   return outline;
+}
+
+std::string_view exifOfJpeg(std::string_view bytes) {
+  std::string_view exif;
+  visitJpegSegments(bytes, [&](uint8_t marker, std::string_view contents) {
+    if (marker == JPEG_APP0 + 1 && contents.starts_with(kExifName)) exif = contents;
+    return exif.empty() && marker != kStartOfScan;
+  });
+  return exif;
 }
 
 class JpegReader {
@@ -54,10 +78,15 @@ class JpegReader {
     jpeg_.scale_denom = file_.options.ratio;
     jpeg_.do_fancy_upsampling = file_.options.fancyUpscaling ? TRUE : FALSE;
     jpeg_.dct_method = file_.options.fastDct ? JDCT_IFAST : JDCT_ISLOW;
+    attempt([&] { jpeg_calc_output_dimensions(&jpeg_); });
+    const int64_t height = jpeg_.output_height;
+    const Shape shape{height, jpeg_.output_width, channels};
+    // With several scans, libjpeg keeps every coefficient until the last one, whatever the ratio.
+    const bool keepsBlocks = jpeg_has_multiple_scans(&jpeg_) != FALSE;
+    file_.checkMemory(shape, keepsBlocks ? blockCount() * int64_t{sizeof(JBLOCK)} : 0);
     attempt([&] { jpeg_start_decompress(&jpeg_); });
 
-    const int64_t height = jpeg_.output_height;
-    DecodedRows rows({height, jpeg_.output_width, channels});
+    DecodedRows rows(shape, file_.orientation(exifOfJpeg(file_.bytes)));
     std::vector<uint8_t> row(size_t{jpeg_.output_width} * jpeg_.output_components);
     const bool isWhole = survives(errors_.jump, [&] {
       for (uint8_t* start = row.data(); jpeg_.output_scanline < height;) {
@@ -93,6 +122,14 @@ class JpegReader {
     }
   }
 
+  int64_t blockCount() const {
+    int64_t blocks = 0;
+    for (const jpeg_component_info& component : std::span(jpeg_.comp_info, jpeg_.num_components)) {
+      blocks += int64_t{component.width_in_blocks} * component.height_in_blocks;
+    }
+    return blocks;
+  }
+
   void checkHeader() {
     const DecodeImageOptions& options = file_.options;
     file_.checkSize(jpeg_.image_height, jpeg_.image_width);
@@ -102,11 +139,7 @@ class JpegReader {
 
     // Huffman's code takes a bit for each block, at the least. Arithmetic coding may take none.
     if (jpeg_.arith_code == FALSE && !options.tryRecoverTruncated) {
-      double blocks = 0;
-      for (const jpeg_component_info& component :
-           std::span(jpeg_.comp_info, jpeg_.num_components)) {
-        blocks += static_cast<double>(component.width_in_blocks) * component.height_in_blocks;
-      }
+      const auto blocks = static_cast<double>(blockCount());
       file_.checkLength(static_cast<int64_t>(blocks * options.acceptableFraction / 8));
     }
 

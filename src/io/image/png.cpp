@@ -58,6 +58,20 @@ struct Libpng {
   std::jmp_buf jump{};
 };
 
+/// libpng would give a chunk that follows the pixels, as ImageMagick's does, only after them.
+std::string_view exifOfPng(std::string_view bytes) {
+  constexpr size_t kSignatureBytes = 8;
+  constexpr size_t kFramingBytes = 12;  // A chunk's length, name and checksum.
+  for (bytes.remove_prefix(kSignatureBytes); bytes.size() >= kFramingBytes;) {
+    const size_t length = png_get_uint_32(reinterpret_cast<png_const_bytep>(bytes.data()));
+    const std::string_view name = bytes.substr(4, 4);
+    if (length > bytes.size() - kFramingBytes || name == "IEND") break;
+    if (name == "eXIf") return bytes.substr(8, length);
+    bytes.remove_prefix(kFramingBytes + length);
+  }
+  return {};
+}
+
 class PngReader : Libpng {
  public:
   explicit PngReader(const image::Encoded& file) : file_(file), unread_(file.bytes) {}
@@ -71,9 +85,16 @@ class PngReader : Libpng {
     file_.checkLength(height * png_get_rowbytes(png, info) / kMaxDeflateRatio);
 
     const int channels = file_.channelsOr(ownChannels());
+    const Shape shape{height, width, channels};
+    const bool isWide = png_get_bit_depth(png, info) == 16 && !file_.options.eightBits;
+    const bool isInterlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
+    // libpng has two rows of its own, of up to 8 bytes a pixel.
+    file_.checkMemory(shape,
+                      width * (16 + (isInterlaced ? height : 1) * channels * (isWide ? 2 : 1)));
     int passes = 1;
     attempt([&] {
       convertTo(channels);
+      if (!isWide) png_set_strip_16(png);
       passes = png_set_interlace_handling(png);
       png_read_update_info(png, info);
     });
@@ -82,13 +103,14 @@ class PngReader : Libpng {
     const auto rowBytes = static_cast<int64_t>(png_get_rowbytes(png, info));
     const int64_t stride = passes == 1 ? 0 : rowBytes;
     image::ByteRoom room((height - 1) * stride + rowBytes);
-    image::DecodedRows rows({height, width, channels});
+    image::DecodedRows rows(shape, file_.orientation(exifOfPng(file_.bytes)));
     attempt([&] {
       for (int pass = 1; pass <= passes; ++pass) {
         for (int64_t y = 0; y < height; ++y) {
           uint8_t* row = room.data() + y * stride;
           png_read_row(png, row, nullptr);
-          if (pass == passes) rows.append(row, channels);
+          if (pass < passes) continue;
+          isWide ? rows.appendWide(row) : rows.append(row, channels);
         }
       }
     });
@@ -123,7 +145,6 @@ class PngReader : Libpng {
   void convertTo(int channels) {
     const bool hasColour = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0;
     png_set_expand(png);
-    png_set_strip_16(png);
     if (channels % 2 == 0) {
       png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
     } else {
@@ -156,8 +177,9 @@ class PngWriter : Libpng {
       start(png_create_write_struct_2);
       png_set_write_fn(png, this, onWrite, [](png_structp) {});
       png_set_compression_level(png, compression);
-      png_set_IHDR(png, info, rows.width(), rows.height(), 8, kColourTypes[rows.channels() - 1],
-                   PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+      png_set_IHDR(png, info, rows.width(), rows.height(), rows.bits(),
+                   kColourTypes[rows.channels() - 1], PNG_INTERLACE_NONE,
+                   PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
       png_write_info(png, info);
       for (int64_t y = 0; y < rows.height(); ++y) png_write_row(png, rows.row(y));
       png_write_end(png, nullptr);
@@ -182,11 +204,12 @@ class PngWriter : Libpng {
 
 Tensor image::decodePng(const Encoded& file) { return PngReader(file).read(); }
 
-std::string encodePng(const Tensor& image, int compression) try {
+std::string encodePng(const Tensor& image, int compression, int bits) try {
   if (compression < -1 || compression > 9) {
     fail("encodePng", "compression must be from -1 to 9, but is {}", compression);
   }
-  image::RowsToEncode rows(image, "encodePng");
+  if (bits != 8 && bits != 16) fail("encodePng", "bits must be 8 or 16, but is {}", bits);
+  image::RowsToEncode rows(image, "encodePng", bits);
   return PngWriter().write(rows, compression);
 } catch (const std::bad_alloc&) {
   fail("encodePng", "out of memory");

@@ -19,38 +19,53 @@ constexpr std::string_view kBadWebpPixels = "its pixels can't be decoded";
   file.failDamaged(cause);
 }
 
-/// Reads the file's chunks, and decodes none of them.
-int64_t countWebpFrames(const Encoded& file) {
+/// What libwebp takes for a pixel at the most, which is for lossy colour with lossless alpha.
+constexpr int64_t kWebpBytesAPixel = 5;
+
+using WebpChunks = std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)>;
+
+/// Reads the file's chunks, and decodes none of them. Null if one is damaged.
+WebpChunks chunksOfWebp(const Encoded& file) {
   const WebPData data{file.data(), file.bytes.size()};
-  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> chunks(WebPDemux(&data),
-                                                                        WebPDemuxDelete);
-  if (chunks == nullptr) failInWebp(file, "a chunk can't be read");
-  return WebPDemuxGetI(chunks.get(), WEBP_FF_FRAME_COUNT);
+  return {WebPDemux(&data), WebPDemuxDelete};
+}
+
+std::string_view exifOfWebp(const WebpChunks& chunks) {
+  WebPChunkIterator found{};
+  if (chunks == nullptr || WebPDemuxGetChunk(chunks.get(), "EXIF", 1, &found) == 0) return {};
+  const std::string_view exif(reinterpret_cast<const char*>(found.chunk.bytes), found.chunk.size);
+  WebPDemuxReleaseChunkIterator(&found);
+  return exif;
 }
 
 Tensor decodeStillWebp(const Encoded& file, int64_t height, int64_t width, int channels) {
   const int decoded = channels == 4 ? 4 : 3;
   const auto decode = channels == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
   const auto stride = static_cast<int>(width * decoded);
+  const Shape shape{height, width, channels};
+  file.checkMemory(shape, height * width * (decoded + kWebpBytesAPixel));
   ByteRoom room(height * stride);
   const uint8_t* pixels =
       decode(file.data(), file.bytes.size(), room.data(), height * stride, stride);
   if (pixels == nullptr) failInWebp(file, kBadWebpPixels);
-  DecodedRows rows({height, width, channels});
+  DecodedRows rows(shape, file.orientation(exifOfWebp(chunksOfWebp(file))));
   rows.append(pixels, decoded, height);
   return std::move(rows).finish();
 }
 
 Tensor decodeAnimatedWebp(const Encoded& file, int64_t height, int64_t width, int channels) {
-  const int64_t count = countWebpFrames(file);
+  const WebpChunks chunks = chunksOfWebp(file);
+  if (chunks == nullptr) failInWebp(file, "a chunk can't be read");
+  const int64_t count = WebPDemuxGetI(chunks.get(), WEBP_FF_FRAME_COUNT);
   const int64_t frames = file.options.expandAnimations ? count : 1;
   file.checkSize(height, width, frames);
+  const Shape shape = file.shapeOfFrames(frames, height, width, channels);
+  file.checkMemory(shape, height * width * (8 + kWebpBytesAPixel));  // With two canvases of RGBA.
   const WebPData data{file.data(), file.bytes.size()};
   const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)> decoder(
       WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
   if (decoder == nullptr) failInWebp(file, kBadWebpPixels);
-  DecodedRows rows(file.options.expandAnimations ? Shape{frames, height, width, channels}
-                                                 : Shape{height, width, channels});
+  DecodedRows rows(shape, file.orientation(exifOfWebp(chunks)));
   for (int64_t i = 0; i < frames; ++i) {
     uint8_t* canvas = nullptr;
     int time = 0;

@@ -1,0 +1,52 @@
+#include "picture.h"
+
+#include <fmt/format.h>
+#include <weft/weft.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::cli {
+namespace {
+
+/// It is 0 where the encoders will refuse the tensor, since they say why.
+double highestOf(const Tensor& x) {
+  const bool isPicture = x.dtype() <= DType::float32 && x.rank() >= 2 && x.size() > 0;
+  return isPicture ? max(x).item<double>() : 0;
+}
+
+void refuseFractions(const std::string& path, const Tensor& result) {
+  if (result.dtype() != DType::float32) return;
+  const double highest = highestOf(result);
+  // Rounding may have taken a value a little past 1.
+  if (highest > 0 && highest < 1.001) {
+    const double lowest = std::min(0.0, std::floor(min(result).item<double>() + 0.001));
+    throw Error(path, fmt::format("the values lie in {} to 1, so the picture would be black: scale "
+                                  "them to 0 to 255, or cast them to 'int32' if that is meant",
+                                  lowest));
+  }
+}
+
+bool needs16Bits(const Tensor& result, std::span<const Tensor> pngs) {
+  const auto passes8Bits = [](const Tensor& x) { return highestOf(x) >= 256; };
+  return std::ranges::any_of(pngs, passes8Bits) && passes8Bits(result);
+}
+
+}  // namespace
+
+void saveAsPng(const std::string& path, const Tensor& result, std::span<const Tensor> pngs) {
+  refuseFractions(path, result);
+  writePng(path, result, -1, needs16Bits(result, pngs) ? 16 : 8);
+}
+
+void saveAsJpeg(const std::string& path, const Tensor& result, std::span<const Tensor> pngs,
+                const EncodeJpegOptions& options) {
+  refuseFractions(path, result);
+  if (needs16Bits(result, pngs)) {
+    throw Error(path,
+                "the values have 16 bits, and a JPEG has 8: divide them by 257, or write a PNG");
+  }
+  writeJpeg(path, result, options);
+}
+
+}  // namespace weft::cli
