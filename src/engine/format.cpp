@@ -21,7 +21,7 @@ constexpr int64_t kGap = -1;
 /// A number as JavaScript writes it: the shortest digits that read back the same.
 std::string numberText(double value) {
   if (std::isnan(value)) return "NaN";
-  if (value < 0) return "-" + numberText(-value);
+  if (value < 0) return fmt::format("-{}", numberText(-value));
   if (std::isinf(value)) return "Infinity";
   if (value == 0) return "0";
 
@@ -117,13 +117,13 @@ class Layout {
                        : lines(axis + 1, offset + index * shape_.elements(axis + 1, shape_.rank()));
       const bool isLast = index == shape_[axis] - 1;
       if (depth == 2 && (!isLast || index == 0)) part.back() += ',';
-      if (depth > 2 && !isLast && index != kGap) part.back().append(",").append(depth - 2, '\n');
+      if (depth > 2 && !isLast && index != kGap) part.back() += ',' + std::string(depth - 2, '\n');
       all.insert(all.end(), part.begin(), part.end());
     }
     if (all.empty()) all.emplace_back();
-    all.front().insert(0, "[");
+    all.front().insert(0, 1, '[');
     // tfjs indents a lone line as well.
-    for (size_t i = all.size() == 1 ? 0 : 1; i < all.size(); ++i) all[i].insert(0, " ");
+    for (size_t i = all.size() == 1 ? 0 : 1; i < all.size(); ++i) all[i].insert(0, 1, ' ');
     all.back() += ']';
     return all;
   }
