@@ -137,7 +137,9 @@ DType Arguments::dtype(size_t index, std::optional<DType> otherwise) {
 size_t Arguments::choice(size_t index, std::initializer_list<std::string_view> choices) {
   if (!has(index)) return 0;
   const auto* found = std::ranges::find(choices, text(index));
-  if (found == choices.end()) reject(index, fmt::format("'{}'", fmt::join(choices, "' or '")));
+  if (found == choices.end()) {
+    reject(index, fmt::format("'{}'", fmt::join(choices.begin(), choices.end(), "' or '")));
+  }
   return found - choices.begin();
 }
 
