@@ -181,6 +181,24 @@ test('what is not built is refused by name', async () => {
   assert.equal((await dense({from_a_later_keras: null, dtype: 'float64'})).layers.length, 1);
 });
 
+test('a model with an activity regularizer predicts, and refuses to give a loss', async () => {
+  const options = {units: 1, ...ONES, activityRegularizer: tf.regularizers.l1({l1: 0.5})};
+  const inputShape = [1, 1];
+  for (const layer of [
+    layers.dense({...options, inputShape}),
+    layers.simpleRNN({...options, activation: 'linear', inputShape}),
+    layers.timeDistributed({layer: layers.dense(options), inputShape}),
+    layers.prelu({...options, inputShape}),
+  ]) {
+    const model = await load(JSON.parse(tf.sequential({layers: [layer]}).toJSON()));
+    const x = tf.fill([1, 1, 1], 3);
+    const y = model.predict(x);
+    assertNear(y, [3]);
+    model.compile({optimizer: 'sgd', loss: 'meanSquaredError'});
+    await assert.rejects(model.fit(x, y, {verbose: 0}), /activityRegularizer/);
+  }
+});
+
 test('a seed gives each step new noise, and the same in each run', () => {
   const x = tf.ones([8, 4, 8]);
   const recurrent = {units: 2, ...ONES, recurrentInitializer: 'zeros', activation: 'linear'};

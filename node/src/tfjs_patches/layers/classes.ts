@@ -58,10 +58,13 @@ export function firstShape(shapes: Shapes): tf.Shape {
 }
 
 /** What tfjs makes of a name, a config or an object in the place of each of these options. */
-export function resolve(options: {kernelInitializer?: unknown; kernelConstraint?: unknown}) {
+export function resolve(
+  options: Partial<Record<`kernel${'Initializer' | 'Constraint' | 'Regularizer'}`, unknown>>,
+) {
   const Dense = REGISTRY.Dense![0];
   return new Dense({units: 1, name: 'unused', ...options}) as unknown as {
     kernelInitializer: Initializer;
+    kernelRegularizer: tf.serialization.Serializable;
     kernelConstraint: ReturnType<typeof tf.constraints.nonNeg> | null;
   };
 }

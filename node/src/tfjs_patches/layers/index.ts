@@ -1,6 +1,7 @@
 // The repairs to tfjs's layers, cells, activations and initializers.
 import * as tf from '@tensorflow/tfjs';
 import {mendActivations} from './activations';
+import {refuseActivityRegularizers} from './activity_regularizers';
 import {mendBatchNormalization} from './batch_normalization';
 import {mendBidirectional} from './bidirectional';
 import {mendCategoryEncoding} from './category_encoding';
@@ -46,7 +47,8 @@ const MENDED = Symbol.for('weft-node.layers');
 export function mendLayers(): void {
   if (MENDED in tf.layers.Layer) return;
   Object.defineProperty(tf.layers.Layer, MENDED, {value: true});
-  refuseUnbuiltOptions(interceptConstruction());
+  const everyClass = interceptConstruction();
+  refuseUnbuiltOptions(everyClass);
   readKerasVersions();
   mendDtypes();
   mendInputLayer();
@@ -82,5 +84,6 @@ export function mendLayers(): void {
   mendStackedCells();
   mendBidirectional();
   mendTimeDistributed();
+  refuseActivityRegularizers(everyClass);
   readKeras3Graphs();
 }
