@@ -338,6 +338,25 @@ test('states and weights are set where they belong', () => {
   );
 });
 
+test("weights load by Keras 3's names", () => {
+  const model = tf.sequential({
+    layers: [
+      layers.depthwiseConv2d({inputShape: [1, 1, 1], kernelSize: 1, useBias: false, name: 'depth'}),
+      layers.reshape({targetShape: [1, 1]}),
+      layers.simpleRNN({units: 1, useBias: false, activation: 'linear', name: 'steps'}),
+    ],
+  });
+  const weights = {
+    'sequential/depth/kernel': tf.fill([1, 1, 1, 1], 2),
+    'sequential/steps/simple_rnn_cell/kernel': tf.fill([1, 1], 3),
+    'sequential/steps/simple_rnn_cell/recurrent_kernel': tf.fill([1, 1], 5),
+  };
+  model.loadWeights(weights);
+  assertNear(model.predict(tf.ones([1, 1, 1, 1])), [6]);
+  const twice = {...weights, 'other/depth/kernel': tf.ones([1, 1, 1, 1])};
+  assert.throws(() => model.loadWeights(twice), /no target variable: other\/depth/);
+});
+
 test('execute gives inner outputs, and predict splits a batch', () => {
   const double = layers.rescaling({scale: 2, inputShape: [1], name: 'double'});
   const model = tf.sequential({layers: [double, layers.rescaling({scale: 1, offset: 1})]});

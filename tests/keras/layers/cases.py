@@ -421,7 +421,11 @@ def graphs():
         [PADDED, ROWS],
         lambda k, x, h: k.layers.GRU(4, return_sequences=True)(masked(k, x), initial_state=[h]),
     )
-    graph("a mask meets ConvLSTM2D", [Padded(VOLUME)], lambda k, x: k.layers.ConvLSTM2D(2, 1)(masked(k, x)))
+    graph(
+        "a mask meets ConvLSTM2D",
+        [Padded(VOLUME)],
+        lambda k, x: k.layers.ConvLSTM2D(2, 1)(masked(k, x)),
+    )
     graph(
         "a mask is made at each step",
         [Ids((3, 2, 5))],

@@ -38,6 +38,7 @@ import {mendStackedCells} from './stacked_cells';
 import {mendTimeDistributed} from './time_distributed';
 import {mendTransposedConvolutions} from './transposed_convolutions';
 import {refuseUnbuiltOptions} from './unbuilt_options';
+import {mendWeightNames} from './weight_names';
 
 export {readingKeras} from './keras_files';
 
@@ -52,6 +53,7 @@ export function mendLayers(): void {
   readKerasVersions();
   mendDtypes();
   mendInputLayer();
+  mendWeightNames();
   mendMasks();
   mendGraphExecution();
   mendModelDisposal();
