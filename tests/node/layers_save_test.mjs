@@ -11,6 +11,14 @@ const SAVED = `${ROOT}tests/saved/0.1.0`;
 const [X, Y] = [tf.tensor([[1, 0], [0, 1]]), tf.tensor([[0], [-3]])];
 const loadSaved = () => tf.loadLayersModel(`file://${SAVED}/node/model.json`);
 
+/** The most memory that the process has had since `restartPeak`. */
+const peak = () => /VmHWM:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1] * 1024;
+
+function restartPeak() {
+  fs.writeFileSync('/proc/self/clear_refs', '5');
+  return peak();
+}
+
 function assertNear(tensor, expected) {
   tf.test_util.expectArraysClose(tensor.dataSync(), expected, 1e-5);
 }
@@ -75,11 +83,23 @@ test('a save takes no memory for a copy of the weights', (t) => {
     const layer = tf.layers.dense({inputShape: [4096], units: 4096, kernelInitializer: 'ones'});
     const model = tf.sequential({layers: [layer]});
     require('weft-node/backend').evaluate(model.getWeights());
-    fs.writeFileSync('/proc/self/clear_refs', '5'); // The peak starts again from here.
-    const peak = () => /VmHWM:\\s*(\\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1] * 1024;
-    const before = peak();
+    const peak = ${peak};
+    const before = (${restartPeak})();
     model.save(${JSON.stringify(`file://${makeFolder(t)}`)}).then(({modelArtifactsInfo}) => {
       console.log((peak() - before) / modelArtifactsInfo.weightDataBytes);
     });`;
   assert.ok(parseFloat(runScript(source)) < 0.5);
+});
+
+test('a vast topology whose weights are tiny is refused without the memory for it', async (t) => {
+  for (const class_name of ['Dense', 'LSTM']) {
+    const config = {name: 'a', units: 4000, batch_input_shape: [null, 1, 4000]};
+    const modelTopology = {class_name: 'Sequential', config: {layers: [{class_name, config}]}};
+    const weights = [{name: 'a/kernel', shape: [1, 1], dtype: 'float32'}];
+    const json = JSON.stringify({modelTopology, weightsManifest: [{paths: ['w'], weights}]});
+    const folder = makeFolder(t, {'model.json': json, w: '1234'});
+    const before = restartPeak();
+    await assert.rejects(tf.loadLayersModel(`file://${folder}/model.json`), /weights are not set/);
+    assert.ok(peak() - before < 30e6, class_name);
+  }
 });

@@ -1,6 +1,8 @@
-// Changes to how tfjs saves a model.
+// Changes to the memory that tfjs takes to save and load a model.
+import {leavePlaceholdersUnstored} from './placeholders';
 import {saveWithoutCopies} from './weight_copies';
 
 export function patchSaving(): void {
   saveWithoutCopies();
+  leavePlaceholdersUnstored();
 }
