@@ -17,7 +17,7 @@ TEST(Losses, AverageOverWeightsThatStretchThem) {
   const Tensor column = tensor({{1}, {2}, {6}});
   for (const auto reduction : {losses::Reduction::mean, losses::Reduction::sumByNonzeroWeights}) {
     EXPECT_SAME(losses::computeWeightedLoss(column, {{1, 0, 1}, reduction}), 3);
-    EXPECT_SAME(losses::computeWeightedLoss(column, {0, reduction}), kNaN);
+    EXPECT_SAME(losses::computeWeightedLoss(column, {0, reduction}), 0);
   }
 }
 
@@ -27,6 +27,62 @@ TEST(Losses, AreAccurateForLargeLogits) {
   EXPECT_SAME(each.slice(0, 2), {0, 1000});
   EXPECT_SAME(each.slice(2) * std::exp(30), {1, 1}, 1e-6);
   EXPECT_SAME(losses::softmaxCrossEntropy({0, 1}, {1000, -1000}), 2000);
+}
+
+TEST(Losses, LetALabelOfZeroCancelAnInfinity) {
+  const auto entropy = [](const Tensor& labels) {
+    return [=](const Tensor& x) { return losses::softmaxCrossEntropy(labels, x); };
+  };
+  const Tensor masked = {1, 2, -kInf};
+  EXPECT_SAME(entropy({0, 1, 0})(masked), 0.31326169, 1e-6);
+  EXPECT_SAME(grad(entropy({0, 1, 0}))(masked), {0.26894142, -0.26894142, 0}, 1e-6);
+  EXPECT_SAME(entropy({0, 0, 1})(masked), kInf);
+  EXPECT_SAME(grad(entropy({0, 0, 1}))(masked), {0.26894142, 0.73105858, -1}, 1e-6);
+  for (const auto& [labels, logits] :
+       {std::pair<Tensor, Tensor>{{0, 1, 0}, {1, kInf, -kInf}}, {zeros({3}), fill({3}, -kInf)}}) {
+    EXPECT_SAME(abs(entropy(labels)(logits)), 0);
+    EXPECT_SAME(abs(grad(entropy(labels))(logits)), {0, 0, 0});
+  }
+  EXPECT_SAME(entropy({0, 1})({kNaN, 1}), kNaN);
+
+  constexpr auto kEach = losses::Reduction::none;
+  const auto binary = [](const Tensor& x) {
+    return losses::sigmoidCrossEntropy({1, 0, 0, 1}, x, {.reduction = kEach});
+  };
+  const Tensor certain = {kInf, -kInf, kInf, -kInf};
+  EXPECT_SAME(binary(certain), {0, 0, kInf, kInf});
+  EXPECT_SAME(grad(binary)(certain) + 1, {1, 1, 2, 0});
+  const auto exact = [](const Tensor& p) { return losses::logLoss({0, 1}, p, {.epsilon = 0}); };
+  EXPECT_SAME(abs(exact({0, 1})), 0);
+  EXPECT_SAME(grad(exact)({0, 1}), {0.5, -0.5});
+  EXPECT_SAME(losses::cosineDistance({1, 0}, {0.25, kInf}, 0), 0.75);
+}
+
+TEST(Losses, HideWhatHasAWeightOfZero) {
+  using Loss = std::function<Tensor(const Tensor& y, const Tensor& p, const Tensor& w)>;
+  const std::vector<Loss> all{
+      [](auto&, auto& p, auto& w) { return losses::computeWeightedLoss(p, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) { return losses::absoluteDifference(y, p, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) { return losses::meanSquaredError(y, p, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) { return losses::cosineDistance(y, p, 1, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) { return losses::hingeLoss(y, p, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) { return losses::huberLoss(y, p, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) { return losses::logLoss(y, p, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) { return losses::sigmoidCrossEntropy(y, p, {.weights = w}); },
+      [](auto& y, auto& p, auto& w) {
+        return losses::softmaxCrossEntropy(y, p, {.weights = w.flatten()});
+      }};
+  for (const Loss& loss : all) {
+    const auto withSecondRow = [&](float label, float prediction) {
+      const auto f = [&](const Tensor& p) { return loss({{1, 0}, {label, 0}}, p, {{2}, {0}}); };
+      const Tensor p = {{0.25, 0.5}, {prediction, 0.5}};
+      return concat({f(p).flatten(), grad(f)(p).flatten()}) + 1;
+    };
+    for (const float bad : {kInf, -kInf, kNaN}) {
+      EXPECT_SAME(withSecondRow(1, bad), withSecondRow(1, 0.5));
+      EXPECT_SAME(withSecondRow(bad, 0.5), withSecondRow(1, 0.5));
+    }
+  }
 }
 
 TEST(Losses, AreSmoothWhereAnErrorOrALogitIsZero) {

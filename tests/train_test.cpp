@@ -219,6 +219,35 @@ TEST(Optimizers, ResumeExactlyFromTheirWeights) {
   }
 }
 
+TEST(Optimizers, GiveUnnamedVariablesTheirOwnStateOrRefuse) {
+  const Variable a = variable(0);
+  const Variable b = variable(0);
+  const auto resumeAfter = [](const Variable& first, const Variable& second) {
+    train::Optimizer old = train::momentum(1, 1);
+    old.applyGradients({{first, 1}});
+    old.applyGradients({{second, 10}});
+    first.assign(0);
+    second.assign(0);
+    train::Optimizer resumed = train::momentum(1, 1);
+    resumed.setWeights(old.getWeights());
+    return resumed;
+  };
+  train::Optimizer optimizer = resumeAfter(a, b);
+  EXPECT_REFUSED(optimizer.applyGradients({{b, 0}}), "2 variables without a name", "has 1");
+  EXPECT_REFUSED(optimizer.applyGradients({{b, 0}, {a, 0}}), "in which they were made");
+  optimizer.applyGradients({{a, 0}, {b, 0}});
+  EXPECT_SAME(stack({a, b}), {-1, -10});
+  optimizer.setWeights(optimizer.getWeights());
+  optimizer.applyGradients({{b, 0}});
+  EXPECT_SAME(b, -20);
+
+  resumeAfter(b, a).applyGradients({{a, 0}, {b, 0}});
+  EXPECT_SAME(stack({a, b}), {-10, -1});
+  const Variable numbered = variable(0, {.name = "1"});
+  resumeAfter(a, b).applyGradients({{numbered, 0}});
+  EXPECT_SAME(numbered, -10);
+}
+
 TEST(Optimizers, NameTheirWeightsAsTfjsDoes) {
   train::Optimizer adam = train::adam();
   adam.applyGradients({{variable(1, {.name = "w"}), 1}, {variable(1), 1}});

@@ -6,7 +6,7 @@
 
 namespace weft::losses {
 
-/// How the weighted losses become one number. A mean over nothing, or over no weight, is NaN.
+/// How the weighted losses become one number. A mean over nothing is NaN, and over no weight 0.
 enum class Reduction : uint8_t {
   none,                 ///< They are left apart.
   mean,                 ///< Their sum, over the sum of their weights.

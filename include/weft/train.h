@@ -87,8 +87,8 @@ struct AdadeltaOptions {
   double epsilon = 1e-7;
 };
 
-/// Scales each gradient by the running root mean square of earlier updates, over that of earlier
-/// gradients.
+/// Scales each gradient by the running root mean square of earlier updates, over that of the
+/// gradients so far.
 Optimizer adadelta(double learningRate = 0.001, const AdadeltaOptions& options = {});
 
 struct AdamaxOptions {

@@ -11,6 +11,7 @@
 #include "engine/policy.h"
 #include "engine/tape.h"
 #include "engine/variable.h"
+#include "train/numbering.h"
 #include "train/rule.h"
 
 namespace weft::train {
@@ -48,21 +49,27 @@ struct Slots {
   uint64_t owner = 0;  ///< The variable's id. 0 from `setWeights` until its next step.
 };
 
+namespace {
+
+std::vector<std::string> namesInOrder(const std::map<std::string, Slots>& slots) {
+  std::vector<std::string> names(slots.size());
+  for (const auto& [name, kept] : slots) names[kept.place] = name;
+  return names;
+}
+
+}  // namespace
+
 struct Optimizer::State {
   Rule rule;
   double learningRate = 0;
   int64_t iterations = 0;
-  std::map<std::string, Slots> slots = {};    ///< By the variable's name.
-  std::map<uint64_t, size_t> numbering = {};  ///< Of the variables without a name, by id.
+  std::map<std::string, Slots> slots = {};  ///< By the variable's name.
+  Numbering numbering = {};
   bool isJustRestored = false;
 
-  std::string nameOf(const Variable& variable) {
-    if (!variable.name().empty()) return variable.name();
-    return std::to_string(numbering.try_emplace(variable.id(), numbering.size()).first->second);
-  }
-
   /// Throws if any of the variables can't take its step.
-  void check(const VariableGrads& grads) {
+  void admit(const VariableGrads& grads) {
+    Numbering extended = rule.slots.empty() ? Numbering() : numbering.with(rule.name, grads);
     std::map<std::string, uint64_t> owners;
     for (const auto& [variable, gradient] : grads) {
       if (variable.dtype() != DType::float32) {
@@ -70,7 +77,7 @@ struct Optimizer::State {
       }
       expectFit(rule.name, "the gradient", gradient, variable);
       if (rule.slots.empty()) continue;
-      const std::string name = nameOf(variable);
+      const std::string name = extended.nameOf(variable);
       const auto kept = slots.find(name);
       const bool isOwned = kept != slots.end() && kept->second.owner != 0;
       const uint64_t owner = isOwned ? kept->second.owner : variable.id();
@@ -87,10 +94,12 @@ struct Optimizer::State {
       fail(rule.name, "the state from setWeights is for variables such as '{}', not '{}'",
            slots.begin()->first, owners.begin()->first);
     }
+    numbering = std::move(extended);
   }
 
   Tensors& slotsOf(const Variable& variable) {
-    Slots& kept = slots.try_emplace(nameOf(variable), Slots{slots.size(), {}}).first->second;
+    Slots& kept =
+        slots.try_emplace(numbering.nameOf(variable), Slots{slots.size(), {}}).first->second;
     if (kept.tensors.empty()) {
       kept.tensors.assign(rule.slots.size(), fill(variable.shape(), rule.initialSlot));
     }
@@ -140,7 +149,7 @@ ValueAndGrads<VariableGrads> Optimizer::computeGradients(const std::function<Ten
 void Optimizer::applyGradients(const VariableGrads& grads) {
   VariableGrads given = grads;
   std::erase_if(given, [](const VariableGrad& each) { return !each.grad.defined(); });
-  state_->check(given);
+  state_->admit(given);
   const Tape::Pause pause;
   for (const auto& [variable, gradient] : given) state_->step(variable, gradient);
   ++state_->iterations;
@@ -159,13 +168,14 @@ void Optimizer::setLearningRate(double learningRate) {
 
 NamedTensors Optimizer::getWeights() const {
   const auto& kinds = state_->rule.slots;
-  const size_t count = state_->slots.size();
-  NamedTensors weights(1 + kinds.size() * count);
-  weights[0] = {"iter", scalar(state_->iterations, DType::int32)};
-  for (const auto& [name, kept] : state_->slots) {
-    for (size_t kind = 0; kind < kinds.size(); ++kind) {
-      weights[1 + kind * count + kept.place] = {fmt::format("{}/{}", name, kinds[kind]),
-                                                kept.tensors[kind]};
+  std::vector<std::string> names = namesInOrder(state_->slots);
+  state_->numbering.sortByAge(names);
+  NamedTensors weights;
+  weights.push_back({"iter", scalar(state_->iterations, DType::int32)});
+  for (size_t kind = 0; kind < kinds.size(); ++kind) {
+    for (const std::string& name : names) {
+      weights.push_back(
+          {fmt::format("{}/{}", name, kinds[kind]), state_->slots.at(name).tensors[kind]});
     }
   }
   return weights;
@@ -199,6 +209,7 @@ void Optimizer::setWeights(const NamedTensors& weights) {
   }
   state_->iterations = steps.item<int>();
   state_->isJustRestored = !slots.empty();
+  state_->numbering.restore(namesInOrder(slots));
   state_->slots = std::move(slots);
 }
 

@@ -77,11 +77,10 @@ Optimizer adadelta(double learningRate, const AdadeltaOptions& options) {
   expectDecayRate("adadelta", "rho", options.rho);
   expectAtLeastZero("adadelta", "epsilon", options.epsilon);
   const auto update = [options](const Step& s) {
-    // As in tfjs, and unlike Zeiler's paper, the divisor doesn't yet include this gradient.
-    const Tensor ratio = sqrt(s.slots[1] + options.epsilon) / sqrt(s.slots[0] + options.epsilon);
+    const Tensor meanSquare = runningMean(s.slots[0], square(s.gradient), options.rho);
+    const Tensor ratio = sqrt(s.slots[1] + options.epsilon) / sqrt(meanSquare + options.epsilon);
     const Tensor move = ratio * s.gradient;
-    return Tensors{s.value - s.rate * move,
-                   runningMean(s.slots[0], square(s.gradient), options.rho),
+    return Tensors{s.value - s.rate * move, meanSquare,
                    runningMean(s.slots[1], square(move), options.rho)};
   };
   return {{"adadelta", {"accum_grad", "accum_var"}, update}, learningRate};

@@ -8,6 +8,25 @@ namespace {
 
 using MakeOptimizer = std::function<train::Optimizer()>;
 
+/// tfjs's Adadelta leaves the latest gradient out of its divisor, which makes it plain descent.
+/// This is Zeiler's rule, on tfjs's state.
+constexpr std::string_view kAdadelta = R"(
+    if (o.getClassName() === 'Adadelta') {
+      o.applyGradients([{name: a.name}, {name: b.name}]);
+      o.iterations_ = 0;
+      o.applyGradients = (grads) => {
+        grads.forEach(({tensor: g}, i) => {
+          const [gg, uu] = [o.accumulatedGrads[i].variable, o.accumulatedUpdates[i].variable];
+          const blend = (v, x) => v.assign(tf.add(tf.mul(v, o.rho), tf.mul(tf.square(x), 1 - o.rho)));
+          blend(gg, g);
+          const u = tf.mul(g, tf.sqrt(tf.div(tf.add(uu, o.epsilon), tf.add(gg, o.epsilon))));
+          blend(uu, u);
+          [a, b][i].assign(tf.sub([a, b][i], tf.mul(u, o.learningRate)));
+        });
+        o.incrementIterations();
+      };
+    })";
+
 /// Six steps down a bowl for each of two variables, with a lower learning rate for the last three.
 Call descent(const Shape& shape, const MakeOptimizer& make, std::string_view tfjs) {
   const auto run = [make](const Tensors& x) -> Outputs {
@@ -24,7 +43,7 @@ Call descent(const Shape& shape, const MakeOptimizer& make, std::string_view tfj
   };
   // tfjs has setLearningRate for only two optimizers, and getWeights for all but Adamax.
   constexpr std::string_view kScript = R"((async () => {{
-    const [a, b, o] = [tf.variable(x[0]), tf.variable(x[1]), tf.train.{}];
+    const [a, b, o] = [tf.variable(x[0]), tf.variable(x[1]), tf.train.{}];{}
     for (let step = 0; step < 6; ++step) {{
       if (step === 3) o.setLearningRate ? o.setLearningRate(0.03) : o.learningRate = 0.03;
       o.applyGradients([{{name: a.name, tensor: tf.mul(tf.mul(x[2], 2), tf.sub(a, 5))}},
@@ -34,7 +53,9 @@ Call descent(const Shape& shape, const MakeOptimizer& make, std::string_view tfj
     const slots = [...o.accumulatedFirstMoment, ...o.accumulatedWeightedInfNorm];
     return [a, b, tf.scalar(o.iterations, 'int32'), slots.map((slot) => slot.variable)];
   }})())";
-  return {{floats(shape), floats({3}), floats(shape, {0.1, 1})}, run, fmt::format(kScript, tfjs)};
+  return {{floats(shape), floats({3}), floats(shape, {0.1, 1})},
+          run,
+          fmt::format(kScript, tfjs, kAdadelta)};
 }
 
 struct Configured {
