@@ -7,7 +7,11 @@ import * as images from './images';
 import {registerKernels} from './kernels';
 import {ProgbarLogger} from './progress';
 import {mendLayers, readingKeras} from './tfjs_patches/layers';
+import {patchLoading} from './tfjs_patches/loading';
+import {patchLosses} from './tfjs_patches/losses';
+import {patchOptimizers} from './tfjs_patches/optimizers';
 import {patchSaving} from './tfjs_patches/saving';
+import {patchTraining} from './tfjs_patches/training';
 import * as unsupported from './unsupported';
 import {WeftBackend} from './weft_backend';
 
@@ -28,8 +32,9 @@ function nodeHTTPRequest(
   return tf.io.http(url, {requestInit, weightPathPrefix});
 }
 
-// Before `io` is copied, since this mends some of it.
+// Before `io` is copied, since these mend some of it.
 mendLayers();
+patchLoading();
 
 /** tfjs's `io`, with the handlers that only Node has. */
 export const io: typeof tf.io & {
@@ -61,4 +66,7 @@ if (tf.io.getSaveHandlers('file://').length === 0) {
   patchSaving();
   tf.registerCallbackConstructor(1, ProgbarLogger);
 }
+patchLosses();
+patchOptimizers();
+patchTraining();
 void tf.setBackend('tensorflow');

@@ -13,7 +13,7 @@ function brief(value: number): string {
   return magnitude < 0.01 ? value.toExponential(2) : value.toPrecision(3);
 }
 
-function describe(logs: Logs): string {
+export function describe(logs: Logs): string {
   const names = Object.keys(logs).filter((name) => name !== 'batch' && name !== 'size');
   return names
     .sort()

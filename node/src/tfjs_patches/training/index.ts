@@ -1,0 +1,24 @@
+// The repairs to how tfjs-layers compiles, trains and evaluates a model.
+import {isUnpatched} from '../once';
+import {mendCompile} from './compile';
+import {mendEarlyStopping} from './early_stopping';
+import {mendEvaluate} from './evaluate';
+import {mendFit} from './fit';
+import {freeOwnOptimizers} from './own_optimizer';
+import {mendRegularizers} from './regularizers';
+import {freeSavedCounts} from './saved_optimizer';
+import {setWeightsAsGiven} from './set_weights';
+import {mendTrainingConfig} from './training_config';
+
+export function patchTraining(): void {
+  if (!isUnpatched('training')) return;
+  mendCompile();
+  freeOwnOptimizers();
+  mendEvaluate();
+  mendFit();
+  mendEarlyStopping();
+  mendRegularizers();
+  setWeightsAsGiven();
+  mendTrainingConfig();
+  freeSavedCounts();
+}
