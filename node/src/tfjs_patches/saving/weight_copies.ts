@@ -53,12 +53,7 @@ async function saveTensors(
       weightSpecs,
     };
     hold(internals.getNamedWeights(config));
-    if (hasOptimizer) {
-      const state = await model.optimizer.getWeights();
-      hold(state, 'optimizer');
-      // The count of steps is made for the caller, and the rest are the optimizer's own.
-      state.find(({name}) => name === 'iter')?.tensor.dispose();
-    }
+    if (hasOptimizer) hold(await model.optimizer.getWeights(), 'optimizer');
     return await handler.saveFrom(artifacts, () => held.map((tensor) => store.handleOf(tensor)));
   } finally {
     tf.dispose(held);
