@@ -1,5 +1,5 @@
 // The repairs to tfjs's layers, cells, activations and initializers.
-import * as tf from '@tensorflow/tfjs';
+import {isUnpatched} from '../once';
 import {mendActivations} from './activations';
 import {refuseActivityRegularizers} from './activity_regularizers';
 import {mendBatchNormalization} from './batch_normalization';
@@ -42,12 +42,9 @@ import {mendWeightNames} from './weight_names';
 
 export {readingKeras} from './keras_files';
 
-const MENDED = Symbol.for('weft-node.layers');
-
 /** A second call does nothing, even from another copy of the package. */
 export function mendLayers(): void {
-  if (MENDED in tf.layers.Layer) return;
-  Object.defineProperty(tf.layers.Layer, MENDED, {value: true});
+  if (!isUnpatched('layers')) return;
   const everyClass = interceptConstruction();
   refuseUnbuiltOptions(everyClass);
   readKerasVersions();
@@ -87,5 +84,6 @@ export function mendLayers(): void {
   mendBidirectional();
   mendTimeDistributed();
   refuseActivityRegularizers(everyClass);
+  // Last, since the rules above read a layer's calls as Keras wrote them.
   readKeras3Graphs();
 }
