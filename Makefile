@@ -12,7 +12,7 @@ PORTS = clang arm64 no-avx
 NOT_EMULATED = limits|misuse|software-driver|webgl
 
 .PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
-.PHONY: web web-test bench lint format clean
+.PHONY: tfjs-node-test web web-test bench lint format clean
 .NOTPARALLEL:
 
 build:
@@ -51,6 +51,13 @@ keras-test: node
 	  scripts/tensorflow.sh python -B $$script $(KERAS_RECORDS) || exit; \
 	done
 	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) node --test tests/node/keras_*_test.mjs
+
+# Every op is compared with tfjs-node's JavaScript, whose kernels run on Python's TensorFlow.
+tfjs-node-test: node tests/tfjs_node/node_modules
+	@scripts/packages.sh gl
+	scripts/tensorflow.sh node tests/tfjs_node/record.mjs build/tfjs_node_answers.json
+	node tests/tfjs_node/compare.mjs build/tfjs_node_answers.json
+	GALLIVM_PERF=nopt node tests/tfjs_node/compare.mjs build/tfjs_node_answers.json --backend weft-webgl
 
 install-test: build deb node_modules
 	@scripts/packages.sh test clang root
@@ -102,6 +109,9 @@ node_modules: package-lock.json
 
 tests/models/node_modules: tests/models/package-lock.json | node
 	cd tests/models && npm ci --no-audit --no-fund
+
+tests/tfjs_node/node_modules: tests/tfjs_node/package-lock.json
+	cd tests/tfjs_node && npm ci --no-audit --no-fund
 
 bench: node tests/models/node_modules
 	@scripts/packages.sh build bench gl browser

@@ -112,7 +112,12 @@ const std::map<std::string_view, Tensor (*)(Args)> kFunctions{
     {"step", [](Args a) { return step(a.tensor(0), a.number(1, 0)); }},
     {"clipByValue", [](Args a) { return clipByValue(a.tensor(0), a.number(1), a.number(2)); }},
     {"where", [](Args a) { return where(a.tensor(0), a.tensor(1), a.tensor(2)); }},
-    {"cast", [](Args a) { return cast(a.tensor(0), a.dtype(1)); }},
+    {"cast",
+     [](Args a) {
+       // By way of float32, a large integer would be rounded.
+       const DType dtype = a.dtype(1);
+       return cast(dtype == DType::int32 ? a.tensor(0, dtype) : a.tensor(0), dtype);
+     }},
     {"addN", [](Args a) { return addN(a.tensors(0)); }},
     {"complex", binary<complex>},
     {"real", unary<real>},

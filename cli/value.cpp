@@ -36,6 +36,8 @@ Literal literalOf(const Value& value, std::string_view op) {
 }  // namespace
 
 Tensor Value::toTensor(std::string_view op, std::optional<DType> dtype) const {
+  const auto* number = std::get_if<double>(&content);
+  if (number != nullptr && !dtype) return *number;  // Bare, so that it meets an int32 exactly.
   const auto* computed = std::get_if<Tensor>(&content);
   return computed != nullptr ? *computed : tensor(literalOf(*this, op), dtype);
 }
@@ -93,7 +95,9 @@ void Arguments::expectWhole(const Value& value, size_t index) const {
   }
 }
 
-Tensor Arguments::tensor(size_t index) { return at(index).toTensor(op_); }
+Tensor Arguments::tensor(size_t index, std::optional<DType> dtype) {
+  return at(index).toTensor(op_, dtype);
+}
 
 Tensor Arguments::optionalTensor(size_t index) { return has(index) ? tensor(index) : Tensor(); }
 

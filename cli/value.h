@@ -30,7 +30,8 @@ class Arguments {
   bool has(size_t index);
   bool isText(size_t index);
 
-  Tensor tensor(size_t index);
+  /// Numbers that are written out are read as `dtype`, if that is given.
+  Tensor tensor(size_t index, std::optional<DType> dtype = {});
   Tensor optionalTensor(size_t index);
   Tensors tensors(size_t index);
 

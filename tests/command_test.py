@@ -63,6 +63,14 @@ class Command(unittest.TestCase):
             with self.subTest(text[:50]):
                 self.check([text], expected, np.float32)
 
+    def test_integers_meet_whole_numbers_exactly(self):
+        x = np.array([123456789, -2000000001, 16777217], np.int32)
+        np.save("x.npy", x)
+        self.check(["x % 10", "x=x.npy"], x % 10, np.int32)
+        self.check(["floorDiv(x, -3)", "x=x.npy"], x // -3, np.int32)
+        self.check(["x == 16777217 || x > 123456788", "x=x.npy"], [True, False, True], np.bool_)
+        self.check(["cast([123456789, 2.9], int32) % 10"], [9, 2], np.int32)
+
     def test_ops_take_their_optional_arguments(self):
         x = np.array([[3, 1, 4, 1], [5, 9, 2, 6], [8, 7, 0, 2]], np.float32)
         np.save("x.npy", x)

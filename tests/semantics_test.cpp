@@ -52,6 +52,30 @@ TEST_P(Semantics, IntegersAreExactAndWrap) {
   EXPECT_SAME(floorDiv({1e10}, {2}), {5e9});
 }
 
+TEST_P(Semantics, IntegersMeetWholeNumbersExactly) {
+  const Tensor x = ints({123456789, -2000000001, 16777217});
+  EXPECT_SAME(x % 10, ints({9, 9, 7}));
+  EXPECT_SAME(x % 1000000007, ints({123456789, 13, 16777217}));
+  EXPECT_SAME(floorDiv(x, 2), ints({61728394, -1000000001, 8388608}));
+  EXPECT_SAME(mod(123456789, ints({10, 7})), ints({9, 1}));
+  EXPECT_SAME(x == 16777217, {false, false, true});
+  EXPECT_SAME(x != 16777216, {true, true, true});
+  EXPECT_SAME(x > 123456788, {true, false, false});
+  EXPECT_SAME(-2000000000 <= x, {true, false, true});
+  EXPECT_SAME(ints({INT32_MAX}) < 0x1p31, {true});
+  EXPECT_SAME(ints({INT32_MIN}) > -0x1p31 - 1, {true});
+  // A float32 tensor, a fraction or a divisor of 0 still gives float32.
+  EXPECT_SAME(x % tensor({10, 10, 2}), {9, 9, 1});
+  EXPECT_SAME(x == tensor({123456792, 0, 16777216}), {false, false, false});
+  EXPECT_SAME(ints({7, 8}) % 2.5, {2, 0.5});
+  EXPECT_SAME(floorDiv(ints({7}), 0), {kInf});
+  EXPECT_SAME(grad([](const Tensor& b) { return mod(ints({7, 9}), b); })(4), -3);
+}
+
+TEST_P(Semantics, FloorDivFloorsTheRoundedQuotient) {
+  EXPECT_SAME(floorDiv({1, 6, -1}, {0.1, 0.2, 0.3}), {10, 30, -4});
+}
+
 TEST_P(Semantics, NaNGoesThrough) {
   EXPECT_SAME(maximum({kNaN, 1}, {1, kNaN}), {kNaN, kNaN});
   EXPECT_SAME(relu({kNaN, -kInf, kInf}), {kNaN, 0, kInf});
@@ -85,6 +109,9 @@ TEST_P(Semantics, ReducesEmptyAxes) {
   EXPECT_SAME(prod(zeros({0, 2}), 0), {1, 1});
   EXPECT_SAME(mean(zeros({0, 2}), 0), {kNaN, kNaN});
   EXPECT_SAME(max(zeros({0, 2}), 1), zeros({0}));
+  EXPECT_SAME(max(zeros({0, 2}), 0), {-kInf, -kInf});
+  EXPECT_SAME(min(zeros({0}, DType::int32)), ints(INT32_MAX));
+  EXPECT_SAME(grad([](const Tensor& x) { return max(x); })(zeros({0})), zeros({0}));
 }
 
 TEST_P(Semantics, SumsAreAccurateAtAnyLengthOnAnyAxis) {
@@ -128,7 +155,12 @@ TEST_P(Semantics, SecondDerivative) {
 }
 
 TEST_P(Semantics, GradientsAtTiesAndZeros) {
-  EXPECT_SAME(grad([](const Tensor& x) { return max(x); })({3, 1, 3}), {1, 0, 1});
+  EXPECT_SAME(grad([](const Tensor& x) { return max(x); })({3, 1, 3}), {0.5, 0, 0.5});
+  EXPECT_SAME(grad([](const Tensor& x) { return (x - x.max()).sum(); })({2, 2, 2}), {0, 0, 0},
+              1e-6);
+  EXPECT_SAME(grad([](const Tensor& x) { return min(x, 1, true); })({{1, 1}, {4, 2}, {kNaN, 0}}),
+              {{0.5, 0.5}, {0, 1}, {0, 0}});
+  EXPECT_SAME(grad([](const Tensor& x) { return norm(x, kInf); })({-3, 1, 3}), {-0.5, 0, 0.5});
   const auto product = [](const Tensor& x) { return prod(x, 1); };
   EXPECT_SAME(grad(product)({{2, 0, 3}, {0, 0, 5}}), {{0, 6, 0}, {0, 0, 0}});
   EXPECT_SAME(grad(grad(product))({{2, 0, 3}, {0, 0, 5}}), {{3, 5, 2}, {5, 5, 0}});
@@ -156,6 +188,47 @@ TEST_P(Semantics, ComplexNumbers) {
                  "squaredDifference: argument 'a' must be real, but is complex64");
   EXPECT_REFUSED(max(z), "max: ", "complex64");
   EXPECT_REFUSED(complex({1, 2}, {1}), "complex: shapes [2] and [1] differ");
+}
+
+/// Compares with the standard library, on both sides of each axis, and by the slope in each part.
+void expectComplexFunction(const std::function<Tensor(const Tensor&)>& op,
+                           std::complex<double> (*exact)(const std::complex<double>&)) {
+  const auto partsOf = [](std::complex<double> z) { return tensor({z.real(), z.imag()}); };
+  const auto onParts = [&](const Tensor& parts) {
+    const Tensor y = op(complex(parts.slice(0, 1), parts.slice(1, 1)));
+    return concat({real(y), imag(y)});
+  };
+  for (const std::complex<double> z : {Complex(0.5, 0.25), {-1.5, 0.75}, {-0.25, -2}, {2, -1}}) {
+    EXPECT_SAME(onParts(partsOf(z)), partsOf(exact(z)), 1e-5) << z;
+    const std::complex<double> slope = (exact(z + 1e-6) - exact(z - 1e-6)) / 2e-6;
+    EXPECT_SAME(grad(onParts)(partsOf(z), tensor({1, 0})), partsOf(std::conj(slope)), 2e-5) << z;
+  }
+}
+
+#define EXPECT_COMPLEX(ours, ...)                                                     \
+  do {                                                                                \
+    SCOPED_TRACE(#ours);                                                              \
+    expectComplexFunction([](const Tensor& z) { return ours; },                       \
+                          [](const std::complex<double>& z) { return __VA_ARGS__; }); \
+  } while (false)
+
+TEST_P(Semantics, ComplexFunctions) {
+  EXPECT_COMPLEX(z / (z * z + 1), z / (z * z + 1.0));
+  EXPECT_COMPLEX(pow(z, z), std::pow(z, z));
+  EXPECT_COMPLEX(exp(z) + expm1(z), 2.0 * std::exp(z) - 1.0);
+  EXPECT_COMPLEX(log(z) + log1p(z), std::log(z) + std::log(z + 1.0));
+  EXPECT_COMPLEX(sqrt(z) + rsqrt(z), std::sqrt(z) + 1.0 / std::sqrt(z));
+  EXPECT_COMPLEX(sin(z) + 2 * cos(z) - tan(z), std::sin(z) + 2.0 * std::cos(z) - std::tan(z));
+  EXPECT_COMPLEX(tanh(z) + sigmoid(z), std::tanh(z) + 1.0 / (1.0 + std::exp(-z)));
+  EXPECT_COMPLEX(asin(z) + 2 * acos(z) - atan(z), std::asin(z) + 2.0 * std::acos(z) - std::atan(z));
+  EXPECT_COMPLEX(asinh(z) + acosh(z) - atanh(z), std::asinh(z) + std::acosh(z) - std::atanh(z));
+}
+
+TEST_P(Semantics, ComplexProducts) {
+  EXPECT_COMPLEX(matMul(stack({z, z + 1}, 1), stack({z, -z * 2})).flatten(), -z * z - 2.0 * z);
+  EXPECT_COMPLEX(prod(concat({z, z + 1, z - 1}), 0, true), z * z * z - z);
+  EXPECT_COMPLEX(cumsum(concat({z, z * z, z})).slice(1, 1), z + z * z);
+  EXPECT_COMPLEX(cumprod(concat({z, z + 1, z}), 0, true, true).slice(0, 1), z * z + z);
 }
 
 TEST_P(Semantics, StringsMoveAndCompare) {

@@ -77,7 +77,7 @@ struct ThresholdOptions {
 Tensor threshold(const Tensor& image, const ThresholdOptions& options = {});
 
 struct SuppressionOptions {
-  double iouThreshold = 0.5;  ///< The intersection over union from which a box is dropped.
+  double iouThreshold = 0.5;  ///< The intersection over union above which a box is dropped.
   double scoreThreshold = -std::numeric_limits<double>::infinity();  ///< A score must be higher.
 };
 
@@ -97,7 +97,7 @@ struct ScoredSelection {
   Tensor selectedScores;
 };
 
-/// As `nonMaxSuppression`, with the scores. An overlap too small to drop a box may lower its score.
+/// As `nonMaxSuppression`, with the scores. With a sigma, an overlap only lowers a score.
 ScoredSelection nonMaxSuppressionWithScore(const Tensor& boxes, const Tensor& scores,
                                            int64_t maxOutputSize,
                                            const SoftSuppressionOptions& options = {});

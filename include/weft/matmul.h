@@ -1,4 +1,4 @@
-// Products of vectors and matrices. They take float32, or int32, which wraps.
+// Products of vectors and matrices. They take float32, complex64, or int32, which wraps.
 #pragma once
 
 #include <weft/tensor.h>
@@ -16,11 +16,11 @@ Tensor dot(const Tensor& a, const Tensor& b);
 /// The matrix of the products of each element of one vector with each of another.
 Tensor outerProduct(const Tensor& a, const Tensor& b);
 
-/// Transposes and sums one tensor by an equation with a letter for each axis, such as "ij->j".
+/// Transposes, sums and takes diagonals of one tensor, by an equation such as "ij->j" or "ii->i".
 Tensor einsum(std::string_view equation, const Tensor& a);
 
 /// Multiplies two tensors by an equation such as "bij,bjk->bik", and sums over the letters that the
-/// result lacks. No letter may stand twice for one tensor.
+/// result lacks. As in NumPy, "..." stands for any number of axes, which broadcast.
 Tensor einsum(std::string_view equation, const Tensor& a, const Tensor& b);
 
 }  // namespace weft

@@ -14,10 +14,10 @@ Tensor mean(const Tensor& x, const Axes& axes = {}, bool keepDims = false);
 /// The product. bool is counted as int32.
 Tensor prod(const Tensor& x, const Axes& axes = {}, bool keepDims = false);
 
-/// The smallest element, or NaN if there is one. Tied elements each get the whole gradient.
+/// The smallest element, or NaN if there is one, or infinity of none. Ties share the gradient.
 Tensor min(const Tensor& x, const Axes& axes = {}, bool keepDims = false);
 
-/// The largest element, or NaN if there is one. Tied elements each get the whole gradient.
+/// The largest element, or NaN if there is one, or -infinity of none. Ties share the gradient.
 Tensor max(const Tensor& x, const Axes& axes = {}, bool keepDims = false);
 
 /// Whether every element of a bool tensor is true.

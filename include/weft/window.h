@@ -26,7 +26,7 @@ class Padding {
   Padding(T amount) : value_(static_cast<int64_t>(amount)) {}
 
   /// {before, after} for each spatial axis or, as in tfjs, for every axis of a batch. The pairs for
-  /// the batch and the channels are then ignored.
+  /// the batch and the channels must then be zeros.
   Padding(Pairs pairs) : value_(std::move(pairs)) {}
   Padding(std::initializer_list<std::array<int64_t, 2>> pairs) : value_(Pairs(pairs)) {}
 

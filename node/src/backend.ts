@@ -2,6 +2,7 @@
 import {registerBackend, setBackend} from '@tensorflow/tfjs-core';
 import {installGradients} from './gradients';
 import {registerKernels} from './kernels';
+import {patchValues} from './tfjs_patches/values';
 import {registerWebGl} from './webgl';
 import {WeftBackend} from './weft_backend';
 
@@ -14,6 +15,7 @@ if (registerBackend('weft', () => new WeftBackend(), PRIORITY)) {
   registerKernels('weft');
   registerWebGl();
   installGradients();
+  patchValues();
 }
 // A backend that starts at once is selected at once, though a promise is returned.
 void setBackend('weft');

@@ -12,6 +12,7 @@ import {patchLosses} from './tfjs_patches/losses';
 import {patchOptimizers} from './tfjs_patches/optimizers';
 import {patchSaving} from './tfjs_patches/saving';
 import {patchTraining} from './tfjs_patches/training';
+import {patchValues} from './tfjs_patches/values';
 import * as unsupported from './unsupported';
 import {WeftBackend} from './weft_backend';
 
@@ -59,6 +60,7 @@ const PRIORITY = 3;
 if (tf.registerBackend('tensorflow', () => new TensorFlowBackend(), PRIORITY)) {
   registerKernels('tensorflow');
   installGradients();
+  patchValues();
 }
 if (tf.io.getSaveHandlers('file://').length === 0) {
   tf.io.registerLoadRouter(nodeFileSystemRouter);

@@ -1,15 +1,19 @@
 // Weft's kernels, as tfjs registers and calls them.
 import {type KernelFunc, registerKernel, type TensorInfo, util} from '@tensorflow/tfjs-core';
 import {addon} from './addon';
+import {ADAPTERS, toInteger} from './attributes';
 import {type Convention, CONVENTIONS} from './conventions';
 import {draw} from './draw';
 import type {WeftBackend} from './weft_backend';
 import {runNative} from './wire';
 
 function native(id: number, {kernelName, order, returnsList, hasBareErrors}: Convention): KernelFunc {
+  const adapt = ADAPTERS[kernelName];
   return ({inputs, attrs, backend}) => {
     try {
-      return runNative(backend as WeftBackend, id, order(inputs), attrs, returnsList);
+      const ordered = order(inputs);
+      const adapted = adapt && attrs ? adapt(attrs, inputs) : attrs;
+      return runNative(backend as WeftBackend, id, ordered, adapted, returnsList);
     } catch (error) {
       const message = (error as Error).message.replace(/^runKernel:/, `${kernelName}:`);
       // A new one, since in a sandbox such as Jest's, the addon's `Error` is another class.
@@ -29,10 +33,23 @@ const identity: KernelFunc = ({inputs, backend}) => {
   return share(backend, x, x.shape);
 };
 
+/** As in TensorFlow, a -1 beside a 0 is worked out from the lengths that aren't 0. */
+function resolveShape(from: number[], given: number[]): number[] {
+  const isPlain = Array.isArray(given) && given.every(Number.isInteger);
+  const asked = isPlain ? given : Array.from(given, (length) => toInteger(length) || 0);
+  if (!asked.includes(0) || !asked.includes(-1) || !from.includes(0)) {
+    return util.inferFromImplicitShape(asked, util.sizeFromShape(from));
+  }
+  const sizeWithoutZeros = (shape: number[]) => util.sizeFromShape(shape.filter((length) => length > 0));
+  const rest = Math.floor(sizeWithoutZeros(from) / sizeWithoutZeros(asked));
+  const free = asked.indexOf(-1);
+  return util.inferFromImplicitShape(asked.map((length, axis) => (axis === free ? rest : length)), 0);
+}
+
 const reshape: KernelFunc = ({inputs, attrs, backend}) => {
   const x = inputs.x as TensorInfo;
   const size = util.sizeFromShape(x.shape);
-  const shape = util.inferFromImplicitShape(attrs?.shape as number[], size);
+  const shape = resolveShape(x.shape, attrs?.shape as number[]);
   if (util.sizeFromShape(shape) !== size) {
     const [from, to] = [x.shape.join(), shape.join()];
     throw new Error(`reshape: the ${size} elements of shape [${from}] don't fit shape [${to}]`);

@@ -8,6 +8,7 @@
 //   text       a list of UTF-8 bytes
 import type {DataType, TensorInfo, TypedArray} from '@tensorflow/tfjs-core';
 import {addon, dtypeCode, DTYPES, type Handle} from './addon';
+import {isNumeric, READERS, type ToNumber} from './attributes';
 
 const ABSENT = -1;
 const NUMBER = 0;
@@ -76,35 +77,38 @@ function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || ArrayBuffer.isView(value);
 }
 
-function putFlattened(list: ArrayLike<unknown>): void {
+function putFlattened(list: ArrayLike<unknown>, toNumber: ToNumber): void {
   for (let i = 0; i < list.length; i++) {
     const item = list[i];
-    if (isList(item)) putFlattened(item);
-    else put(Number(item));
+    if (isList(item)) putFlattened(item, toNumber);
+    else put(toNumber(item));
   }
 }
 
-function putList(list: ArrayLike<unknown>): void {
+function putList(list: ArrayLike<unknown>, toNumber: ToNumber = Number): void {
   const start = position;
   put(0);
-  putFlattened(list);
+  putFlattened(list, toNumber);
   wire[start] = position - start - 1;
 }
 
 function putAttribute(name: string, value: unknown): void {
   putText(name);
-  if (typeof value === 'number' || typeof value === 'boolean') {
-    put(NUMBER);
-    put(Number(value));
-  } else if (typeof value === 'string' || (Array.isArray(value) && typeof value[0] === 'string')) {
+  const toNumber = READERS.get(name);
+  const first: unknown = Array.isArray(value) ? value[0] : value;
+  const isText = typeof first === 'string' && !(toNumber && isNumeric(first));
+  if (isText) {
     put(TEXT);
     putText(String(value));
+  } else if (typeof value === 'number' || typeof value === 'boolean' || typeof value === 'string') {
+    put(NUMBER);
+    put((toNumber ?? Number)(value));
   } else if (value instanceof RegExp) {
     put(TEXT);
     putText(value.source);
   } else if (isList(value)) {
     put(LIST);
-    putList(value);
+    putList(value, toNumber);
   } else {
     throw new Error(`runKernel: attribute '${name}' must be a number, a flag, a text or a list`);
   }

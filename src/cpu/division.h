@@ -26,13 +26,6 @@ inline int32_t pow(int32_t base, int32_t exponent) {
   return static_cast<int32_t>(result);
 }
 
-/// The floor of the exact quotient: 1 // 0.1f is 9, though 1 / 0.1f rounds to 10.
-inline float floorDiv(float a, float b) {
-  if (b != 0 && std::isinf(a)) return NAN;
-  if (a != 0 && std::isinf(b) && !std::isnan(a)) return (a < 0) != (b < 0) ? -1.F : 0.F;
-  return static_cast<float>(std::floor(static_cast<double>(a) / b));
-}
-
 inline float mod(float a, float b) {
   // While the quotient has few enough bits, its product with b is exact in a double.
   const double quotient = std::floor(static_cast<double>(a) / b);

@@ -29,6 +29,8 @@ HWY_INLINE Ints flag(Mask mask) {
   return hn::IfThenElseZero(hn::RebindMask(di, mask), splat(1));
 }
 
+HWY_INLINE Floats roundedDown(Floats x) { return hn::CopySign(hn::Floor(x), x); }
+
 #define WEFT_OF_X(kind, T, ...) kind<T, 1>([](Vec<T> x) HWY_ATTR { return __VA_ARGS__; })
 #define WEFT_OF_AB(kind, T, ...) kind<T, 2>([](Vec<T> a, Vec<T> b) HWY_ATTR { return __VA_ARGS__; })
 #define WEFT_OF_ABC(...) \
@@ -51,14 +53,14 @@ HWY_NOINLINE StageTable buildTable() {
   row(Op::maximum) = WEFT_ON_BOTH(larger(a, b));
   row(Op::minimum) = WEFT_ON_BOTH(smaller(a, b));
   row(Op::div) = {WEFT_BY_LANE(int32_t, floorDiv), WEFT_OF_AB(cheap, float, a / b)};
-  row(Op::floorDiv) = {row(Op::div)[0], WEFT_BY_LANE(float, floorDiv)};
+  row(Op::floorDiv) = {row(Op::div)[0], WEFT_OF_AB(costly, float, roundedDown(a / b))};
   row(Op::mod) = {WEFT_BY_LANE(int32_t, mod), WEFT_BY_LANE(float, mod)};
   row(Op::pow) = {WEFT_BY_LANE(int32_t, pow), WEFT_OF_AB(costly, float, math::pow(a, b))};
   row(Op::bitwiseAnd) = {WEFT_OF_AB(costly, int32_t, hn::And(a, b)), OpCode()};
   row(Op::neg) = {WEFT_OF_X(cheap, int32_t, splat(0) - x), WEFT_OF_X(cheap, float, hn::Neg(x))};
   row(Op::abs) = {WEFT_OF_X(cheap, int32_t, hn::Max(x, splat(0) - x)),
                   WEFT_OF_X(cheap, float, hn::Abs(x))};
-  row(Op::floor) = {copy, WEFT_OF_X(costly, float, hn::CopySign(hn::Floor(x), x))};
+  row(Op::floor) = {copy, WEFT_OF_X(costly, float, roundedDown(x))};
   row(Op::round) = {copy, WEFT_OF_X(costly, float, math::round(x))};
   row(Op::sqrt) = WEFT_ON_FLOAT(hn::Sqrt(x));
 

@@ -15,7 +15,7 @@ struct BoundingBox {
   /// One that is not finite is left empty, and so overlaps nothing.
   template <class T>
   BoundingBox(const T* boxes, int64_t index) {
-    const auto at = [&](int corner) { return static_cast<double>(boxes[4 * index + corner]); };
+    const auto at = [&](int corner) { return static_cast<float>(boxes[4 * index + corner]); };
     if (!std::isfinite(at(0) + at(1) + at(2) + at(3))) return;
     top = std::min(at(0), at(2));
     left = std::min(at(1), at(3));
@@ -23,20 +23,20 @@ struct BoundingBox {
     right = std::max(at(1), at(3));
   }
 
-  double area() const { return (bottom - top) * (right - left); }
+  float area() const { return (bottom - top) * (right - left); }
 
   /// The intersection over the union.
-  double overlap(const BoundingBox& other) const {
-    const double height = std::min(bottom, other.bottom) - std::max(top, other.top);
-    const double width = std::min(right, other.right) - std::max(left, other.left);
+  float overlap(const BoundingBox& other) const {
+    const float height = std::min(bottom, other.bottom) - std::max(top, other.top);
+    const float width = std::min(right, other.right) - std::max(left, other.left);
     if (std::min(height, width) <= 0) return 0;
     return height * width / (area() + other.area() - height * width);
   }
 
-  double top = 0;
-  double left = 0;
-  double bottom = 0;
-  double right = 0;
+  float top = 0;
+  float left = 0;
+  float bottom = 0;
+  float right = 0;
 };
 
 struct BoxCandidate {
@@ -45,21 +45,21 @@ struct BoxCandidate {
     return score != other.score ? score < other.score : index > other.index;
   }
 
-  double score;
+  float score;
   int32_t index;
   int32_t met;  ///< How many of the chosen boxes have had their effect on the score.
 };
 
-/// The score of a box after it has met `rivals`, or NaN if one of them rules it out.
-double scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, double score,
-                  const kernel::Suppression& rules) {
-  double squares = 0;
-  for (const BoundingBox& rival : rivals) {
-    const double overlap = box.overlap(rival);
-    if (overlap >= rules.iouThreshold) return NAN;
-    squares += overlap * overlap;
+/// The score of a box after it has met `rivals`, or NaN if one of them rules it out. Soft
+/// suppression rules none out, however much they overlap.
+float scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, float score,
+                 const kernel::Suppression& rules) {
+  for (auto rival = rivals.rbegin(); rival != rivals.rend(); ++rival) {
+    const float overlap = box.overlap(*rival);
+    if (rules.sigma == 0 && overlap > rules.iouThreshold) return NAN;
+    if (rules.sigma > 0 && overlap > 0) score *= std::exp(-0.5F / rules.sigma * overlap * overlap);
   }
-  return rules.sigma > 0 ? score * std::exp(-squares / (2 * rules.sigma)) : score;
+  return score;
 }
 
 // Detectors offer thousands of boxes and keep a few. So they wait unsorted in a heap, and a box
@@ -68,7 +68,7 @@ std::vector<BoxCandidate> chooseBoxes(const kernel::Suppression& rules, const Ar
   std::vector<BoxCandidate> heap;
   withRealElements(inputs[1].host(), [&](const auto* scores) {
     for (int32_t i = 0; i < rules.count; ++i) {
-      const auto score = static_cast<double>(scores[i]);
+      const auto score = static_cast<float>(scores[i]);
       if (score > rules.scoreThreshold) heap.push_back({score, i, 0});
     }
   });
@@ -82,7 +82,7 @@ std::vector<BoxCandidate> chooseBoxes(const kernel::Suppression& rules, const Ar
     heap.pop_back();
     const BoundingBox box = withRealElements(
         inputs[0].host(), [&](const auto* boxes) { return BoundingBox(boxes, best.index); });
-    const double score = scoreAmong(std::span(rivals).subspan(best.met), box, best.score, rules);
+    const float score = scoreAmong(std::span(rivals).subspan(best.met), box, best.score, rules);
     if (score == best.score) {
       chosen.push_back(best);
       rivals.push_back(box);

@@ -11,7 +11,8 @@
 namespace weft::cpu {
 namespace {
 
-/// The position inside an axis of `length` pixels that stands for this one. NaN stays NaN.
+/// The position inside an axis of `length` pixels that stands for this one. NaN stays NaN. One that
+/// wraps may lie between the last pixel and the first, which follows it.
 double foldIntoImage(double position, double length, kernel::FillMode mode) {
   const double last = length - 1;
   if (position >= 0 && position <= last) return position;
@@ -19,8 +20,8 @@ double foldIntoImage(double position, double length, kernel::FillMode mode) {
     position -= 2 * length * std::floor(position / (2 * length));
     if (position >= length) position = length + last - position;
   } else if (mode == kernel::FillMode::wrap && last > 0) {
-    // Laps are counted in steps of `last`, so far ones drift. tfjs's own tests pin that.
-    position -= length * (std::trunc(position / last) - (position < 0 ? 1 : 0));
+    position = std::fmod(position, length);
+    return position < 0 ? std::fmod(position + length, length) : position;
   }
   return std::min(std::max(position, 0.0), last);
 }
@@ -67,6 +68,8 @@ struct EndlessImage {
     if (!isNear) return copy(fill, out);
     sample(kernel::Tap(y, kSampling), kernel::Tap(x, kSampling), out,
            [&](int64_t row, int64_t column) {
+             const bool wraps = fillMode == kernel::FillMode::wrap && height * width > 0;
+             if (wraps) return pixel(row % height, column % width);
              const bool isInside = row >= 0 && row < height && column >= 0 && column < width;
              return isInside ? pixel(row, column) : fill;
            });

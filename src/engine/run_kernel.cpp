@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/shape.h"
 #include "engine/backends.h"
+#include "engine/complex_kernels.h"
 #include "engine/deferral.h"
 #include "engine/profiler.h"
 #include "engine/tape.h"
@@ -18,6 +19,11 @@ namespace weft {
 namespace {
 
 NamedTable<ComposedKernel>& composedKernels() {
+  static auto* table = new NamedTable<ComposedKernel>;
+  return *table;
+}
+
+NamedTable<ComposedKernel>& complexKernels() {
   static auto* table = new NamedTable<ComposedKernel>;
   return *table;
 }
@@ -74,6 +80,10 @@ void addComposedKernel(std::string_view name, ComposedKernel kernel) {
   composedKernels().set(name, std::move(kernel));
 }
 
+void addComplexKernel(std::string_view name, ComposedKernel kernel) {
+  complexKernels().set(name, std::move(kernel));
+}
+
 void registerKernel(std::string_view name, ComposedKernel kernel) {
   ensureBuiltins();
   if (opOfKernel(name))
@@ -94,6 +104,10 @@ std::optional<Tensors> tryBackendKernel(std::string_view name, const Tensors& in
 
 Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& attrs) {
   if (kernelObserver != nullptr) kernelObserver(name, inputs, attrs);
+  if (std::ranges::count(inputs, DType::complex64, &Tensor::dtype) > 0) {
+    ensureBuiltins();
+    if (const auto kernel = complexKernels().find(name)) return (*kernel)(inputs, attrs);
+  }
   const bool watched = std::ranges::any_of(inputs, Tape::watches);
   // An element-wise op promotes its operands first, and then finds a backend's own kernel and
   // records itself.

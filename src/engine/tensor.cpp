@@ -8,16 +8,6 @@
 
 namespace weft {
 
-Tensor Tensor::fromNumber(double number, bool isBool) {
-  auto buffer = std::make_shared<HostBuffer>(isBool ? DType::boolean : DType::float32, 1);
-  if (isBool) {
-    *buffer->data<bool>() = number != 0;
-  } else {
-    *buffer->data<float>() = static_cast<float>(number);
-  }
-  return TensorAccess::make({}, std::make_shared<Node>(std::move(buffer)));
-}
-
 Tensor tensor(HostBuffer&& buffer, const Shape& shape) {
   if (checkedSize("tensor", shape) != buffer.size()) {
     fail("tensor", "shape {} needs {} values, but there are {}", shape, shape.elements(),

@@ -20,16 +20,6 @@ ConvParts<Shape> givenConvShapes(const ConvKind& kind, const Shape& first, const
   return shapes;
 }
 
-/// Whether `given` differs from y at most by longer spatial axes.
-bool coversConvOutput(const Window& window, Shape given, const Shape& y) {
-  if (given.rank() != y.rank()) return false;
-  const int first = window.channelsFirst ? 2 : 1;
-  for (int axis = first; axis < first + window.rank; ++axis) {
-    given[axis] = std::min(given[axis], y[axis]);
-  }
-  return given == y;
-}
-
 ConvGeometry plainConvGeometry(ConvPart result, const Arrays& inputs, const Attrs& attrs) {
   if (result != ConvPart::y || inputs.size() != 4) expectInputs("conv", inputs, 2);
   for (const Array& input : inputs) expectDType("conv", "input", input.dtype(), DType::float32);
@@ -53,8 +43,7 @@ ConvGeometry::ConvGeometry(const ConvKind& kind, const Shape& first, const Shape
   const int64_t outChannels = filter[kind.rank + 1] * (kind.isDepthwise ? window.channels : 1);
   const Shape y = window.outputShape(kind.op, outChannels);
   const Shape& given = shapes[ConvPart::y];
-  const bool isCropped = coversConvOutput(window, given, y);
-  if (kind.result != ConvPart::y && given != y && !isCropped) {
+  if (kind.result != ConvPart::y && given != y) {
     fail(kind.op, "convolving shape {} with the filter of shape {} gives {}, not the given {}", x,
          filter, y, given);
   }
@@ -68,9 +57,6 @@ Convolution::Convolution(ConvPart part, const Arrays& inputs, const Attrs& attrs
       shape(shapes[part]) {
   const int last = window.rank + 1;
   if (window.channelsFirst) fail("conv", "the channels must be last");
-  if (result != ConvPart::y) {
-    expectShape("conv", "dy", inputs[result == ConvPart::x ? 0 : 1].shape, shapes[ConvPart::y]);
-  }
   if (isDepthwise && shapes[ConvPart::filter][last] != 1) {
     fail("conv", "the depthwise filter's shape {} must end in 1", shapes[ConvPart::filter]);
   }

@@ -35,8 +35,8 @@ struct ConvKind {
 };
 
 /// The shapes of all three parts, once they agree. Attributes: those of a `Window`, and
-/// `inputShape` or `filterShape` if that part is the result. When x is, the given y may have longer
-/// spatial axes than the y here, to which it has to be cropped: tfjs's tests need that.
+/// `inputShape` or `filterShape` if that part is the result. A given y must have just the shape
+/// that convolving x with the filter gives.
 struct ConvGeometry {
   ConvGeometry(const ConvKind& kind, const Shape& first, const Shape& second, const Attrs& attrs);
 

@@ -24,10 +24,6 @@ Pooling::Pooling(std::string_view op, int rank, const Shape& x, const Attrs& att
       fail(op, "an axis can't have both stride {} and dilation {}", axis.stride, axis.dilation);
     }
   }
-  // tfjs's tests require a 1x1 window that keeps the shape to keep the values, however padded.
-  if (rank == 2 && shape == x && window.axes[1].size == 1 && window.axes[2].size == 1) {
-    for (WindowAxis& axis : window.axes) axis = {.input = axis.input, .output = axis.output};
-  }
 }
 
 Attrs attrsOfPooling(std::string_view op, int rank, const Shape& x, const Shape& dy, Attrs attrs) {

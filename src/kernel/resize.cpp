@@ -21,6 +21,11 @@ void expectPixels(std::string_view op, const Shape& source, const Shape& target)
   fail(op, "images of shape {} have no pixels from which to make {}", source, target);
 }
 
+/// Rounding would only blur a blend, and float32 can't number the pixels of a very long axis.
+bool roundsPositions(Sampling sampling, int64_t from, int64_t to) {
+  return sampling != Sampling::bilinear && std::max(from, to) <= int64_t{1} << 22;
+}
+
 Scaling scalingToSize(const Arrays& inputs, const Attrs& attrs, bool isBilinear) {
   const std::string_view op = resizeOp(isBilinear);
   const Array& images = expectInputs(op, inputs, 1)[0];
@@ -75,7 +80,12 @@ Scaling::Scaling(std::string_view op, const Shape& from, const Shape& to, const 
     const auto old = static_cast<double>(source[axis]);
     const auto count = static_cast<double>(target[axis]);
     const double step = alignsCorners && count > 1 ? (old - 1) / (count - 1) : old / count;
-    return Ruler{isBilinear ? -inset : 0, step, inset, 0, old - 1};
+    return Ruler{isBilinear ? -inset : 0,
+                 step,
+                 inset,
+                 0,
+                 old - 1,
+                 roundsPositions(sampling, source[axis], target[axis])};
   };
   rows = along(1);
   columns = along(2);
@@ -121,10 +131,15 @@ Grid CropAndResize::gridOf(const float* box, int64_t image) const {
   const auto along = [&](int axis, double from, double to) {
     const auto extent = static_cast<double>(source[axis] - 1);
     const auto gaps = static_cast<double>(shape[axis] - 1);
+    const bool isRounded = roundsPositions(sampling, source[axis], shape[axis]);
+    const auto round = [&](double x) -> double { return isRounded ? static_cast<float>(x) : x; };
     // Held within the box, or rounding could push the last sample of a whole image over its edge.
-    return Ruler{(gaps > 0 ? from : (from + to) / 2) * extent,
-                 gaps > 0 ? (to - from) * extent / gaps : 0, 0, std::min(from, to) * extent,
-                 std::max(from, to) * extent};
+    return Ruler{(gaps > 0 ? from : round(from + to) / 2) * extent,
+                 gaps > 0 ? round(round(to - from) * extent) / gaps : 0,
+                 0,
+                 round(std::min(from, to) * extent),
+                 round(std::max(from, to) * extent),
+                 isRounded};
   };
   return {image, along(1, box[0], box[2]), along(2, box[1], box[3])};
 }

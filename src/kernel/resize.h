@@ -38,7 +38,11 @@ struct Tap {
 struct Ruler {
   /// NaN if a box is not finite.
   double at(int64_t i) const {
-    return std::min(std::max(origin + step * (static_cast<double>(i) + inset), least), most);
+    const double index = static_cast<double>(i) + inset;
+    const double position = isRounded ? static_cast<float>(origin) +
+                                            static_cast<float>(step) * static_cast<float>(index)
+                                      : origin + step * index;
+    return std::min(std::max(position, least), most);
   }
 
   double origin;
@@ -46,6 +50,9 @@ struct Ruler {
   double inset;
   double least;
   double most;
+  /// Whether positions are worked out in float32, so that they pick the pixels that TensorFlow
+  /// does.
+  bool isRounded;
 };
 
 /// The samples that make one image of the result.

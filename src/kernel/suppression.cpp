@@ -26,9 +26,10 @@ Suppression::Suppression(std::string_view op, const Arrays& inputs, const Attrs&
   if (count > kMaxInt32) fail(op, "{} boxes are too many for int32 indices", count);
   const double most =
       numberFromZeroTo(HUGE_VAL, op, "maxOutputSize", attrs.number("maxOutputSize"));
-  limit = static_cast<int64_t>(std::min(std::ceil(most), static_cast<double>(count)));
-  iouThreshold = numberFromZeroTo(1, op, "iouThreshold", attrs.number("iouThreshold", 0.5));
-  scoreThreshold = attrs.number("scoreThreshold", -HUGE_VAL);
+  limit = static_cast<int64_t>(std::min(most, static_cast<double>(count)));
+  iouThreshold = static_cast<float>(
+      numberFromZeroTo(1, op, "iouThreshold", attrs.number("iouThreshold", 0.5)));
+  scoreThreshold = static_cast<float>(attrs.number("scoreThreshold", -HUGE_VAL));
 }
 
 PlainSuppression::PlainSuppression(const Arrays& inputs, const Attrs& attrs)
@@ -40,8 +41,8 @@ PaddedSuppression::PaddedSuppression(const Arrays& inputs, const Attrs& attrs)
 
 SoftSuppression::SoftSuppression(const Arrays& inputs, const Attrs& attrs)
     : Suppression("nonMaxSuppressionWithScore", inputs, attrs) {
-  sigma = numberFromZeroTo(1, "nonMaxSuppressionWithScore", "softNmsSigma",
-                           attrs.number("softNmsSigma", 0));
+  sigma = static_cast<float>(numberFromZeroTo(1, "nonMaxSuppressionWithScore", "softNmsSigma",
+                                              attrs.number("softNmsSigma", 0)));
 }
 
 }  // namespace weft::kernel

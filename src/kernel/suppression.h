@@ -12,9 +12,10 @@ struct Suppression {
 
   int64_t count;
   int64_t limit;  ///< The most boxes to choose; no more than `count`.
-  double iouThreshold;
-  double scoreThreshold;
-  double sigma = 0;
+  // In float32, like the scores, so that a score of 0.6 isn't above a threshold of 0.6.
+  float iouThreshold;
+  float scoreThreshold;
+  float sigma = 0;
 };
 
 /// Output: the indices.

@@ -39,7 +39,13 @@ std::vector<int64_t> windowPadding(std::string_view op, const Attrs& attrs, int 
   if (amounts.size() != count + 4) {
     fail(op, "pad must have {} or {} pairs, but has {} numbers", rank, rank + 2, amounts.size());
   }
-  // tfjs's tests need the pairs for the batch and the channels to be ignored.
+  const size_t channel = channelsFirst ? 2 : count + 2;
+  if (amounts[0] + amounts[1] + amounts[channel] + amounts[channel + 1] != 0) {
+    fail(op,
+         "only spatial axes can be padded, but pad has {} and {} for the batch, and {} and {} "
+         "for the channels",
+         amounts[0], amounts[1], amounts[channel], amounts[channel + 1]);
+  }
   const auto first = amounts.begin() + (channelsFirst ? 4 : 2);
   return {first, first + std::ssize(amounts) - 4};
 }

@@ -16,7 +16,7 @@ Tensor cast(const Tensor& x, Choice<DType> dtype) {
     fail("cast", "{} can't be cast to {}", from, dtype.name());
   }
   if (dtype == DType::complex64) return complex(x, zeros(x.shape()));
-  // Even to bool, where NumPy would look at both parts: tfjs's tests pin it.
+  // Even to bool, as in TensorFlow, where NumPy would look at both parts.
   if (from == DType::complex64) return cast(real(x), dtype);
   return applyPrimitive(Op::cast, dtype, x.shape(), std::array{&x});
 }

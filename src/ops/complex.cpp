@@ -2,25 +2,12 @@
 #include <weft/create.h>
 #include <weft/elementwise.h>
 
-#include "base/fail.h"
 #include "engine/run_kernel.h"
 #include "engine/tape.h"
-#include "ops/elementwise.h"
 #include "ops/families.h"
 #include "ops/floating.h"
 
 namespace weft {
-namespace {
-
-Tensor product(const Tensor& a, const Tensor& b) {
-  const Tensor ar = real(a);
-  const Tensor ai = imag(a);
-  const Tensor br = real(b);
-  const Tensor bi = imag(b);
-  return complex(ar * br - ai * bi, ar * bi + ai * br);
-}
-
-}  // namespace
 
 Tensor complex(const Tensor& real, const Tensor& imag) {
   return runKernel1("Complex", {real, imag});
@@ -33,24 +20,6 @@ Tensor real(const Tensor& x) {
 Tensor imag(const Tensor& x) {
   if (x.dtype() == DType::complex64) return runKernel1("Imag", {x});
   return zerosLike(floatArgument("imag", "x", x));
-}
-
-Tensor complexElementwise(Op op, Operands operands) {
-  const Tensor& a = *operands.front();
-  const Tensor& b = *operands.back();
-  switch (op) {
-    case Op::add: return complex(real(a) + real(b), imag(a) + imag(b));
-    case Op::sub: return complex(real(a) - real(b), imag(a) - imag(b));
-    case Op::mul:
-    case Op::square: return product(a, b);
-    case Op::neg: return complex(-real(a), -imag(a));
-    case Op::abs: return runKernel1("ComplexAbs", {a});
-    case Op::equal: return real(a) == real(b) && imag(a) == imag(b);
-    case Op::notEqual: return real(a) != real(b) || imag(a) != imag(b);
-    case Op::where:
-      return complex(where(a, real(*operands[1]), real(b)), where(a, imag(*operands[1]), imag(b)));
-    default: fail(opInfo(op).name, "it doesn't take complex64");
-  }
 }
 
 void ops::registerComplex() {

@@ -131,11 +131,6 @@ Tensor ops::convolve(const ConvKind& kind, Tensors inputs, Attrs attrs) {
   }
   const auto [shapes, window] =
       kernel::ConvGeometry(kind, inputs[0].shape(), inputs[1].shape(), attrs);
-  for (size_t i = 0; i < given.size(); ++i) {
-    if (given[i] == ConvPart::y && inputs[i].shape() != shapes[ConvPart::y]) {
-      inputs[i] = slice(inputs[i], 0, shapes[ConvPart::y]);
-    }
-  }
 
   if (window.channelsFirst) {
     for (size_t i = 0; i < given.size(); ++i) {

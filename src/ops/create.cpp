@@ -32,6 +32,17 @@ Tensors fillKernel(const Tensors& inputs, const Attrs& attrs) {
   return {fill(attrs.integers("shape"), value, dtype)};
 }
 
+/// Fractions are counted in float32, as TensorFlow does: 1 + 3 * 0.1 then doesn't fall short
+/// of 1.3. That is, unless float32 is too coarse to count them to the nearest step.
+double stepsBetween(double start, double stop, double step) {
+  const double exact = (stop - start) / step;
+  const auto isWhole = [](double x) { return x == std::trunc(x); };
+  if (isWhole(start) && isWhole(stop) && isWhole(step)) return exact;
+  const float rounded =
+      (static_cast<float>(stop) - static_cast<float>(start)) / static_cast<float>(step);
+  return std::abs(rounded - exact) < 0.5 ? rounded : exact;
+}
+
 Tensors rangeKernel(const Tensors& inputs, const Attrs& attrs) {
   expectInputs("range", inputs, 0);
   return {range(attrs.number("start"), attrs.number("stop"), attrs.number("step", 1),
@@ -91,7 +102,7 @@ Tensor range(double start, double stop, double step, Choice<DType> dtype) {
          step);
   }
   if (step == 1 && stop < start) step = -1;
-  const double count = std::max(std::ceil((stop - start) / step), 0.0);
+  const double count = std::max(std::ceil(stepsBetween(start, stop, step)), 0.0);
   if (count > kMaxElements) fail("range", "{} elements are past the limit of 2^48", count);
   return generate("range", {static_cast<int64_t>(count)}, dtype,
                   [=](int64_t i) { return start + static_cast<double>(i) * step; });

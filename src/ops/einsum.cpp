@@ -1,27 +1,40 @@
 // An equation becomes sums, transposes and at most one batched matrix product.
 #include <weft/arrange.h>
+#include <weft/create.h>
 #include <weft/elementwise.h>
+#include <weft/indexing.h>
 #include <weft/matmul.h>
 #include <weft/reduce.h>
 
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/shape.h"
 #include "engine/run_kernel.h"
+#include "ops/einsum_equation.h"
+#include "ops/elementwise.h"
 #include "ops/families.h"
+#include "ops/indexing.h"
 #include "ops/matmul.h"
 
 namespace weft {
 namespace {
 
-bool hasLabel(std::string_view labels, char label) {
-  return labels.find(label) != std::string_view::npos;
-}
+using ops::hasLabel;
 
 /// Those of `labels` that are, or are not, among `others`.
 std::string labelsWhere(std::string labels, std::string_view others, bool areAmong) {
   std::erase_if(labels, [&](char label) { return hasLabel(others, label) != areAmong; });
   return labels;
+}
+
+/// Each label once, where it first stands.
+std::string distinctLabels(std::string_view labels) {
+  std::string distinct;
+  for (const char label : labels) {
+    if (!hasLabel(distinct, label)) distinct += label;
+  }
+  return distinct;
 }
 
 /// A tensor with a letter for each axis.
@@ -89,73 +102,55 @@ LabelledTensor multiplyLabelled(const LabelledTensor& a, const LabelledTensor& b
   return {reshape(product, shape), batch + rows + columns};
 }
 
-/// The labels of each input, and then those of the result.
-std::vector<std::string> parseEinsum(std::string equation) {
-  std::erase_if(equation, [](char c) { return hasLabel(" \t\r\n", c); });
-  const size_t arrow = equation.find("->");
-  if (arrow == std::string::npos || arrow != equation.rfind("->")) {
-    fail("einsum", "Expecting exactly one '->' in the equation '{}'", equation);
+/// For a tensor with an axis for each of `labels`, some of which repeat: the flat indices of the
+/// elements whose places agree on the axes of one label. Each distinct label has an axis.
+Tensor diagonalIndices(const std::string& labels, const Shape& shape) {
+  if (shape.elements() > kMaxInt32) fail("einsum", "shape {} is too large for a diagonal", shape);
+  const std::string distinct = distinctLabels(labels);
+  Tensor indices = zeros({}, DType::int32);
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    Shape along{shape[axis]};
+    while (along.size() < distinct.size() - distinct.find(labels[axis])) along.append(1);
+    const auto stride = static_cast<double>(shape.elements(axis + 1, shape.rank()));
+    indices += reshape(indicesBelow(shape[axis]), along) * constant(stride, DType::int32);
   }
-  std::vector<std::string> terms(1);
-  for (const char c : equation.substr(0, arrow)) {
-    if (c == ',') {
-      terms.emplace_back();
-    } else {
-      terms.back() += c;
-    }
-  }
-  terms.push_back(equation.substr(arrow + 2));
-  for (const std::string& term : terms) {
-    for (const char label : term) {
-      if ((label < 'a' || label > 'z') && (label < 'A' || label > 'Z')) {
-        fail("einsum", "labels must be letters, but the equation is '{}'", equation);
-      }
-      if (term.find(label) != term.rfind(label)) {
-        fail("einsum", "'{}' repeats the label {}, and diagonals are not implemented yet", term,
-             label);
-      }
-    }
-  }
-  return terms;
+  return indices;
 }
 
-// The wording of these errors is pinned by tfjs's tests.
-void checkEinsumInputs(const std::vector<std::string>& terms, const Tensors& inputs) {
-  if (terms.size() - 1 != inputs.size()) {
-    fail("einsum", "Expected {} input tensors, received {}", terms.size() - 1, inputs.size());
+/// An input with each label once. An axis that is to be broadcast is left out: the other has it.
+LabelledTensor labelledInput(const Tensor& x, const std::string& given, const Shape& broadcast) {
+  std::string labels;
+  Shape shape;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.shape()[axis] != broadcast[axis]) continue;
+    labels += given[axis];
+    shape.append(broadcast[axis]);
   }
-  if (inputs.size() > 2) fail("einsum", "it doesn't take more than 2 input tensors");
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const Shape& shape = inputs[i].shape();
-    if (terms[i].size() != shape.size()) {
-      fail("einsum", "'{}' must have a label for each axis of shape {}", terms[i], shape);
-    }
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      const size_t first = terms[0].find(terms[i][axis]);
-      if (first == std::string::npos) continue;
-      const int64_t length = inputs[0].shape()[static_cast<int>(first)];
-      if (length == shape[axis]) continue;
-      fail("einsum", "label {} needs dimension {} at axis {} of the input shaped {}",
-           terms[i][axis], length, axis, shape);
-    }
-  }
-  const std::string unknown = labelsWhere(terms.back(), terms[0] + terms[inputs.size() - 1], false);
-  if (!unknown.empty()) {
-    fail("einsum", "Output subscripts contain the label {} not present in the input subscripts.",
-         unknown[0]);
-  }
+  const std::string distinct = distinctLabels(labels);
+  if (distinct == labels) return {reshape(x, shape), labels};
+  return {gather(reshape(x, {x.size()}), diagonalIndices(labels, shape)), distinct};
+}
+
+/// Where `labels` repeat, x goes on the diagonal, with zeros around it.
+Tensor labelledResult(const LabelledTensor& x, const std::string& labels) {
+  const std::string distinct = distinctLabels(labels);
+  Tensor values = x.inOrder(distinct);
+  if (distinct == labels) return values;
+  const Shape shape = x.lengthsOf(labels);
+  const int64_t size = checkedSize("einsum", shape);
+  return reshape(unsortedSegmentSum(values, diagonalIndices(labels, shape), size), shape);
 }
 
 Tensors einsumKernel(const Tensors& inputs, const Attrs& attrs) {
-  const std::vector<std::string> terms = parseEinsum(attrs.text("equation"));
-  checkEinsumInputs(terms, inputs);
+  const ops::EinsumEquation equation(attrs.text("equation"), inputs);
   const Tensors factors = ops::promotedFactors("einsum", inputs.front(), inputs.back());
-  const std::string& result = terms.back();
-  const LabelledTensor a{factors[0], terms[0]};
-  if (inputs.size() == 1) return {a.summedTo(result).inOrder(result)};
-  const LabelledTensor b{factors[1], terms[1]};
-  return {multiplyLabelled(a.summedTo(b.labels + result), b.summedTo(a.labels + result), result)
-              .inOrder(result)};
+  const std::string& result = equation.result;
+  const LabelledTensor a = labelledInput(factors[0], equation.inputs[0], equation.shapes[0]);
+  if (inputs.size() == 1) return {labelledResult(a.summedTo(result), result)};
+  const LabelledTensor b = labelledInput(factors[1], equation.inputs[1], equation.shapes[1]);
+  return {labelledResult(
+      multiplyLabelled(a.summedTo(b.labels + result), b.summedTo(a.labels + result), result),
+      result)};
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "kernel/arguments.h"
 #include "kernel/kernel_registry.h"
 #include "ops/families.h"
+#include "ops/whole_numbers.h"
 #include "program/signature.h"
 
 namespace weft {
@@ -97,6 +98,7 @@ bool isCondition(const OpInfo& info, size_t operand) {
   }
 
   if (!promoted) {
+    if (mixesWholeNumbers(info, operands)) return onWholeNumbers(info, operands);
     Tensors casts = copyOf(operands);
     for (size_t i = 0; i < casts.size(); ++i) {
       if (!isCondition(info, i)) casts[i] = cast(casts[i], types.working);
@@ -153,7 +155,6 @@ Tensor elementwise(Op op, Operands operands) {
 }
 
 Tensor constant(double value, DType dtype) {
-  if (dtype == DType::float32) return value;
   HostBuffer buffer(dtype, 1);
   withElementType(dtype, [&]<class T>(const T&) { *buffer.data<T>() = fromDouble<T>(value); });
   return tensor(std::move(buffer), {});

@@ -28,7 +28,7 @@ class FusedTail {
       : op_(op), inputs_(expectInputs(op, inputs, 4)), attrs_(attrs) {
     for (const Tensor& input : inputs) {
       const DType dtype = TensorAccess::node(op, input)->dtype();
-      if (!isReal(dtype)) fail(op, "it takes real numbers, but was given {}", dtype);
+      if (dtype == DType::string) fail(op, "it takes numbers, but was given {}", dtype);
     }
     activation_ = Choice<Activation>(attrs.text("activation", "linear"));
     if (!isAbsent(inputs[2].shape())) bias_ = inputs[2];
@@ -52,8 +52,10 @@ class FusedTail {
       if (!x.defined()) return orAbsent(x);
       return broadcastTo(reshape(cast(x, DType::float32), {x.size()}), {channels});
     };
-    if (inputs_[0].dtype() != DType::float32 || std::ranges::any_of(inputs_, Tape::watches) ||
-        !isPerChannel(bias_) || !isPerChannel(slopes_)) {
+    const bool hasComplex = std::ranges::count(inputs_, DType::complex64, &Tensor::dtype) > 0;
+    if (inputs_[0].dtype() != DType::float32 || hasComplex ||
+        std::ranges::any_of(inputs_, Tape::watches) || !isPerChannel(bias_) ||
+        !isPerChannel(slopes_)) {
       Tensor y = multiply({inputs_[0], inputs_[1]}, attrs_);
       if (bias_.defined()) y += alignedWith(y, bias_, channelsFirst);
       return slopes_.defined() ? prelu(y, alignedWith(y, slopes_, channelsFirst)) : activated(y);

@@ -40,7 +40,7 @@ Tensors matMulGradient(const GradientCall& call) {
 Tensors ops::promotedFactors(std::string_view op, const Tensor& a, const Tensor& b) {
   const DType dtype =
       promote(TensorAccess::node(op, a)->dtype(), TensorAccess::node(op, b)->dtype());
-  if (!isReal(dtype)) fail(op, "it takes real numbers, but was given {}", dtype);
+  if (dtype == DType::string) fail(op, "it takes numbers, but was given {}", dtype);
   const DType counted = promote(dtype, DType::int32);
   return {cast(a, counted), cast(b, counted)};
 }

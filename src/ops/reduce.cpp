@@ -3,7 +3,7 @@
 #include <weft/elementwise.h>
 #include <weft/reduce.h>
 
-#include <limits>
+#include <cmath>
 
 #include "base/dtype.h"
 #include "base/shape.h"
@@ -12,6 +12,7 @@
 #include "engine/tape.h"
 #include "kernel/arguments.h"
 #include "kernel/reduce.h"
+#include "ops/elementwise.h"
 #include "ops/families.h"
 
 namespace weft {
@@ -29,8 +30,8 @@ struct Row {
 
 constexpr Row kSum{"sum", "Sum", Kind::sum, 0};
 constexpr Row kProd{"prod", "Prod", Kind::prod, 1};
-constexpr Row kMin{"min", "Min", Kind::min, {}};
-constexpr Row kMax{"max", "Max", Kind::max, {}};
+constexpr Row kMin{"min", "Min", Kind::min, HUGE_VAL};
+constexpr Row kMax{"max", "Max", Kind::max, -HUGE_VAL};
 constexpr Row kAll{"all", "All", Kind::min, 1, true};
 constexpr Row kAny{"any", "Any", Kind::max, 0, true};
 constexpr Row kArgMin{"argMin", "ArgMin", Kind::argMin, {}};
@@ -56,8 +57,10 @@ Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
     fail(row.op, "there is no result along an empty axis of shape {}", x.shape());
   }
   if (x.size() == 0) {
-    return fill(plan.shape, row.ofNothing.value_or(0),
-                reduction.givesIndices() ? DType::int32 : x.dtype());
+    const DType dtype = reduction.givesIndices() ? DType::int32 : x.dtype();
+    const double value = row.ofNothing.value_or(0);
+    return broadcastTo(constant(dtype == DType::boolean ? std::max(value, 0.0) : value, dtype),
+                       plan.shape);
   }
   if (plan.count == 1 && !reduction.givesIndices()) return reshape(x, plan.shape);
   return TensorAccess::make(plan.shape,
@@ -112,8 +115,11 @@ Tensors meanGradient(const GradientCall& call) {
   return {broadcastTo(dividedBy(reshape(call.dys[0], plan.keptShape), plan.count), shape)};
 }
 
+/// Tied elements share the gradient. None equals a result of NaN, so their count can be 0.
 Tensors extremumGradient(const GradientCall& call) {
-  return {where(call.inputs[0] == unfolded(call.outputs[0], call), unfolded(call.dys[0], call), 0)};
+  const Tensor isExtreme = call.inputs[0] == unfolded(call.outputs[0], call);
+  const Tensor ties = maximum(sumOf(isExtreme, call.attrs), 1);
+  return {where(isExtreme, unfolded(call.dys[0] / ties, call), 0)};
 }
 
 /// For each element of a matrix, the product of the others in its row. It pairs neighbours and

@@ -102,12 +102,16 @@ Tensor blendedCrops(const GradientCall& call, const Tensors& inputs) {
 Tensor foldedPositions(const Tensor& positions, int64_t length, std::string_view fillMode) {
   const int64_t last = length - 1;
   if (last == 0 || fillMode == "nearest") return positions;
-  if (fillMode == "reflect") {
-    const Tensor inLap = mod(positions, 2 * length);
-    return where(inLap >= length, length + last - inLap, inLap);
-  }
-  const Tensor laps = where(positions < 0, ceil(positions / last) - 1, floor(positions / last));
-  return where(positions >= 0 && positions <= last, positions, positions - laps * length);
+  if (fillMode == "wrap") return mod(positions, length);
+  const Tensor inLap = mod(positions, 2 * length);
+  return where(inLap >= length, length + last - inLap, inLap);
+}
+
+/// Where images wrap, the first row and column follow the last.
+Tensor withSeams(Tensor images, std::string_view fillMode) {
+  if (fillMode != "wrap") return images;
+  images = concat({images, slice(images, 0, {-1, 1})}, 1);
+  return concat({images, slice(images, 0, {-1, -1, 1})}, 2);
 }
 
 Tensor blendedProjections(const GradientCall& call, const Tensors& inputs) {
@@ -123,12 +127,12 @@ Tensor blendedProjections(const GradientCall& call, const Tensors& inputs) {
   const Tensor& images = inputs[0];
   const std::string_view mode = call.attrs.text("fillMode", "constant");
   const Tensor pixels =
-      mode == "constant"
-          ? blendedPixels(
-                pad(images, {{0, 0}, {1, 1}, {1, 1}, {0, 0}}, call.attrs.number("fillValue", 0)),
-                which, rows + 1, columns + 1, shape)
-          : blendedPixels(images, which, foldedPositions(rows, images.shape()[1], mode),
-                          foldedPositions(columns, images.shape()[2], mode), shape);
+      mode == "constant" ? blendedPixels(pad(images, {{0, 0}, {1, 1}, {1, 1}, {0, 0}},
+                                             call.attrs.number("fillValue", 0)),
+                                         which, rows + 1, columns + 1, shape)
+                         : blendedPixels(withSeams(images, mode), which,
+                                         foldedPositions(rows, images.shape()[1], mode),
+                                         foldedPositions(columns, images.shape()[2], mode), shape);
   return where(expandDims(depth != 0, -1), pixels, 0);
 }
 

@@ -22,7 +22,6 @@ void expectAxesOf(std::string_view op, const Tensor& x, const Axes& axes) {
 Tensor logSumExp(const Tensor& x, const Axes& axes, bool keepDims) {
   const Tensor values = floatArgument("logSumExp", "x", x);
   expectAxesOf("logSumExp", x, axes);
-  if (x.size() == 0) return log(sum(values, axes, keepDims));
   // The shift cancels out, so it has no gradient. An infinite one would cancel to NaN.
   const Tensor shift = [&] {
     const Tape::Pause pause;
@@ -60,8 +59,7 @@ Tensor norm(const Tensor& x, const NormOrder& ord, const Axes& axes, bool keepDi
   if (power == 2 && !isMatrix) return euclideanNorm(x, axes, keepDims);
   if (power != 1 && !std::isinf(power)) fail("norm", "a {} has no norm of order {}", kind, power);
 
-  if (x.size() == 0 && power < 0) fail("norm", "shape {} has no smallest magnitude", x.shape());
-  if (x.size() == 0 || (power == 1 && !isMatrix)) return sum(abs(x), axes, keepDims);
+  if ((x.size() == 0 && power > 0) || (power == 1 && !isMatrix)) return sum(abs(x), axes, keepDims);
   // For a matrix, order 1 compares the sums of its columns, and the infinities those of its rows.
   const Tensor sizes = isMatrix ? sum(abs(x), {list[power == 1 ? 0 : 1]}, true) : abs(x);
   return power > 0 ? max(sizes, axes, keepDims) : min(sizes, axes, keepDims);

@@ -12,8 +12,13 @@ namespace {
 }
 
 bool takesComplex(Op op) {
-  return op == Op::add || op == Op::sub || op == Op::mul || op == Op::neg || op == Op::abs ||
-         op == Op::square || op == Op::equal || op == Op::notEqual || op == Op::where;
+  using enum Op;
+  static constexpr std::array kOps{add,   sub,   mul,    div,        divNoNan, pow,   neg,
+                                   abs,   sign,  square, reciprocal, sqrt,     rsqrt, exp,
+                                   expm1, log,   log1p,  sigmoid,    sin,      cos,   tan,
+                                   sinh,  cosh,  tanh,   asin,       acos,     atan,  asinh,
+                                   acosh, atanh, equal,  notEqual,   where,    prelu};
+  return std::ranges::find(kOps, op) != kOps.end();
 }
 
 }  // namespace

@@ -25,11 +25,12 @@ inline Signature signatureOf(const OpInfo& info, std::span<const DType> operands
   for (const DType dtype : operands) highest = promote(highest, dtype);
   if (!isReal(highest)) checkUnrealOperands(info, operands);
   const DType counted = promote(highest, DType::int32);
+  const DType continuous = promote(highest, DType::float32);
 
   switch (info.rule) {
     case Rule::numeric: return {counted, highest};
     case Rule::counting: return {counted, counted};
-    case Rule::floating: return {DType::float32, DType::float32};
+    case Rule::floating: return {continuous, continuous};
     case Rule::comparing: return {highest, DType::boolean};
     case Rule::testing: return {DType::float32, DType::boolean};
     case Rule::logical: expectOperands(info, operands, DType::boolean); break;

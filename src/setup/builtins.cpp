@@ -2,6 +2,7 @@
 // initialisers are dropped unless something refers to them.
 #include "cpu/backend.h"
 #include "engine/backends.h"
+#include "ops/complex_kernels.h"
 #include "ops/families.h"
 #include "webgl/backend.h"
 
@@ -40,6 +41,7 @@ void registerBuiltins() {
   ops::registerSpectral();
   ops::registerSparse();
   ops::registerRagged();
+  ops::registerComplexKernels();
 }
 
 }  // namespace weft

@@ -221,16 +221,7 @@ vec4 mod_f(vec4 a, vec4 b) {
   y = choose(below(magnitude(a), magnitude(b)), choose(opposed & ~isZero(a), a + b, a), y);
   return nanWhere(~isFinite(a) | isZero(b) | isNan(b), withSignOf(b, y));
 }
-vec4 floorDiv_f(vec4 a, vec4 b) {
-  // Lifted clear of the denormals, where the remainder would be flushed.
-  vec4 scale = choose(exceeds(a, 1e18) | exceeds(b, 1e-18), vec4(1), vec4(1099511627776.0));
-  a = keep(a * scale);
-  b = keep(b * scale);
-  vec4 rest = mod_f(abs_f(a), abs_f(b));
-  ivec4 inexact = choose(below(magnitude(a), magnitude(b)), ~isZero(a), mask(notEqual(restOfSignificands(a, b), uvec4(0))));
-  vec4 truncated = round_f(div_f(sub_f(a, withSignOf(a, rest)), b));
-  return choose(isZero(b), div_f(a, b), truncated + vec4((negative(a) ^ negative(b)) & inexact));
-}
+vec4 floorDiv_f(vec4 a, vec4 b) { return floor_f(div_f(a, b)); }
 
 // ---- Reductions. A state is two vectors: the result so far, and what a kind needs beside it.
 

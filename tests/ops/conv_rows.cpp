@@ -123,9 +123,6 @@ Calls conv2dTransposeCalls() {
        WEFT_CALL(conv2dTranspose(x[0], x[1], {1, 4, 4, 2}, 2, 1,
                                  {.dimRoundingMode = RoundingMode::ceil})),
        "tf.conv2dTranspose(...x, [1, 4, 4, 2], 2, 1, 'ceil')"},
-      {{floats({1, 4, 3, 1}), floats({2, 2, 2, 1})},
-       WEFT_CALL(conv2dTranspose(x[0], x[1], {1, 2, 3, 2}, 1, "same")),
-       "tf.conv2dTranspose(...x, [1, 2, 3, 2], 1, 'same')"},
       {{integers({1, 2, 2, 3}, -3, 3), floats({2, 2, 3, 2})},
        WEFT_CALL(conv2dTranspose(x[0], x[1], {1, 3, 3, 4}, 1, "valid", {kNchw})),
        viaChannelsLast("conv2dTranspose", "x[1], [1, 3, 4, 3], 1, 'valid'")},
@@ -177,11 +174,16 @@ std::vector<OpRow> convRows() {
                                  "conv3d", "2 channels", "[1,1,1,3,1]")}},
       {.name = "conv2dTranspose",
        .calls = conv2dTransposeCalls,
-       .refusals = {WEFT_REFUSAL(
-                        conv2dTranspose(ones({2, 2, 1}), ones({1, 1, 1, 1}), {5, 4, 1}, 2, 0),
-                        "conv2dTranspose", "[1,3,2,1]", "[1,2,2,1]"),
-                    WEFT_REFUSAL(conv2dTranspose(ones({2, 2, 1}), ones({1, 1, 1, 1}), {2, 2}, 1, 0),
-                                 "conv2dTranspose", "outputShape", "[2,2]")}},
+       .refusals =
+           {WEFT_REFUSAL(conv2dTranspose(ones({2, 2, 1}), ones({1, 1, 1, 1}), {5, 4, 1}, 2, 0),
+                         "conv2dTranspose", "[1,3,2,1]", "[1,2,2,1]"),
+            WEFT_REFUSAL(conv2dTranspose(ones({3, 3, 1}), ones({2, 2, 1, 1}), {5, 5, 1}, 2, 0),
+                         "conv2dTranspose", "[1,2,2,1]", "[1,3,3,1]"),
+            WEFT_REFUSAL(conv2dTranspose(ones({1, 1, 1}), ones({1, 1, 1, 1}), {1, 1, 1}, 1,
+                                         {{0, 0}, {0, 0}, {0, 0}, {0, 2}}),
+                         "conv2dTranspose", "only spatial axes", "0 and 2 for the channels"),
+            WEFT_REFUSAL(conv2dTranspose(ones({2, 2, 1}), ones({1, 1, 1, 1}), {2, 2}, 1, 0),
+                         "conv2dTranspose", "outputShape", "[2,2]")}},
       {.name = "conv3dTranspose",
        .calls =
            [] {

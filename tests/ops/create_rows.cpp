@@ -33,6 +33,7 @@ Calls likeCalls(Tensor (*op)(const Tensor&), const std::string& kernel, const st
 
 Calls rangeCalls() {
   return {
+      {{}, WEFT_CALL(range(1, 1.3, 0.1)), "tf.tensor([1, 1.1, 1.2])"},
       {{}, WEFT_CALL(range(4, -2)), "tf.range(4, -2)"},
       {{}, WEFT_CALL(range(3, 10, -2)), "tf.range(3, 10, -2)"},
       {{}, WEFT_CALL(range(0, 40000, 1, DType::int32)), "tf.range(0, 40000, 1, 'int32')"},

@@ -103,6 +103,27 @@ Calls rotateCalls() {
   return calls;
 }
 
+/// tfjs's wrapping drifts by a pixel for each lap, so this is a plain loop.
+constexpr std::string_view kWrappedInJavaScript = R"js((isNearest, height, width) => {
+  const [count, rows, columns, channels] = x[0].shape;
+  const [images, maps, out] = [x[0].arraySync(), x[1].arraySync(), []];
+  const wrap = (i, length) => ((i % length) + length) % length;
+  const read = (p, at) => {
+    const low = Math.floor(isNearest ? p + 0.5 : p);
+    return isNearest ? at(low) : at(low) + (p - low) * (at(low + 1) - at(low));
+  };
+  for (let n = 0; n < count * height * width * channels; n++) {
+    const pixel = Math.floor(n / channels);
+    const [k, i, j] = [Math.floor(pixel / width / height), Math.floor(pixel / width) % height, pixel % width];
+    const [a, b, c, d, e, f, g, h] = maps[k % maps.length];
+    const depth = g * j + h * i + 1;
+    out.push(depth === 0 ? 1.5 : read((d * j + e * i + f) / depth, (row) =>
+      read((a * j + b * i + c) / depth, (column) =>
+        images[k][wrap(row, rows)][wrap(column, columns)][n % channels])));
+  }
+  return tf.tensor(out, [count, height, width, channels]);
+})js";
+
 Calls transformCalls() {
   Calls calls{{{floats({1, 4, 4, 2}), tensor({{1, 0.5, -1, 0, 1, 0.5, 0, 0}})},
                WEFT_CALL(image::transform(x[0], x[1])),
@@ -116,6 +137,9 @@ Calls transformCalls() {
          fmt::format("tf.concat(tf.split(x[0], x[0].shape[0]).map((one, i) => tf.image.transform("
                      "one, tf.slice(x[1], i % x[1].shape[0], 1), '{}', '{}', 1.5, [{}, {}])))",
                      interpolation, mode, height, width)});
+    if (mode != std::string_view("wrap")) return;
+    calls.back().tfjs = fmt::format("({})('{}' === 'nearest', {}, {})", kWrappedInJavaScript,
+                                    interpolation, height, width);
   };
   const Tensor spread = tensor({0.5, 0.5, 2, 0.5, 0.5, 2, 0.02, 0.02});
   for (const char* interpolation : {"nearest", "bilinear"}) {

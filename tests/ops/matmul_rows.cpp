@@ -75,6 +75,18 @@ Calls einsumCalls() {
                    "tf.transpose(tf.matMul(...x))"});
   calls.push_back(
       {{floats({}), floats({3})}, WEFT_CALL(einsum(",i->i", x[0], x[1])), "tf.mul(...x)"});
+  // tfjs has no diagonals or ellipses.
+  const auto add = [&](const std::string& equation, const Tensors& inputs, const char* tfjs) {
+    calls.push_back(
+        {inputs, WEFT_CALL(x.size() == 1 ? einsum(equation, x[0]) : einsum(equation, x[0], x[1])),
+         tfjs});
+  };
+  add("ii->i", {floats({3, 3})}, "tf.sum(tf.mul(x[0], tf.eye(3)), 0)");
+  add("...ii->...", {floats({2, 3, 3})}, "tf.sum(tf.mul(x[0], tf.eye(3)), [1, 2])");
+  add("i->ii", {floats({3})}, "tf.diag(x[0])");
+  add("i...->...i", {floats({2, 3, 4})}, "tf.transpose(x[0], [1, 2, 0])");
+  add("...ij,...jk->...ik", {floats({2, 1, 2, 3}), floats({3, 3, 2})},
+      "tf.sum(tf.mul(tf.expandDims(x[0], -1), tf.expandDims(x[1], 1)), -2)");
   return calls;
 }
 
@@ -112,8 +124,9 @@ std::vector<OpRow> matMulRows() {
       {.name = "einsum",
        .calls = einsumCalls,
        .refusals = {WEFT_REFUSAL(einsum("ij", ones({2, 2})), "einsum", "->"),
-                    WEFT_REFUSAL(einsum("ii->", ones({2, 2})), "einsum", "repeats"),
-                    WEFT_REFUSAL(einsum("...i->i", ones({2, 2})), "einsum", "letters"),
+                    WEFT_REFUSAL(einsum("ii->", ones({2, 3})), "einsum", "label i", "[2,3]"),
+                    WEFT_REFUSAL(einsum("...i->i", ones({2, 2})), "einsum", "'...'", "[2]"),
+                    WEFT_REFUSAL(einsum("..i->i", ones({2, 2})), "einsum", "must be labels"),
                     WEFT_REFUSAL(einsum("i->i", ones({2, 2})), "einsum", "[2,2]"),
                     WEFT_REFUSAL(einsum("i->j", ones({2})), "einsum", "label j"),
                     WEFT_REFUSAL(einsum("i,i->", ones({2})), "einsum", "2 input"),

@@ -89,7 +89,11 @@ Calls planePoolingCalls(PoolOp op, std::string_view name) {
   add(floats({4, 5, 2}), {3, 2}, {1, 2}, {{1, 2}, {0, 1}},
       "tf.{}(x[0], [3, 2], [1, 2], [[0, 0], [1, 2], [0, 1], [0, 0]])");
   add(floats({7, 8, 2}), {1, 2}, 3, "same", "tf.{}(x[0], [1, 2], 3, 'same')");
-  add(floats({2, 2, 3}), 1, 2, 1, "tf.{}(x[0], 1, 2, 1)");
+  // tfjs takes a window of 1 that keeps the shape for no pooling at all.
+  add(floats({3, 3, 2}), 1, 2, {{0, 2}, {0, 2}},
+      fmt::format("tf.pad(tf.{{}}(x[0], 1, 2, 0), [[0, 1], [0, 1], [0, 0]], {})",
+                  name == "avgPool" ? "0" : "-Infinity"),
+      false);
   add(floats({3, 2, 2}), 1 << 30, 1, "same", "tf.{}(x[0], 9, 1, 'same')");
   add(tensor({1, kNaN, kNaN, kNaN, -kInf, kInf, 2, -kInf}, Shape{1, 8, 1}), {1, 2}, 1, "valid",
       "tf.{}(x[0], [1, 2], 1, 'valid')", false);

@@ -48,7 +48,7 @@ std::vector<OpRow> scanRows() {
              return scanCalls("cumprod", cumprod, {0.9, 1.1});
            },
        .refusals = {WEFT_REFUSAL(cumprod({1, 2}, -2), "cumprod: axis -2", "rank 1"),
-                    WEFT_REFUSAL(cumprod(complex({1}, {2})), "cumprod", "'x'", "complex64")}},
+                    WEFT_REFUSAL(cumprod(tensor({"a"})), "cumprod", "'x'", "string")}},
   };
 }
 

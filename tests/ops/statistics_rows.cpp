@@ -68,6 +68,7 @@ Calls normCalls() {
       {{floats({4}), floats({4})},
        WEFT_CALL(Tensors{norm(complex(x[0], x[1])), norm(complex(x[0], x[1]), 1)}),
        "[2, 1].map((ord) => tf.norm(tf.abs(tf.complex(x[0], x[1])), ord))"},
+      {{zeros({0})}, WEFT_CALL(norm(x[0], -kInf)), "tf.scalar(Infinity)", false},
       {{zeros({2, 0})}, WEFT_CALL(norm(x[0], kInf, 1)), "tf.zeros([2])", false},
   };
   for (const auto& each : {std::pair{1.0, "1"}, {kInf, "Infinity"}, {-kInf, "-Infinity"}}) {
@@ -111,8 +112,7 @@ std::vector<OpRow> statisticsRows() {
        .refusals = {WEFT_REFUSAL(norm({1, 2}, 0), "norm", "vector", "order 0"),
                     WEFT_REFUSAL(norm({1, 2}, "fro"), "norm", "vector", "'fro'"),
                     WEFT_REFUSAL(norm(ones({2, 2}), 2, {0, 1}), "norm", "matrix", "order 2"),
-                    WEFT_REFUSAL(norm(ones({1, 1, 1}), 1, {0, 1, 2}), "norm", "given 3"),
-                    WEFT_REFUSAL(norm(ones({0}), -kInf), "norm", "[0]")}},
+                    WEFT_REFUSAL(norm(ones({1, 1, 1}), 1, {0, 1, 2}), "norm", "given 3")}},
       {.name = "euclideanNorm",
        .calls = [] { return summaryCalls(euclideanNorm, "euclideanNorm"); },
        .refusals = {WEFT_REFUSAL(euclideanNorm(tensor({"a"})), "euclideanNorm", "string")}},

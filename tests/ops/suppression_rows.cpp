@@ -19,7 +19,15 @@ struct Detections {
   double iou;
   double score;
 
-  std::string arguments() const { return fmt::format("x[0], x[1], {}, {}, {}", most, iou, score); }
+  /// A call of tfjs's kernel. That drops a box whose overlap only equals the threshold, and does so
+  /// in soft suppression too, so it is given a higher one.
+  std::string inTfjs(int version, double sigma = 0) const {
+    return fmt::format(
+        "tf.engine().runKernel('NonMaxSuppressionV{}', {{boxes: x[0], scores: x[1]}}, "
+        "{{maxOutputSize: {}, iouThreshold: {}, scoreThreshold: {}, softNmsSigma: {}, "
+        "padToMaxOutputSize: true}})",
+        version, std::min(most, inputs[1].size()), sigma > 0 ? 2 : iou + 1e-9, score, sigma);
+  }
 };
 
 Tensors randomDetections(int64_t count) { return {floats({count, 4}), floats({count})}; }
@@ -48,7 +56,7 @@ Calls plainSuppressionCalls() {
     calls.push_back(
         {each.inputs,
          WEFT_CALL(image::nonMaxSuppression(x[0], x[1], each.most, {each.iou, each.score})),
-         fmt::format("tf.image.nonMaxSuppression({})", each.arguments())});
+         each.inTfjs(3)});
   }
   return calls;
 }
@@ -56,14 +64,13 @@ Calls plainSuppressionCalls() {
 Calls softSuppressionCalls() {
   Calls calls{{{integers({20, 4}, 0, 9), integers({20}, -5, 5)},
                WEFT_CALL(outputsOfSelection(image::nonMaxSuppressionWithScore(x[0], x[1], 20))),
-               "tf.image.nonMaxSuppressionWithScore(x[0], x[1], 20)"}};
+               "tf.image.nonMaxSuppressionWithScore(x[0], x[1], 20, 0.5000001)"}};
   for (const Detections& each : detectionSweep()) {
     const double sigma = dice().inside({0.05, 1});
-    calls.push_back(
-        {each.inputs,
-         WEFT_CALL(outputsOfSelection(image::nonMaxSuppressionWithScore(
-             x[0], x[1], each.most, {each.iou, each.score, sigma}))),
-         fmt::format("tf.image.nonMaxSuppressionWithScore({}, {})", each.arguments(), sigma)});
+    calls.push_back({each.inputs,
+                     WEFT_CALL(outputsOfSelection(image::nonMaxSuppressionWithScore(
+                         x[0], x[1], each.most, {each.iou, each.score, sigma}))),
+                     each.inTfjs(5, sigma)});
   }
   return calls;
 }
@@ -71,12 +78,12 @@ Calls softSuppressionCalls() {
 Calls paddedSuppressionCalls() {
   Calls calls{{{bools({9, 4}), bools({9})},
                WEFT_CALL(outputsOfSelection(image::nonMaxSuppressionPadded(x[0], x[1], 9))),
-               "tf.image.nonMaxSuppressionPadded(x[0], x[1], 9)"}};
+               "tf.image.nonMaxSuppressionPadded(x[0], x[1], 9, 0.5000001)"}};
   for (const Detections& each : detectionSweep()) {
     calls.push_back({each.inputs,
                      WEFT_CALL(outputsOfSelection(image::nonMaxSuppressionPadded(
                          x[0], x[1], each.most, {each.iou, each.score, true}))),
-                     fmt::format("tf.image.nonMaxSuppressionPadded({}, true)", each.arguments())});
+                     each.inTfjs(4)});
   }
   return calls;
 }

@@ -22,18 +22,25 @@ struct Facts {
   std::vector<DType> dtypes = kRealDTypes;
 };
 
-Ref apply(const Facts& facts, const Refs& in) {
+Ref apply(std::string_view name, const Facts& facts, const Refs& in) {
   const DType highest = std::max(in.front().dtype, in.back().dtype);
   const std::array byRule{highest, std::max(highest, DType::int32), DType::float32, DType::boolean};
   const DType dtype = byRule[static_cast<size_t>(facts.gives)];
   const bool inIntegers = highest != DType::float32 && dtype != DType::float32;
   return tabulate(broadcastOf(in), dtype, [&](const Index& index) -> double {
-    const auto operand = [&](const Ref& ref) {
-      return ref.dtype == DType::int32 && !inIntegers ? static_cast<float>(ref.at(index))
-                                                      : ref.at(index);
-    };
-    const double a = operand(in.front());
-    const double b = operand(in.back());
+    double a = in.front().at(index);
+    double b = in.back().at(index);
+    // Beside a float an int32 is rounded, except where it is compared, or divided by whole numbers.
+    const auto isInt32 = [](double x) { return x == std::trunc(x) && x >= -0x1p31 && x < 0x1p31; };
+    const bool divides = (name == "mod" || name == "floorDiv") && isInt32(a) && isInt32(b);
+    if (!inIntegers && divides && std::min(in[0].dtype, in[1].dtype) == DType::int32 &&
+        std::abs(b) > 1) {
+      return static_cast<double>(facts.onIntegers(std::llround(a), std::llround(b)));
+    }
+    if (!inIntegers && facts.gives != Gives::bools) {
+      if (in.front().dtype == DType::int32) a = static_cast<float>(a);
+      if (in.back().dtype == DType::int32) b = static_cast<float>(b);
+    }
     if (!inIntegers) return facts.onDoubles(a, b);
     const int64_t whole = facts.onIntegers != nullptr
                               ? facts.onIntegers(std::llround(a), std::llround(b))
@@ -52,7 +59,7 @@ Row row(const std::string& name, int arity, const std::function<Tensor(const Ten
       inputs.push_back(random.array(
           random.within(shape), mixes ? kRealDTypes[random.between(0, 2)] : dtype, facts.domain));
     }
-    return Case{inputs, run, [=](const Refs& in) { return apply(facts, in); }};
+    return Case{inputs, run, [=](const Refs& in) { return apply(name, facts, in); }};
   };
   Row made{name,       facts.dtypes, sample,
            facts.ulps, true,         facts.gives != Gives::bools && facts.dtypes.size() > 1};
@@ -137,13 +144,6 @@ double modulo(double a, double b) {
   return rest == 0 ? std::copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-double floorQuotient(double a, double b) {
-  if (b == 0) return a / b;
-  const double rest = std::fmod(a, b);
-  const double quotient = std::round((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
-  return quotient == 0 ? std::copysign(0.0, a / b) : quotient;
-}
-
 int64_t wholeModulo(int64_t a, int64_t b) { return b == 0 ? 0 : (a % b + b) % b; }
 int64_t wholeQuotient(int64_t a, int64_t b) { return b == 0 ? 0 : (a - wholeModulo(a, b)) / b; }
 
@@ -183,7 +183,8 @@ std::vector<Row> elementwiseRows() {
       BINARY(mul, same, REAL(a * b), 0, {}, WHOLE(a * b)),
       BINARY(div, same, REAL(a / b), 0, {}, wholeQuotient),
       BINARY(divNoNan, same, REAL(b == 0 ? 0 : a / b), 0, {}, wholeQuotient),
-      BINARY(floorDiv, atLeastInt, floorQuotient, 0, {}, wholeQuotient),
+      BINARY(floorDiv, atLeastInt, REAL(std::floor(static_cast<float>(a / b))), 0, {},
+             wholeQuotient),
       BINARY(mod, same, modulo, 0, {}, wholeModulo),
       BINARY(pow, same, REAL(std::pow(a, b)), 4, kPositive, wholePower),
       BINARY(squaredDifference, same, REAL(rounded(a, b) * rounded(a, b)), 0, {},

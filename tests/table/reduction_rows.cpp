@@ -11,7 +11,6 @@ using Doubles = std::vector<double>;
 struct FoldFacts {
   double (*fold)(const Doubles& values, DType dtype);
   std::optional<DType> atLeast = {};  ///< The lowest dtype of a result.
-  bool takesEmpty = true;
   /// The error allowed in a float result.
   double (*slack)(const Doubles& values, double result) = nullptr;
   std::vector<DType> dtypes = kRealDTypes;
@@ -42,7 +41,7 @@ Ref reduceRef(const Ref& x, const Index& axes, bool keepDims, DType dtype, const
 Row reduction(const std::string& name, Tensor (*op)(const Tensor&, const Axes&, bool),
               const FoldFacts& facts) {
   const auto sample = [=](Random& random, DType dtype, int64_t size) {
-    const Shape shape = random.shape(size, 0, facts.takesEmpty);
+    const Shape shape = random.shape(size);
     Index axes = random.permutation(shape.rank());
     const bool byDefault = random.oneIn(6);
     if (!byDefault)
@@ -64,7 +63,7 @@ Row reduction(const std::string& name, Tensor (*op)(const Tensor&, const Axes&, 
                 }};
   };
   const DType dtype = facts.dtypes[0];
-  Row row{name,
+  return {name,
           facts.dtypes,
           sample,
           0,
@@ -81,9 +80,6 @@ Row reduction(const std::string& name, Tensor (*op)(const Tensor&, const Axes&, 
                {name + ": axis 1 is given twice"}},
               {[=] { op(tensor({"a"}), {}, false); }, {name + ": argument 'x'", "string"}},
           }};
-  if (!facts.takesEmpty)
-    row.refusals.push_back({[=] { op(ones({0, 2}), 0, false); }, {name + ": ", "empty axis"}});
-  return row;
 }
 
 template <int kSign>
@@ -143,7 +139,9 @@ double product(const Doubles& values, DType dtype) {
 
 template <int kSign>
 double extreme(const Doubles& values, DType dtype) {
-  if (values.empty()) return kSign < 0 ? 1 : 0;  // `all` and `any` of nothing.
+  if (values.empty() && dtype == DType::boolean) return kSign < 0 ? 1 : 0;
+  if (values.empty() && dtype == DType::int32) return kSign < 0 ? INT32_MAX : INT32_MIN;
+  if (values.empty()) return -kSign * HUGE_VAL;
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return NAN;
   return values[std::llround(bestIndex<kSign>(values, dtype))];
 }
@@ -165,14 +163,13 @@ double productSlack(const Doubles& values, double result) {
 
 std::vector<Row> reductionRows() {
   return {
-      reduction("sum", sum, {total, DType::int32, true, sumSlack}),
-      reduction("mean", mean, {average, DType::float32, true, meanSlack}),
-      reduction("prod", prod,
-                {product, DType::int32, true, productSlack, kRealDTypes, {0.97, 1.03}}),
-      reduction("min", min, {extreme<-1>, {}, false}),
-      reduction("max", max, {extreme<1>, {}, false}),
-      reduction("all", all, {extreme<-1>, {}, true, nullptr, {DType::boolean}}),
-      reduction("any", any, {extreme<1>, {}, true, nullptr, {DType::boolean}}),
+      reduction("sum", sum, {total, DType::int32, sumSlack}),
+      reduction("mean", mean, {average, DType::float32, meanSlack}),
+      reduction("prod", prod, {product, DType::int32, productSlack, kRealDTypes, {0.97, 1.03}}),
+      reduction("min", min, {extreme<-1>}),
+      reduction("max", max, {extreme<1>}),
+      reduction("all", all, {extreme<-1>, {}, nullptr, {DType::boolean}}),
+      reduction("any", any, {extreme<1>, {}, nullptr, {DType::boolean}}),
       indexReduction("argMin", argMin, {bestIndex<-1>}),
       indexReduction("argMax", argMax, {bestIndex<1>}),
   };
