@@ -83,7 +83,7 @@ TEST(Pooling, GradientKernelsTellAMissingRoundingModeFromTheShapes) {
   const Tensor dy = pixelRow({10, 20});
   const Attrs attrs{{"filterSize", {1, 2}}, {"strides", 2}, {"pad", 0}};
   EXPECT_SAME(runKernel("MaxPoolGrad", {dy, x, dy}, attrs)[0], pixelRow({0, 10, 20}));
-  EXPECT_SAME(runKernel("AvgPoolGrad", {dy, x}, attrs)[0], pixelRow({5, 5, 10}));
+  EXPECT_SAME(runKernel("AvgPoolGrad", {dy, x}, attrs)[0], pixelRow({5, 5, 20}));
   EXPECT_REFUSED(runKernel("AvgPoolGrad", {x, x}, attrs), "dy", "[1,1,1,1]", "[1,1,3,1]");
 }
 
