@@ -35,9 +35,9 @@ function listOf(value: unknown): unknown[] {
 function slice(attrs: Attributes, {x}: NamedTensorInfoMap): Attributes {
   if (listOf(attrs.begin).every(Number.isInteger)) return attrs;
   const begin = Array.from(listOf(attrs.begin), (start) => start ?? 0);
-  const sizes = listOf(attrs.size);
+  const sizes = listOf(attrs.size ?? []);
   const size = (x as TensorInfo).shape.map((length, axis) => {
-    const given = sizes[axis] ?? -1;
+    const given = axis < sizes.length ? sizes[axis] : -1;
     return given === -1 ? length - Number(begin[axis] ?? 0) : given;
   });
   return {...attrs, begin, size};

@@ -90,6 +90,11 @@ export const PLAINLY_WRONG = [
     right: literally('tf.tensor([0, 1, 2, 3, 4].map((i) => 16777216 + i))'),
   },
   {
+    reason: 'it takes a negative axis that is given as text for 0',
+    calls: /^tf\.\w+\((floats|bools)\(2, 3\), '-1'\)$/,
+    right: replacing("'-1'", '-1'),
+  },
+  {
     reason: 'it takes nothing from an axis whose start is undefined',
     calls: /^tf\.slice\(.*undefined/,
     right: replacing('undefined', '0'),

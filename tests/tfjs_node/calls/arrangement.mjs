@@ -8,6 +8,12 @@ const alike = (make) => KINDS.flatMap(make);
 export default [
   each`tf.range(${[0, 1, 0.1, -0.7, "'1'"]}, ${[1.3, 0.6, 2.1, 5, -3.5]}, ${[1, 0.1, 0.3, -0.7, 2.5, -1]}, ${["'float32'", "'int32'"]})`,
   each`tf.range(${['16777216, 16777221', "0, '3'", "0, 3, '1'", '3, 3']}${['', ", undefined, 'int32'"]})`,
+  each`tf.range(${[0, 0.1, -1, 2.3, 100]}, ${[0.3, 0.9, 1, 2.7, 3, 100.4, -2.2]}, ${[0.05, 0.1, 0.2, 0.3, 0.7, '1 / 3', -0.1, -0.6]})`,
+  each`tf.${['tile', 'reshape', 'slice', 'transpose']}(floats(2, 1), ${['Float32Array.of(1.5, 0.5)', 'Int32Array.of(1, 2)', '[true, 2]', '[null, 1]', "[' 1', '2e0']", "['1.5', '0']"]})`,
+  each`tf.slice(floats(4, 5), ${["'1'", 'null', '[null, 1]', '[-0.5, 0]', '[3.9, 4.9]']}, ${["'2'", "['-1', 2]", '[null, 2]', '[0.5, 0.5]', '[2, undefined]', 'null']})`,
+  each`tf.${['ones', 'zeros', 'randomUniform']}(${["['2']", '[2.5]']}).mul(0)`,
+  each`tf.eye(${["'2'", 2.5]})`,
+  each`tf.depthToSpace(floats(1, 2, 1, 8), ${["'2'", 2.5]})`,
   each`tf.linspace(${[0, 2.5, "'1'"]}, ${[1, -3]}, ${[1, 2, 7, 4.5, "'3'"]})`,
   each`tf.fill(${['[]', '[2, 0]', '[2, 2]', '[1.5]', "['2']"]}, ${[2.5, true, "'7'", NaN]}${['', ...each`, ${DTYPES}`]})`,
   each`tf.${['ones', 'zeros']}([2], ${DTYPES})`,
