@@ -3,6 +3,7 @@ import {registerBackend, setBackend} from '@tensorflow/tfjs-core';
 import {installGradients} from './gradients';
 import {registerKernels} from './kernels';
 import {patchValues} from './tfjs_patches/values';
+import {patchLosses} from './tfjs_patches/losses';
 import {registerWebGl} from './webgl';
 import {WeftBackend} from './weft_backend';
 
@@ -17,5 +18,6 @@ if (registerBackend('weft', () => new WeftBackend(), PRIORITY)) {
   installGradients();
   patchValues();
 }
+patchLosses();
 // A backend that starts at once is selected at once, though a promise is returned.
 void setBackend('weft');

@@ -79,6 +79,10 @@ test('a constraint holds after a step of any kind, but leaves weights that are s
   }
 });
 
+test('a constraint needs no options', () => {
+  assert.deepEqual(tf.constraints.maxNorm().getConfig(), {maxValue: 2, axis: 0});
+});
+
 for (const [name, make] of STATEFUL) {
   const descend = (optimizer, ...variables) =>
     optimizer.minimize(() => tf.addN(variables.map((v) => v.square().sum())));

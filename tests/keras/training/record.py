@@ -210,6 +210,7 @@ def record_graphs():
 
 def main(folder):
     warnings.simplefilter("ignore")
+    tf.get_logger().setLevel("ERROR")
     models = []
     files = {
         "graphs": list(record_graphs()),

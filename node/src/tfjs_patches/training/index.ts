@@ -1,6 +1,7 @@
 // The repairs to how tfjs-layers compiles, trains and evaluates a model.
 import {isUnpatched} from '../once';
 import {mendCompile} from './compile';
+import {allowNoOptions} from './constraint_defaults';
 import {mendEarlyStopping} from './early_stopping';
 import {mendEvaluate} from './evaluate';
 import {mendFit} from './fit';
@@ -19,6 +20,7 @@ export function patchTraining(): void {
   mendEarlyStopping();
   mendRegularizers();
   setWeightsAsGiven();
+  allowNoOptions();
   mendTrainingConfig();
   freeSavedCounts();
 }
