@@ -1,6 +1,7 @@
 // Attributes as tfjs-node read them. It put each in a tensor or an attribute of TensorFlow's, which
 // turned a numeric text into a number, and truncated a fraction where an integer belongs.
 import type {NamedTensorInfoMap, TensorInfo} from '@tensorflow/tfjs-core';
+import {patternInJavaScript, rewriteInJavaScript} from './re2_syntax';
 
 export type Attributes = Record<string, unknown>;
 export type ToNumber = (value: unknown) => number;
@@ -57,13 +58,10 @@ function fill(attrs: Attributes): Attributes {
   return isNumber ? {...attrs, value: Number(value)} : attrs;
 }
 
-/** TensorFlow writes a group as `\1`, where JavaScript has `$1`. A rewrite may be in either form. */
 function regexReplace(attrs: Attributes): Attributes {
-  const {rewrite} = attrs;
-  if (typeof rewrite !== 'string' || !/\\[\d\\]/.test(rewrite)) return attrs;
-  const inJavaScript = (found: string) =>
-    ({'$': '$$', '\\\\': '\\', '\\0': '$&'})[found] ?? `$0${found.slice(1)}`;
-  return {...attrs, rewrite: rewrite.replace(/\$|\\[\d\\]/g, inJavaScript)};
+  const {pattern, rewrite} = attrs;
+  if (typeof pattern !== 'string' || typeof rewrite !== 'string') return attrs;
+  return {...attrs, pattern: patternInJavaScript(pattern), rewrite: rewriteInJavaScript(rewrite)};
 }
 
 /** tfjs-node checked these kernels' axes before TensorFlow saw them. */

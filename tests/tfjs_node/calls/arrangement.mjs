@@ -3,6 +3,8 @@ import {each, FLAGS, KINDS, words} from './combinations.mjs';
 const MATRICES = [...each`${KINDS}(3, 4)`, 'floats(0, 4)'];
 const AXES = [0, 1, -1, 1.5, "'1'", 'null', '[1]'];
 const DTYPES = words`'float32' 'int32' 'bool' 'complex64'`;
+const RE2_PATTERNS = String.raw`(?i)ca (?i)[a-c]+|é (?s)μ. (?P<n>a)t \A.a? [té]\z \pL+ \p{Lu} \PL \p{^L}+ \p{Greek}
+  [^\p{L}\d] [\pP\-] [[:upper:]] [[:punct:][:digit:]] [^[:alpha:]\!] \x{1f600}|\x41 \\pL . [^a-z] \W\S [😀é] [^😀] 😀?𝐀+`.split(/\s+/);
 const alike = (make) => KINDS.flatMap(make);
 
 export default [
@@ -59,4 +61,5 @@ export default [
     ...each`${words`'a' 'c.t' '^' '\\d' 'x*' '.'`}, ${words`'_' '' '<\\0>' '\\\\'`}`,
     ...each`'(a)(r?)', ${words`'\\2\\1\\1' '$\\1' '\\10' '$1'`}`,
   ].flatMap((pair) => each`tf.string.staticRegexReplace(['a cat, a Cart', '', 'é1'], ${pair.replaceAll('\\', '\\\\')}, ${FLAGS})`),
+  RE2_PATTERNS.map((pattern) => `tf.string.staticRegexReplace(['A cat, a Cart!', 'É-1 Ωμ\\n日本', '😀𝐀é'], ${JSON.stringify(pattern)}, '<\\\\0>')`),
 ];
