@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <thread>
 
 #include "base/cpu_count.h"
@@ -69,6 +70,24 @@ TEST_F(Threads, KeepTheirOwnTapes) {
       ASSERT_TRUE(same(slope, shared * i));
     }
   });
+}
+
+TEST_F(Threads, RecordForTheThreadWhoseTensorsTheyUse) {
+  const auto powers = [](const Tensor& x) {
+    Tensors terms(4);
+    onThreads(4, [&](int i) { terms[i] = sum(pow(x, i + 1)); });
+    return terms[0] + terms[1] + terms[2] + terms[3];
+  };
+  const Tensor x = fill({300}, 2);
+  EXPECT_SAME(grad(powers)(x), fill({300}, 1 + 4 + 12 + 32));
+  EXPECT_SAME(grad(grad(powers))(x), fill({300}, 2 + 12 + 48));
+}
+
+TEST_F(Threads, RefuseToNestGradientsAcrossThreads) {
+  const auto slopeElsewhere = [](const Tensor& x) {
+    return std::async(std::launch::async, [&] { return grad(square)(x); }).get();
+  };
+  EXPECT_REFUSED(grad(slopeElsewhere)(1), "grad", "two threads");
 }
 
 // A static object's destructor is in the same position, on the main thread.

@@ -1,5 +1,6 @@
 // What is particular to the webgl backend. Its ops are checked by the tests of every device.
 #include <cmath>
+#include <thread>
 
 #include "support.h"
 #include "webgl/device.h"
@@ -74,6 +75,19 @@ TEST_F(WebGl, CompilesNothingForNewShapesAndHoldsBoundedMemory) {
   EXPECT_EQ(memory().numBytesInGPU, before.numBytesInGPU);
   EXPECT_LT(memory().numBytesCached - before.numBytesCached, 10 << 20);
 }
+
+#ifndef __EMSCRIPTEN__
+TEST_F(WebGl, GivesItsTexturesBackWhenIdle) {
+  eval(exp(ones({1 << 20})));
+  EXPECT_GT(memory().numBytesCached, 0);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  while (memory().numBytesCached > 0 && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  EXPECT_EQ(memory().numBytesCached, 0);
+  EXPECT_SAME(sum(ones({1 << 20}) * 2), 1 << 21);
+}
+#endif
 
 TEST_F(WebGl, TakesMoreInputsAndOutputsThanOneShaderCan) {
   const Tensor x = range(0, 7);

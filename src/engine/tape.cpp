@@ -5,6 +5,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "engine/backends.h"
+#include "engine/step_log.h"
 #include "kernel/named_table.h"
 
 namespace weft {
@@ -12,42 +13,64 @@ namespace {
 
 // Only a pointer, because a static object's destructor may call `grad` after a thread's own objects
 // have been destroyed.
-thread_local Tape::Steps* entries = nullptr;
-
-uint64_t newTrace() {
-  static std::atomic<uint64_t> last = 0;
-  return last.fetch_add(1, std::memory_order_relaxed) + 1;
-}
+thread_local StepLog* ownLog = nullptr;
 
 NamedTable<GradientFunction>& gradients() {
   static auto* table = new NamedTable<GradientFunction>;
   return *table;
 }
 
+/// The live log of another thread that has one of these tensors, or null.
+std::shared_ptr<StepLog> foreignLogOf(const Tensors& inputs) {
+  std::shared_ptr<StepLog> found;
+  for (const Tensor& x : inputs) {
+    const uint64_t trace = TensorAccess::trace(x);
+    if (trace == 0 || (ownLog != nullptr && ownLog->namedFirst(trace))) continue;
+    const auto log = StepLog::of(trace);
+    if (!log || log->isOfThisThread()) continue;
+    if (ownLog != nullptr || (found && found != log)) {
+      fail("grad", "one op has tensors from calls of grad on two threads; nest them on one thread");
+    }
+    found = log;
+  }
+  return found;
+}
+
 }  // namespace
+
+bool Tape::isOnLiveTape(const Tensor& x) { return StepLog::of(TensorAccess::trace(x)) != nullptr; }
 
 void Tape::record(std::string_view kernel, Tensors inputs, std::span<Tensor> outputs,
                   const Attrs& attrs, GradientFunction fallback) {
+  const auto foreign = foreignLogOf(inputs);
+  StepLog* log = foreign ? foreign.get() : ownLog;
   bool carriesGradient = false;
   for (Tensor& output : outputs) {
-    TensorAccess::setTrace(output, isContinuous(output.dtype()) ? newTrace() : 0);
-    carriesGradient |= isContinuous(output.dtype());
+    const bool isTraced = log != nullptr && isContinuous(output.dtype());
+    TensorAccess::setTrace(output, isTraced ? log->newTrace() : 0);
+    carriesGradient |= isTraced;
   }
   if (!carriesGradient) return;
-  entries->push_back(std::make_shared<TapeEntry>(TapeEntry{std::string(kernel), std::move(inputs),
-                                                           Tensors(outputs.begin(), outputs.end()),
-                                                           attrs, std::move(fallback)}));
+  log->add({std::string(kernel), std::move(inputs), Tensors(outputs.begin(), outputs.end()), attrs,
+            std::move(fallback)});
 }
 
-Tape::Recording::Recording() : enclosed_(std::exchange(recording_, true)) {
-  if (entries == nullptr) entries = &own_;
-  start_ = entries->size();
+Tape::Recording::Recording() : previousLog_(ownLog), previousMode_(mode_) {
+  if (mode_ == Mode::records) {
+    start_ = ownLog->size();
+    return;
+  }
+  own_ = StepLog::open();
+  ownLog = own_.get();
+  mode_ = Mode::records;
 }
 
-Tape::Recording::~Recording() {
-  recording_ = enclosed_;
-  if (!enclosed_) entries->resize(start_);
-  if (entries == &own_) entries = nullptr;
+Tape::Recording::~Recording() { end(); }
+
+void Tape::Recording::end() {
+  if (own_) std::exchange(own_, nullptr)->close();
+  ownLog = previousLog_;
+  mode_ = previousMode_;
 }
 
 Tensor Tape::Recording::watch(const Tensor& x) {
@@ -57,9 +80,8 @@ Tensor Tape::Recording::watch(const Tensor& x) {
 }
 
 Tape::Steps Tape::Recording::finish() {
-  Steps steps(entries->begin() + static_cast<ptrdiff_t>(start_), entries->end());
-  recording_ = enclosed_;
-  if (!enclosed_) entries->resize(start_);
+  Steps steps = ownLog->stepsFrom(start_);
+  end();
   return steps;
 }
 

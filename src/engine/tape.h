@@ -1,4 +1,4 @@
-// The record of this thread's ops, from which gradients are worked out.
+// The record of a function's ops, from which gradients are worked out.
 #pragma once
 
 #include <weft/gradients.h>
@@ -16,12 +16,20 @@ struct TapeEntry {
   GradientFunction fallback;  ///< Used if no gradient is registered for the kernel.
 };
 
+class StepLog;
+
 class Tape {
+  /// A thread with no recording of its own `helps`: it records for the others.
+  enum class Mode { helps, records, pauses };
+
  public:
   using Steps = std::vector<std::shared_ptr<const TapeEntry>>;
 
   /// Whether an op on this tensor has to be recorded.
-  static bool watches(const Tensor& x) { return TensorAccess::trace(x) != 0 && recording_; }
+  static bool watches(const Tensor& x) {
+    if (TensorAccess::trace(x) == 0) return false;
+    return mode_ == Mode::records || (mode_ == Mode::helps && isOnLiveTape(x));
+  }
 
   /// Adds a step, and makes the tape watch its `outputs`.
   static void record(std::string_view kernel, Tensors inputs, std::span<Tensor> outputs,
@@ -30,13 +38,15 @@ class Tape {
   /// Stops recording for as long as it lives, while an op that has its own gradient runs others.
   class Pause {
    public:
-    explicit Pause(bool pause = true) : previous_(recording_) { recording_ = previous_ && !pause; }
+    explicit Pause(bool pause = true) : previous_(mode_) {
+      if (pause) mode_ = Mode::pauses;
+    }
     Pause(const Pause&) = delete;
     Pause& operator=(const Pause&) = delete;
-    ~Pause() { recording_ = previous_; }
+    ~Pause() { mode_ = previous_; }
 
    private:
-    bool previous_;
+    Mode previous_;
   };
 
   /// Records for as long as it lives. Recordings nest, and then share their steps.
@@ -54,13 +64,18 @@ class Tape {
     Steps finish();
 
    private:
-    Steps own_;  ///< The thread's steps, if this is its outermost recording.
-    bool enclosed_;
-    size_t start_;
+    void end();
+
+    std::shared_ptr<StepLog> own_;  ///< Null if it shares that of an enclosing recording.
+    StepLog* previousLog_;
+    Mode previousMode_;
+    size_t start_ = 0;
   };
 
  private:
-  static inline thread_local bool recording_ = false;
+  static bool isOnLiveTape(const Tensor& x);
+
+  static inline thread_local Mode mode_ = Mode::helps;
 };
 
 void addGradient(std::string_view kernel, GradientFunction gradient);

@@ -31,6 +31,11 @@ class Context {
   // NOLINTNEXTLINE(performance-unnecessary-value-param): a context with a queue keeps it.
   virtual void post(std::function<void()> task, int64_t /*bytes*/) { run(task); }
 
+  /// From now on, runs this task once each time that there has been no other for some seconds. A
+  /// context without a thread of its own never does.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a context with a thread keeps it.
+  virtual void whenIdle(std::function<void()> /*task*/) {}
+
   /// Whether the driver has reset or withdrawn the context. It is quick to ask.
   virtual bool isLost() = 0;
 

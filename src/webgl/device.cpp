@@ -69,6 +69,7 @@ Device::Device() {
         fmt::format("{}, {} shaders", context_->renderer(), usesCompute_ ? "compute" : "fragment");
     pool_ = std::make_unique<TexturePool>(*context_);
     pool_->check();
+    context_->whenIdle([this] { pool_->clear(); });
   });
 }
 

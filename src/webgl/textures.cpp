@@ -12,6 +12,7 @@
 namespace weft::webgl {
 namespace {
 
+constexpr int64_t kMinCachedBytes = int64_t{32} << 20;
 constexpr int64_t kMaxCachedBytes = int64_t{512} << 20;
 constexpr size_t kMaxCachedTextures = 256;
 
@@ -203,15 +204,19 @@ GLuint TexturePool::acquire(const Layout& layout) {
   const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) {
     return idle.layout.shift == layout.shift && idle.layout.height == layout.height;
   });
+  budget_.noteTaken(layout.bytes());
   if (found != idle_.rend()) {
     const GLuint name = found->name;
     idle_.erase(std::next(found).base());
     bytesCached_ -= layout.bytes();
     return name;
   }
+  budget_.noteMiss(layout.bytes());
+  fitBudget();
   if (const GLuint name = create(layout)) return name;
   trim(0);
   if (const GLuint name = create(layout)) return name;
+  budget_.noteFreed(layout.bytes());
   fail("webgl", "the device is out of memory: a texture of {} bytes could not be had",
        layout.bytes());
 }
@@ -238,13 +243,24 @@ GLuint TexturePool::create(const Layout& layout) {
 }
 
 void TexturePool::release(GLuint name, const Layout& layout) noexcept {
+  budget_.noteFreed(layout.bytes());
   try {
     idle_.push_back({name, layout});
     bytesCached_ += layout.bytes();
-    trim(kMaxCachedBytes);
+    fitBudget();
   } catch (const std::bad_alloc&) {
     glDeleteTextures(1, &name);
   }
+}
+
+void TexturePool::clear() {
+  trim(0);
+  budget_.reset();
+  glFinish();
+}
+
+void TexturePool::fitBudget() {
+  trim(std::clamp(static_cast<int64_t>(budget_.bytes()), kMinCachedBytes, kMaxCachedBytes));
 }
 
 void TexturePool::trim(int64_t bytes) {

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "base/cache_budget.h"
 #include "webgl/context.h"
 
 namespace weft::webgl {
@@ -97,7 +98,7 @@ class Texture final : public Buffer {
   StoragePtr storage_;
 };
 
-/// Makes textures, binds them, and keeps freed ones for reuse up to a cap.
+/// Makes textures, binds them, and keeps freed ones for as long as the work calls for them.
 class TexturePool {
  public:
   /// Call it inside a task of the context, like all but the const members and `count`.
@@ -110,6 +111,9 @@ class TexturePool {
 
   GLuint acquire(const Layout& layout);
   void release(GLuint name, const Layout& layout) noexcept;
+
+  /// Gives all that is cached back to the driver.
+  void clear();
 
   /// Makes these textures, and no others, the sources of shaders.
   void bind(std::span<const GLuint> names);
@@ -137,12 +141,14 @@ class TexturePool {
 
   GLuint create(const Layout& layout);
   void trim(int64_t bytes);
+  void fitBudget();
 
   Context& context_;
   GLint maxSide_ = 0;
   GLenum error_ = GL_NO_ERROR;
   size_t bound_ = 0;
   size_t attached_ = 0;
+  CacheBudget budget_;
   std::deque<Idle> idle_;  ///< Oldest first.
   std::unordered_map<uint64_t, std::exception_ptr> failures_;
   std::atomic<int64_t> bytesInUse_ = 0;

@@ -113,6 +113,8 @@ class EglContext final : public Context {
 
   void run(const std::function<void()>& task) override { home_.run(task); }
 
+  void whenIdle(std::function<void()> task) override { home_.whenIdle(std::move(task)); }
+
   void post(std::function<void()> task, int64_t bytes) override {
     home_.post(std::move(task), bytes);
   }

@@ -13,6 +13,8 @@ namespace {
 constexpr int64_t kBytesOfTask = int64_t{8} << 10;
 constexpr int64_t kMaxQueuedBytes = int64_t{256} << 20;
 
+constexpr std::chrono::seconds kTimeUntilIdle{3};
+
 }  // namespace
 
 HomeThread::Claim::Claim(bool closesAtEnd) : closesAtEnd_(closesAtEnd) {
@@ -108,13 +110,16 @@ void HomeThread::awaitRestUnlessClaimed(std::unique_lock<std::mutex>& lock) {
 }
 
 void HomeThread::serve() {
+  const auto hasWork = [&] { return isClaimed() ? !queue_.empty() : !isResting_; };
+  bool isIdle = true;
   while (true) {
     spinUntil([&] { return queuedBytes_ > 0; });
     std::unique_lock lock(mutex_);
-    toHome_.wait(lock, [&] { return isClaimed() ? !queue_.empty() : !isResting_; });
+    isIdle = !isIdle && !toHome_.wait_for(lock, kTimeUntilIdle, hasWork) && isClaimed();
+    if (!isIdle) toHome_.wait(lock, hasWork);
     const bool isToRest = !isClaimed();
-    Task task{finish_, 0};
-    if (!isToRest) {
+    Task task{isIdle ? whenIdle_ : finish_, 0};
+    if (!isIdle && !isToRest) {
       task = std::move(queue_.front());
       queue_.pop_front();
     }

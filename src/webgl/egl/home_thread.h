@@ -33,6 +33,9 @@ class HomeThread {
   /// From now on, it calls `finish` before it rests. Call it inside a task.
   void setFinish(std::function<void()> finish) { finish_ = std::move(finish); }
 
+  /// As `Context::whenIdle`.
+  void whenIdle(std::function<void()> task) { whenIdle_ = std::move(task); }
+
   /// Waits for the task in progress. No other will run: `post` drops them, and `run` throws.
   void close();
 
@@ -64,6 +67,7 @@ class HomeThread {
 
   const pid_t process_;
   std::function<void()> finish_ = [] {};
+  std::function<void()> whenIdle_ = [] {};
 
   std::mutex mutex_;
   std::condition_variable toHome_;
