@@ -103,3 +103,19 @@ test('a vast topology whose weights are tiny is refused without the memory for i
     assert.ok(peak() - before < 30e6, class_name);
   }
 });
+
+test('a tiny file with no weights is built only if they are small', async (t) => {
+  const load = (class_name, units) => {
+    const config = {name: 'a', units, batch_input_shape: [null, 1, units]};
+    const modelTopology = {class_name: 'Sequential', config: {layers: [{class_name, config}]}};
+    const folder = makeFolder(t, {'model.json': JSON.stringify({modelTopology})});
+    return tf.loadLayersModel(`file://${folder}/model.json`);
+  };
+  const before = restartPeak();
+  await assert.rejects(load('Dense', 12000), /layer 'a', the model's weights pass 20 MB/);
+  (await load('LSTM', 700)).dispose();
+  assert.ok(peak() - before < 150e6);
+  const own = tf.layers.embedding({inputDim: 6000, outputDim: 1000, embeddingsInitializer: 'zeros'});
+  own.build([null, 1]);
+  assert.equal(own.countParams(), 6e6);
+});

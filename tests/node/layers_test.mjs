@@ -364,3 +364,13 @@ test('execute gives inner outputs, and predict splits a batch', () => {
   assertNear(model.predict(x, {batchSize: 2}), [3, 5, 7]);
   assertNear(model.execute({[model.inputs[0].name]: x}, double.output.name), [2, 4, 6]);
 });
+
+test("the orthogonal initializer gives the Q of its noise, at any size", () => {
+  const orthogonal = (shape) => tf.initializers.orthogonal({seed: 5, gain: 2}).apply(shape);
+  const [q, r] = tf.linalg.qr(tf.randomNormal([7, 3], 0, 1, 'float32', 5));
+  const wanted = q.mul(r.mul(tf.eye(3)).sum(0).sign()).mul(2);
+  assertNear(orthogonal([7, 3]), values(wanted));
+  assertNear(orthogonal([3, 7]), values(wanted.transpose()));
+  const large = orthogonal([500, 500]);
+  assertNear(large.matMul(large, true).sub(tf.eye(500).mul(4)).abs().max(), [0]);
+});

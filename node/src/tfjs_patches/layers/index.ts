@@ -25,6 +25,7 @@ import {mendMerging} from './merging';
 import {mendModelDisposal} from './model_disposal';
 import {mendNoise} from './noise';
 import {interceptConstruction} from './options';
+import {mendOrthogonal} from './orthogonal';
 import {mendOutputShapes} from './output_shapes';
 import {mendPooling1d} from './pooling1d';
 import {mendRectifiers} from './rectifiers';
@@ -38,6 +39,7 @@ import {mendStackedCells} from './stacked_cells';
 import {mendTimeDistributed} from './time_distributed';
 import {mendTransposedConvolutions} from './transposed_convolutions';
 import {refuseUnbuiltOptions} from './unbuilt_options';
+import {keepToWeightBudget} from './weight_budget';
 import {mendWeightNames} from './weight_names';
 
 export {readingKeras} from './keras_files';
@@ -55,7 +57,9 @@ export function mendLayers(): void {
   mendGraphExecution();
   mendModelDisposal();
   mendFreezing();
+  mendOrthogonal();
   mendInitializers();
+  keepToWeightBudget();
   mendActivations();
   mendRectifiers();
   mendSoftmax();

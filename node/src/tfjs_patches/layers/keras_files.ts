@@ -3,6 +3,7 @@
 import {createRequire} from 'node:module';
 import * as tf from '@tensorflow/tfjs';
 import type {Options} from './classes';
+import {withWeightBudget} from './weight_budget';
 
 /** A layer, an initializer or the like, as a file has it. */
 export interface Entry {
@@ -76,7 +77,8 @@ export function readingKeras<T extends tf.io.IOHandler>(handler: T): T {
   const load = async () => {
     const artifacts = await handler.load!();
     const modelTopology = rewriteTopology(artifacts.modelTopology);
-    return modelTopology === artifacts.modelTopology ? artifacts : {...artifacts, modelTopology};
+    const isSame = modelTopology === artifacts.modelTopology;
+    return withWeightBudget(isSame ? artifacts : {...artifacts, modelTopology});
   };
   return Object.assign(Object.create(handler) as T, {load});
 }
