@@ -6,7 +6,7 @@ import {type Class, type Initializer, patch} from './classes';
 /** Gram-Schmidt on the rows, by halves, so that nearly all its work is matrix products. */
 function orthonormal(rows: tf.Tensor): tf.Tensor {
   return tf.tidy(() => {
-    const half = rows.shape[0]! >> 1;
+    const half = rows.shape[0] >> 1;
     if (half === 0) return tf.div(rows, tf.norm(rows));
     const first = orthonormal(tf.slice(rows, 0, half));
     const rest = tf.slice(rows, half);
