@@ -221,7 +221,13 @@ vec4 mod_f(vec4 a, vec4 b) {
   y = choose(below(magnitude(a), magnitude(b)), choose(opposed & ~isZero(a), a + b, a), y);
   return nanWhere(~isFinite(a) | isZero(b) | isNan(b), withSignOf(b, y));
 }
-vec4 floorDiv_f(vec4 a, vec4 b) { return floor_f(div_f(a, b)); }
+// A quotient that is a denormal may be taken as zero, but the floor of a negative one is -1.
+vec4 floorDiv_f(vec4 a, vec4 b) {
+  vec4 quotient = div_f(a, b);
+  vec4 magnified = div_f(keep(a * 4294967296.0), b);
+  ivec4 isDenormal = isZero(quotient) & isFinite(magnified) & exceeds(magnified, 3.00926554e-36);
+  return choose(isDenormal & negative(magnified), vec4(-1.0), floor_f(quotient));
+}
 
 // ---- Reductions. A state is two vectors: the result so far, and what a kind needs beside it.
 

@@ -125,7 +125,7 @@ TEST_F(UnderACap, FilesFailCleanlyAndThenWork) {
   const Tensor x = randomUniform({512, 512, 3}, 0, 256, DType::int32, 1);
   const std::string path = folder + "/file";
   std::string json = "[0";
-  for (int i = 0; i < 50000; ++i) json += ",1";
+  for (int i = 0; i < 1000000; ++i) json += ",1";
   json += ']';
 
   SQUEEZE(writeNpy(path, x), readNpy(path));
