@@ -54,8 +54,8 @@ struct BoxCandidate {
 /// suppression rules none out, however much they overlap.
 float scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, float score,
                  const kernel::Suppression& rules) {
-  for (auto rival = rivals.rbegin(); rival != rivals.rend(); ++rival) {
-    const float overlap = box.overlap(*rival);
+  for (size_t i = rivals.size(); i-- > 0;) {
+    const float overlap = box.overlap(rivals[i]);
     if (rules.sigma == 0 && overlap > rules.iouThreshold) return NAN;
     if (rules.sigma > 0 && overlap > 0) score *= std::exp(-0.5F / rules.sigma * overlap * overlap);
   }

@@ -17,7 +17,8 @@ namespace {
 
 /// The system would take a zero byte for the end, and so find another file.
 void expectPath(const std::string& path) {
-  if (path.find('\0') != std::string::npos) fail(path.c_str(), "its path has a zero byte");
+  const size_t end = path.find('\0');
+  if (end != std::string::npos) fail(path.substr(0, end), "its path has a zero byte");
 }
 
 Descriptor openToRead(const std::string& path, int flags) {

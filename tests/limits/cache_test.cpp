@@ -9,13 +9,12 @@
 #include "base/block_cache.h"
 #include "base/heap.h"
 #include "base/spare_memory.h"
+#include "limits/memory_figure.h"
 #include "support.h"
 #include "table/reference.h"
 
 namespace weft::test {
 namespace {
-
-constexpr int64_t kMegabyte = 1 << 20;
 
 /// Real addresses that are never touched, and a count of them.
 struct CountedPages final : Pages {

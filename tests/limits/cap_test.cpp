@@ -13,6 +13,7 @@
 
 #include "base/allocator.h"
 #include "base/threads.h"
+#include "limits/memory_figure.h"
 #include "support.h"
 
 namespace weft::test {
@@ -24,12 +25,8 @@ class Cap {
   explicit Cap(rlim_t spare) {
     EXPECT_REFUSED(allocate(size_t{1} << 60), "out of memory");  // This empties Weft's cache.
     ballast_.reserve(1 << 14);
-    std::ifstream status("/proc/self/status");
-    for (std::string word; status >> word && word != "VmData:";) continue;
-    rlim_t kilobytes = 0;
-    status >> kilobytes;
     getrlimit(RLIMIT_DATA, &usual_);
-    rlimit capped{kilobytes * 1024, usual_.rlim_max};
+    rlimit capped{static_cast<rlim_t>(memoryFigure("VmData:")), usual_.rlim_max};
     setrlimit(RLIMIT_DATA, &capped);
     // What malloc holds already would otherwise be spare too.
     while (char* block = new (std::nothrow) char[16 << 10]) ballast_.emplace_back(block);

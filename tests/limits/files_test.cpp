@@ -6,6 +6,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "limits/memory_figure.h"
 #include "ops/model_folder.h"
 #include "support.h"
 
@@ -13,18 +14,6 @@ namespace weft::test {
 namespace {
 
 using FilesDeathTest = ModelFolder;
-
-constexpr int64_t kMegabyte = 1 << 20;
-
-/// One of the figures in /proc/self/status, in bytes.
-int64_t memoryFigure(std::string_view name) {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != name) continue;
-  int64_t kilobytes = 0;
-  status >> kilobytes;
-  return kilobytes * 1024;
-}
 
 /// A child starts with a peak of just what it has, and leaves nothing behind for other tests.
 void expectToTakeUnder(int64_t bytes, const std::function<void()>& work) {
