@@ -181,22 +181,28 @@ test('what is not built is refused by name', async () => {
   assert.equal((await dense({from_a_later_keras: null, dtype: 'float64'})).layers.length, 1);
 });
 
-test('a model with an activity regularizer predicts, and refuses to give a loss', async () => {
+test('an activity regularizer counts in the loss, or is refused where it could not', async () => {
   const options = {units: 1, ...ONES, activityRegularizer: tf.regularizers.l1({l1: 0.5})};
   const inputShape = [1, 1];
+  const x = tf.fill([2, 1, 1], 3);
+  const reloaded = async (layer) => {
+    const model = await load(JSON.parse(tf.sequential({layers: [layer]}).toJSON()));
+    model.compile({optimizer: 'sgd', loss: 'meanSquaredError'});
+    assertNear(model.predict(x), [3, 3]);
+    return model;
+  };
   for (const layer of [
     layers.dense({...options, inputShape}),
     layers.simpleRNN({...options, activation: 'linear', inputShape}),
-    layers.timeDistributed({layer: layers.dense(options), inputShape}),
+    layers.timeDistributed({...options, layer: layers.dense({units: 1, ...ONES}), inputShape}),
     layers.prelu({...options, inputShape}),
   ]) {
-    const model = await load(JSON.parse(tf.sequential({layers: [layer]}).toJSON()));
-    const x = tf.fill([1, 1, 1], 3);
-    const y = model.predict(x);
-    assertNear(y, [3]);
-    model.compile({optimizer: 'sgd', loss: 'meanSquaredError'});
-    await assert.rejects(model.fit(x, y, {verbose: 0}), /activityRegularizer/);
+    const model = await reloaded(layer);
+    assertNear(model.evaluate(x, model.predict(x)), [1.5]);
+    assert.throws(() => model.calculateLosses(), /activityRegularizer.*Only fit/);
   }
+  const wrapped = await reloaded(layers.timeDistributed({layer: layers.dense(options), inputShape}));
+  assert.throws(() => wrapped.evaluate(x, x), /activityRegularizer.*outer layer/);
 });
 
 test('a seed gives each step new noise, and the same in each run', () => {
@@ -373,4 +379,35 @@ test("the orthogonal initializer gives the Q of its noise, at any size", () => {
   assertNear(orthogonal([3, 7]), values(wanted.transpose()));
   const large = orthogonal([500, 500]);
   assertNear(large.matMul(large, true).sub(tf.eye(500).mul(4)).abs().max(), [0]);
+});
+
+test('call takes null for its options', () => {
+  const x = tf.fill([1, 2, 1], 3);
+  const inputShape = [2, 1];
+  for (const layer of [
+    layers.globalAveragePooling1d({inputShape}),
+    layers.timeDistributed({layer: layers.dense({units: 1}), inputShape}),
+    layers.rnn({cell: layers.gruCell({units: 1}), inputShape}),
+  ]) {
+    const model = tf.sequential({layers: [layer]});
+    const expected = values(model.predict(x));
+    assertNear(layer.call(x, null), expected);
+    assertNear(model.call(x, null)[0], expected);
+  }
+});
+
+test('predict follows outputs that are changed in place', () => {
+  const dense = (units) => layers.dense({units, ...ONES});
+  const input = tf.input({shape: [1]});
+  const hidden = dense(2).apply(input);
+  const model = tf.model({inputs: input, outputs: dense(1).apply(hidden)});
+  assertNear(model.predict(tf.ones([1, 1])), [2]);
+  model.outputs[0] = hidden;
+  assertNear(model.predict(tf.ones([1, 1])), [1, 1]);
+});
+
+test("predict ignores its input's mask, whatever the size of its batches", () => {
+  const masked = layers.masking({maskValue: 1}).apply(tf.tensor([2, 1, 4, 1], [2, 2, 1]));
+  const model = tf.sequential({layers: [layers.globalAveragePooling1d({inputShape: [2, 1]})]});
+  for (const batchSize of [1, 2]) assertNear(model.predict(masked, {batchSize}), [1, 2]);
 });

@@ -203,6 +203,46 @@ test('a model frees an optimizer of its own making, unless it is shared', () =>
     other.dispose();
   }));
 
+test("a GAN's frozen discriminator learns from its own steps only", async () => {
+  const makeJudge = () => {
+    const body = tf.sequential({layers: [makeModel(), tf.layers.batchNormalization()]});
+    const [fixed, head] = [false, true].map((trainable) =>
+      tf.layers.dense({units: 2, kernelInitializer: 'ones', trainable}),
+    );
+    const inputs = tf.input({shape: [2]});
+    const judge = tf.model({inputs, outputs: head.apply(fixed.apply(body.apply(inputs)))});
+    judge.compile({optimizer: 'adam', loss: 'meanSquaredError'});
+    return judge;
+  };
+  const [judge, neverFrozen] = [makeJudge(), makeJudge()];
+  const weights = [judge, neverFrozen].map((model) => model.weights.map((weight) => weight.read()));
+  judge.trainable = false;
+  const forger = makeModel();
+  const both = tf.model({inputs: forger.inputs, outputs: judge.apply(forger.outputs[0])});
+  both.compile({optimizer: 'adam', loss: 'meanSquaredError'});
+  for (const model of [judge, both, judge, both, neverFrozen, neverFrozen]) {
+    await model.trainOnBatch(X, Y);
+  }
+  assertClose(...weights.map(valuesOf));
+});
+
+test('fit takes options that were worked out loosely, as tfjs does', async () => {
+  const lossOf = async (options) =>
+    (await makeModel().fit(X, Y, {...QUIET, batchSize: 1, ...options})).history;
+  const validationData = [X, Y];
+  for (const [loose, exact] of [
+    [{stepsPerEpoch: 2.5}, {stepsPerEpoch: 3}],
+    [
+      {validationData, validationSteps: 1.5},
+      {validationData, validationSteps: 2},
+    ],
+    [{validationData: false, validationSteps: 0}, {}],
+    [{classWeight: {0: '1', 1: '2.5'}}, {classWeight: {0: 1, 1: 2.5}}],
+  ]) {
+    assert.deepEqual(await lossOf(loose), await lossOf(exact));
+  }
+});
+
 test('a fit that throws leaves no tensor, and the model can be fitted again', async () => {
   const fail = () => assert.fail('halt');
   const dataset = tf.data.generator(function* () {

@@ -126,6 +126,30 @@ def regularizers():
         case(f"the regularizer of {name}", model=chain(layer, shape=(2, 4)), x="steps", y=y)
 
 
+def activity():
+    def sparse(k):
+        return k.regularizers.L1L2(0.1, 0.05)
+
+    active = dense("d", 3, "tanh", activity_regularizer=sparse)
+
+    def twice(k):
+        layer = active(k)
+        return chain(dense("a"), lambda _: layer, lambda _: layer)(k)
+
+    def inner(k):
+        return k.Sequential([k.Input((3,)), active(k)], name="inner")
+
+    def rnn(k):
+        return k.layers.LSTM(3, activity_regularizer=sparse(k))
+
+    steps = [fit(validationSplit=0.3, sampleWeight="weights"), evaluate()]
+    case("the activity of a layer", *steps, model=chain(active, dense("y")))
+    case("the activity of a frozen layer", ["freeze", ["d"]], fit(), model=chain(dense("a"), active))
+    case("the activity of a shared layer", model=twice)
+    case("the activity of an inner model", model=chain(dense("a"), inner))
+    case("the activity of a recurrent layer", model=chain(rnn, shape=(2, 4)), x="steps")
+
+
 def losses():
     for loss, activation, targets in [
         ("meanSquaredError", None, ["real", "sparse"]),
@@ -301,3 +325,4 @@ def early_stopping():
 for family in (constraints, regularizers, losses, metrics, optimizers, fitting, outputs):
     family()
 early_stopping()
+activity()

@@ -111,7 +111,8 @@ export function mendBatchNormalization(): void {
           return super.addWeight(name, shapesOfWeights.get(this) ?? shape, ...rest);
         }
 
-        override call(inputs: Tensors, {training, mask}: CallOptions = {}) {
+        override call(inputs: Tensors, options?: CallOptions) {
+          const {training, mask} = options ?? {};
           return tf.tidy(() => {
             const x = onlyInput(this, inputs);
             const moving = [this.movingMean.read(), this.movingVariance.read()];

@@ -42,6 +42,21 @@ export function patch<T = Layer>(classNames: string, mend: (Original: Class<T>) 
   }
 }
 
+const PARTS = ['layers', 'cell', 'cells', 'layer', 'forwardLayer', 'backwardLayer'];
+
+/** A layer and those inside it, at any depth, but for the insides of those that are `isClosed`. */
+export function layersWithin(outer: Layer, isClosed?: (layer: Layer) => boolean): Layer[] {
+  // A Set's loop reaches what is added to it meanwhile.
+  const layers = new Set([outer]);
+  for (const layer of layers) {
+    if (isClosed?.(layer)) continue;
+    for (const part of PARTS.flatMap((name) => Reflect.get(layer, name) as unknown)) {
+      if (part instanceof tf.layers.Layer) layers.add(part);
+    }
+  }
+  return [...layers];
+}
+
 export function toList<T>(value: T | T[]): T[] {
   return Array.isArray(value) ? value : [value];
 }
@@ -64,7 +79,7 @@ export function resolve(
   const Dense = REGISTRY.Dense![0];
   return new Dense({units: 1, name: 'unused', ...options}) as unknown as {
     kernelInitializer: Initializer;
-    kernelRegularizer: tf.serialization.Serializable;
+    kernelRegularizer: ReturnType<typeof tf.regularizers.l1l2>;
     kernelConstraint: ReturnType<typeof tf.constraints.nonNeg> | null;
   };
 }

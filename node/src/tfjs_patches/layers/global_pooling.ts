@@ -32,7 +32,8 @@ export function mendGlobalPooling(): void {
     CLASSES,
     (Original: Class<GlobalPooling>) =>
       class extends Original {
-        override call(inputs: Tensors, {mask}: CallOptions = {}) {
+        override call(inputs: Tensors, options?: CallOptions) {
+          const mask = options?.mask;
           const x = onlyInput(this, inputs);
           const axes = pooledAxes(this, x.shape);
           if (this.getClassName().includes('Max')) return tf.max(x, axes, this.keepdims);

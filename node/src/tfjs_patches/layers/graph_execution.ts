@@ -40,10 +40,12 @@ function sortNodes(outputs: tf.SymbolicTensor[]): Node[] {
   return [...sorted].filter((node) => node.inboundLayers.length > 0);
 }
 
-const plans = new WeakMap<tf.SymbolicTensor[], Step[]>();
+/** By a list of outputs: what it held then, since a program may change it, and the steps. */
+const plans = new WeakMap<tf.SymbolicTensor[], {planned: tf.SymbolicTensor[]; steps: Step[]}>();
 
 function planFor(model: Model, outputs: tf.SymbolicTensor[]): Step[] {
-  if (plans.has(outputs)) return plans.get(outputs)!;
+  const plan = plans.get(outputs);
+  if (plan && outputs.every((y) => plan.planned.includes(y))) return plan.steps;
   const needed = new Set([...model.inputs, ...outputs]);
   const steps = sortNodes(outputs)
     .reverse()
@@ -56,7 +58,7 @@ function planFor(model: Model, outputs: tf.SymbolicTensor[]): Step[] {
         spent: spent.filter((x) => !x.sourceLayer.stateful),
       };
     });
-  plans.set(outputs, steps.reverse());
+  plans.set(outputs, {planned: [...outputs], steps: steps.reverse()});
   return steps;
 }
 
@@ -89,7 +91,8 @@ export function mendGraphExecution(): void {
     'Model',
     (Original: Class<Model>) =>
       class extends Original {
-        override call(inputs: Tensors, {mask, ...shared}: CallOptions = {}) {
+        override call(inputs: Tensors, options?: CallOptions) {
+          const {mask, ...shared} = options ?? {};
           return tf.tidy(() => {
             const masked = toList(inputs).map((x, i) =>
               mask && i === 0 ? setMask(x.clone(), mask) : x,
@@ -118,8 +121,9 @@ export function mendGraphExecution(): void {
             const batches = Array.from({length: Math.ceil(count / batchSize) || 1}, (_, i) =>
               tf.tidy(() => {
                 const size = Math.min(batchSize, count - i * batchSize);
+                // Neither has the mask that an input may carry.
                 const batch = toList(inputs).map((x) =>
-                  size < count ? x.slice(i * batchSize, size) : x,
+                  size < count ? x.slice(i * batchSize, size) : x.clone(),
                 );
                 return run(this, batch, this.outputs, {});
               }),

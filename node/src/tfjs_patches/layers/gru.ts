@@ -64,7 +64,8 @@ export function mendGru(): void {
           );
         }
 
-        override call(inputs: tf.Tensor[], {training}: CallOptions = {}) {
+        override call(inputs: tf.Tensor[], options?: CallOptions) {
+          const training = options?.training;
           const [x, state, ...rest] = inputs;
           if (!x || !state || rest.length > 0) {
             throw new Error(

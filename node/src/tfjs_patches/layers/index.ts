@@ -1,7 +1,7 @@
 // The repairs to tfjs's layers, cells, activations and initializers.
 import {isUnpatched} from '../once';
 import {mendActivations} from './activations';
-import {refuseActivityRegularizers} from './activity_regularizers';
+import {addActivityRegularizers} from './activity_regularizers';
 import {mendBatchNormalization} from './batch_normalization';
 import {mendBidirectional} from './bidirectional';
 import {mendCategoryEncoding} from './category_encoding';
@@ -87,7 +87,7 @@ export function mendLayers(): void {
   mendStackedCells();
   mendBidirectional();
   mendTimeDistributed();
-  refuseActivityRegularizers(everyClass);
+  addActivityRegularizers(everyClass);
   // Last, since the rules above read a layer's calls as Keras wrote them.
   readKeras3Graphs();
 }

@@ -69,7 +69,8 @@ export function mendNoise(): void {
       className,
       (Original: Class<Noise>) =>
         class extends Original {
-          override call(inputs: Tensors, {training}: CallOptions = {}) {
+          override call(inputs: Tensors, options?: CallOptions) {
+            const training = options?.training;
             const x = onlyInput(this, inputs);
             if (!training || this.rate === 0) return x;
             return this.rate === 1 ? tf.zerosLike(x) : tf.tidy(() => addNoise(this, x));

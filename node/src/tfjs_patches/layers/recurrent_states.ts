@@ -1,6 +1,6 @@
 // A stateful layer keeps the states of every training step, and leaks the last when it is disposed of.
 import * as tf from '@tensorflow/tfjs';
-import {type Class, type Layer, patch, type Tensors, toList} from './classes';
+import {type Class, layersWithin, patch, type Tensors, toList} from './classes';
 import type {Recurrent} from './recurrent_steps';
 
 interface Stateful extends Recurrent {
@@ -13,19 +13,6 @@ function stateShapes(layer: Stateful): number[][] {
   if (!batch) throw new Error(`${layer.name} is stateful, so its input needs a fixed batch size`);
   const image = layer.computeSingleOutputShape?.(input).slice(2) as number[] | undefined;
   return toList(layer.cell.stateSize).map((size) => [batch, ...(image ?? [size])]);
-}
-
-function disposeStates(layer?: Layer): void {
-  if (!layer) return;
-  const {
-    states_: states,
-    layer: inner,
-    forwardLayer,
-    backwardLayer,
-  } = layer as Layer &
-    Partial<Record<'layer' | 'forwardLayer' | 'backwardLayer', Layer> & Pick<Recurrent, 'states_'>>;
-  tf.dispose(states ?? []);
-  [inner, forwardLayer, backwardLayer].forEach(disposeStates);
 }
 
 export function mendRecurrentStates(): void {
@@ -54,7 +41,7 @@ export function mendRecurrentStates(): void {
     (Original: Class) =>
       class extends Original {
         override disposeWeights() {
-          disposeStates(this);
+          for (const layer of layersWithin(this)) tf.dispose((layer as Recurrent).states_ ?? []);
           return super.disposeWeights();
         }
       },

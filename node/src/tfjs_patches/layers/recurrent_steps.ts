@@ -80,7 +80,8 @@ export function mendRecurrentSteps(): void {
     'RNN',
     (Original: Class<Recurrent>) =>
       class extends Original {
-        override call(inputs: Tensors, options: CallOptions = {}) {
+        override call(inputs: Tensors, given?: CallOptions) {
+          const options = given ?? {};
           if (options.constants) refuse(this.name, 'constants', {});
           return tf.tidy(() => {
             const x = onlyInput(this, inputs);

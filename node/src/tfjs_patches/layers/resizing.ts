@@ -131,7 +131,8 @@ export function mendResizing(): void {
     'RandomWidth',
     (Original: Class<RandomWidth>) =>
       class extends Original {
-        override call(inputs: Tensors, {training = true}: CallOptions = {}) {
+        override call(inputs: Tensors, options?: CallOptions) {
+          const training = options?.training ?? true;
           const x = onlyInput(this, inputs);
           if (!training) return x;
           return tf.tidy(() => {

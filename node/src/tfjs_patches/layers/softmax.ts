@@ -31,7 +31,8 @@ export function mendSoftmax(): void {
     'Softmax',
     (Original: Class<Softmax>) =>
       class extends Original {
-        override call(inputs: Tensors, {mask}: CallOptions = {}) {
+        override call(inputs: Tensors, options?: CallOptions) {
+          const mask = options?.mask;
           return tf.tidy(() => {
             let x = onlyInput(this, inputs);
             const kept = mask && tf.cast(mask, 'float32');

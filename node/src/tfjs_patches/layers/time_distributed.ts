@@ -48,11 +48,11 @@ export function mendTimeDistributed(): void {
           if (weights) this.layer.setWeights(weights);
         }
 
-        override call(inputs: Tensors, options: CallOptions = {}) {
+        override call(inputs: Tensors, options?: CallOptions) {
           const run = (x: tf.Tensor, mask?: tf.Tensor) =>
             onlyInput(this, this.layer.call(x, {...options, mask}));
           return tf.tidy(() => {
-            const [x, mask] = [onlyInput(this, inputs), innerPart(options.mask)];
+            const [x, mask] = [onlyInput(this, inputs), innerPart(options?.mask)];
             if (this.stepsAsBatch) return unfold(run(fold(x), mask && fold(mask)), x);
             const masks = mask && tf.unstack(mask, 1);
             return tf.stack(

@@ -13,8 +13,9 @@ export type DatasetIterator = {next(): Promise<IteratorResult<unknown>>};
 
 export const sizeOf = ({xs}: Batch) => xs[0]?.shape[0] ?? 0;
 const isTensor = (value: unknown): value is tf.Tensor => value instanceof tf.Tensor;
+const isNumeric = (value: unknown) => typeof value !== 'object' && Number.isFinite(Number(value));
 const isNumbers = (list: unknown) =>
-  Object.values(list as object).length > 0 && Object.values(list as object).every(Number.isFinite);
+  Object.values(list as object).length > 0 && Object.values(list as object).every(isNumeric);
 
 function mapBatch({xs, ys, weights}: Batch, f: (x: tf.Tensor) => tf.Tensor): Batch {
   return {xs: xs.map(f), ys: ys.map(f), weights: weights.map((w) => w && f(w))};

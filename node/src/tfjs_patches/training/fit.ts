@@ -23,13 +23,7 @@ interface FitArgs extends tf.ModelFitArgs {
   validationFreq?: number | number[];
 }
 
-const COUNTS = [
-  'stepsPerEpoch',
-  'batchesPerEpoch',
-  'validationSteps',
-  'validationBatches',
-  'validationBatchSize',
-] as const;
+type StepsOption = 'batchesPerEpoch' | 'stepsPerEpoch' | 'validationBatches' | 'validationSteps';
 
 const isDataset = (data: unknown): data is Dataset =>
   typeof (data as Partial<Dataset> | undefined)?.iterator === 'function';
@@ -40,7 +34,7 @@ function validationDataOf(
   args: FitArgs,
   batchSize: number,
 ): Dataset | Batch | undefined {
-  const data: unknown = args.validationData ?? [];
+  const data: unknown = args.validationData || [];
   if (isDataset(data)) return data;
   if (!Array.isArray(data) || data.length === 1 || data.length > 3) {
     throw new Error('validationData must be [x, y], [x, y, sampleWeight] or a dataset');
@@ -48,8 +42,19 @@ function validationDataOf(
   return data.length > 0 ? gather(model, data, args.validationBatchSize ?? batchSize) : undefined;
 }
 
+/** The count of batches under either of its names. Programs divide to find it, so it is rounded up. */
+function stepsOf(args: FitArgs, ...names: [StepsOption, StepsOption]): number | undefined {
+  const option = names.find((name) => args[name] != null);
+  if (option === undefined) return undefined;
+  const steps = Math.ceil(args[option] as number);
+  expectCount(option, steps);
+  return steps;
+}
+
+const validationStepsOf = (args: FitArgs) => stepsOf(args, 'validationBatches', 'validationSteps');
+
 function validation(model: Model, args: FitArgs, data: Dataset | Batch, batchSize: number) {
-  const steps = args.validationBatches ?? args.validationSteps;
+  const steps = validationStepsOf(args);
   const often = args.validationFreq ?? 1;
   return (epoch: number) => {
     if (Array.isArray(often) ? !often.includes(epoch + 1) : (epoch + 1) % often !== 0) return [];
@@ -59,9 +64,10 @@ function validation(model: Model, args: FitArgs, data: Dataset | Batch, batchSiz
 }
 
 function stepsPerEpochOf(args: FitArgs): number | undefined {
-  for (const option of COUNTS) expectCount(option, args[option]);
+  expectCount('validationBatchSize', args.validationBatchSize);
   for (const each of [args.validationFreq].flat()) expectCount('validationFreq', each);
-  return args.batchesPerEpoch ?? args.stepsPerEpoch ?? undefined;
+  if (args.validationData || args.validationSplit) validationStepsOf(args);
+  return stepsOf(args, 'batchesPerEpoch', 'stepsPerEpoch');
 }
 
 /** The samples to train on, and the last ones. */

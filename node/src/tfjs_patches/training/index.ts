@@ -5,6 +5,7 @@ import {allowNoOptions} from './constraint_defaults';
 import {mendEarlyStopping} from './early_stopping';
 import {mendEvaluate} from './evaluate';
 import {mendFit} from './fit';
+import {noteThawedLayers} from './frozen_after_compile';
 import {freeOwnOptimizers} from './own_optimizer';
 import {mendRegularizers} from './regularizers';
 import {freeSavedCounts} from './saved_optimizer';
@@ -14,6 +15,7 @@ import {mendTrainingConfig} from './training_config';
 export function patchTraining(): void {
   if (!isUnpatched('training')) return;
   mendCompile();
+  noteThawedLayers();
   freeOwnOptimizers();
   mendEvaluate();
   mendFit();

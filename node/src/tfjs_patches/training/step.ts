@@ -2,10 +2,12 @@
 // fails unless their shapes agree. When it evaluates, it leaves out the regularizers, and gives each
 // output's loss as a running total, under the name of another.
 import * as tf from '@tensorflow/tfjs';
+import {watchingActivity} from '../layers/activity_regularizers';
 import {offTape} from '../losses/arguments';
 import {claimForModel} from '../optimizers/restored_state';
 import type {Batch} from './batches';
 import {compilationOf} from './compile';
+import {asCompiled} from './frozen_after_compile';
 import {layersModel, type Model} from './internals';
 import {meanOf, type Reading, readMean, Totals} from './measures';
 import {meanLoss, valuesFor} from './weighting';
@@ -20,7 +22,10 @@ export function newTotals(model: Model): Totals {
 
 /** The loss, and a function that reads it and the metrics, in the order of `metricsNames`. */
 function run(model: Model, {xs, ys, weights}: Batch, training: boolean) {
-  const outputs = [layersModel.call.call(model, xs, {training})].flat();
+  const [outputs, penalties] = watchingActivity(() => [
+    [layersModel.call.call(model, xs, {training})].flat(),
+    model.calculateLosses(),
+  ]);
   const parts = compilationOf(model).goals.map((goal, i) => {
     const [y, p] = [ys[i], outputs[goal.output]] as [tf.Tensor, tf.Tensor];
     const mask = p.kerasMask ?? undefined;
@@ -29,7 +34,7 @@ function run(model: Model, {xs, ys, weights}: Batch, training: boolean) {
       goal.metrics.map((m) => m.measure.read(y, p, m.isWeighted ? weights[i] : undefined, mask));
     return {loss, share: goal.lossWeight === 1 ? loss : tf.mul(loss, goal.lossWeight), readMetrics};
   });
-  const terms: tf.Tensor[] = [...parts.map(({share}) => share), ...model.calculateLosses()];
+  const terms: tf.Tensor[] = [...parts.map(({share}) => share), ...penalties];
   const total = terms.reduce((sum, term) => tf.add(sum, term)) as tf.Scalar;
   const losses = [total, ...(outputs.length > 1 ? parts.map(({loss}) => loss) : [])];
   const read = () => [
@@ -59,9 +64,8 @@ export function trainStep(model: Model, batch: Batch): Reading[] {
     return total;
   };
   try {
-    tf.tidy(
-      () => void optimizer.minimize(loss, true, variablesOf(model.collectedTrainableWeights)),
-    );
+    const variables = variablesOf(model.collectedTrainableWeights);
+    asCompiled(model, () => tf.tidy(() => void optimizer.minimize(loss, true, variables)));
     return readings;
   } catch (error) {
     tf.dispose(readings);
