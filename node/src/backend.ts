@@ -2,8 +2,9 @@
 import {registerBackend, setBackend} from '@tensorflow/tfjs-core';
 import {installGradients} from './gradients';
 import {registerKernels} from './kernels';
-import {patchValues} from './tfjs_patches/values';
 import {patchLosses} from './tfjs_patches/losses';
+import {patchOptimizers} from './tfjs_patches/optimizers';
+import {patchValues} from './tfjs_patches/values';
 import {registerWebGl} from './webgl';
 import {WeftBackend} from './weft_backend';
 
@@ -19,5 +20,6 @@ if (registerBackend('weft', () => new WeftBackend(), PRIORITY)) {
   patchValues();
 }
 patchLosses();
+patchOptimizers();
 // A backend that starts at once is selected at once, though a promise is returned.
 void setBackend('weft');

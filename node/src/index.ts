@@ -6,10 +6,10 @@ import {installGradients} from './gradients';
 import * as images from './images';
 import {registerKernels} from './kernels';
 import {ProgbarLogger} from './progress';
-import {mendLayers, readingKeras} from './tfjs_patches/layers';
+import {patchLayers, readingKeras} from './tfjs_patches/layers';
 import {patchLoading} from './tfjs_patches/loading';
 import {patchLosses} from './tfjs_patches/losses';
-import {patchOptimizers} from './tfjs_patches/optimizers';
+import {patchOptimizers, patchOptimizersAgainstSpecs} from './tfjs_patches/optimizers';
 import {patchSaving} from './tfjs_patches/saving';
 import {patchTraining} from './tfjs_patches/training';
 import {patchValues} from './tfjs_patches/values';
@@ -34,7 +34,7 @@ function nodeHTTPRequest(
 }
 
 // Before `io` is copied, since these mend some of it.
-mendLayers();
+patchLayers();
 patchLoading();
 
 /** tfjs's `io`, with the handlers that only Node has. */
@@ -70,5 +70,6 @@ if (tf.io.getSaveHandlers('file://').length === 0) {
 }
 patchLosses();
 patchOptimizers();
+patchOptimizersAgainstSpecs();
 patchTraining();
 void tf.setBackend('tensorflow');

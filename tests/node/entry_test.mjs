@@ -43,6 +43,54 @@ test('it and weft-node/backend work together, and the later one is selected', ()
   assert.equal(run('weft-node/backend', 'weft-node'), '1000\ntensorflow true\n');
 });
 
+for (const entries of [['/backend'], ['/backend', ''], ['', '/backend']]) {
+  const names = entries.map((entry) => `weft-node${entry}`);
+  test(`optimizers keep their state by variable with ${names.join(' and then ')}`, () => {
+    const printed = runScript(`
+      const tf = require('@tensorflow/tfjs-core');
+      ${JSON.stringify(names)}.forEach((name) => require(name));
+      const descend = (optimizer, ...variables) =>
+        optimizer.minimize(() => tf.addN(variables.map((v) => tf.square(v))));
+      for (const name of ['momentum', 'rmsprop', 'adam', 'adamax', 'adadelta', 'adagrad']) {
+        const [a, b, alone] = [100, 1, 1].map((value) => tf.variable(tf.scalar(value)));
+        const [both, single] = [0, 1].map(() => tf.train[name](0.1, 0.5));
+        descend(both, a, b);
+        a.trainable = false;
+        descend(both, a, b);
+        descend(single, alone);
+        descend(single, alone);
+        if (b.arraySync() !== alone.arraySync()) console.log(name);
+      }
+      const w = tf.variable(tf.scalar(0));
+      descend(tf.train.rmsprop(0.1, 0.9, 0, 1e-7, true), w);
+      console.log(w.arraySync(), Object.keys(require.cache).some((file) => /tfjs-layers/.test(file)));`);
+    assert.equal(printed, `0 ${entries.length > 1}\n`);
+  });
+}
+
+test('with weft-node/backend alone, a model with a frozen layer resumes from its saved optimizer', () => {
+  const printed = runScript(`
+    const tf = require('@tensorflow/tfjs');
+    require('weft-node/backend');
+    const x = tf.tensor([[1, 2]]);
+    const dense = () => tf.layers.dense({units: 2, inputShape: [2]});
+    const model = tf.sequential({layers: [dense(), dense()]});
+    const options = {optimizer: tf.train.adam(0.1), loss: 'meanSquaredError'};
+    const train = async (each) => [await each.trainOnBatch(x, x), await each.trainOnBatch(x, x)];
+    (async () => {
+      model.compile(options);
+      await train(model);
+      model.layers[0].trainable = false;
+      model.compile(options);
+      let saved;
+      await model.save({save: (artifacts) => (saved = artifacts)}, {includeOptimizer: true});
+      const loaded = await tf.loadLayersModel(tf.io.fromMemory(saved));
+      tf.test_util.expectArraysClose(await train(loaded), await train(model), 1e-5);
+      console.log('resumed');
+    })();`);
+  assert.equal(printed, 'resumed\n');
+});
+
 test('the SavedModel and TensorBoard functions say that they are not supported', async () => {
   const refusal = (name, feature) => ({
     message: new RegExp(`^${name}: ${feature} is not supported`),

@@ -411,3 +411,16 @@ test("predict ignores its input's mask, whatever the size of its batches", () =>
   const model = tf.sequential({layers: [layers.globalAveragePooling1d({inputShape: [2, 1]})]});
   for (const batchSize of [1, 2]) assertNear(model.predict(masked, {batchSize}), [1, 2]);
 });
+
+test("predict spares a layer's own tensor that is an output which nothing reads", () => {
+  const own = tf.ones([1, 1]);
+  class Pair extends layers.Layer {
+    static className = 'Pair';
+    computeOutputShape = (shape) => [shape, shape];
+    call = ([x]) => [x.neg(), own];
+  }
+  const input = tf.input({shape: [1]});
+  const model = tf.model({inputs: input, outputs: new Pair({}).apply(input)[0]});
+  assertNear(model.predict(tf.fill([1, 1], 2)), [-2]);
+  assertNear(own, [1]);
+});

@@ -101,3 +101,38 @@ test('a graph model that could never finish is refused', async () => {
   const model = await loadGraph([...loop, add('y', 'x', 'x')]);
   assert.equal(model.execute(tf.scalar(2), 'y').arraySync(), 4);
 });
+
+test('a load that fails late leaves no tensor, and spares the loads beside it', async () => {
+  const dense = () => tf.layers.dense({units: 2, inputShape: [2]});
+  const model = tf.sequential({layers: [tf.sequential({layers: [dense()]}), dense()]});
+  model.compile({optimizer: 'adam', loss: 'mse'});
+  const x = tf.ones([1, 2]);
+  await model.trainOnBatch(x, x);
+  let saved;
+  await model.save({save: (artifacts) => (saved = artifacts)}, {includeOptimizer: true});
+  const expected = model.predict(x).arraySync();
+  for (const [damage, message] of [
+    [(file) => (file.modelTopology.config.layers[1].class_name = 'Odd'), /Unknown layer: Odd/],
+    [(file) => (file.trainingConfig.loss = 'dice'), /Unknown loss dice/],
+    [(file) => (file.weightSpecs.at(-1).dtype = 'odd'), /odd/],
+    [(file) => (file.weightSpecs[0].name = 'stray'), /stray/],
+    [(file) => (file.weightSpecs[0].shape = [4, 1]), /Shape mismatch/],
+    [(file) => file.weightSpecs.pop(), /setWeights/],
+  ]) {
+    const damaged = structuredClone(saved);
+    damage(damaged);
+    const before = tf.memory().numTensors;
+    const loads = [saved, damaged, saved].map((file) => tf.loadLayersModel(tf.io.fromMemory(file)));
+    await assert.rejects(loads[1], message);
+    for (const sound of [await loads[0], await loads[2]]) {
+      tf.tidy(() => assert.deepEqual(sound.predict(x).arraySync(), expected));
+      sound.dispose();
+    }
+    assert.equal(tf.memory().numTensors, before, `tensors leak after ${message}`);
+  }
+
+  const before = tf.memory().numTensors;
+  const file = {modelTopology: saved.modelTopology, weightsManifest: []};
+  await assert.rejects(tf.models.modelFromJSON(file), /Could not find weights/);
+  assert.equal(tf.memory().numTensors, before);
+});

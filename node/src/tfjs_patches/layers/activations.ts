@@ -1,7 +1,8 @@
 // tfjs lacks several of Keras's activations, reads Keras 3's `hard_sigmoid` as its own steeper one,
 // and can't read back `gelu_new` or a layer that serves as an activation.
 import * as tf from '@tensorflow/tfjs';
-import {type Class, patch, REGISTRY, serialize} from './classes';
+import {registry} from '../registry';
+import {type Class, patch, serialize} from './classes';
 import {whenFromKeras} from './keras_files';
 
 const hardSigmoid6 = (x: tf.Tensor) => tf.div(tf.relu6(tf.add(x, 3)), 6);
@@ -21,9 +22,9 @@ const WITH_ACTIVATIONS =
   'Activation Dense Conv1D Conv2D Conv3D DepthwiseConv2D SeparableConv2D SimpleRNNCell GRUCell LSTMCell';
 
 export function mendActivations(): void {
-  const Linear = REGISTRY.linear![0] as Class<object>;
+  const Linear = registry.linear![0] as Class<object>;
   for (const [name, f] of Object.entries(ADDED)) {
-    if (name in REGISTRY) continue;
+    if (name in registry) continue;
     class Added extends Linear {
       static readonly className = name;
       apply(x: tf.Tensor) {
@@ -32,8 +33,8 @@ export function mendActivations(): void {
     }
     tf.serialization.registerClass(Added as never);
   }
-  REGISTRY.silu ??= REGISTRY.swish!;
-  REGISTRY.geluNew ??= REGISTRY.gelu_new!;
+  registry.silu ??= registry.swish!;
+  registry.geluNew ??= registry.gelu_new!;
 
   whenFromKeras(undefined, ({config}, version) => {
     for (const key of ['activation', 'recurrent_activation']) {

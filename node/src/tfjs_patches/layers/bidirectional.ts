@@ -1,12 +1,12 @@
 // `bidirectional` ignores `backwardLayer` and the states given to `resetStates`. It repeats its output
 // at masked steps, as Keras once did, even in a file from a Keras that gives zeros there.
 import * as tf from '@tensorflow/tfjs';
+import {registry} from '../registry';
 import {
   type Class,
   firstShape,
   type Layer,
   patch,
-  REGISTRY,
   serialize,
   type Shapes,
   type Tensors,
@@ -32,7 +32,7 @@ interface Bidirectional extends Layer {
 function useBackwardLayer(both: Bidirectional, given: Layer | Serialized): void {
   const {className, config} = (both.backward =
     given instanceof tf.layers.Layer ? serialize(given)! : given);
-  const [cls, fromConfig] = REGISTRY[className] ?? refuse(both.name, 'backwardLayer', className);
+  const [cls, fromConfig] = registry[className] ?? refuse(both.name, 'backwardLayer', className);
   const layer = fromConfig(cls, config) as Recurrent;
   const agrees = (key: keyof Recurrent) => layer[key] === both.forwardLayer[key];
   if (

@@ -1,5 +1,6 @@
 // How the patches reach tfjs's classes, most of which it doesn't export.
 import * as tf from '@tensorflow/tfjs';
+import {registry} from '../registry';
 
 export type Layer = tf.layers.Layer;
 export type Class<T = Layer> = new () => T;
@@ -21,16 +22,13 @@ export interface CallOptions {
   constants?: unknown;
 }
 
-/** By the name in model files: each class, and the function that makes one from its config. */
-export const REGISTRY = tf.serialization.SerializationMap.getMap().classNameMap;
-
 /**
  * Gives each of the classes, whose names are separated by spaces, the methods of the subclass that
  * `mend` returns. In those, `super` is the class as it was before.
  */
 export function patch<T = Layer>(classNames: string, mend: (Original: Class<T>) => Class<T>): void {
   for (const name of classNames.split(' ')) {
-    const {prototype} = (name === 'Layer' ? tf.layers.Layer : REGISTRY[name]![0]) as {
+    const {prototype} = (name === 'Layer' ? tf.layers.Layer : registry[name]![0]) as {
       prototype: object;
     };
     class Original {}
@@ -76,7 +74,7 @@ export function firstShape(shapes: Shapes): tf.Shape {
 export function resolve(
   options: Partial<Record<`kernel${'Initializer' | 'Constraint' | 'Regularizer'}`, unknown>>,
 ) {
-  const Dense = REGISTRY.Dense![0];
+  const Dense = registry.Dense![0];
   return new Dense({units: 1, name: 'unused', ...options}) as unknown as {
     kernelInitializer: Initializer;
     kernelRegularizer: ReturnType<typeof tf.regularizers.l1l2>;

@@ -50,7 +50,7 @@ function planFor(model: Model, outputs: tf.SymbolicTensor[]): Step[] {
   const steps = sortNodes(outputs)
     .reverse()
     .map((node) => {
-      const spent = [...node.outputTensors, ...node.inputTensors].filter((x) => !needed.has(x));
+      const spent = node.inputTensors.filter((x) => !needed.has(x));
       for (const x of spent) needed.add(x);
       return {
         node,

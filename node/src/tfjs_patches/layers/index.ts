@@ -45,7 +45,7 @@ import {mendWeightNames} from './weight_names';
 export {readingKeras} from './keras_files';
 
 /** A second call does nothing, even from another copy of the package. */
-export function mendLayers(): void {
+export function patchLayers(): void {
   if (!isUnpatched('layers')) return;
   const everyClass = interceptConstruction();
   refuseUnbuiltOptions(everyClass);

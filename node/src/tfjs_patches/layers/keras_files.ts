@@ -1,6 +1,5 @@
 // tfjs's loader ignores which Keras wrote a file, though their conventions differ. So the topology is
 // rewritten first: each convention becomes an option of its layer, which saving then keeps.
-import {createRequire} from 'node:module';
 import * as tf from '@tensorflow/tfjs';
 import type {Options} from './classes';
 import {withWeightBudget} from './weight_budget';
@@ -84,16 +83,7 @@ export function readingKeras<T extends tf.io.IOHandler>(handler: T): T {
 }
 
 export function readKerasVersions(): void {
-  // tfjs's export is a getter of this one.
-  const fromTfjs = createRequire(require.resolve('@tensorflow/tfjs'));
-  const layers = fromTfjs('@tensorflow/tfjs-layers') as {
-    loadLayersModel: typeof tf.loadLayersModel;
-  };
-  const {loadLayersModel} = layers;
-  layers.loadLayersModel = (source, options) =>
-    loadLayersModel(typeof source === 'string' ? source : readingKeras(source), options);
-
-  // These also serve an ES module that imported tfjs first, and so holds the function above as it was.
+  // These also serve an ES module that imported tfjs first, and so holds its own `loadLayersModel`.
   const {getLoadHandlers, fromMemory, http} = tf.io;
   const readingHttp: typeof http = (...args) => readingKeras(http(...args));
   Object.assign(tf.io, {

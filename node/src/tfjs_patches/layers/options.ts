@@ -1,7 +1,8 @@
 // tfjs's constructors silently drop the options that they don't know. Every layer and initializer
 // is made here, so that an option is either built or refused by name.
 import * as tf from '@tensorflow/tfjs';
-import {type Layer, type Options, patch, REGISTRY} from './classes';
+import {registry} from '../registry';
+import {type Layer, type Options, patch} from './classes';
 
 type Made = tf.serialization.Serializable;
 
@@ -128,7 +129,7 @@ function classMadeBy(factory: string): string | undefined {
     .toLowerCase()
     .replace(/^avg/, 'average')
     .replace(/pool(?=\d)/, 'pooling');
-  return Object.keys(REGISTRY).find((key) => /^[A-Z]/.test(key) && key.toLowerCase() === name);
+  return Object.keys(registry).find((key) => /^[A-Z]/.test(key) && key.toLowerCase() === name);
 }
 
 /** Makes `tf.layers`, `tf.initializers` and the loader follow the rules. Returns the classes' names. */
@@ -139,11 +140,11 @@ export function interceptConstruction(): string {
       const className = /^[a-z]/.test(name) && classMadeBy(name);
       if (!className) continue;
       Reflect.set(factories, name, (given: unknown) => construct(className, given, factory));
-      loaders.set(className, REGISTRY[className]![1]);
+      loaders.set(className, registry[className]![1]);
     }
   }
   for (const [className, original] of loaders) {
-    const entry = REGISTRY[className]!;
+    const entry = registry[className]!;
     entry[1] = entry[0].fromConfig = ((cls, config, ...rest: []) => {
       const made = construct(className, config, (options) =>
         original(cls, options as typeof config, ...rest),

@@ -1,5 +1,6 @@
-// The repairs to how tfjs reads a model's topology.
+// The repairs to how tfjs reads a model.
 import {isUnpatched} from '../once';
+import {freeFailedLoads} from './failed_loads';
 import {limitLayerCount} from './layer_count';
 import {connectLayersInOrder} from './layer_graph';
 import {checkOpGraphs} from './op_graph';
@@ -10,5 +11,6 @@ export function patchLoading(): void {
   connectLayersInOrder();
   limitLayerCount();
   limitStringWeights();
+  freeFailedLoads();
   checkOpGraphs();
 }

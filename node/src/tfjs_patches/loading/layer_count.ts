@@ -1,6 +1,6 @@
 // tfjs's work on a file grows with the square of a graph's layers, and doubles at each level where
 // an inner model is called twice. So a file of a few kilobytes can keep it busy for years.
-import {isRecord, replaceFromConfig} from './registry';
+import {isRecord, replaceFromConfig} from '../registry';
 
 /** The largest published models have about a thousand layers. */
 const MOST_IN_A_GRAPH = 10_000;

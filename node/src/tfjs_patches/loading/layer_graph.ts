@@ -2,7 +2,7 @@
 // file has a cycle or names what isn't there. It also numbers a shared layer's calls as it happens
 // to make them, and so can swap them.
 import * as tf from '@tensorflow/tfjs';
-import {type Config, type Entry, type FromConfig, registry, replaceFromConfig} from './registry';
+import {type Config, type Entry, type FromConfig, registry, replaceFromConfig} from '../registry';
 import {type LayerEntry, readWiring, type Source, type Wiring} from './wiring';
 
 type Layer = tf.layers.Layer;
@@ -64,16 +64,11 @@ function connect(wiring: Wiring, layers: Map<string, Layer>): tf.SymbolicTensor[
 const readGraph: FromConfig = (type, config, _, fastWeightInit = false) => {
   const wiring = readWiring(config);
   const layers = new Map<string, Layer>();
-  try {
-    for (const [name, {entry}] of wiring.layers) {
-      layers.set(name, makeLayer(entry, config.customObjects, fastWeightInit));
-    }
-    const [inputs, outputs] = connect(wiring, layers);
-    return new type({inputs, outputs, name: config.name});
-  } catch (error) {
-    for (const layer of layers.values()) tf.dispose(layer.weights.map((weight) => weight['val']));
-    throw error;
+  for (const [name, {entry}] of wiring.layers) {
+    layers.set(name, makeLayer(entry, config.customObjects, fastWeightInit));
   }
+  const [inputs, outputs] = connect(wiring, layers);
+  return new type({inputs, outputs, name: config.name});
 };
 
 export function connectLayersInOrder(): void {

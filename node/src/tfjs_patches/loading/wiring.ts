@@ -1,6 +1,6 @@
 // How a model file says which layer is called on which. tfjs spins for ever if `inbound_nodes` lacks
 // a level of nesting, and can't read a model's inputs or outputs from a dictionary.
-import {camelCase, isRecord} from './registry';
+import {camelCase, isRecord} from '../registry';
 
 /** An output of one of a layer's calls. */
 export interface Source {

@@ -2,6 +2,7 @@
 // equal, so it is plain gradient descent whatever `rho` and `epsilon` are.
 import * as tf from '@tensorflow/tfjs-core';
 import {runningMean, stepBy} from './slots';
+import {keepStateByVariable} from './state_by_variable';
 
 export function mendAdadelta(): void {
   tf.AdadeltaOptimizer.prototype.applyGradients = function (this: tf.AdadeltaOptimizer, gradients) {
@@ -16,4 +17,5 @@ export function mendAdadelta(): void {
     };
     stepBy(rule, this, gradients);
   };
+  keepStateByVariable(tf.AdadeltaOptimizer.prototype);
 }

@@ -1,7 +1,7 @@
 // From a saved config, tfjs takes the options that it has and ignores the rest, such as Keras's
 // `amsgrad`, `clipnorm` and `weight_decay`, or the `momentum` of its SGD.
 import type * as tf from '@tensorflow/tfjs-core';
-import {replaceFromConfig} from '../loading/registry';
+import {replaceFromConfig} from '../registry';
 
 const OPTIMIZERS = ['Adadelta', 'Adagrad', 'Adam', 'Adamax', 'Momentum', 'RMSProp', 'SGD'];
 /** They change no result, or only with another option that is refused. */
@@ -9,7 +9,7 @@ const HARMLESS = ['name', 'customObjects', 'jitCompile', 'isLegacyOptimizer', 'e
 /** That of an optimizer that has no such option. */
 const EPSILON = Math.fround(1e-7);
 
-export function refuseUnbuiltOptions(): void {
+export function refuseKerasOptions(): void {
   for (const name of OPTIMIZERS) {
     replaceFromConfig(name, (fromConfig) => (type, config) => {
       if (typeof config.learningRate !== 'number') {

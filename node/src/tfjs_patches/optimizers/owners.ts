@@ -1,9 +1,10 @@
 // Which variable each place in an optimizer's lists of slots belongs to.
 import type * as tf from '@tensorflow/tfjs-core';
+import {shared} from '../once';
 import {type Slot, slotLists} from './slots';
 
 /** A slot from `setWeights` has none until a variable claims it. */
-const owners = new WeakMap<Slot, tf.Variable>();
+const owners = shared('slotOwners', new WeakMap<Slot, tf.Variable>());
 
 /** One for each place. */
 export function leadingSlots(optimizer: tf.Optimizer): Slot[] {

@@ -12,7 +12,15 @@ type Claims = Map<number, tf.Variable>;
 const savedName = ({originalName}: Slot) => originalName.replace(/\/[^/]*$/, '');
 const fits = (slot: Slot, {shape}: tf.Variable) => tf.util.arraysEqual(slot.variable.shape, shape);
 const isNumber = (name: string) => /^\d+$/.test(name);
-const isMadeUp = (variable: tf.Variable) => isNumber(variable.name) || !!layerWeightOf(variable);
+const withoutSuffix = (name: string) => name.replace(/_\d+$/, '');
+
+/** The name of a layer's weight in a file. If the layers aren't patched, only its form shows one. */
+function weightName(variable: tf.Variable): string | undefined {
+  const guess = /\d\//.test(variable.name) ? withoutSuffix(variable.name) : undefined;
+  return layerWeightOf(variable)?.originalName ?? guess;
+}
+
+const isMadeUp = (variable: tf.Variable) => isNumber(variable.name) || !!weightName(variable);
 
 function vacanciesOf(optimizer: tf.Optimizer): Vacancies {
   const owners = ownersOf(optimizer);
@@ -22,14 +30,14 @@ function vacanciesOf(optimizer: tf.Optimizer): Vacancies {
 /** A weight's variable gains a suffix, such as `_1`, if the name that it has in a file is taken. */
 function byName(vacancies: Vacancies, variables: tf.Variable[]): Claims {
   const named = new Map<string | undefined, tf.Variable>([
-    ...variables.map((variable) => [layerWeightOf(variable)?.originalName, variable] as const),
+    ...variables.map((variable) => [weightName(variable), variable] as const),
     ...variables.map((variable) => [variable.name, variable] as const),
   ]);
   const claims: Claims = new Map();
   for (const [place, slot] of vacancies) {
     const name = savedName(slot);
-    const weight = named.get(name.replace(/_\d+$/, ''));
-    const variable = named.get(name) ?? (weight && layerWeightOf(weight) && weight);
+    const weight = named.get(withoutSuffix(name));
+    const variable = named.get(name) ?? (weight && weightName(weight) && weight);
     if (variable) claims.set(place, variable);
   }
   return claims;

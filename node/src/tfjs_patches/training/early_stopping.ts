@@ -1,7 +1,7 @@
 // tfjs's `EarlyStopping` throws for `restoreBestWeights` and ignores `startFromEpoch`. It wants
 // `precision`, `recall` and `binaryAccuracy` to fall, and may stop after the very first epoch.
-import {createRequire} from 'node:module';
 import * as tf from '@tensorflow/tfjs';
+import {layersPackage} from '../layers_package';
 
 interface EarlyStoppingArgs extends tf.EarlyStoppingCallbackArgs {
   /** The epochs before this one, counted from 0, are not judged. */
@@ -67,10 +67,6 @@ class EarlyStopping extends tf.EarlyStopping {
 }
 
 export function mendEarlyStopping(): void {
-  // tfjs's export is a getter of this one.
-  const layers = createRequire(require.resolve('@tensorflow/tfjs'))(
-    '@tensorflow/tfjs-layers',
-  ) as object;
-  Object.assign(layers, {EarlyStopping});
+  layersPackage.EarlyStopping = EarlyStopping;
   tf.callbacks.earlyStopping = (args) => new EarlyStopping(args);
 }

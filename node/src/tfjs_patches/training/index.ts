@@ -2,6 +2,7 @@
 import {isUnpatched} from '../once';
 import {mendCompile} from './compile';
 import {allowNoOptions} from './constraint_defaults';
+import {applyConstraints} from './constraints';
 import {mendEarlyStopping} from './early_stopping';
 import {mendEvaluate} from './evaluate';
 import {mendFit} from './fit';
@@ -21,6 +22,7 @@ export function patchTraining(): void {
   mendFit();
   mendEarlyStopping();
   mendRegularizers();
+  applyConstraints();
   setWeightsAsGiven();
   allowNoOptions();
   mendTrainingConfig();

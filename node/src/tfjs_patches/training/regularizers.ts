@@ -2,7 +2,7 @@
 // wrappers not at all. Keras's `L1` and `L2` are unknown.
 import * as tf from '@tensorflow/tfjs';
 import {type Layer, layersWithin} from '../layers/classes';
-import {type Entry, registry} from '../loading/registry';
+import {type Entry, registry} from '../registry';
 import {layersModel, replaceMethods} from './internals';
 
 const hasOwnWay = (layer: Layer) =>

@@ -1,7 +1,7 @@
 // How `compile`'s options are saved and loaded. tfjs refuses the weights of losses and weighted
 // metrics, and saves a metric that is the user's own function in a file that it can't load.
 import type * as tf from '@tensorflow/tfjs';
-import {camelCase, isRecord} from '../loading/registry';
+import {camelCase, isRecord} from '../registry';
 import {compilationOf, type CompileArgs, knownName} from './compile';
 import {type Formula, layersModel, replaceMethods} from './internals';
 import {own} from './own_optimizer';
@@ -53,7 +53,12 @@ export function mendTrainingConfig(): void {
       // tfjs is left to make the optimizer.
       const compile = ({optimizer}: CompileArgs) => {
         const args = {optimizer, loss, metrics, weightedMetrics, lossWeights: config.loss_weights};
-        this.compile(args as CompileArgs);
+        try {
+          this.compile(args as CompileArgs);
+        } catch (error) {
+          (optimizer as tf.Optimizer).dispose();
+          throw error;
+        }
         own(this);
       };
       loadTrainingConfig.call({compile}, {optimizer_config: config.optimizer_config} as never);

@@ -1,7 +1,7 @@
 // No optimizer applies the constraints of the layers' weights that it moves.
-import * as tf from '@tensorflow/tfjs-core';
-import {layerWeightOf} from './layer_weight';
-import {type Gradients, listGradients, STATEFUL_OPTIMIZERS, variableNamed} from './slots';
+import * as tf from '@tensorflow/tfjs';
+import {layerWeightOf, noteLayerWeights} from '../optimizers/layer_weight';
+import {type Gradients, listGradients, STATEFUL_OPTIMIZERS, variableNamed} from '../optimizers/slots';
 
 let isStepping = false;
 
@@ -23,6 +23,7 @@ function stepAndConstrain(gradients: Gradients, step: () => void): void {
 }
 
 export function applyConstraints(): void {
+  noteLayerWeights(tf.LayerVariable);
   for (const prototype of [tf.SGDOptimizer.prototype, ...STATEFUL_OPTIMIZERS.map(([p]) => p)]) {
     const step = Reflect.get(prototype, 'applyGradients');
     prototype.applyGradients = function (this: tf.Optimizer, gradients: Gradients) {
