@@ -1,7 +1,12 @@
 // No optimizer applies the constraints of the layers' weights that it moves.
 import * as tf from '@tensorflow/tfjs';
 import {layerWeightOf, noteLayerWeights} from '../optimizers/layer_weight';
-import {type Gradients, listGradients, STATEFUL_OPTIMIZERS, variableNamed} from '../optimizers/slots';
+import {
+  type Gradients,
+  listGradients,
+  STATEFUL_OPTIMIZERS,
+  variableNamed,
+} from '../optimizers/slots';
 
 let isStepping = false;
 

@@ -2,7 +2,7 @@
 // fails unless their shapes agree. When it evaluates, it leaves out the regularizers, and gives each
 // output's loss as a running total, under the name of another.
 import * as tf from '@tensorflow/tfjs';
-import {watchingActivity} from '../layers/activity_regularizers';
+import {watchingActivity} from '../layers/models/activity_regularizers';
 import {offTape} from '../losses/arguments';
 import {claimForModel} from '../optimizers/restored_state';
 import type {Batch} from './batches';
