@@ -382,9 +382,7 @@ def graphs():
     graph(
         "a state has no mask",
         [PADDED],
-        lambda k, x: k.layers.Softmax()(
-            k.layers.GRU(2, return_sequences=True, return_state=True)(masked(k, x))[1]
-        ),
+        lambda k, x: k.layers.Softmax()(k.layers.GRU(2, return_sequences=True, return_state=True)(masked(k, x))[1]),
     )
     for training in (True, False):
         graph(

@@ -60,10 +60,7 @@ def infer(model, xs):
 
 def run(library, case):
     library.backend.clear_session()
-    inputs = [
-        library.Input(batch_shape=case.declared(shape), name=f"x{i}")
-        for i, shape in enumerate(case.shapes)
-    ]
+    inputs = [library.Input(batch_shape=case.declared(shape), name=f"x{i}") for i, shape in enumerate(case.shapes)]
     outputs = tf.nest.flatten(case.build(library, *inputs))
     model = library.Model(inputs, outputs, name="model")
     weights = weights_of(model)
