@@ -34,11 +34,15 @@ function memberInUnicodeMode(member: string): string {
   return /\\[^\da-z]/i.test(member) ? `\\u{${member.codePointAt(1)?.toString(16)}}` : member;
 }
 
-/** Every character in order, in texts that part at the surrogates and where their pairs begin. */
-function allCharacters(): string[] {
-  const from = (first: number, end: number) =>
-    Array.from({length: end - first}, (_, i) => String.fromCodePoint(first + i)).join('');
-  return [from(0, 0xd800), from(0xe000, 0x10000), from(0x10000, 0x110000)];
+function charactersFrom(first: number, end: number): string {
+  return Array.from({length: end - first}, (_, i) => String.fromCodePoint(first + i)).join('');
+}
+
+let unpaired: string[] | undefined;
+
+/** Every character of one code unit in order, in texts that part at the surrogates. */
+function unpairedCharacters(): string[] {
+  return (unpaired ??= [charactersFrom(0, 0xd800), charactersFrom(0xe000, 0x10000)]);
 }
 
 /** A pattern for the characters from the first of `run` to its last. They may be surrogate pairs. */
@@ -54,10 +58,17 @@ function rangeOf(run: string): string {
 
 const HAS_PAIR = /[\u{10000}-\u{10ffff}]/u;
 
-/** In RE2, a part such as `.` or `[^a]` takes the whole of an emoji, and not one of its surrogates. */
+const ANY_PAIR = '[\\ud800-\\udbff][\\udc00-\\udfff]';
+
+function rangesIn(texts: string[], runs: RegExp): string[] {
+  return texts.flatMap((text) => text.match(runs) ?? []).map(rangeOf);
+}
+
+/** In RE2, a part such as `.` or `[^a]` takes the whole of an emoji, and never one of its surrogates. */
 function takingPairs(part: string): string {
   const isSet = /^(\.|\\[DSW]|\[.+)$/s.test(part);
-  return isSet && new RegExp(part).test('\ud800') ? `(?:[\\ud800-\\udbff][\\udc00-\\udfff]|${part})` : part;
+  if (!isSet || !new RegExp(part).test('\ud800')) return part;
+  return `(?:${[ANY_PAIR, ...rangesIn(unpairedCharacters(), new RegExp(`${part}+`, 'g'))].join('|')})`;
 }
 
 function translate(pattern: string): string {
@@ -75,8 +86,8 @@ function translate(pattern: string): string {
     }
     // JavaScript's own engine says which characters it stands for.
     const runs = new RegExp(`${part.replace(MEMBER, memberInUnicodeMode)}{1,65536}`, `gu${flags}`);
-    characters ??= allCharacters();
-    return `(?:${characters.flatMap((text) => text.match(runs) ?? []).map(rangeOf).join('|') || '[]'})`;
+    characters ??= [...unpairedCharacters(), charactersFrom(0x10000, 0x110000)];
+    return `(?:${rangesIn(characters, runs).join('|') || '[]'})`;
   });
 }
 

@@ -125,6 +125,9 @@ TEST_F(Codecs, APngMayHave16Bits) {
 
 TEST_F(Codecs, ALargeBlankMaskIsNotTakenForABomb) {
   EXPECT_EQ(readImage(samplePath("options/mask.png")).shape(), Shape({5000, 6000, 1}));
+  const std::string screen = readFile(samplePath("options/screen.webp"));
+  EXPECT_LT(screen.size(), 1024);
+  EXPECT_EQ(decodeImage(screen).shape(), Shape({2160, 3840, 3}));
 }
 
 TEST_F(Codecs, APhotoMayHave200Megapixels) {

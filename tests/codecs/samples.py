@@ -254,9 +254,9 @@ def bad():
         }
 
     for message, files in {
-        "past the limit of 100 MB": {
+        "past the limit of 122 MB": {
             **blank(11585),
-            **{f"smaller.{name}": data for name, data in blank(3000).items()},
+            **{f"smaller.{name}": data for name, data in blank(3300).items()},
             "png": png(dot, 1, 3, size=(1, 6000000), PLTE=bytes(3)) + bytes(800),
         },
         "the file is cut short": {
@@ -312,6 +312,7 @@ def options():
     grey = saved(Image.new("L", (8, 8), 128), "jpeg", optimize=True)
     header = patched(grey[: grey.index(b"\xff\xda") + 10], b"\xff\xc0", 5, struct.pack(">2H", 12240, 16320))
     write("options/200-megapixels.jpg", header + bytes(12240 * 16320 // 256) + b"\xff\xd9")
+    write("options/screen.webp", saved(Image.new("RGB", (3840, 2160), "white"), "webp", lossless=True, method=0))
     write("options/mask.png", saved(Image.new("1", (6000, 5000)), "png", optimize=True))
     write("options/accurate.npy", opened(data))
     for ratio in (2, 4, 8):

@@ -10,7 +10,7 @@ namespace {
 
 /// A file of up to 1 KB may take so much memory that a copy of its tensor still fits in 256 MB.
 constexpr int64_t kSmallFile = 1024;
-constexpr int64_t kMemoryForASmallFile = int64_t{100} << 20;
+constexpr int64_t kMemoryForASmallFile = int64_t{122} << 20;
 
 /// It is more than deflate can give, so that a large mask or a blank page is never refused as a
 /// PNG.

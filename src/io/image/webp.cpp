@@ -1,6 +1,7 @@
 #include <webp/decode.h>
 #include <webp/demux.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 
@@ -43,7 +44,9 @@ Tensor decodeStillWebp(const Encoded& file, int64_t height, int64_t width, int c
   const auto decode = channels == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
   const auto stride = static_cast<int>(width * decoded);
   const Shape shape{height, width, channels};
-  file.checkMemory(shape, height * width * (decoded + kWebpBytesAPixel));
+  // libwebp has let go of its own memory by the time that the tensor is filled.
+  const int64_t pastTensor = kWebpBytesAPixel - channels * int64_t{sizeof(int32_t)};
+  file.checkMemory(shape, height * width * (decoded + std::max<int64_t>(pastTensor, 0)));
   ByteRoom room(height * stride);
   const uint8_t* pixels =
       decode(file.data(), file.bytes.size(), room.data(), height * stride, stride);
