@@ -112,10 +112,21 @@ test('a tiny file with no weights is built only if they are small', async (t) =>
     return tf.loadLayersModel(`file://${folder}/model.json`);
   };
   const before = restartPeak();
-  await assert.rejects(load('Dense', 12000), /layer 'a', the model's weights pass 20 MB/);
-  (await load('LSTM', 700)).dispose();
+  await assert.rejects(load('Dense', 12000), /layer 'a', the model's weights pass 10 MB/);
+  (await load('LSTM', 550)).dispose();
   assert.ok(peak() - before < 150e6);
   const own = tf.layers.embedding({inputDim: 6000, outputDim: 1000, embeddingsInitializer: 'zeros'});
   own.build([null, 1]);
   assert.equal(own.countParams(), 6e6);
+});
+
+test("a tiny file's vast states take no memory", async (t) => {
+  const config = {name: 'a', units: 10, stateful: true, batch_input_shape: [1e7, 1, 1]};
+  const modelTopology = {class_name: 'Sequential', config: {layers: [{class_name: 'LSTM', config}]}};
+  const folder = makeFolder(t, {'model.json': JSON.stringify({modelTopology})});
+  const before = restartPeak();
+  const model = await tf.loadLayersModel(`file://${folder}/model.json`);
+  assert.deepEqual(model.layers[0].states[1].shape, [1e7, 10]);
+  model.dispose();
+  assert.ok(peak() - before < 30e6);
 });

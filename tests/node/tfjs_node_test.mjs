@@ -78,3 +78,20 @@ test('what is no number, or no axis, is refused by name', async () => {
   assert.throws(() => tf.ones([4]).slice(0, [NaN]), /Slice: attribute 'size' must be a whole number/);
   assert.throws(() => tf.ones([2, 2]).sum(0.5), /Sum: attribute 'axis' must be a whole number, but is 0.5/);
 });
+
+test('a set in a pattern never takes half an emoji', async () => {
+  assert.ok(await tf.setBackend('tensorflow'));
+  for (const set of ['.', '[^a]', '\\S', '[\\s\\S]']) {
+    const replaced = tf.string.staticRegexReplace(['😀', '😀é'], `^${set}{2}$`, 'two');
+    assert.deepEqual(replaced.arraySync(), ['😀', 'two']);
+  }
+});
+
+test('a long repeat cuts a long text into lines, in a moment', async () => {
+  assert.ok(await tf.setBackend('tensorflow'));
+  const line = 'wörd '.repeat(200);
+  const start = process.cpuUsage();
+  const cut = tf.string.staticRegexReplace([line.repeat(1000)], '.{1,1000}', '$&\n');
+  assert.equal(cut.arraySync()[0], `${line}\n`.repeat(1000));
+  assert.ok(process.cpuUsage(start).user < 5e6);
+});

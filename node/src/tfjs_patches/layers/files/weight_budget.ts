@@ -3,7 +3,7 @@ import * as tf from '@tensorflow/tfjs';
 import {type Class, type Layer, patch} from '../classes';
 
 /** The bytes of weights that such a file may ask for, by the length of its topology. */
-const [SMALL_FILE, FOR_SMALL_FILE, FOR_EACH_FURTHER_BYTE] = [1024, 20e6, 1e6];
+const [SMALL_FILE, FOR_SMALL_FILE, FOR_EACH_FURTHER_BYTE] = [1024, 10e6, 1e6];
 
 /** What the model that is being loaded may take, and has taken. */
 let budget: {limit: number; spent: number} | undefined;

@@ -30,7 +30,8 @@ export function mendRecurrentStates(): void {
           if (got !== wanted)
             throw new Error(`${this.name} has states of the shapes ${wanted}, but got ${got}`);
           const old = this.states_;
-          this.states_ = shapes.map((shape, i) => tf.keep(states?.[i]!.clone() ?? tf.zeros(shape)));
+          // A `fill` takes no memory until it is read, so a tiny file can't ask for vast states.
+          this.states_ = shapes.map((shape, i) => tf.keep(states?.[i]!.clone() ?? tf.fill(shape, 0)));
           tf.dispose(old ?? []);
         }
       },
