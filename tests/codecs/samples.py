@@ -6,6 +6,7 @@ In turned/, NAME.FORMAT has an orientation, and NAME.npy and NAME-stored.npy hol
 """
 
 import io
+import shutil
 import struct
 import sys
 import zlib
@@ -330,5 +331,7 @@ def options():
     write("options/small.jpg", saved(photo, "jpeg", quality=30, dpi=(72, 96), optimize=True, subsampling=0))
 
 
+for earlier in ("good", "bad", "turned", "options"):
+    shutil.rmtree(FOLDER / earlier, ignore_errors=True)
 for group in (jpegs, pngs, gifs, webps, bmps, turned, bad, options):
     group()

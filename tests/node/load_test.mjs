@@ -186,3 +186,15 @@ test('a model may be reached through links, as caches keep it', async (t) => {
   for (const folder of ['folder', '.', 'both'])
     await assertLoads(`file://${root}/${folder}/model.json`);
 });
+
+test("a server's manifest can name a shard only once", async () => {
+  const loadFrom = (paths, streamWeights) => {
+    const files = {'model.json': graph(paths), 'a': floats(2), 'b': floats(3)};
+    const fetchFunc = async (url) => new Response(files[url.split('/').at(-1)]);
+    return tf.loadGraphModel('http://127.0.0.1/model.json', {fetchFunc, streamWeights});
+  };
+  for (const streamWeights of [false, true]) {
+    assert.deepEqual((await loadFrom(['a', 'b'], streamWeights)).weights.w[0].arraySync(), [2, 3]);
+    await assert.rejects(loadFrom(['a', 'a'], streamWeights), /json: it lists 'a' more than once/);
+  }
+});
