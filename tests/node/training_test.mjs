@@ -415,3 +415,12 @@ test('in tf.losses, a label or a weight of 0 cancels an infinity', () => {
     assertClose(valuesOf([result.value, result.grad]), [value, ...slope]);
   }
 });
+
+test('state that has no names goes by its order', async () => {
+  const [first, second] = [tf.train.momentum(1, 0.5), tf.train.momentum(1, 0.5)];
+  const w = tf.variable(tf.scalar(0));
+  first.minimize(() => w.mul(1));
+  await second.setWeights((await first.getWeights()).map(({tensor}) => ({tensor})));
+  second.minimize(() => w.mul(1));
+  assert.equal(w.arraySync(), -2.5);
+});

@@ -9,7 +9,7 @@ import type {Slot} from './slots';
 type Vacancies = Map<number, Slot>;
 type Claims = Map<number, tf.Variable>;
 
-const savedName = ({originalName}: Slot) => originalName.replace(/\/[^/]*$/, '');
+const savedName = ({originalName = ''}: Partial<Slot>) => originalName.replace(/\/[^/]*$/, '');
 const fits = (slot: Slot, {shape}: tf.Variable) => tf.util.arraysEqual(slot.variable.shape, shape);
 const isNumber = (name: string) => /^\d+$/.test(name);
 const withoutSuffix = (name: string) => name.replace(/_\d+$/, '');
