@@ -56,7 +56,6 @@ if(WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN)
   find_package(JPEG REQUIRED)
   find_package(GIF 5.2 REQUIRED)
   pkg_check_modules(weft_webp REQUIRED IMPORTED_TARGET libwebpdemux libwebp)
-  pkg_check_modules(weft_exif REQUIRED IMPORTED_TARGET libexif)
   file(GLOB image_sources CONFIGURE_DEPENDS io/image/*.cpp)
   if(BUILD_SHARED_LIBS)
     # The codecs use this, which libweft doesn't export.
@@ -67,8 +66,7 @@ if(WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN)
   weft_unite(weft_image)
   target_include_directories(weft_image PRIVATE .)
   target_link_libraries(weft_image PUBLIC weft
-                        PRIVATE fmt::fmt PNG::PNG JPEG::JPEG GIF::GIF PkgConfig::weft_webp
-                                PkgConfig::weft_exif)
+                        PRIVATE fmt::fmt PNG::PNG JPEG::JPEG GIF::GIF PkgConfig::weft_webp)
   set_target_properties(weft_image PROPERTIES EXPORT_NAME image)
   weft_library(weft_image)
 endif()

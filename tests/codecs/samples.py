@@ -211,7 +211,10 @@ def turned():
             add(f"{format}-{number}.{format}", data, opened(data), number)
 
     plain, tags = saved(photo, "jpeg", progressive=True), b"Exif\0\0" + exif(6)
+    # After the orientation, 3,000 entries each link back to their own directory.
+    links = b"".join(struct.pack("<HHII", tag, 4, 1, 8) for tag in (0x8769, 0x8825, 0xA005)) * 1000
     for name, segments, number in [
+        ("looping", [tags[:14] + struct.pack("<H", 3001) + tags[16:28] + links], 6),
         ("after-xmp", [b"http://ns.adobe.com/xap/1.0/\0<a/>", tags], 6),
         ("long", [b"Exif\0\0" + exif(8, ">", "I")], 8),
         ("damaged", [tags[:18]], 1),
@@ -220,6 +223,8 @@ def turned():
         add(f"{name}.jpg", plain[:2] + markers + plain[2:], opened(plain), number)
     plain = png(np.array(photo), 8, 2, interlaced=True)
     add("late.png", plain[:-12] + chunk("eXIf", exif(6)) + plain[-12:], photo, 6)
+    far = exif(3)[:4] + struct.pack("<I", 70008) + bytes(70000) + exif(3)[8:]
+    add("far.png", plain[:33] + chunk("eXIf", far) + plain[33:], photo, 3)
 
     frames = [photo, photo.rotate(180)]
     write("options/turned.webp", saved(photo, "webp", lossless=True, save_all=True, append_images=frames[1:], exif=tags))

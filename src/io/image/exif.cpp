@@ -1,38 +1,46 @@
+// Only one entry of the first directory is read. libexif would follow every link between
+// directories, which all but hangs it if they form loops.
 #include "io/image/exif.h"
 
-#include <libexif/exif-data.h>
-
 #include <cstdint>
-#include <memory>
-#include <new>
-#include <string>
 
 namespace weft::image {
 namespace {
 
-/// The standard has a short here, but some programs write a long.
-uint32_t numberIn(const ExifEntry* entry, ExifByteOrder order) {
-  if (entry == nullptr || entry->data == nullptr || entry->components == 0) return 0;
-  if (entry->format == EXIF_FORMAT_SHORT) return exif_get_short(entry->data, order);
-  return entry->format == EXIF_FORMAT_LONG ? exif_get_long(entry->data, order) : 0;
+/// Exif is laid out as a TIFF file, in either byte order. What lies past its end reads as 0.
+uint32_t numberInExif(std::string_view exif, uint64_t offset, int bytes) {
+  if (offset + bytes > exif.size()) return 0;
+  uint32_t number = 0;
+  for (int i = 0; i < bytes; ++i) {
+    number =
+        number << 8 | static_cast<uint8_t>(exif[offset + (exif[0] == 'M' ? i : bytes - 1 - i)]);
+  }
+  return number;
+}
+
+/// From 1 to 8 in a sound file, and 0 if there is none.
+uint32_t orientationCode(std::string_view exif) {
+  constexpr uint32_t kOrientationTag = 0x112;
+  constexpr uint32_t kShort = 3;
+  constexpr uint32_t kLong = 4;         // The standard has a short here, but some programs differ.
+  constexpr uint64_t kEntryBytes = 12;  // A tag, a type, a count and a value.
+  if (!exif.starts_with("II") && !exif.starts_with("MM")) return 0;
+  const uint64_t directory = numberInExif(exif, 4, 4);
+  for (uint32_t i = 0; i < numberInExif(exif, directory, 2); ++i) {
+    const uint64_t entry = directory + 2 + i * kEntryBytes;
+    if (numberInExif(exif, entry, 2) != kOrientationTag) continue;
+    const uint32_t type = numberInExif(exif, entry + 2, 2);
+    if (type != kShort && type != kLong) return 0;
+    return numberInExif(exif, entry + 8, type == kShort ? 2 : 4);
+  }
+  return 0;
 }
 
 }  // namespace
 
 Orientation orientationIn(std::string_view exif) {
   if (exif.starts_with(kExifName)) exif.remove_prefix(kExifName.size());
-  if (exif.empty()) return {};
-  // libexif wants the name, and reads no more than a JPEG could hold.
-  const std::string named = std::string(kExifName).append(exif.substr(0, UINT16_MAX));
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> tags(exif_data_new(),
-                                                                   exif_data_unref);
-  if (tags == nullptr) throw std::bad_alloc();
-  exif_data_unset_option(tags.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);
-  exif_data_load_data(tags.get(), reinterpret_cast<const uint8_t*>(named.data()), named.size());
-
-  // The second directory is the thumbnail's, and may have an orientation of its own.
-  const ExifEntry* entry = exif_content_get_entry(tags->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-  switch (numberIn(entry, exif_data_get_byte_order(tags.get()))) {
+  switch (orientationCode(exif)) {
     case 2: return {.flipsColumns = true};
     case 3: return {.flipsRows = true, .flipsColumns = true};
     case 4: return {.flipsRows = true};
