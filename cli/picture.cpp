@@ -9,17 +9,19 @@
 namespace weft::cli {
 namespace {
 
-/// It is 0 where the encoders will refuse the tensor, since they say why.
-double highestOf(const Tensor& x) {
-  const bool isPicture = x.dtype() <= DType::float32 && x.rank() >= 2 && x.size() > 0;
-  return isPicture ? max(x).item<double>() : 0;
+/// The encoders refuse any other tensor, and say why.
+bool isPicture(const Tensor& x) {
+  return x.dtype() <= DType::float32 && x.rank() >= 2 && x.size() > 0;
 }
 
+double highestOf(const Tensor& x) { return isPicture(x) ? max(x).item<double>() : 0; }
+
 void refuseFractions(const std::string& path, const Tensor& result) {
-  if (result.dtype() != DType::float32) return;
+  if (result.dtype() != DType::float32 || !isPicture(result)) return;
   const double highest = highestOf(result);
+  const bool isBlank = highest == 0 && !any(result != 0).item<bool>();
   // Rounding may have taken a value a little past 1.
-  if (highest > 0 && highest < 1.001) {
+  if (highest < 1.001 && !isBlank) {
     const double lowest = std::min(0.0, std::floor(min(result).item<double>() + 0.001));
     throw Error(path, fmt::format("the values lie in {} to 1, so the picture would be black: scale "
                                   "them to 0 to 255, or cast them to 'int32' if that is meant",

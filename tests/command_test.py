@@ -303,6 +303,7 @@ class Command(unittest.TestCase):
         self.photo.save("a.png")
         self.refuses(["a / 255", "a=a.png"], "the values lie in 0 to 1", "out.png")
         self.refuses(["a / 127.5 - 1", "a=a.png"], "the values lie in -1 to 1", "out.jpg")
+        self.refuses(["a / 255 - 1", "a=a.png"], "the values lie in -1 to 1", "out.png")
         for text, expected in {"zeros([1, 2])": [[0, 0]], "cast([[0, 1]], 'int32')": [[0, 1]]}.items():
             self.weft("eval", text, "-o", "out.png", check=True)
             with Image.open("out.png") as written:

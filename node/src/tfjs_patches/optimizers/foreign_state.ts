@@ -15,7 +15,7 @@ function expectStateOf(optimizer: tf.Optimizer, weights: NamedTensor[]): void {
   if (!Number.isInteger(count)) {
     throw new Error(`setWeights: ${state}, but there are ${slots.length} tensors`);
   }
-  slots.forEach(({name, tensor}, i) => {
+  slots.forEach(({name = '', tensor}, i) => {
     const kind = name.slice(name.lastIndexOf('/') + 1);
     const isOtherKind = ALL_KINDS.has(kind) && kind !== kinds[Math.floor(i / count)];
     if (isOtherKind || !tf.util.arraysEqual(tensor.shape, slots[i % count]?.tensor.shape ?? [])) {
