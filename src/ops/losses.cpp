@@ -1,5 +1,6 @@
 #include <weft/arrange.h>
 #include <weft/elementwise.h>
+#include <weft/gradients.h>
 #include <weft/losses.h>
 #include <weft/reduce.h>
 
@@ -29,10 +30,12 @@ std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& labels,
   return both;
 }
 
-/// label * x, where a label of 0 cancels even an infinity.
-Tensor timesLabel(const Tensor& label, const Tensor& x) {
-  return label * where(label == 0 && isInf(x), 0, x);
+/// x, without the infinities that a label of 0 cancels.
+Tensor uncancelled(const Tensor& label, const Tensor& x) {
+  return where(label == 0 && isInf(x), 0, x);
 }
+
+Tensor timesLabel(const Tensor& label, const Tensor& x) { return label * uncancelled(label, x); }
 
 /// label * log(x), which for a label of 0 is 0 and has a slope of 0.
 Tensor timesLog(const Tensor& label, const Tensor& x) {
@@ -50,6 +53,16 @@ Tensor logProbabilities(const Tensor& labels, const Tensor& logits) {
   }();
   const Tensor shifted = where(x == INFINITY, 0, x - largest);
   return shifted - log(sum(exp(shifted), -1, true));
+}
+
+/// Its gradient takes a few ops, where going back through all the masks would take dozens.
+CustomGrad softmaxEntropy(const Tensor& labels, const Tensor& logits) {
+  const Tensor logs = logProbabilities(labels, logits);
+  const Tensor factors = uncancelled(labels, logs);
+  return {-sum(labels * factors, -1), [=](const Tensor& dy) {
+            const Tensor each = expandDims(dy, -1);
+            return Tensors{-each * factors, each * (exp(logs) * sum(labels, -1, true) - labels)};
+          }};
 }
 
 using Formula = std::function<Tensor(const Tensor& labels, const Tensor& predictions)>;
@@ -180,9 +193,7 @@ Tensor softmaxCrossEntropy(const Tensor& onehotLabels, const Tensor& logits,
   const int64_t classes = logits.rank() == 0 ? 0 : logits.shape()[-1];
   if (classes == 0) fail(kOp, "logits of shape {} have no classes on a last axis", logits.shape());
   inputs.first = smoothed(kOp, inputs.first, options.labelSmoothing, classes);
-  return weigh(kOp, inputs, options, [](const Tensor& y, const Tensor& x) {
-    return -sum(timesLabel(y, logProbabilities(y, x)), -1);
-  });
+  return weigh(kOp, inputs, options, customGrad(softmaxEntropy));
 }
 
 }  // namespace weft::losses
