@@ -108,7 +108,7 @@ Arrays stringSplit(const kernel::StringSplit& split, const Arrays& inputs) {
     forEachToken(text, [&](std::string_view token) {
       index[2 * place] = static_cast<int32_t>(row);
       index[2 * place + 1] = static_cast<int32_t>(place - to[row]);
-      out[place++] = token;
+      out[place++].append(token);
     });
   });
   HostBuffer shape(DType::int32, 2);
