@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type {GradFunc, NamedAttrMap, Tensor} from '@tensorflow/tfjs-core';
 import {patchGradients} from '../tfjs_patches/gradients';
+import {isUnpatched} from '../tfjs_patches/once';
 import {BridgedStep, isBridged} from './bridge';
 import {followRegistry, usersGradient} from './registry';
 import type {NamedOperands} from './step';
@@ -51,17 +52,14 @@ function clone(x: Tensor): Tensor {
   return Object.assign(tf.engine().runKernel<Tensor>('Identity', {x}), {id: x.id});
 }
 
-/** Shared with any other copy of the package. */
-const IS_INSTALLED = Symbol.for('weft-node.gradients');
-
 /** Puts Weft's gradients in the place of tfjs's, on every backend. A second call does nothing. */
 export function installGradients(): void {
   const recorder = tf.engine() as unknown as Recorder;
-  if (IS_INSTALLED in recorder) return;
+  if (!isUnpatched('gradients', recorder)) return;
   const tensorsToSave = recorder.getTensorsForGradient.bind(recorder);
   const getTensorsForGradient: typeof tensorsToSave = (name, inputs, outputs) =>
     isOurs(name) ? [] : tensorsToSave(name, inputs, outputs);
-  Object.assign(recorder, {[IS_INSTALLED]: true, getTensorsForGradient, clone, addTapeNode, gradients});
+  Object.assign(recorder, {getTensorsForGradient, clone, addTapeNode, gradients});
   followRegistry();
   patchGradients(recorder);
 }

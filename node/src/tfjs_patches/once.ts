@@ -2,14 +2,17 @@
 import {Optimizer} from '@tensorflow/tfjs-core';
 
 /** The value that the first copy of the package gave under this name. */
-export function shared<T extends object>(name: string, value: T): T {
+export function shared<T extends object>(name: string, value: T, owner: object = Optimizer): T {
   const key = Symbol.for(`weft-node.${name}`);
-  if (!(key in Optimizer)) Reflect.defineProperty(Optimizer, key, {value});
-  return Reflect.get(Optimizer, key) as T;
+  if (!(key in owner)) Reflect.defineProperty(owner, key, {value});
+  return Reflect.get(owner, key) as T;
 }
 
-/** True only the first time that any copy of the package asks about this family of patches. */
-export function isUnpatched(family: string): boolean {
+/**
+ * True only the first time that any copy of the package asks about this family of patches. Those to
+ * the engine name it as their `owner`, since even two copies of tfjs share one.
+ */
+export function isUnpatched(family: string, owner?: object): boolean {
   const mark = {};
-  return shared(family, mark) === mark;
+  return shared(family, mark, owner) === mark;
 }
