@@ -30,7 +30,7 @@ function(weft_vector_sources result)
 endfunction()
 
 # Under CMAKE_UNITY_BUILD, which the checks use to parse the standard library a few times rather than
-# hundreds, each folder of a target's sources is compiled as one file.
+# hundreds, a target's sources are compiled as one file for each layer or backend.
 function(weft_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
@@ -38,8 +38,9 @@ function(weft_unite target)
   list(REMOVE_ITEM sources ${apart})
   foreach(source ${sources})
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE path)
+    string(REGEX REPLACE "^(backends/[^/]+|[^/]+)/.*|.*" "unit_\\1" group ${path})
+    string(MAKE_C_IDENTIFIER ${group} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -1,4 +1,4 @@
-"""Derives the coefficients in src/program/polynomials.h. Needs NumPy and SciPy."""
+"""Derives the coefficients in src/ir/elementwise/polynomials.h. Needs NumPy and SciPy."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -8,14 +8,16 @@ from pathlib import Path
 # Lowest first. A folder includes only itself and the rows before its own.
 LAYERS = [
     ["src/base"],
-    ["src/program"],
-    ["src/kernel"],
-    ["src/cpu", "src/webgl"],
-    ["src/engine"],
+    ["src/ir"],
+    ["src/backends"],
+    ["src/backends/cpu", "src/backends/webgl"],
+    ["src/eager"],
     ["src/ops"],
-    ["src/train", "src/io"],
+    ["src/train", "src/formats/files"],
+    ["src/formats/json"],
+    ["src/formats/image", "src/formats/npy", "src/formats/tfjs"],
     ["src/setup"],
-    ["cli", "node/addon"],
+    ["cli", "bindings/node"],
 ]
 LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 # The other public headers declare what the engine and the layers after it define.
@@ -25,7 +27,8 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.+?)[>"]')
 
 
 def layer_of(file: Path) -> str | None:
-    return next((folder for folder in LEVELS if file.resolve().is_relative_to(Path.cwd() / folder)), None)
+    holders = (folder for folder in LEVELS if file.resolve().is_relative_to(Path.cwd() / folder))
+    return max(holders, key=len, default=None)
 
 
 def breach(file: Path, name: str) -> str | None:
@@ -36,7 +39,7 @@ def breach(file: Path, name: str) -> str | None:
     layer = layer_of(file)
     if layer is None:
         return "its folder is in no layer"
-    if name.startswith("weft/") and LEVELS[layer] < LEVELS["src/engine"] and not BELOW_ENGINE.fullmatch(name):
+    if name.startswith("weft/") and LEVELS[layer] < LEVELS["src/eager"] and not BELOW_ENGINE.fullmatch(name):
         return f"{layer} includes {name}, which needs the engine"
     found = next((folder / name for folder in (file.parent, Path("src")) if (folder / name).is_file()), None)
     other = layer_of(found) if found else None

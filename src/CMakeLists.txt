@@ -8,22 +8,24 @@ else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(weft_epoxy REQUIRED IMPORTED_TARGET epoxy)
   pkg_check_modules(weft_external REQUIRED IMPORTED_TARGET kissfft-float re2)
-  set(platform webgl/egl cpu/external)
+  set(elsewhere backends/webgl/browser)
   set(dependencies Threads::Threads fmt::fmt hwy::hwy PkgConfig::weft_epoxy ${CMAKE_DL_LIBS}
                    PkgConfig::weft_external farmhash
                    $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endif()
 
-# Every source file of these layers is part of the library.
-set(layers base program kernel cpu webgl ${platform} engine ops train io setup)
-list(TRANSFORM layers APPEND /*.cpp)
-file(GLOB sources CONFIGURE_DEPENDS ${layers})
+# Every source file is part of the library, but for those of another platform or target.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+foreach(folder ${elsewhere} formats/image)
+  list(FILTER sources EXCLUDE REGEX "/src/${folder}/[^/]+$")
+endforeach()
 
-file(READ webgl/library.glsl basics)
-file(READ webgl/transcendental.glsl transcendental)
+file(READ backends/webgl/shaders/library.glsl basics)
+file(READ backends/webgl/shaders/transcendental.glsl transcendental)
 file(CONFIGURE OUTPUT library_source.cpp @ONLY CONTENT
-     "#include \"webgl/library.h\"\nconst char* const weft::webgl::kLibrarySource = R\"glsl(@basics@@transcendental@)glsl\";\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS webgl/library.glsl webgl/transcendental.glsl)
+     "#include \"backends/webgl/shaders/library.h\"\nconst char* const weft::webgl::kLibrarySource = R\"glsl(@basics@@transcendental@)glsl\";\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             backends/webgl/shaders/library.glsl backends/webgl/shaders/transcendental.glsl)
 
 add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp)
 add_library(weft::weft ALIAS weft)
@@ -39,7 +41,7 @@ if(EMSCRIPTEN)
   target_link_libraries(weft PUBLIC weft_wasm)
 endif()
 weft_library(weft)
-set_source_files_properties(engine/runtime.cpp PROPERTIES
+set_source_files_properties(eager/runtime.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_VERSION="${PROJECT_VERSION}")
 
 # Our vector code needs vectors of a size that is known when it is compiled. SSSE3 adds nothing,
@@ -56,7 +58,7 @@ if(WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN)
   find_package(JPEG REQUIRED)
   find_package(GIF 5.2 REQUIRED)
   pkg_check_modules(weft_webp REQUIRED IMPORTED_TARGET libwebpdemux libwebp)
-  file(GLOB image_sources CONFIGURE_DEPENDS io/image/*.cpp)
+  file(GLOB image_sources CONFIGURE_DEPENDS formats/image/*.cpp)
   if(BUILD_SHARED_LIBS)
     # The codecs use this, which libweft doesn't export.
     list(APPEND image_sources base/fail.cpp)
@@ -73,7 +75,7 @@ endif()
 
 # g++ leaves a strip's vectors one after another unless told to interleave them, and then the CPU
 # can't see far enough ahead to hide the latency of a long polynomial.
-set_source_files_properties(cpu/stages.cpp PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(backends/cpu/elementwise/stages.cpp PROPERTIES COMPILE_OPTIONS
                             "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release,RelWithDebInfo>>:-fschedule-insns;-fsched-pressure>")
 
 # Vector code has few branches for a fuzzer to explore, and with every check in each of its unrolled

@@ -11,8 +11,9 @@ target_link_libraries(weft_test_support PUBLIC weft GTest::gtest_main fmt::fmt h
 # The tests spend longer compiling than running.
 target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources ${support})
+set(folders base backends backends/* eager ops/corners train formats)
+list(TRANSFORM folders APPEND /*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folders})
 if(WEFT_SANITIZE STREQUAL thread)
   list(FILTER sources INCLUDE REGEX threads_test)
 endif()
@@ -62,7 +63,7 @@ add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocat
 # The system's Python comes first, because that is where its packages put them.
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-add_subdirectory(codecs)
+add_subdirectory(formats/image)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 endif()

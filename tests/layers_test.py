@@ -8,13 +8,13 @@ from pathlib import Path
 
 SCRIPT = Path(__file__).resolve().parent.parent / "scripts/layers.py"
 CASES = [
-    ("src/cpu/a.cpp", '"kernel/b.h"', ""),
-    ("src/cpu/a.cpp", "<hwy/highway.h>", ""),
+    ("src/backends/cpu/a.cpp", '"ir/b.h"', ""),
+    ("src/backends/cpu/a.cpp", "<hwy/highway.h>", ""),
     ("include/weft/a.h", "<vector>", ""),
-    ("src/cpu/a.cpp", '"webgl/b.h"', "src/cpu includes src/webgl"),
-    ("src/webgl/egl/a.h", "<cpu/b.h>", "src/webgl includes src/cpu"),
-    ("src/kernel/a.cpp", '"../cpu/b.h"', "src/kernel includes src/cpu"),
-    ("src/cpu/a.cpp", "<weft/reduce.h>", "src/cpu includes weft/reduce.h, which needs the engine"),
+    ("src/backends/cpu/a.cpp", '"backends/webgl/b.h"', "src/backends/cpu includes src/backends/webgl"),
+    ("src/backends/webgl/egl/a.h", "<backends/cpu/b.h>", "src/backends/webgl includes src/backends/cpu"),
+    ("src/ir/a.cpp", '"../backends/cpu/b.h"', "src/ir includes src/backends/cpu"),
+    ("src/backends/cpu/a.cpp", "<weft/reduce.h>", "src/backends/cpu includes weft/reduce.h, which needs the engine"),
     ("src/other/a.cpp", "<vector>", "its folder is in no layer"),
     ("include/weft/a.h", "<png.h>", "a public header includes png.h, which is not public or standard"),
 ]
@@ -24,7 +24,7 @@ class Layers(unittest.TestCase):
     def test_cases(self):
         for file, name, reason in CASES:
             with self.subTest(file=file, name=name), tempfile.TemporaryDirectory() as root:
-                headers = {f"src/{layer}/b.h": "" for layer in ("kernel", "cpu", "webgl")}
+                headers = {f"src/{layer}/b.h": "" for layer in ("ir", "backends/cpu", "backends/webgl")}
                 for path, text in {**headers, file: f"#include {name}\n"}.items():
                     Path(root, path).parent.mkdir(parents=True, exist_ok=True)
                     Path(root, path).write_text(text)

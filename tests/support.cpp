@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "cpu/stages.h"
+#include "backends/cpu/elementwise/stages.h"
 
 namespace weft::test {
 namespace {

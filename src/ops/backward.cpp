@@ -14,9 +14,9 @@
 #include "base/broadcast.h"
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "engine/tape.h"
-#include "engine/variable.h"
-#include "program/op_table.h"
+#include "eager/tape.h"
+#include "eager/variable.h"
+#include "ir/elementwise/op_table.h"
 
 namespace weft {
 namespace {

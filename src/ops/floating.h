@@ -6,8 +6,8 @@
 #include "base/broadcast.h"
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "engine/node.h"
-#include "kernel/arguments.h"
+#include "eager/node.h"
+#include "ir/arguments.h"
 
 namespace weft {
 

@@ -7,10 +7,10 @@
 #include <map>
 
 #include "base/fail.h"
-#include "engine/deferral.h"
-#include "engine/policy.h"
-#include "engine/tape.h"
-#include "engine/variable.h"
+#include "eager/deferral.h"
+#include "eager/policy.h"
+#include "eager/tape.h"
+#include "eager/variable.h"
 #include "train/numbering.h"
 #include "train/rule.h"
 

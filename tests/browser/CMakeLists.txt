@@ -6,7 +6,9 @@ target_compile_options(gtest_wasm PUBLIC -O1)
 target_link_libraries(gtest_wasm PUBLIC weft_wasm)
 
 file(GLOB table CONFIGURE_DEPENDS ../table/*.cpp)
-add_executable(weft_tests ${table} ../support.cpp ../semantics_test.cpp ../fusion_test.cpp ../webgl_test.cpp ../webgl_dense_test.cpp ../webgl_kernels_test.cpp lost_context_test.cpp)
+add_executable(weft_tests ${table} ../support.cpp ../ops/corners/semantics_test.cpp
+               ../backends/fusion_test.cpp ../backends/webgl/backend_test.cpp
+               ../backends/webgl/dense_test.cpp ../backends/webgl/kernels_test.cpp lost_context_test.cpp)
 weft_unite(weft_tests)
 target_include_directories(weft_tests PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weft_tests PRIVATE weft weft_headers gtest_wasm)

@@ -31,7 +31,7 @@ def npy_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
 
 
 def bmp_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
-    subprocess.run([sys.executable, "-B", ROOT / "tests/codecs/samples.py", scratch], check=True)
+    subprocess.run([sys.executable, "-B", ROOT / "tests/formats/image/samples.py", scratch], check=True)
     return [path.read_bytes() for path in sorted(scratch.rglob("*.bmp"))]
 
 

@@ -6,9 +6,9 @@
 #include <fstream>
 #include <thread>
 
-#include "base/block_cache.h"
-#include "base/heap.h"
-#include "base/spare_memory.h"
+#include "base/memory/block_cache.h"
+#include "base/memory/heap.h"
+#include "base/memory/spare_memory.h"
 #include "limits/memory_figure.h"
 #include "support.h"
 #include "table/reference.h"

@@ -11,8 +11,8 @@
 #include <latch>
 #include <thread>
 
-#include "base/allocator.h"
-#include "base/threads.h"
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
 #include "limits/memory_figure.h"
 #include "support.h"
 

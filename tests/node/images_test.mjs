@@ -1,4 +1,4 @@
-// The arguments and results of tf.node's image functions. tests/codecs tests the formats.
+// The arguments and results of tf.node's image functions. tests/formats/image tests the formats.
 import assert from 'node:assert/strict';
 import {afterEach, test} from 'node:test';
 import tf from 'weft-node';

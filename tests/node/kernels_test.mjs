@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import tf from '@tensorflow/tfjs';
 import * as weft from 'weft-node/backend';
-import {addon} from '../../build/npm/addon.js';
+import {addon} from '../../build/npm/core/addon.js';
 import {runScript} from './script.mjs';
 
 tf.enableProdMode();

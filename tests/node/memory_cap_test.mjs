@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import {test} from 'node:test';
 import * as tf from '@tensorflow/tfjs';
 import {setNumThreads} from 'weft-node/backend';
-import {addon} from '../../build/npm/addon.js';
+import {addon} from '../../build/npm/core/addon.js';
 
 const setCap = (bytes) => execFileSync('prlimit', [`--pid=${process.pid}`, `--data=${bytes}:`]);
 

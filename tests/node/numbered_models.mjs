@@ -20,7 +20,7 @@ export const TWO_FILES = ['model.json', 'weights.bin'];
 
 /** The start of a script that saves into the folder that is its argument. Without tfjs, it is quick. */
 export const SAVER = `
-  const {addon} = require(${JSON.stringify(`${ROOT}build/npm/addon.js`)});
+  const {addon} = require(${JSON.stringify(`${ROOT}build/npm/core/addon.js`)});
   function save(number, folder = process.argv[1]) {
     const {modelTopology, weightSpecs, weightData} = (${numbered})(number);
     const weightsManifest = [{paths: ['weights.bin'], weights: weightSpecs}];

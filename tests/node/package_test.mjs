@@ -103,7 +103,7 @@ test('it has the licence of each library that it bundles', () => {
 });
 
 test('an addon that is missing or for another machine is an error that says what to do', (t) => {
-  const folder = makeFolder(t, {'addon.js': fs.readFileSync(`${ROOT}build/npm/addon.js`)});
+  const folder = makeFolder(t, {'addon.js': fs.readFileSync(`${ROOT}build/npm/core/addon.js`)});
   const source = `try { require('./addon.js'); } catch (error) { console.log(error.message); }`;
   assert.match(runScript(source, {cwd: folder}), /Cannot find module.*\n.*npm ci && npm pack/);
   fs.writeFileSync(`${folder}/weft.node`, 'not a library');
@@ -113,7 +113,7 @@ test('an addon that is missing or for another machine is an error that says what
 /** A repository with our install scripts, where building only checks for packages and leaves a mark. */
 function makeRepository(t) {
   const {name, version, files, scripts} = JSON.parse(fs.readFileSync(`${ROOT}package.json`));
-  const build = scripts.build.replace(/cmake.*/, 'mkdir -p build/npm && echo built >> build/npm/index.js');
+  const build = scripts.build.replace(/cmake.*/, 'mkdir -p build/npm/node && echo built >> build/npm/node/index.js');
   const manifest = JSON.stringify({name, version, files, scripts: {...scripts, build}});
   const checkout = makeFolder(t, {'package.json': manifest});
   fs.cpSync(`${ROOT}scripts/packages.sh`, `${checkout}/scripts/packages.sh`);
@@ -148,7 +148,7 @@ test('installing from git builds it, and installing in a checkout does not', (t)
 
   const {user, status, stderr} = installFromGit(t, checkout, 'nothing');
   assert.equal(status, 0, stderr);
-  const built = `${user}/node_modules/@tensorflow/tfjs-node/build/npm/index.js`;
+  const built = `${user}/node_modules/@tensorflow/tfjs-node/build/npm/node/index.js`;
   assert.equal(fs.readFileSync(built, 'utf8'), 'built\n');
 });
 

@@ -4,8 +4,8 @@
 #include <set>
 #include <sstream>
 
-#include "engine/run_kernel.h"
-#include "kernel/kernel_registry.h"
+#include "eager/run_kernel.h"
+#include "backends/kernel_registry.h"
 #include "ops/oracle.h"
 #include "ops/row.h"
 #include "support.h"

@@ -6,11 +6,11 @@
 #include <fstream>
 #include <map>
 
-#include "engine/run_kernel.h"
+#include "eager/run_kernel.h"
 #include "fuzz/kernel_call.h"
 #include "ops/oracle.h"
 #include "ops/row.h"
-#include "program/op_table.h"
+#include "ir/elementwise/op_table.h"
 #include "support.h"
 
 #ifdef __SANITIZE_ADDRESS__

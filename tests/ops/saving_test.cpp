@@ -4,9 +4,9 @@
 
 #include <thread>
 
-#include "io/draft.h"
-#include "io/folder_lock.h"
-#include "io/weights_reader.h"
+#include "formats/files/draft.h"
+#include "formats/files/folder_lock.h"
+#include "formats/tfjs/weights_reader.h"
 #include "ops/model_folder.h"
 #include "support.h"
 

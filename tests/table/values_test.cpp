@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "program/op_table.h"
+#include "ir/elementwise/op_table.h"
 #include "table/fixture.h"
 
 namespace weft::test {

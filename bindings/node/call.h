@@ -1,0 +1,67 @@
+// How a call from JavaScript reaches one of the addon's functions.
+#pragma once
+
+#include <array>
+
+#include "speculator.h"
+#include "js.h"
+
+namespace weft::addon {
+
+/// All that belongs to one JavaScript thread. It ends with the thread, and frees its tensors.
+struct Instance {
+  const std::vector<Kernel> kernels = allKernels();
+  Handles handles;
+  Backlog backlog{handles};
+  Forecast forecast{handles, backlog};
+  std::span<double> wire;
+  napi_ref wireArray = nullptr;
+
+  ~Instance() { backlog.drop(); }
+};
+
+struct Call {
+  Js js;
+  Instance& instance;
+  std::array<napi_value, 4> args;
+
+  const Tensor& tensorAt(size_t index) const { return instance.handles[js.integer(args[index])]; }
+  napi_value handleFor(Tensor tensor) const {
+    return js.from(instance.handles.add(std::move(tensor)));
+  }
+};
+
+/// Turns a C++ exception into a JavaScript one, unless one is already on its way.
+template <class Body>
+napi_value guarded(napi_env env, const Body& body) noexcept {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    napi_throw_error(env, nullptr, "weft-node: out of memory");
+  } catch (const std::exception& error) {
+    napi_throw_error(env, nullptr, error.what());
+  }
+  return nullptr;
+}
+
+enum class Order : uint8_t { afterBacklog, atOnce };
+
+template <napi_value (*Function)(const Call&), Order kOrder = Order::afterBacklog>
+napi_value entry(napi_env env, napi_callback_info info) {
+  return guarded(env, [&] {
+    const Js js(env);
+    decltype(Call::args) args{};
+    size_t count = args.size();
+    auto& instance = *static_cast<Instance*>(
+        js.get<void*>(napi_get_cb_info, info, &count, args.data(), nullptr));
+    if constexpr (kOrder == Order::afterBacklog) instance.forecast.interrupt();
+    return Function({js, instance, args});
+  });
+}
+
+struct Export {
+  const char* name;
+  napi_callback callback;
+};
+
+}  // namespace weft::addon

@@ -1,0 +1,16 @@
+#include "ir/nn/dilation.h"
+
+#include "backends/cpu/backend.h"
+#include "backends/cpu/conv/window_reductions.h"
+#include "backends/kernel_registry.h"
+
+namespace weft::cpu {
+
+void registerDilationKernels() {
+  addKernel<kernel::MaxPlus>(kName, [](const kernel::MaxPlus& dilation, const Arrays& inputs) {
+    return windowMaxima(dilation.window, dilation.shape, inputs[0].host(), &inputs[1].host(),
+                        dilation.numbering);
+  });
+}
+
+}  // namespace weft::cpu

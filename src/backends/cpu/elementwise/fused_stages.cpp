@@ -1,0 +1,58 @@
+#include "backends/cpu/elementwise/fused_stages.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::cpu {
+namespace {
+
+Step stepFor(const Instruction& instruction, const Program& program, const Buffers& inputs,
+             const StageTable& table) {
+  const auto& code = program.code;
+  const auto& [op, dtype, args] = instruction;
+  const Step plain{&table.find(op, code[args[opInfo(op).operands.size() - 1]].dtype, dtype), args};
+  if (dtype != DType::float32) return plain;
+
+  // Testing a limit for NaN is two thirds of the work of `maximum`.
+  const auto isLimit = [&](int value) {
+    if (code[value].op != Op::input) return false;
+    const HostBuffer& input = *inputs[code[value].args[0]]->host();
+    return input.size() == 1 && !std::isnan(*input.data<float>());
+  };
+  const auto [a, b, c] = args;
+  const Instruction& first = code[a];
+  const int x = first.args[0];
+  const int y = first.args[1];
+  if (op == Op::maximum && isLimit(b)) {
+    if (first.op == Op::add) return {&table.idioms.sumAtLeast, {x, y, b}};
+    return {&table.idioms.atLeast, {a, b, -1}};
+  }
+  if (op == Op::minimum && isLimit(b) && first.op == Op::maximum && isLimit(y)) {
+    return {&table.idioms.clamp, {x, y, b}};
+  }
+  if (op == Op::add && first.op == Op::mul) return {&table.idioms.productPlus, {x, y, b}};
+  if (op == Op::where && first.op == Op::less && c == x && code[b].op == Op::mul &&
+      code[b].args[0] == x) {
+    return {&table.idioms.scaledBelow, {x, y, code[b].args[1]}};
+  }
+  return plain;
+}
+
+}  // namespace
+
+std::vector<Step> stepsOf(const Program& program, const Buffers& inputs, const StageTable& table) {
+  std::vector<Step> steps(program.code.size());
+  for (auto value = static_cast<int>(steps.size()); value-- > 0;) {
+    const int uses = steps[value].uses;
+    const bool isNeeded = uses > 0 || std::ranges::count(program.outputs, value) > 0;
+    if (!isNeeded || program.code[value].op == Op::input) continue;
+    steps[value] = stepFor(program.code[value], program, inputs, table);
+    steps[value].uses = uses;
+    for (const int arg : steps[value].args) {
+      if (arg >= 0) ++steps[arg].uses;
+    }
+  }
+  return steps;
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "base/memory/allocator.h"
+#include "backends/cpu/elementwise/broadcast_reader.h"
+#include "backends/cpu/elementwise/schedule.h"
+
+namespace weft::cpu {
+
+/// One thread's copy of a schedule's chain, with the readers and the memory that it needs.
+class Interpreter {
+ public:
+  explicit Interpreter(const Schedule& schedule);
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+  ~Interpreter();
+
+  /// Computes and stores the outputs in [begin, end), where `begin` is a multiple of kBlock.
+  void map(int64_t begin, int64_t end);
+
+  /// At most kBlock elements of the only output, valid until the next call.
+  const Word* produce(int64_t start, int64_t count);
+
+ private:
+  /// An operand that has to be pointed at each new block.
+  struct Binding {
+    Lanes* operand;
+    int index;
+  };
+
+  void run(int64_t start, int64_t count);
+
+  const Schedule& schedule_;
+  Scratch scratch_;
+  std::vector<Stage> chain_;
+  std::vector<Reader> readers_;
+  std::vector<Binding> inputs_;
+  std::vector<Binding> outputs_;
+  std::vector<Lanes> blocks_;
+  std::vector<const Word*> sequential_;  ///< The arrays worth prefetching.
+  std::vector<const Word*> ahead_;
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,85 @@
+// A program as the CPU runs it: a chain of small functions, each of which works on an accumulator
+// of several vectors and jumps to the next. Values thus stay in registers from op to op.
+#pragma once
+
+#include <weft/program.h>
+
+#include <span>
+
+#include "backends/cpu/simd/lanes.h"
+#include "ir/elementwise/op_table.h"
+
+namespace weft::cpu {
+
+/// A stage's code for a whole strip, and for one vector. The real types depend on the SIMD target.
+struct StageCode {
+  void (*strip)() = nullptr;
+  void (*vector)() = nullptr;
+
+  explicit operator bool() const { return strip != nullptr; }
+};
+
+struct Stage {
+  StageCode code;
+  std::array<Lanes, kMaxOperands> in = {};  ///< For a store, the first is its destination.
+  const UserFunction* user = nullptr;
+};
+
+/// An op as a plain loop, with no jumps, for when it is all of a program.
+using Loop = void (*)(const std::array<Lanes, kMaxOperands>& in, Word* out, int64_t count,
+                      bool stream);
+
+/// The forms of one op. Each has `chained[0]`, or `fresh`; the cheap ones have all.
+struct OpCode {
+  StageCode fresh;                              ///< Every operand is in memory.
+  std::array<StageCode, kMaxOperands> chained;  ///< This operand is the accumulator.
+  Loop alone = nullptr;
+};
+
+/// A store's two forms.
+struct StoreCode {
+  StageCode thenGoOn;
+  StageCode thenStop;  ///< Every chain ends with one.
+};
+
+/// The stages for the best SIMD target that this CPU has.
+struct StageTable {
+  /// Each primitive on int32 (and bool), and on float32.
+  std::array<std::array<OpCode, 2>, kOpCount> ops{};
+  /// From each of bool, int32 and float32 to each.
+  std::array<std::array<OpCode, 3>, 3> casts{};
+
+  /// Several ops on float32 in one stage, each rounded as it would be alone. No limit is NaN.
+  struct Idioms {
+    OpCode atLeast;      ///< maximum(a, limit)
+    OpCode sumAtLeast;   ///< maximum(a + b, limit)
+    OpCode clamp;        ///< minimum(maximum(a, limit), limit)
+    OpCode productPlus;  ///< a * b + c
+    OpCode scaledBelow;  ///< where(a < b, a * c, a)
+  } idioms;
+
+  StageCode load;
+  StoreCode store;
+  StoreCode stream;  ///< Around the cache, to a destination that starts on a cache line.
+  StoreCode storeBools;
+
+  /// Runs a chain on `count` elements, and prefetches along each of `ahead`. It writes nothing past
+  /// them. With `mayRepeat` it may end on a strip that overlaps the one before.
+  void (*run)(const Stage* chain, int64_t count, std::span<const Word* const> ahead,
+              bool mayRepeat) = nullptr;
+
+  /// Orders streamed stores before any later one.
+  void (*fence)() = nullptr;
+
+  const char* target = nullptr;  ///< Such as "AVX2".
+
+  /// `operands` is the dtype of the last operand.
+  const OpCode& find(Op op, DType operands, DType result) const {
+    if (op == Op::cast) return casts[static_cast<size_t>(operands)][static_cast<size_t>(result)];
+    return ops[static_cast<size_t>(op)][operands == DType::float32 ? 1 : 0];
+  }
+};
+
+const StageTable& stageTable();
+
+}  // namespace weft::cpu

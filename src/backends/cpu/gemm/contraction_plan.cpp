@@ -1,0 +1,89 @@
+#include "backends/cpu/gemm/contraction_plan.h"
+
+#include "base/threads/pool.h"
+
+namespace weft::cpu {
+namespace {
+
+constexpr int64_t kChunksPerPart = 16;
+constexpr int64_t kMaxPartialSums = int64_t{1} << 22;
+constexpr int64_t kNarrowChunkVectors = 64;
+
+/// The elements of b that a block keeps in the L2 cache, beside its share of a and of the result.
+constexpr int64_t kBlockWeights = 128 * kChunkTerms;
+
+/// With fewer rows than this, a thread takes longer to fetch all of a large b than to use it.
+constexpr int64_t kFewestOwnRows = 3 * kTileRowsMultiple;
+
+/// A few tasks for each thread even out their finishing times.
+constexpr int64_t kTasksPerThread = 4;
+
+bool hasTooFewColumns(const Contraction& job, int64_t lanes) {
+  const auto hasLongRuns = [&](const ContractionPiece& piece) {
+    const GridPoint step = piece.terms.step();
+    return step.offset == 1 && step.row == 1 && piece.terms.runLength() >= lanes * job.b.columns;
+  };
+  return !job.isDepthwise && 2 * job.b.columns <= lanes &&
+         std::ranges::all_of(job.pieces, hasLongRuns);
+}
+
+}  // namespace
+
+SumPlan::SumPlan(const Contraction& job, int64_t lanes) : isNarrow(hasTooFewColumns(job, lanes)) {
+  for (const ContractionPiece& piece : job.pieces) terms = std::max(terms, piece.terms.size());
+  chunkTerms = std::min(terms, isNarrow ? kNarrowChunkVectors * lanes : kChunkTerms);
+  const int64_t chunks = ceilDiv(terms, chunkTerms);
+  const int64_t mostParts = std::max<int64_t>(kMaxPartialSums / (job.rows * job.b.columns), 1);
+  partTerms = ceilDiv(chunks, std::min(ceilDiv(chunks, kChunksPerPart), mostParts)) * chunkTerms;
+  parts = ceilDiv(terms, partTerms);
+}
+
+TaskPlan::TaskPlan(const Contraction& job, const SumPlan& sums, int64_t lanes)
+    : job_(job), parts_(sums.parts) {
+  for (const ContractionPiece& piece : job.pieces) rows_ += piece.rows.size();
+  const int64_t rows = std::max<int64_t>(rows_, 1);
+  const int64_t columns = job.b.columns;
+  const int64_t threads = threadCount();
+  work_ = rows * std::max(columns, lanes) *
+          ceilDiv(std::min(sums.terms, kElementsPerTask), kTermsPerElement);
+  const int64_t mostTasks = threads == 1 ? 1 : kTasksPerThread * threads;
+  const int64_t blocks =
+      ceilDiv(std::clamp<int64_t>(work_ / kElementsPerTask, 1, mostTasks), parts_);
+
+  // Splitting the rows leaves each thread the part of a that it has just written. But every block
+  // of rows reads all of b, and each piece makes blocks of its own.
+  const bool hasLargeB = std::min(sums.partTerms, kBlockWeights) * columns > kBlockWeights / 2;
+  const bool isOnePiece = job.pieces.size() == 1;
+  splitsRows_ = !hasLargeB || (isOnePiece && rows >= threads * kFewestOwnRows);
+  int64_t rowCuts = hasLargeB ? std::min(blocks, splitsRows_ ? threads : 1) : blocks;
+  if (rows > rowCuts * kBlockRows) rowCuts = roundUp(ceilDiv(rows, kBlockRows), threads);
+  blockRows_ = roundUp(ceilDiv(rows, rowCuts), kTileRowsMultiple);
+  rowBlockEnds_.reserve(job.pieces.size());
+  for (const ContractionPiece& piece : job.pieces) {
+    rowBlocks_ += ceilDiv(piece.rows.size(), blockRows_);
+    rowBlockEnds_.push_back(rowBlocks_);
+  }
+
+  // Pieces that follow one another on the same columns find most of their terms still in the cache.
+  const int64_t keptTerms =
+      splitsRows_ || isOnePiece ? sums.chunkTerms : ceilDiv(sums.partTerms, 2);
+  const int64_t columnCuts = std::max(ceilDiv(columns, ceilDiv(kBlockWeights, keptTerms)),
+                                      ceilDiv(blocks, ceilDiv(rows, blockRows_)));
+  blockColumns_ = roundUp(ceilDiv(columns, columnCuts), 4 * lanes);
+  columnBlocks_ = ceilDiv(columns, blockColumns_);
+}
+
+ContractionTask TaskPlan::operator[](int64_t task) const {
+  const int64_t block = task % (rowBlocks_ * columnBlocks_);
+  const int64_t rowBlock = splitsRows_ ? block / columnBlocks_ : block % rowBlocks_;
+  const int64_t left = (splitsRows_ ? block % columnBlocks_ : block / rowBlocks_) * blockColumns_;
+  const auto end = std::ranges::upper_bound(rowBlockEnds_, rowBlock);
+  const ContractionPiece& piece = job_.pieces[end - rowBlockEnds_.begin()];
+  const int64_t top = (rowBlock - (end == rowBlockEnds_.begin() ? 0 : end[-1])) * blockRows_;
+  return {piece,
+          {top, std::min(piece.rows.size(), top + blockRows_)},
+          {left, std::min(job_.b.columns, left + blockColumns_)},
+          task / (rowBlocks_ * columnBlocks_)};
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ir/linalg/epilogue.h"
+
+namespace weft::cpu {
+
+/// A kernel's epilogue, and its data.
+struct TileEpilogue : kernel::Epilogue {
+  TileEpilogue() = default;
+  TileEpilogue(const kernel::Epilogue& epilogue, const Arrays& inputs)
+      : Epilogue(epilogue),
+        bias(hasBias ? inputs[2].host().data<float>() : nullptr),
+        slopes(hasSlopes ? inputs[3].host().data<float>() : nullptr) {}
+
+  const float* bias = nullptr;
+  const float* slopes = nullptr;
+};
+
+}  // namespace weft::cpu

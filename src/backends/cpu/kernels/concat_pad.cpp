@@ -1,0 +1,114 @@
+#include "ir/arrange/concat_pad.h"
+
+#include <numeric>
+
+#include "base/threads/pool.h"
+#include "backends/cpu/backend.h"
+#include "backends/cpu/kernels/copy.h"
+#include "base/memory/host_buffer.h"
+#include "backends/kernel_registry.h"
+
+namespace weft::cpu {
+namespace {
+
+/// Some rows of a matrix, and some columns of those.
+struct Parcel {
+  int64_t top;
+  int64_t bottom;
+  int64_t left;
+  int64_t right;
+};
+
+/// Calls `body` on parcels that cover a matrix: several short rows, or a part of a long one.
+template <class Body>
+void forEachParcel(int64_t rows, int64_t length, const Body& body) {
+  const int64_t strips = ceilDiv(length, kMovedAtOnce);
+  const int64_t width = ceilDiv(length, strips);
+  const int64_t height = kMovedAtOnce / width;
+  parallelFor(ceilDiv(rows, height) * strips, height * width, [&](int64_t begin, int64_t end) {
+    for (int64_t parcel = begin; parcel < end; ++parcel) {
+      const int64_t top = parcel / strips * height;
+      const int64_t left = parcel % strips * width;
+      body(Parcel{top, std::min(rows, top + height), left, std::min(length, left + width)});
+    }
+  });
+}
+
+HostBuffer concat(const kernel::Concat& concat, const Arrays& inputs) {
+  return moveElements(inputs[0], concat.shape.elements(), [&]<class T>(const T* /*first*/, T* out) {
+    std::vector<int64_t> ends(inputs.size());
+    std::partial_sum(concat.widths.begin(), concat.widths.end(), ends.begin());
+    const int64_t length = ends.back();
+    forEachParcel(concat.outer, length, [&](Parcel parcel) {
+      auto [top, bottom, left, right] = parcel;
+      for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
+        const int64_t width = concat.widths[i];
+        const T* in = static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
+        const int64_t count = std::min(right, ends[i]) - left;
+        copyRows<T>({in + top * width, width}, {out + top * length + left, length}, bottom - top,
+                    count);
+        left += count;
+      }
+    });
+  });
+}
+
+/// Consecutive rows of a padded result that are all padding, or are consecutive rows of the input.
+struct PaddedRows {
+  /// Those that start at `row`. A row runs along the last of the axes.
+  PaddedRows(std::span<const kernel::Pad::Axis> axes, int64_t row) {
+    int64_t stride = 1;
+    for (auto axis = axes.rbegin() + 1; axis != axes.rend(); ++axis) {
+      const int64_t index = row % axis->padded - axis->before;
+      if (axis == axes.rbegin() + 1) {
+        const int64_t end = index < axis->length ? axis->length : axis->padded - axis->before;
+        count = (index < 0 ? 0 : end) - index;
+      }
+      isInside &= index >= 0 && index < axis->length;
+      source += index * stride;
+      stride *= axis->length;
+      row /= axis->padded;
+    }
+  }
+
+  int64_t count = 1;
+  bool isInside = true;
+  int64_t source = 0;  ///< The input's row, if they are inside.
+};
+
+}  // namespace
+
+HostBuffer copyPadded(const kernel::Pad& pad, const Arrays& inputs) {
+  return moveElements(inputs[0], pad.shape.elements(), [&]<class T>(const T* in, T* out) {
+    const kernel::Pad::Axis last = pad.axes.back();
+    const HostBuffer filler =
+        filledBuffer(inputs[0].dtype(), std::min(last.padded, kMovedAtOnce), pad.value);
+    forEachParcel(pad.shape.elements() / last.padded, last.padded, [&](Parcel parcel) {
+      const int64_t begin = std::clamp(last.before, parcel.left, parcel.right);
+      const int64_t end = std::clamp(last.before + last.length, parcel.left, parcel.right);
+      for (int64_t row = parcel.top; row < parcel.bottom;) {
+        const PaddedRows run(pad.axes, row);
+        const int64_t rows = std::min(run.count, parcel.bottom - row);
+        const auto write = [&](StridedRows<const T> from, int64_t left, int64_t right) {
+          copyRows(from, {out + row * last.padded + left, last.padded}, rows, right - left);
+        };
+        const StridedRows<const T> padding{static_cast<const T*>(filler.bytes()), 0};
+        if (run.isInside && begin < end) {
+          write(padding, parcel.left, begin);
+          write({in + run.source * last.length + (begin - last.before), last.length}, begin, end);
+          write(padding, end, parcel.right);
+        } else {
+          write(padding, parcel.left, parcel.right);
+        }
+        row += rows;
+      }
+    });
+  });
+}
+
+void registerAssembleKernels() {
+  addKernel<kernel::Concat>(kName, concat);
+  addKernel<kernel::Pad>(kName, copyPadded);
+}
+
+}  // namespace weft::cpu

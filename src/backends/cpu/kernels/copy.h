@@ -1,0 +1,73 @@
+// What the kernels that only move elements share.
+#pragma once
+
+#include <algorithm>
+
+#include "ir/arrange/concat_pad.h"
+#include "ir/arrange/view.h"
+
+namespace weft::cpu {
+
+/// The elements that are moved at a time. They stay in the L1 cache while they are put together.
+inline constexpr int64_t kMovedAtOnce = 4096;
+
+/// Makes a buffer like `input` of `size` elements and, unless that is 0, calls `move(in, out)` with
+/// typed pointers. Numbers of one width share a type, and so one copy of the code.
+template <class Move>
+HostBuffer moveElements(const Array& input, int64_t size, const Move& move) {
+  HostBuffer output(input.dtype(), size);
+  const auto as = [&]<class T>(T* /*type*/) {
+    move(static_cast<const T*>(input.host().bytes()), static_cast<T*>(output.bytes()));
+  };
+  if (size == 0) return output;
+  switch (input.dtype()) {
+    case DType::boolean: as(static_cast<uint8_t*>(nullptr)); break;
+    case DType::complex64: as(static_cast<uint64_t*>(nullptr)); break;
+    case DType::string: as(static_cast<std::string*>(nullptr)); break;
+    default: as(static_cast<uint32_t*>(nullptr));
+  }
+  return output;
+}
+
+/// `std::copy_n`, without the call to memmove that would be most of the time of a short row.
+template <class T>
+void copyRow(const T* in, int64_t count, T* out) {
+  if (count > 4) return void(std::copy_n(in, count, out));
+  if (count > 0) out[0] = in[0];
+  if (count > 1) out[1] = in[1];
+  if (count > 2) out[2] = in[2];
+  if (count > 3) out[3] = in[3];
+}
+
+/// Rows of a matrix, each `step` elements after the one before.
+template <class T>
+struct StridedRows {
+  T* first;
+  int64_t step;
+};
+
+/// `copyRows`, with everything counted in bytes.
+void copyByteRows(StridedRows<const std::byte> in, StridedRows<std::byte> out, int64_t rows,
+                  int64_t length);
+
+/// Copies rows of `length` elements. The way to move them is chosen once for all the rows.
+template <class T>
+void copyRows(StridedRows<const T> in, StridedRows<T> out, int64_t rows, int64_t length) {
+  if constexpr (std::is_trivially_copyable_v<T>) {
+    constexpr int64_t kSize = sizeof(T);
+    copyByteRows({reinterpret_cast<const std::byte*>(in.first), in.step * kSize},
+                 {reinterpret_cast<std::byte*>(out.first), out.step * kSize}, rows, length * kSize);
+  } else {
+    for (int64_t i = 0; i < rows; ++i) {
+      std::copy_n(in.first + i * in.step, length, out.first + i * out.step);
+    }
+  }
+}
+
+/// The elements of a view of the first input: a copy, or its own buffer if they are all of it.
+BufferPtr copyView(const kernel::View& view, const Arrays& inputs);
+
+/// The first input with its padding.
+HostBuffer copyPadded(const kernel::Pad& pad, const Arrays& inputs);
+
+}  // namespace weft::cpu

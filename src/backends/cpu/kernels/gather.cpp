@@ -1,0 +1,122 @@
+#include "ir/indexing/gather.h"
+
+#include <numeric>
+#include <utility>
+
+#include "base/fail.h"
+#include "base/threads/pool.h"
+#include "backends/cpu/backend.h"
+#include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/kernels/scatter.h"
+#include "backends/kernel_registry.h"
+
+namespace weft::cpu {
+namespace {
+
+HostBuffer gather(const kernel::Gather& gather, const Arrays& inputs) {
+  gather.checkIndices(inputs[1].host());
+  const auto* indices = inputs[1].host().data<int32_t>();
+  return moveElements(inputs[0], gather.shape.elements(), [&](const auto* in, auto* out) {
+    const int64_t inner = gather.inner;
+    parallelFor(gather.shape.elements() / inner, inner, [&](int64_t slice, int64_t end) {
+      for (int64_t table = slice / gather.count; slice < end; ++table) {
+        const int32_t* index = indices + table / gather.outer * gather.count + slice % gather.count;
+        const auto* rows = in + table * gather.length * inner;
+        for (const int64_t stop = std::min(end, (table + 1) * gather.count); slice < stop;
+             ++slice) {
+          copyRow(rows + *index++ * inner, inner, out + slice * inner);
+        }
+      }
+    });
+  });
+}
+
+HostBuffer gatherGrad(const kernel::GatherGrad& scatter, const Arrays& inputs) {
+  scatter.checkIndices(inputs[1].host());
+  return sumByIndex(scatter, inputs[0].host(), inputs[1].host());
+}
+
+HostBuffer flattenIndices(const kernel::FlattenIndices& flatten, const Arrays& inputs) {
+  HostBuffer result(DType::int32, flatten.shape.elements());
+  parallelFor(result.size(), flatten.coordinates.depth, [&](int64_t begin, int64_t end) {
+    const Shape table = flatten.table;
+    const int depth = flatten.coordinates.depth;
+    const int32_t* index = inputs[0].host().data<int32_t>() + begin * depth;
+    auto* out = result.data<int32_t>();
+    for (int64_t i = begin; i < end; ++i, index += depth) {
+      int64_t row = 0;
+      for (int axis = 0; axis < depth; ++axis) {
+        if (index[axis] < 0 || index[axis] >= table[axis]) {
+          fail(flatten.op, "index {} is out of range for shape {}",
+               Shape(std::vector<int64_t>(index, index + depth)), table);
+        }
+        row = row * table[axis] + index[axis];
+      }
+      out[i] = static_cast<int32_t>(row);
+    }
+  });
+  return result;
+}
+
+/// Writes the coordinates of the true elements in a stretch of at most `kElementsPerTask`.
+void listTrueIndices(const Shape& shape, const bool* flags, int64_t begin, int64_t end,
+                     int32_t* out) {
+  // Every offset is stored, and only a true one is kept: a branch on a mask is hard to predict.
+  std::array<uint16_t, kElementsPerTask> offsets;
+  int64_t found = 0;
+  for (int64_t i = begin; i < end; ++i) {
+    offsets[found] = static_cast<uint16_t>(i - begin);
+    found += static_cast<int64_t>(flags[i]);
+  }
+  const int last = shape.rank() - 1;
+  std::array<int64_t, kMaxRank> place{};
+  int64_t previous = -begin;
+  for (const int64_t offset : std::span(offsets).first(found)) {
+    place[last] += offset - std::exchange(previous, offset);
+    for (int axis = last; place[axis] >= shape[axis]; --axis) {
+      place[axis - 1] += place[axis] / shape[axis];
+      place[axis] %= shape[axis];
+    }
+    for (int axis = 0; axis <= last; ++axis) *out++ = static_cast<int32_t>(place[axis]);
+  }
+}
+
+Arrays trueIndices(const kernel::TrueIndices& where, const Arrays& inputs) {
+  const bool* flags = inputs[0].host().data<bool>();
+  const int64_t size = where.condition.elements();
+  const int64_t stretches = ceilDiv(size, kElementsPerTask);
+  const auto forEachStretch = [&](const auto& body) {
+    parallelFor(stretches, kElementsPerTask, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        body(i, i * kElementsPerTask, std::min(size, (i + 1) * kElementsPerTask));
+      }
+    });
+  };
+  std::vector<int64_t> before(stretches + 1);
+  forEachStretch([&](int64_t i, int64_t begin, int64_t end) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(flags);
+    before[i + 1] = std::accumulate(bytes + begin, bytes + end, 0);
+  });
+  std::partial_sum(before.begin(), before.end(), before.begin());
+
+  const Shape shape{before.back(), where.condition.rank()};
+  HostBuffer result(DType::int32, shape.elements());
+  if (result.size() > 0) {
+    forEachStretch([&](int64_t i, int64_t begin, int64_t end) {
+      int32_t* out = result.data<int32_t>() + before[i] * shape[1];
+      listTrueIndices(where.condition, flags, begin, end, out);
+    });
+  }
+  return {{shape, std::move(result)}};
+}
+
+}  // namespace
+
+void registerIndexingKernels() {
+  addKernel<kernel::Gather>(kName, gather);
+  addKernel<kernel::GatherGrad>(kName, gatherGrad);
+  addKernel<kernel::FlattenIndices>(kName, flattenIndices);
+  addKernel<kernel::TrueIndices>(kName, trueIndices);
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,225 @@
+#include "ir/image/resize.h"
+
+#include <utility>
+
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
+#include "backends/cpu/backend.h"
+#include "backends/cpu/simd/channel_quad.h"
+#include "base/memory/host_buffer.h"
+#include "backends/kernel_registry.h"
+
+namespace weft::cpu {
+namespace {
+
+/// Samples the row that starts `offset` elements into `images`.
+template <class T>
+void sampleColumns(const void* images, int64_t offset, std::span<const kernel::Tap> taps,
+                   int64_t channels, float* out) {
+  const T* row = static_cast<const T*>(images) + offset;
+  const auto sample = [&](int64_t count) {
+    for (const kernel::Tap tap : taps) {
+      const T* left = row + tap.low * channels;
+      if (tap.weight == 0) {
+        writePixel(count, out, [&](int64_t c) { return loadChannels(left + c); });
+      } else {
+        writePixel(count, out, [&](int64_t c) {
+          const ChannelQuad value = loadChannels(left + c);
+          return value + (loadChannels(left + channels + c) - value) * tap.weight;
+        });
+      }
+      out += channels;
+    }
+  };
+  // With a constant count, the inner loop compiles away.
+  channels <= 4 ? sample(4) : sample(channels);
+}
+
+/// What all the rows of a result share.
+struct Resampling {
+  Shape source;
+  Shape target;
+  kernel::Sampling sampling;
+  float fill;
+  const void* images;
+  DType readAs;
+};
+
+/// Makes rows of the result in two passes: along a source row, and then between two such rows.
+/// It keeps the last two, which are all that an enlargement needs for several rows in turn.
+class RowResampler {
+ public:
+  explicit RowResampler(const Resampling& job)
+      : job_(job),
+        channels_(job.target[3]),
+        length_(job.target[2] * channels_),
+        kept_(2 * (length_ + 4) * sizeof(float)) {
+    taps_.reserve(job.target[2]);
+  }
+
+  void start(const kernel::Grid& grid) {
+    grid_ = grid;
+    keptRows_ = {-1, -1};
+    taps_.clear();
+    // Positions only rise or only fall, so the columns that are inside the image are one run.
+    const int64_t width = job_.target[2];
+    int64_t x = 0;
+    while (x < width && !isInside(grid.columns.at(x), 2)) ++x;
+    margin_ = x * channels_;
+    for (; x < width && isInside(grid.columns.at(x), 2); ++x) {
+      taps_.emplace_back(grid.columns.at(x), job_.sampling);
+    }
+  }
+
+  void write(int64_t y, float* out) {
+    const double position = grid_.rows.at(y);
+    if (!isInside(position, 1)) return std::fill(out, out + length_, job_.fill);
+    const int64_t count = std::ssize(taps_) * channels_;
+    float* inside = std::fill_n(out, margin_, job_.fill);
+    std::fill(inside + count, out + length_, job_.fill);
+
+    const kernel::Tap tap(position, job_.sampling);
+    const float* top = sampled(tap.low);
+    if (tap.weight == 0) return void(std::copy_n(top, count, inside));
+    const float* bottom = sampled(tap.high());
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) inside[i] = top[i] + (bottom[i] - top[i]) * tap.weight;
+  }
+
+ private:
+  bool isInside(double position, int axis) const {
+    return position >= 0 && position <= static_cast<double>(job_.source[axis] - 1);
+  }
+
+  const float* sampled(int64_t row) {
+    float* slot = kept_.as<float>() + row % 2 * (length_ + 4);
+    if (std::exchange(keptRows_[row % 2], row) == row) return slot;
+    const auto sample = job_.readAs == DType::float32 ? sampleColumns<float>
+                        : job_.readAs == DType::int32 ? sampleColumns<int32_t>
+                                                      : sampleColumns<uint8_t>;
+    const int64_t offset = (grid_.image * job_.source[1] + row) * job_.source[2] * channels_;
+    sample(job_.images, offset, taps_, channels_, slot);
+    return slot;
+  }
+
+  const Resampling& job_;
+  int64_t channels_;
+  int64_t length_;
+  Scratch kept_;
+  std::array<int64_t, 2> keptRows_{};
+  kernel::Grid grid_{};
+  std::vector<kernel::Tap> taps_;
+  int64_t margin_ = 0;  // The elements of a row that lie before the image.
+};
+
+HostBuffer resample(const Resampling& job, DType dtype,
+                    const std::function<kernel::Grid(int64_t image)>& gridOf) {
+  HostBuffer result(dtype, job.target.elements());
+  if (result.size() == 0) return result;
+  auto* out = static_cast<float*>(result.bytes());
+  const int64_t height = job.target[1];
+  const int64_t length = job.target.elements(2, 4);
+  const int64_t rows = job.target[0] * height;
+  const int64_t perTask = ceilDiv(kElementsPerTask, length);
+  runTasks(ceilDiv(rows, perTask), [&](TaskQueue& queue) {
+    // A thread's tasks mostly follow each other, so it keeps its taps and its rows between them.
+    RowResampler resampler(job);
+    int64_t image = -1;
+    while (const auto task = queue.next()) {
+      for (int64_t row = *task * perTask; row < std::min(rows, (*task + 1) * perTask); ++row) {
+        if (std::exchange(image, row / height) != row / height) resampler.start(gridOf(image));
+        resampler.write(row % height, out + row * length);
+      }
+    }
+  });
+  return result;
+}
+
+HostBuffer resizeImages(const kernel::Scaling& scaling, const Arrays& inputs) {
+  const HostBuffer& images = inputs[0].host();
+  // Unless it blends it only moves bits, so int32 can pass for float32 and stay exact.
+  const bool blends = scaling.sampling == kernel::Sampling::bilinear;
+  const Resampling job{scaling.source,   scaling.target,
+                       scaling.sampling, 0,
+                       images.bytes(),   blends ? images.dtype() : DType::float32};
+  return resample(job, blends ? DType::float32 : images.dtype(), [&](int64_t image) {
+    return kernel::Grid{image, scaling.rows, scaling.columns};
+  });
+}
+
+HostBuffer cropImages(const kernel::CropAndResize& crop, const Arrays& inputs) {
+  crop.checkIndices(inputs[2].host());
+  const HostBuffer& images = inputs[0].host();
+  const auto* boxes = inputs[1].host().data<float>();
+  const auto* indices = inputs[2].host().data<int32_t>();
+  return resample(
+      {crop.source, crop.shape, crop.sampling, crop.fill, images.bytes(), images.dtype()},
+      DType::float32, [&](int64_t box) { return crop.gridOf(boxes + 4 * box, indices[box]); });
+}
+
+std::vector<kernel::Tap> tapsAlong(const kernel::Ruler& ruler, int64_t count,
+                                   kernel::Sampling sampling) {
+  std::vector<kernel::Tap> taps;
+  taps.reserve(count);
+  for (int64_t i = 0; i < count; ++i) taps.emplace_back(ruler.at(i), sampling);
+  return taps;
+}
+
+template <class T>
+void addShare(double share, const T* values, int64_t count, double* sums) {
+  for (int64_t i = 0; i < count; ++i) sums[i] += share * values[i];
+}
+
+// The two passes in reverse. A task owns rows of the result, and collects the rows of dy that were
+// sampled from each. It sums in double: a pixel may have been enlarged to any size.
+HostBuffer resizeGradient(const kernel::Scaling& scaling, const Arrays& inputs) {
+  const Shape& source = scaling.source;
+  const Shape& target = scaling.target;
+  if (target.elements() == 0) return filledBuffer(DType::float32, source.elements(), 0);
+  HostBuffer result(DType::float32, source.elements());
+  const auto* dy = inputs[1].host().data<float>();
+  auto* out = result.data<float>();
+  const auto rows = tapsAlong(scaling.rows, target[1], scaling.sampling);
+  const auto columns = tapsAlong(scaling.columns, target[2], scaling.sampling);
+  const int64_t channels = source[3];
+  const int64_t length = source[2] * channels;
+  const int64_t dyLength = target[2] * channels;
+
+  const int64_t weight = length + ceilDiv(target[1], source[1]) * dyLength;
+  parallelFor(source[0] * source[1], weight, [&](int64_t begin, int64_t end) {
+    const Scratch scratch((dyLength + length) * sizeof(double));
+    auto* collected = scratch.as<double>();
+    double* sums = collected + dyLength;
+    for (int64_t row = begin; row < end; ++row) {
+      const int64_t y = row % source[1];
+      const float* image = dy + row / source[1] * target[1] * dyLength;
+      std::fill_n(collected, dyLength + length, 0.0);
+      auto tap = std::ranges::lower_bound(rows, y, {}, &kernel::Tap::high);
+      for (; tap != rows.end() && tap->low <= y; ++tap) {
+        addShare(tap->low == y ? 1.0 - tap->weight : tap->weight,
+                 image + (tap - rows.begin()) * dyLength, dyLength, collected);
+      }
+      const double* pixel = collected;
+      for (const kernel::Tap column : columns) {
+        double* left = sums + column.low * channels;
+        addShare(1.0 - column.weight, pixel, channels, left);
+        if (column.weight != 0) addShare(column.weight, pixel, channels, left + channels);
+        pixel += channels;
+      }
+      std::copy_n(sums, length, out + row * length);
+    }
+  });
+  return result;
+}
+
+}  // namespace
+
+void registerResizeKernels() {
+  addKernel<kernel::Resize<true>>(kName, resizeImages);
+  addKernel<kernel::Resize<false>>(kName, resizeImages);
+  addKernel<kernel::ResizeGrad<true>>(kName, resizeGradient);
+  addKernel<kernel::ResizeGrad<false>>(kName, resizeGradient);
+  addKernel<kernel::CropAndResize>(kName, cropImages);
+}
+
+}  // namespace weft::cpu

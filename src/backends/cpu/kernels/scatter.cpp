@@ -1,0 +1,140 @@
+#include "backends/cpu/kernels/scatter.h"
+
+#include <utility>
+
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
+#include "backends/cpu/backend.h"
+#include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/reduce/totals.h"
+#include "backends/kernel_registry.h"
+#include "ir/indexing/scatter.h"
+
+namespace weft::cpu {
+namespace {
+
+/// Reads the slices in order, and keeps running totals for a whole table.
+/// `inner` is the layout's, or a constant that equals it.
+template <class T, class Width>
+void sumShortSlices(const kernel::IndexedSlices& layout, Width inner, const T* slices,
+                    const int32_t* indices, StoredTotal<T>* out) {
+  const int64_t weight = (layout.count + layout.length) * inner;
+  parallelFor(layout.batches * layout.outer, weight, [&](int64_t begin, int64_t end) {
+    const int64_t length = layout.length;
+    const int64_t count = layout.count;
+    const int64_t size = length * inner;
+    const Scratch scratch(size * sizeof(RunningTotal<T>));
+    auto* sums = scratch.as<RunningTotal<T>>();
+    for (int64_t table = begin; table < end; ++table) {
+      std::fill_n(sums, size, 0);
+      const T* slice = slices + table * count * inner;
+      for (const int64_t row : std::span(indices + table / layout.outer * count, count)) {
+        if (row >= 0 && row < length) {
+          for (int64_t i = 0; i < inner; ++i) sums[row * inner + i] += slice[i];
+        }
+        slice += inner;
+      }
+      std::copy_n(sums, size, out + table * size);
+    }
+  });
+}
+
+/// For each row of each batch's table, the list of the slices that go there, in order.
+struct SliceLists {
+  static constexpr int64_t kEnd = -1;
+
+  SliceLists(const kernel::IndexedSlices& layout, const int32_t* indices)
+      : first(layout.batches * layout.length, kEnd), next(layout.batches * layout.count) {
+    for (int64_t batch = 0; batch < layout.batches; ++batch) {
+      for (int64_t slice = layout.count - 1; slice >= 0; --slice) {
+        const int64_t at = batch * layout.count + slice;
+        if (indices[at] < 0 || indices[at] >= layout.length) continue;
+        next[at] = std::exchange(first[batch * layout.length + indices[at]], slice);
+      }
+    }
+  }
+
+  std::vector<int64_t> first;  ///< [batches, length]
+  std::vector<int64_t> next;   ///< [batches, count]
+};
+
+/// Finishes one strip of one row at a time, so that its totals stay in cache and threads can share
+/// a table.
+template <class T>
+void sumLongSlices(const kernel::IndexedSlices& layout, const T* slices, const int32_t* indices,
+                   StoredTotal<T>* out) {
+  constexpr int64_t kStrip = 512;
+  const SliceLists lists(layout, indices);
+  const int64_t strips = ceilDiv(layout.inner, kStrip);
+  const int64_t pieces = layout.batches * layout.outer * layout.length * strips;
+  const int64_t weight = (layout.count / layout.length + 1) * std::min(kStrip, layout.inner);
+  parallelFor(pieces, weight, [&](int64_t begin, int64_t end) {
+    const auto [batches, outer, length, count, inner] = layout;
+    std::array<RunningTotal<T>, kStrip> sums;
+    for (int64_t piece = begin; piece < end; ++piece) {
+      const int64_t row = piece / strips;
+      const int64_t left = piece % strips * kStrip;
+      const int64_t width = std::min(kStrip, inner - left);
+      const int64_t table = row / length;
+      const int64_t batch = table / outer;
+      std::fill_n(sums.begin(), width, 0);
+      for (int64_t slice = lists.first[batch * length + row % length]; slice != SliceLists::kEnd;
+           slice = lists.next[batch * count + slice]) {
+        const T* terms = slices + (table * count + slice) * inner + left;
+        for (int64_t i = 0; i < width; ++i) sums[i] += terms[i];
+      }
+      std::copy_n(sums.begin(), width, out + row * inner + left);
+    }
+  });
+}
+
+HostBuffer replaceRows(const kernel::ReplaceRows& replace, const Arrays& inputs) {
+  const std::span rows = replace.checkedRows(inputs[1].host());
+  const int64_t size = replace.shape.elements();
+  return moveElements(inputs[0], size, [&]<class T>(const T* in, T* out) {
+    parallelFor(size, 1, [&](int64_t begin, int64_t end) {
+      if (inputs[0].shape.empty()) return std::fill(out + begin, out + end, *in);
+      std::copy(in + begin, in + end, out + begin);
+    });
+    const int64_t inner = replace.inner;
+    const auto* update = static_cast<const T*>(inputs[2].host().bytes());
+    for (const int32_t row : rows) {
+      copyRow(update, inner, out + row * inner);
+      update += inner;
+    }
+  });
+}
+
+}  // namespace
+
+HostBuffer sumByIndex(const kernel::IndexedSlices& layout, const HostBuffer& slices,
+                      const HostBuffer& indices) {
+  HostBuffer result(promote(slices.dtype(), DType::int32),
+                    layout.batches * layout.outer * layout.length * layout.inner);
+  if (result.size() == 0) return result;
+  kernel::IndexedSlices reals = layout;
+  const auto sum = [&]<class T>(const T* in) {
+    constexpr int64_t kLongSlice = 32;
+    const auto* rows = indices.data<int32_t>();
+    auto* out = static_cast<StoredTotal<T>*>(result.bytes());
+    if (reals.inner >= kLongSlice) return sumLongSlices(reals, in, rows, out);
+    if (reals.inner > 1) return sumShortSlices(reals, reals.inner, in, rows, out);
+    sumShortSlices(reals, std::integral_constant<int64_t, 1>(), in, rows, out);
+  };
+  if (slices.dtype() == DType::complex64) {
+    reals.inner *= 2;
+    sum(static_cast<const float*>(slices.bytes()));
+  } else {
+    withRealElements(slices, sum);
+  }
+  return result;
+}
+
+void registerScatterKernels() {
+  addKernel<kernel::SegmentSum>(kName, [](const kernel::SegmentSum& sum, const Arrays& inputs) {
+    return sumByIndex(sum, inputs[0].host(), inputs[1].host());
+  });
+  addKernel<kernel::ReplaceRows>(kName, replaceRows);
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,168 @@
+#include "ir/indexing/sort.h"
+
+#include "base/threads/pool.h"
+#include "backends/cpu/backend.h"
+#include "backends/cpu/kernels/order.h"
+#include "backends/cpu/reduce/totals.h"
+#include "backends/kernel_registry.h"
+
+namespace weft::cpu {
+namespace {
+
+/// An element's key above the complement of its index. No two in a row are equal, and of equal
+/// elements the first is the greatest.
+using Contender = uint64_t;
+
+int32_t indexOfContender(Contender contender) { return static_cast<int32_t>(~contender); }
+
+/// Keeps the k greatest of the contenders that it is given, in time linear in their number.
+class Leaders {
+ public:
+  explicit Leaders(int64_t k) : k_(k) {}
+
+  void reset() {
+    kept_.assign(k_ <= kFew ? k_ : 0, 0);
+    bar_ = 0;
+  }
+
+  /// What a newcomer has to beat: the kth greatest when that was last worked out, or 0 before.
+  Contender bar() const { return bar_; }
+
+  void add(Contender contender) {
+    if (contender <= bar_) return;
+    if (k_ <= kFew) {
+      for (Contender& place : kept_) {
+        const Contender holder = place;
+        place = std::max(holder, contender);
+        contender = std::min(holder, contender);
+      }
+      bar_ = kept_.back();
+    } else {
+      kept_.push_back(contender);
+      if (std::ssize(kept_) == 2 * k_) thinOut();
+    }
+  }
+
+  std::span<const Contender> finish(bool sorted) {
+    if (std::ssize(kept_) > k_) thinOut();
+    if (sorted && k_ > kFew) std::sort(kept_.begin(), kept_.end(), std::greater());
+    return kept_;
+  }
+
+ private:
+  /// Up to this many are quickest kept in order. More pile up, and are halved as they double.
+  static constexpr int64_t kFew = 16;
+
+  void thinOut() {
+    std::nth_element(kept_.begin(), kept_.begin() + k_ - 1, kept_.end(), std::greater());
+    kept_.resize(k_);
+    bar_ = kept_.back();
+  }
+
+  int64_t k_;
+  Contender bar_ = 0;
+  std::vector<Contender> kept_;
+};
+
+template <class T>
+void enterRow(const T* row, int64_t length, Leaders& leaders) {
+  constexpr int64_t kBlock = 32;
+  // Most blocks hold nothing above the bar, and this vectorises. A NaN counts as a maybe.
+  const auto mayBeatBar = [&](const T* block) {
+    const T bar = row[indexOfContender(leaders.bar())];
+    int beaten = 0;
+    for (int64_t i = 0; i < kBlock; ++i) beaten += static_cast<int>(block[i] <= bar);
+    return beaten < kBlock;
+  };
+  for (int64_t begin = 0; begin < length; begin += kBlock) {
+    const int64_t end = std::min(length, begin + kBlock);
+    if (leaders.bar() != 0 && end - begin == kBlock && !mayBeatBar(row + begin)) continue;
+    for (int64_t i = begin; i < end; ++i) {
+      leaders.add(Contender{sortKey(row[i])} << 32 | ~static_cast<uint32_t>(i));
+    }
+  }
+}
+
+Arrays topK(const kernel::TopK& top, const Arrays& inputs) {
+  HostBuffer values(inputs[0].dtype(), top.shape.elements());
+  HostBuffer indices(DType::int32, top.shape.elements());
+  withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
+    if (top.k == 0) return;
+    parallelFor(top.rows, top.length + 16 * top.k, [&](int64_t begin, int64_t end) {
+      T* value = values.data<T>() + begin * top.k;
+      int32_t* index = indices.data<int32_t>() + begin * top.k;
+      Leaders leaders(top.k);
+      for (const T* row = x + begin * top.length; row < x + end * top.length; row += top.length) {
+        leaders.reset();
+        enterRow(row, top.length, leaders);
+        for (const Contender contender : leaders.finish(top.sorted)) {
+          *index++ = indexOfContender(contender);
+          *value++ = row[indexOfContender(contender)];
+        }
+      }
+    });
+  });
+  return {{top.shape, std::move(values)}, {top.shape, std::move(indices)}};
+}
+
+constexpr int64_t kSearchesInStep = 16;
+
+/// Bisects a row for a few values in step and without branches, so that their loads overlap.
+template <class Entry, class Value, class IsBefore>
+void bisectInStep(std::span<const Entry> row, std::span<const Value> values, IsBefore isBefore,
+                  int32_t* out) {
+  std::array<int64_t, kSearchesInStep> places{};
+  // Each answer is from its place to `open` past it.
+  for (int64_t open = std::ssize(row); open > 0; open /= 2) {
+    const int64_t leap = open - open / 2;
+    const Entry* probes = row.data() + leap - 1;
+    for (size_t i = 0; i < values.size(); ++i) {
+      places[i] += leap * static_cast<int64_t>(isBefore(probes[places[i]], values[i]));
+    }
+  }
+  std::copy_n(places.begin(), values.size(), out);
+}
+
+template <class Entry, class Value>
+void searchInStep(std::span<const Entry> row, std::span<const Value> values, bool right,
+                  int32_t* out) {
+  if (right) {
+    bisectInStep(row, values, std::less_equal(), out);
+  } else {
+    bisectInStep(row, values, std::less(), out);
+  }
+  // Plain comparisons are right about a NaN in the row, but not about one that is looked for.
+  const auto isBeforeNaN = [right](Entry entry, Value) { return right || !std::isnan(entry); };
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) bisectInStep(row, values.subspan(i, 1), isBeforeNaN, out + i);
+  }
+}
+
+HostBuffer searchSorted(const kernel::SearchSorted& search, const Arrays& inputs) {
+  HostBuffer result(DType::int32, search.shape.elements());
+  auto* out = result.data<int32_t>();
+  const auto steps = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(search.length)));
+  parallelFor(result.size(), 4 * steps, [&](int64_t begin, int64_t end) {
+    withRealElements(inputs[0].host(), [&](const auto* sequence) {
+      withRealElements(inputs[1].host(), [&](const auto* values) {
+        for (int64_t at = begin; at < end;) {
+          const int64_t row = at / search.count;
+          const int64_t stop = std::min({at + kSearchesInStep, (row + 1) * search.count, end});
+          searchInStep(std::span(sequence + row * search.length, search.length),
+                       std::span(values + at, values + stop), search.right, out + at);
+          at = stop;
+        }
+      });
+    });
+  });
+  return result;
+}
+
+}  // namespace
+
+void registerSortKernels() {
+  addKernel<kernel::TopK>(kName, topK);
+  addKernel<kernel::SearchSorted>(kName, searchSorted);
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,73 @@
+#include "backends/webgl/backend.h"
+
+#include "base/dtype.h"
+#include "backends/backend_registry.h"
+#include "backends/webgl/device.h"
+#include "backends/webgl/shaders/program_writer.h"
+#include "backends/webgl/kernels/reduce.h"
+
+namespace weft::webgl {
+namespace {
+
+// A launch costs more than deferring, however small the op. The other two are the least that
+// OpenGL ES 3 allows a driver to offer.
+constexpr Backend::Limits kLimits{.eagerSize = 0, .inputs = 16, .outputs = 4};
+
+class WebGlBackend final : public Backend {
+ public:
+  WebGlBackend() : Backend(kLimits) {}
+
+  std::string describe() const override { return device_.description(); }
+  bool holds(DType dtype) const override { return isReal(dtype); }
+  BufferPtr upload(const std::shared_ptr<const HostBuffer>& buffer) override {
+    return device_.upload(buffer);
+  }
+  bool runs(const Program& program) const override {
+    return !program.user || !program.user->glsl.empty();
+  }
+
+  Buffers map(const Program& program, const Buffers& inputs) override {
+    Shader shader;
+    shader.line("void compute(int texel, ivec2 here) {{");
+    writeProgram(shader, program, inputs, Lanes::here);
+    std::vector<DType> dtypes;
+    for (const int value : program.outputs) {
+      shader.line("result{} = v{};", dtypes.size(), value);
+      dtypes.push_back(program.code[value].dtype);
+    }
+    shader.line("}}");
+    return device_.launch(shader, program.size, dtypes);
+  }
+
+  BufferPtr reduce(const Program& program, const Buffers& inputs,
+                   const Reduction& reduction) override {
+    return webgl::reduce(program, inputs, reduction);
+  }
+
+  void finish() override { device_.finish(); }
+  int64_t bytesInUse() const override { return device_.pool().bytesInUse(); }
+  int64_t bytesCached() const override { return device_.pool().bytesCached(); }
+
+ private:
+  Device& device_ = Device::instance();
+};
+
+}  // namespace
+
+void prefetch(const Buffer& buffer, std::function<void(BufferPtr)> done) {
+  static_cast<const Texture&>(buffer).prefetch(std::move(done));
+}
+
+void registerBackend() {
+  BackendRegistry::instance().add(kName, [] { return std::make_unique<WebGlBackend>(); });
+  registerArrangeKernels();
+  registerIndexingKernels();
+  registerMatMulKernels();
+  registerConvKernels();
+  registerPoolKernels();
+  registerResizeKernels();
+  registerScanKernels();
+  registerScatterKernels();
+}
+
+}  // namespace weft::webgl

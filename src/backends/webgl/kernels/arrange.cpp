@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "ir/arrange/concat_pad.h"
+#include "base/memory/host_buffer.h"
+#include "backends/kernel_registry.h"
+#include "ir/arrange/view.h"
+#include "backends/webgl/backend.h"
+#include "backends/webgl/shaders/elements.h"
+
+namespace weft::webgl {
+namespace {
+
+bool isWholeTexels(int64_t count) { return count % 4 == 0; }
+
+/// Launches a shader that takes each element of its result from somewhere else.
+///
+/// `locate(shader)` writes statements that, for the element at `int index`, set `ivec4 found` to
+/// the texel that holds it and `int from` to its index there. `isAligned` says that whole texels
+/// move.
+BufferPtr moveElements(DType dtype, int64_t size, bool isAligned,
+                       const std::function<void(Shader&)>& locate) {
+  return computeElements(dtype, size, isAligned, [&](Shader& shader) {
+    shader.line("ivec4 found;\nint from = 0;");
+    locate(shader);
+    shader.line("return {};", isAligned ? "found" : "ivec4(lane(found, from))");
+  });
+}
+
+BufferPtr copyView(const kernel::View& view, const Arrays& inputs) {
+  if (view.isAllOf(inputs[0])) return inputs[0].buffer;
+  const auto& axes = view.axes;
+  const bool isAligned = axes.back().stride == 1 && isWholeTexels(axes.back().length) &&
+                         isWholeTexels(view.offset) &&
+                         std::all_of(axes.begin(), axes.end() - 1,
+                                     [](auto axis) { return isWholeTexels(axis.stride); });
+  return moveElements(inputs[0].dtype(), view.shape.elements(), isAligned, [&](Shader& shader) {
+    shader.line("from = {};", shader.integer(view.offset));
+    for (size_t i = axes.size(); i-- > 0;) {
+      takeAxis(shader, fmt::format("p{}", i), axes[i].length);
+      shader.line("from += p{} * {};", i, shader.integer(axes[i].stride));
+    }
+    shader.line("found = fetch({}, from >> 2);", shader.sampler(*inputs[0].buffer));
+  });
+}
+
+BufferPtr pad(const kernel::Pad& pad, const Arrays& inputs) {
+  const DType dtype = inputs[0].dtype();
+  const HostBuffer value = filledBuffer(dtype == DType::boolean ? DType::int32 : dtype, 1,
+                                        dtype == DType::boolean && pad.value != 0 ? 1 : pad.value);
+  const auto [before, length, padded] = pad.axes.back();
+  const bool isAligned = isWholeTexels(before) && isWholeTexels(length) && isWholeTexels(padded);
+  return moveElements(dtype, pad.shape.elements(), isAligned, [&](Shader& shader) {
+    shader.line("found = ivec4({});", shader.integer(*static_cast<const int32_t*>(value.bytes())));
+    if (inputs[0].buffer->size() == 0) return;
+    shader.line("bool inside = true;");
+    int64_t stride = 1;
+    for (size_t i = pad.axes.size(); i-- > 0; stride *= pad.axes[i].length) {
+      takeAxis(shader, fmt::format("p{}", i), pad.axes[i].padded);
+      shader.line("p{} -= {};", i, shader.integer(pad.axes[i].before));
+      shader.line("inside = inside && uint(p{}) < uint({});", i,
+                  shader.integer(pad.axes[i].length));
+      shader.line("from += p{} * {};", i, shader.integer(stride));
+    }
+    shader.line("if (inside) found = fetch({}, from >> 2);", shader.sampler(*inputs[0].buffer));
+  });
+}
+
+/// Joins matrices of `rows` rows side by side. Many are joined in groups, and those in turn.
+BufferPtr join(std::span<const BufferPtr> parts, int64_t rows) {
+  constexpr size_t kMaxParts = 4;
+  if (parts.size() == 1) return parts[0];
+  if (parts.size() > kMaxParts) {
+    Buffers groups;
+    for (size_t i = 0; i < parts.size(); i += kMaxParts) {
+      groups.push_back(join(parts.subspan(i, std::min(kMaxParts, parts.size() - i)), rows));
+    }
+    return join(groups, rows);
+  }
+  int64_t size = 0;
+  bool isAligned = true;
+  for (const BufferPtr& part : parts) {
+    size += part->size();
+    isAligned &= isWholeTexels(part->size() / rows);
+  }
+  return moveElements(parts[0]->dtype(), size, isAligned, [&](Shader& shader) {
+    takeAxis(shader, "column", size / rows);
+    for (const BufferPtr& part : parts) {
+      const std::string width = shader.integer(part->size() / rows);
+      shader.line(
+          "if (uint(column) < uint({0})) {{\nfrom = index * {0} + column;\nfound = fetch({1}, from "
+          ">> 2);\n}}\ncolumn -= {0};",
+          width, shader.sampler(*part));
+    }
+  });
+}
+
+BufferPtr concat(const kernel::Concat& concat, const Arrays& inputs) {
+  Buffers parts;
+  for (const Array& input : inputs) {
+    if (input.buffer->size() > 0) parts.push_back(input.buffer);
+  }
+  return parts.empty() ? inputs[0].buffer : join(parts, concat.outer);
+}
+
+}  // namespace
+
+void registerArrangeKernels() {
+  addKernel<kernel::Transpose>(kName, copyView);
+  addKernel<kernel::Slice>(kName, copyView);
+  addKernel<kernel::StridedSlice>(kName, copyView);
+  addKernel<kernel::Reverse>(kName, copyView);
+  addKernel<kernel::Tile>(kName, copyView);
+  addKernel<kernel::Pad>(kName, pad);
+  addKernel<kernel::Concat>(kName, concat);
+}
+
+}  // namespace weft::webgl

@@ -1,0 +1,103 @@
+#include "backends/webgl/kernels/matmul.h"
+
+#include <fmt/format.h>
+#include "base/shape.h"
+#include "backends/kernel_registry.h"
+#include "ir/linalg/matmul.h"
+#include "backends/webgl/backend.h"
+
+namespace weft::webgl {
+namespace {
+
+BufferPtr multiplyMatrices(const kernel::MatMul& product, const Arrays& inputs) {
+  const DType dtype = inputs[0].dtype();
+  if (product.shape.elements() == 0) return std::make_shared<HostBuffer>(dtype, 0);
+  const int64_t depth = product.depth;
+  BufferPtr a = inputs[0].buffer;
+  if (product.transposeA && a->size() > 0) {
+    a = runOwnKernel("Transpose", {{a->size() / (depth * product.rows), depth, product.rows}, a},
+                     {{"perm", {0, 2, 1}}});
+  }
+  const Factors factors(a, inputs[1].buffer, depth, product.columns, product.transposeB);
+
+  // With one matrix on the right, those on the left are one tall matrix.
+  const bool isBatch = inputs[1].buffer->size() > depth * product.columns;
+  const int64_t lines = isBatch ? product.matrices : 1;
+  const Sums sums{.dtype = dtype,
+                  .lines = lines,
+                  .width = product.matrices / lines * product.rows,
+                  .channels = product.columns,
+                  .steps = factors.steps(),
+                  .tiles = kProductTiles};
+  return sumInTiles(sums, product.epilogue, inputs, [&](Shader& shader, const SumTile& tile) {
+    shader.line("int row = x, matrix = 0, k = first, stop = end;");
+    for (int axis = product.shape.rank() - 3; isBatch && axis >= 0; --axis) {
+      if (product.shape[axis] == 1) continue;
+      shader.line("x = takeDigit(line, {});", shader.divisor(product.shape[axis]));
+      shader.line("row += x * {};", shader.integer(product.steps[0][axis] * product.rows));
+      shader.line("matrix += x * {};", shader.integer(product.steps[1][axis]));
+    }
+    factors.writeLoop(shader, tile, 1, false);
+  });
+}
+
+}  // namespace
+
+Factors::Factors(const BufferPtr& rows, const BufferPtr& matrices, int64_t depth, int64_t columns,
+                 bool isTransposed)
+    : depth_(depth),
+      columns_(columns),
+      isTransposed_(isTransposed || columns == 1),
+      rows_(alignRows(rows, depth)),
+      matrices_(matrices) {}
+
+void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bool isMasked) const {
+  const int64_t pitch = isTransposed_ ? depth_ : columns_;
+  defineReader(shader, "A", *rows_);
+  shader.line("#define B(i, n) toT({}({}, {}))", pitch % 4 == 0 ? "fetch" : "fetchFrom",
+              shader.sampler(*matrices_), pitch % 4 == 0 ? "((i) >> 2) + n" : "i, n");
+  shader.line("int a = row * {} + k, apart = {};", shader.integer(steps()),
+              shader.integer(spacing * steps()));
+  shader.line("int pitch = {};", shader.integer(pitch));
+  shader.line("int b = matrix * {} + 4 * ({});", shader.integer(depth_ * columns_),
+              isTransposed_ ? "column * pitch + k" : "k * pitch + column");
+  shader.line("do {{");
+
+  const int terms = static_cast<int>(std::min<int64_t>(depth_, 4));
+  // The zeros that end a row must not meet what follows in the matrices, which may be infinite.
+  const std::string depth = depth_ % terms == 0 ? "" : shader.integer(depth_);
+  for (int c = 0; c < tile.texels; ++c) {
+    for (int j = 0; isTransposed_ && j < 4; ++j) {
+      shader.line("T w{}_{} = B(b + {} * pitch, 0);", c, j, 4 * c + j);
+    }
+    for (int j = 0; j < terms; ++j) {
+      if (isTransposed_) {
+        shader.line("T b{0}_{1} = T(w{0}_0[{1}], w{0}_1[{1}], w{0}_2[{1}], w{0}_3[{1}]);", c, j);
+      } else {
+        shader.line("T b{0}_{1} = B(b + {1} * pitch, {0});", c, j);
+      }
+      if (j > 0 && !depth.empty())
+        shader.line("b{0}_{1} = 4 * k + {1} < {2} ? b{0}_{1} : T(0);", c, j, depth);
+    }
+  }
+  for (int r = 0; r < tile.width; ++r) {
+    shader.line("T a{0} = A(a + {0} * apart);", r);
+    for (int c = 0; c < tile.texels; ++c) {
+      std::string sum;
+      for (int j = 0; j < terms; ++j) {
+        sum += fmt::format("{0}a{1}[{3}] * b{2}_{3}", j == 0 ? "" : " + ", r, c, j);
+      }
+      if (isMasked) sum = fmt::format("inside{} ? {} : T(0)", r, sum);
+      shader.line("s{}_{} += {};", r, c, sum);
+    }
+  }
+  shader.line("++a;\nb += {};\n}} while ({});", isTransposed_ ? "4" : "4 * pitch",
+              depth_ < 4 ? "false" : "++k < stop");
+}
+
+void registerMatMulKernels() {
+  addKernel<kernel::MatMul>(kName, multiplyMatrices);
+  addKernel<kernel::MatMulWithEpilogue>(kName, multiplyMatrices);
+}
+
+}  // namespace weft::webgl

@@ -1,0 +1,134 @@
+// A shader can't scatter. So the host sorts the indices, and each result gathers its own terms.
+#include "ir/indexing/scatter.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/dtype.h"
+#include "backends/kernel_registry.h"
+#include "backends/webgl/backend.h"
+#include "backends/webgl/shaders/elements.h"
+#include "backends/webgl/kernels/gather.h"
+
+namespace weft::webgl {
+namespace {
+
+/// For each batch and row of a result, the rows of its input that add up to it.
+struct Segments {
+  /// `targets` has, for each batch, the result's row for each of `count` rows, or -1 for none.
+  Segments(std::span<const int32_t> targets, int64_t count, int64_t batches, int64_t resultRows)
+      : rows(resultRows), starts(batches * rows + 1), members(targets.size()) {
+    const auto entryOf = [&](int64_t i) { return i / count * rows + targets[i]; };
+    for (int64_t i = 0; i < std::ssize(targets); ++i) {
+      if (targets[i] >= 0) longest = std::max(longest, ++starts[entryOf(i)]);
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (int64_t i = std::ssize(targets); i-- > 0;) {
+      if (targets[i] >= 0) members[--starts[entryOf(i)]] = static_cast<int32_t>(i % count);
+    }
+  }
+
+  int64_t rows;
+  std::vector<int32_t> starts;
+  std::vector<int32_t> members;
+  int32_t longest = 0;
+};
+
+BufferPtr sumSegments(const kernel::IndexedSlices& layout, const Buffer& slices, int64_t count,
+                      const Segments& segments) {
+  const BufferPtr starts = uploadTable(segments.starts);
+  const BufferPtr members = uploadTable(segments.members);
+  const int64_t size = layout.batches * layout.outer * segments.rows * layout.inner;
+  const DType dtype = promote(slices.dtype(), DType::int32);
+  return computeElements(dtype, size, layout.inner % 4 == 0, [&](Shader& shader) {
+    takeRow(shader, layout, segments.rows);
+    shader.line(
+        "ivec4 total = ivec4(0), lost = total;\n"
+        "for (int i = pick({0}, entry), end = pick({0}, entry + 1); i < end; ++i) {{",
+        shader.sampler(*starts));
+    shader.line("row = pick({}, i);", shader.sampler(*members));
+    shader.line("row += index * {};", shader.integer(count));
+    const std::string inner = shader.integer(layout.inner);
+    shader.line("ivec4 term = readAt({}, row * {} + column);", shader.sampler(slices), inner);
+    shader.line("{}\n}}\nreturn total;", additionOf(dtype, "term"));
+  });
+}
+
+/// Slices whose index is out of range are left out. The terms of a popular index are first summed
+/// in groups: drivers cut long loops short.
+BufferPtr sumByIndex(const kernel::IndexedSlices& layout, BufferPtr slices,
+                     const HostBuffer& indices) {
+  constexpr int32_t kMaxTerms = 128;
+  const int64_t size = layout.batches * layout.outer * layout.length * layout.inner;
+  if (isEmptyResult(size) || slices->size() == 0) {
+    return zeroBuffer(promote(slices->dtype(), DType::int32), size);
+  }
+  std::vector<int32_t> targets(indices.data<int32_t>(), indices.data<int32_t>() + indices.size());
+  std::ranges::replace_if(
+      targets, [&](int32_t row) { return row >= layout.length; }, -1);
+  int64_t count = layout.count;
+  while (true) {
+    const Segments whole(targets, count, layout.batches, layout.length);
+    if (whole.longest <= kMaxTerms) return sumSegments(layout, *slices, count, whole);
+
+    const int64_t groups = std::min(count, layout.length) + count / kMaxTerms;
+    std::vector<int32_t> groupTargets(layout.batches * groups, -1);
+    for (int64_t batch = 0; batch < layout.batches; ++batch) {
+      int32_t group = -1;
+      for (int32_t row = 0; row < layout.length; ++row) {
+        const int32_t* start = &whole.starts[batch * layout.length + row];
+        for (int32_t i = start[0]; i < start[1]; ++i) {
+          if ((i - start[0]) % kMaxTerms == 0) groupTargets[batch * groups + ++group] = row;
+          targets[batch * count + whole.members[i]] = group;
+        }
+      }
+    }
+    slices = sumSegments(layout, *slices, count, Segments(targets, count, layout.batches, groups));
+    targets = std::move(groupTargets);
+    count = groups;
+  }
+}
+
+BufferPtr scatterGradient(const kernel::GatherGrad& scatter, const Arrays& inputs) {
+  const auto indices = valuesOf(inputs[1]);
+  scatter.checkIndices(*indices);
+  return sumByIndex(scatter, inputs[0].buffer, *indices);
+}
+
+BufferPtr replaceRows(const kernel::ReplaceRows& replace, const Arrays& inputs) {
+  const auto values = valuesOf(inputs[1]);
+  const std::span rows = replace.checkedRows(*values);
+  const DType dtype = inputs[0].dtype();
+  if (isEmptyResult(replace.shape.elements())) return zeroBuffer(dtype, 0);
+  std::vector<int32_t> lastUpdates(replace.length, -1);
+  for (int32_t i = 0; i < std::ssize(rows); ++i) lastUpdates[rows[i]] = i;
+
+  const BufferPtr table = uploadTable(lastUpdates);
+  const BufferPtr updates = textureOf(inputs[2]);
+  const auto write = [&](Shader& shader) {
+    const std::string matrix = shader.sampler(*inputs[0].buffer);
+    if (inputs[0].shape.empty()) {
+      shader.line("ivec4 old = fetch({}, 0).xxxx;", matrix);
+    } else {
+      shader.line("ivec4 old = readAt({}, index);", matrix);
+    }
+    takeAxis(shader, "column", replace.inner);
+    shader.line("int row = pick({}, index);", shader.sampler(*table));
+    const std::string inner = shader.integer(replace.inner);
+    shader.line("return choose(ivec4(row >> 31), old, readAt({}, max(row, 0) * {} + column));",
+                shader.sampler(*updates), inner);
+  };
+  return computeElements(dtype, replace.shape.elements(), replace.inner % 4 == 0, write);
+}
+
+}  // namespace
+
+void registerScatterKernels() {
+  addKernel<kernel::GatherGrad>(kName, scatterGradient);
+  addKernel<kernel::SegmentSum>(kName, [](const kernel::SegmentSum& sum, const Arrays& inputs) {
+    return sumByIndex(sum, inputs[0].buffer, *valuesOf(inputs[1]));
+  });
+  addKernel<kernel::ReplaceRows>(kName, replaceRows);
+}
+
+}  // namespace weft::webgl

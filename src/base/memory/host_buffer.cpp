@@ -1,0 +1,73 @@
+#include "base/memory/host_buffer.h"
+
+#include <atomic>
+#include <memory>
+#include <utility>
+
+#include "base/memory/allocator.h"
+#include "base/dtype.h"
+#include "base/fail.h"
+#include "base/threads/pool.h"
+#include "base/memory/memo.h"
+
+namespace weft {
+namespace {
+
+std::atomic<int64_t> bytesInUse = 0;
+
+}  // namespace
+
+HostBuffer::HostBuffer(DType dtype, int64_t size) : Buffer(dtype, size) {
+  constexpr int64_t kMost = std::min<uint64_t>(kMaxElements, SIZE_MAX / 2 / sizeof(std::string));
+  if (size < 0 || size > kMost) fail("buffer", "{} elements can't be stored", size);
+  const size_t bytes = byteSize();
+  // Strings may point into themselves, so they can't be where a move copies bytes.
+  const bool isSmall = bytes + kPadding <= small_.size() && dtype != DType::string;
+  data_ = isSmall ? small_.data() : allocate(bytes + kPadding);
+  if (dtype == DType::string) std::uninitialized_default_construct_n(data<std::string>(), size);
+  bytesInUse.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+}
+
+HostBuffer::HostBuffer(HostBuffer&& other) noexcept
+    : Buffer(other.dtype(), other.size()), data_(std::exchange(other.data_, nullptr)) {
+  if (data_ != other.small_.data()) return;
+  small_ = other.small_;
+  data_ = small_.data();
+}
+
+HostBuffer::~HostBuffer() {
+  delete memo_.load(std::memory_order_acquire);
+  if (data_ == nullptr) return;
+  const size_t bytes = byteSize();
+  if (dtype() == DType::string) std::destroy_n(static_cast<std::string*>(data_), size());
+  if (data_ != small_.data()) deallocate(data_, bytes + kPadding);
+  bytesInUse.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+}
+
+HostBuffer HostBuffer::download() const {
+  HostBuffer copy(dtype(), size());
+  withElementType(dtype(),
+                  [&]<class T>(const T&) { std::copy_n(data<T>(), size(), copy.data<T>()); });
+  return copy;
+}
+
+size_t HostBuffer::byteSize() const { return static_cast<size_t>(size()) * elementSize(dtype()); }
+
+void HostBuffer::require(DType expected) const {
+  if (dtype() != expected) fail("data", "the elements are {}, not {}", dtype(), expected);
+}
+
+int64_t hostBytesInUse() { return bytesInUse; }
+
+HostBuffer filledBuffer(DType dtype, int64_t size, double value) {
+  HostBuffer buffer(dtype, size);
+  withElementType(dtype, [&]<class T>(const T&) {
+    T* out = buffer.data<T>();
+    const T element = fromDouble<T>(value);
+    parallelFor(size, 1,
+                [&](int64_t begin, int64_t end) { std::fill(out + begin, out + end, element); });
+  });
+  return buffer;
+}
+
+}  // namespace weft

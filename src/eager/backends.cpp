@@ -1,0 +1,59 @@
+#include "eager/backends.h"
+
+#include <weft/runtime.h>
+
+#include <atomic>
+#include <utility>
+
+#include "backends/backend_registry.h"
+
+namespace weft {
+namespace {
+
+std::atomic<Backend*> chosen = nullptr;
+thread_local Backend* scoped = nullptr;
+
+BackendRegistry& registry() {
+  ensureBuiltins();
+  return BackendRegistry::instance();
+}
+
+}  // namespace
+
+void ensureBuiltins() { [[maybe_unused]] static const bool done = (registerBuiltins(), true); }
+
+Backend& cpuBackend() {
+  static Backend& cpu = registry().start("cpu");
+  return cpu;
+}
+
+BackendScope::BackendScope(Backend& backend) : previous_(std::exchange(scoped, &backend)) {}
+BackendScope::~BackendScope() { scoped = previous_; }
+
+Backend& currentBackend() {
+  if (scoped != nullptr) return *scoped;
+  Backend* backend = chosen.load(std::memory_order_acquire);
+  return backend != nullptr ? *backend : cpuBackend();
+}
+
+void registerBackend(std::string_view name, BackendFactory factory) {
+  registry().add(name, std::move(factory));
+}
+
+void setBackend(std::string_view name) { chosen = &registry().start(name); }
+
+std::string getBackend() { return currentBackend().name(); }
+
+std::vector<BackendInfo> backends() {
+  std::vector<BackendInfo> infos;
+  for (const std::string& name : registry().names()) {
+    try {
+      infos.push_back({name, true, registry().start(name).describe()});
+    } catch (const std::exception& error) {
+      infos.push_back({name, false, error.what()});
+    }
+  }
+  return infos;
+}
+
+}  // namespace weft

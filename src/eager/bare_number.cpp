@@ -1,0 +1,33 @@
+#include "eager/bare_number.h"
+
+#include "eager/node.h"
+
+namespace weft {
+namespace {
+
+/// The deleter of a bare number's node, so that no other node needs room for a number.
+struct BareNumber {
+  void operator()(Node* /*node*/) { owner.reset(); }
+
+  NodePtr owner;
+  double value;
+};
+
+}  // namespace
+
+Tensor Tensor::fromNumber(double number, bool isBool) {
+  auto [node, buffer] = Node::withBuffer(isBool ? DType::boolean : DType::float32, 1);
+  if (isBool) {
+    *buffer->data<bool>() = number != 0;
+  } else {
+    *buffer->data<float>() = static_cast<float>(number);
+  }
+  return TensorAccess::make({}, NodePtr(node.get(), BareNumber{node, number}));
+}
+
+std::optional<double> bareNumberOf(const Tensor& x) {
+  const auto* number = std::get_deleter<BareNumber>(TensorAccess::node("tensor", x));
+  return number != nullptr ? std::optional(number->value) : std::nullopt;
+}
+
+}  // namespace weft

@@ -1,0 +1,271 @@
+#include "eager/deferral.h"
+
+#include <algorithm>
+
+#include "base/broadcast.h"
+#include "base/fail.h"
+#include "base/threads/per_thread.h"
+#include "eager/backends.h"
+#include "eager/policy.h"
+#include "eager/profiler.h"
+#include "eager/fusion.h"
+
+namespace weft {
+namespace {
+
+Weave weaveOf(Backend& backend, std::span<const NodePtr> outputs) {
+  Weave weave(backend, outputs[0]->size());
+  for (const NodePtr& output : outputs) weave.addOutput(output);
+  return weave;
+}
+
+/// The latest node that the policy wants stored before this program runs, if any.
+/// `consumed` says that the outputs will be reduced rather than stored.
+NodePtr firstToStore(const Weave& weave, bool consumed) {
+  const Situation whole{weave.backend(), weave.program().size, weave.footprint()};
+  // This arises late too: storing the nodes inside a chain turns each into an input.
+  const bool tooWide = reasonToStore(whole) != Reason::none;
+
+  for (auto strand = weave.strands().rbegin(); strand != weave.strands().rend(); ++strand) {
+    const bool isOutput = std::ranges::count(weave.outputs(), strand->node) > 0;
+    if (isOutput && !consumed) continue;
+    if (tooWide) return strand->node;
+    Situation part = whole;
+    part.otherConsumers = strand->node->consumers() - strand->uses - (isOutput ? 1 : 0);
+    if (part.otherConsumers <= 0) continue;
+    part.footprint = weave.footprint({&strand->value, 1});
+    if (reasonToStore(part) != Reason::none) return strand->node;
+  }
+  return nullptr;
+}
+
+Weave settle(Backend& backend, std::span<const NodePtr> outputs, bool consumed) {
+  while (true) {
+    Weave weave = weaveOf(backend, outputs);
+    const NodePtr first = firstToStore(weave, consumed);
+    if (!first) return weave;
+    compute(first);
+  }
+}
+
+Backend& runnerOf(const Weave& weave) {
+  if (weave.backend().runs(weave.program())) return weave.backend();
+  if (!cpuBackend().runs(weave.program())) {
+    fail(weave.program().user->name, "it has only GLSL, so it can't run on the backend '{}'",
+         weave.backend().name());
+  }
+  return cpuBackend();
+}
+
+Buffers inputsOf(const Weave& weave, Backend& runner) {
+  Buffers buffers;
+  buffers.reserve(weave.inputs().size());
+  for (const NodePtr& input : weave.inputs()) {
+    buffers.push_back(input->isHostScalar() ? input->onHost() : input->on(runner));
+  }
+  return buffers;
+}
+
+void computeTogether(Backend& backend, std::span<const NodePtr> nodes) {
+  const Weave weave = settle(backend, nodes, false);
+  if (weave.strands().empty()) return;  // Another thread was quicker.
+  Backend& runner = runnerOf(weave);
+  const Buffers inputs = inputsOf(weave, runner);
+  const KernelTimer timer(runner);
+  Buffers results = runner.map(weave.program(), inputs);
+  if (timer.active()) {
+    const std::string names = weave.describe();
+    timer.record(names.empty() ? "BroadcastTo" : names, weave.program().size * std::ssize(nodes));
+  }
+  for (size_t i = 0; i < nodes.size(); ++i) nodes[i]->store(std::move(results.at(i)), runner);
+}
+
+/// The backend's short cut for small operands that are in main memory and need no real broadcast.
+NodePtr applyDirectly(Backend& backend, Op op, DType dtype, int64_t size, Operands operands) {
+  if (size > backend.limits().eagerSize) return nullptr;
+  std::array<const HostBuffer*, kMaxOperands> buffers{};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    buffers[i] = TensorAccess::node("op", *operands[i])->host();
+    if (buffers[i] == nullptr || (buffers[i]->size() != size && buffers[i]->size() != 1)) {
+      return nullptr;
+    }
+  }
+  const KernelTimer timer(backend);
+  auto [node, result] = Node::withBuffer(dtype, size);
+  if (!backend.apply(op, std::span(buffers).first(operands.size()), *result)) return nullptr;
+  if (timer.active()) timer.record(opInfo(op).kernel, size);
+  return std::move(node);
+}
+
+/// The scalar in main memory that is all a node's elements, if it is one or a deferred broadcast.
+NodePtr scalarBehind(const NodePtr& node) {
+  const auto expression = node->expression();
+  const NodePtr& source =
+      expression && expression->op == Op::cast ? expression->operands[0].node : node;
+  const bool fits = source->isHostScalar() && source->dtype() == node->dtype();
+  return fits ? source : nullptr;
+}
+
+/// If each operand is one value throughout, as a loss's gradient is, the one value of the result.
+[[gnu::noinline]] std::optional<Tensor> foldScalars(Op op, DType dtype, Operands operands) {
+  std::array<Tensor, kMaxOperands> scalars;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    NodePtr scalar = scalarBehind(TensorAccess::node("op", *operands[i]));
+    if (!scalar) return std::nullopt;
+    scalars[i] = TensorAccess::make({}, std::move(scalar));
+  }
+  const std::array<const Tensor*, kMaxOperands> pointers{scalars.data(), &scalars[1], &scalars[2]};
+  return applyPrimitive(op, dtype, {}, std::span(pointers).first(operands.size()));
+}
+
+/// Readies a node to be taken by an op, and returns its footprint as an operand.
+Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast) {
+  if (const auto expression = node->expression()) {
+    const Situation situation{.backend = *expression->backend,
+                              .size = node->size(),
+                              .consumerBackend = &backend,
+                              .isBroadcast = isBroadcast};
+    if (!expression->job && reasonToStore(situation) == Reason::none) {
+      node->addConsumer();
+      return expression->footprint;
+    }
+    compute(node);
+  }
+  return {.inputs = node->isHostScalar() ? 0 : 1, .bytes = node->bytes()};
+}
+
+[[gnu::noinline]] NodePtr defer(Backend& backend, Op op, DType dtype, const Shape& shape,
+                                Operands operands, std::shared_ptr<const UserFunction> user) {
+  const int64_t size = shape.elements();
+  const auto expression = std::make_shared<Expression>(
+      Expression{op, &backend, {}, {.ops = 1, .cost = opInfo(op).cost}, std::move(user)});
+  Footprint& total = expression->footprint;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    Operand& operand = expression->operands[i];
+    operand.node = TensorAccess::node("op", *operands[i]);
+    if (operand.node->size() != size) {
+      operand.broadcast = planBroadcast(operands[i]->shape(), shape);
+    }
+    const Footprint part = consume(operand.node, backend, !operand.broadcast.empty());
+    total = {total.ops + part.ops, total.cost + part.cost, total.inputs + part.inputs,
+             total.bytes + part.bytes};
+  }
+  auto node = std::make_shared<Node>(dtype, size, expression);
+
+  const auto reason = [&] {
+    return reasonToStore({.backend = backend, .size = size, .footprint = total, .isNew = true});
+  };
+  // The sum counts twice what the operands share, so it is checked before it is acted on.
+  if (reason() != Reason::none && reason() != Reason::small) {
+    const Weave weave = weaveOf(backend, {&node, 1});
+    total = weave.footprint();
+    total.ops = static_cast<int>(weave.strands().size());
+  }
+  // A user's function runs at the call: it may throw, or read what will soon be gone.
+  if (reason() != Reason::none || expression->user) compute(node);
+  return node;
+}
+
+}  // namespace
+
+Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
+                      std::shared_ptr<const UserFunction> user) {
+  Backend& backend = currentBackend();
+  const int64_t size = shape.elements();
+  if (size == 0)
+    return TensorAccess::make(shape, storedNode(std::make_shared<HostBuffer>(dtype, 0), backend));
+  if (!user && isTooSmallToDefer(backend, size)) {
+    if (NodePtr result = applyDirectly(backend, op, dtype, size, operands)) {
+      return TensorAccess::make(shape, std::move(result));
+    }
+  } else if (!user && op != Op::cast && size > 1 && backend.limits().eagerSize > 0) {
+    if (const auto scalar = foldScalars(op, dtype, operands)) {
+      return applyPrimitive(Op::cast, dtype, shape, std::array{&*scalar});
+    }
+  }
+  return TensorAccess::make(shape, defer(backend, op, dtype, shape, operands, std::move(user)));
+}
+
+bool defersAt(int64_t size) { return !isTooSmallToDefer(currentBackend(), size); }
+
+Tensor putOff(const Shape& shape, DType dtype, std::function<Tensor()> job) {
+  auto* waiting = ofThisThread<std::weak_ptr<Node>>();
+  if (waiting == nullptr) return job();
+  if (const NodePtr earlier = waiting->lock()) compute(earlier);
+  auto node = std::make_shared<Node>(
+      dtype, shape.elements(),
+      std::make_shared<Expression>(
+          Expression{.op = Op::input, .backend = &currentBackend(), .job = std::move(job)}));
+  *waiting = node;
+  return TensorAccess::make(shape, std::move(node));
+}
+
+void compute(const NodePtr& node) {
+  const auto expression = node->expression();
+  if (!expression) return;
+  Backend& backend = *expression->backend;
+  if (!expression->job) return computeTogether(backend, {&node, 1});
+  const BackendScope scope(backend);
+  const NodePtr result = TensorAccess::node("op", expression->job());
+  compute(result);
+  node->store(result->on(backend), backend);
+}
+
+void compute(std::span<const NodePtr> nodes) {
+  if (nodes.size() == 1) return compute(nodes[0]);
+  // Passes that are still taking nodes. The bound keeps the search linear in a long list.
+  constexpr size_t kMaxOpen = 64;
+  std::vector<Weave> open;
+  const auto runOldest = [&] {
+    const std::vector<NodePtr> outputs = open.front().outputs();
+    Backend& backend = open.front().backend();
+    open.erase(open.begin());
+    computeTogether(backend, outputs);
+  };
+
+  for (const NodePtr& node : nodes) {
+    const auto expression = node->expression();
+    if (expression && expression->job) compute(node);
+    if (!expression || expression->job) continue;
+    Backend& backend = *expression->backend;
+    Weave alone = weaveOf(backend, {&node, 1});
+    const auto join = [&](Weave& pass) {
+      if (&pass.backend() != &backend || pass.program().size != node->size()) return false;
+      if (std::ranges::count(pass.outputs(), node) > 0) return true;
+      if (std::ssize(pass.outputs()) >= backend.limits().outputs || !pass.overlaps(alone)) {
+        return false;
+      }
+      Weave joined = pass;
+      joined.addOutput(node);
+      if (reasonToStore({backend, node->size(), joined.footprint()}) != Reason::none) return false;
+      pass = std::move(joined);
+      return true;
+    };
+    if (std::ranges::none_of(open, join)) open.push_back(std::move(alone));
+    if (open.size() > kMaxOpen) runOldest();
+  }
+  while (!open.empty()) runOldest();
+}
+
+NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& reduction) {
+  consume(node, currentBackend(), false);
+  const Weave weave = settle(currentBackend(), {&node, 1}, true);
+  Backend& runner = runnerOf(weave);
+  const Buffers inputs = inputsOf(weave, runner);
+  const KernelTimer timer(runner);
+  BufferPtr result = runner.reduce(weave.program(), inputs, reduction);
+  if (timer.active()) {
+    const std::string names = weave.describe();
+    timer.record(names + (names.empty() ? "" : "+") + std::string(kernel), result->size());
+  }
+  return storedNode(std::move(result), runner);
+}
+
+NodePtr storedNode(BufferPtr buffer, Backend& backend) {
+  if (buffer->host() != nullptr) return std::make_shared<Node>(std::move(buffer));
+  auto node = std::make_shared<Node>(buffer->dtype(), buffer->size(), nullptr);
+  node->store(std::move(buffer), backend);
+  return node;
+}
+
+}  // namespace weft

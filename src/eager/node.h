@@ -1,0 +1,112 @@
+// The shared value behind tensors: stored, or an expression that is still to be computed.
+#pragma once
+
+#include <weft/backend.h>
+#include <weft/tensor.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "ir/elementwise/op_table.h"
+
+namespace weft {
+
+using NodePtr = std::shared_ptr<Node>;
+
+/// What it takes to compute a deferred node from stored ones.
+struct Footprint {
+  int ops = 0;
+  int cost = 0;       ///< For each element, in additions.
+  int inputs = 0;     ///< Stored nodes, host scalars aside.
+  int64_t bytes = 0;  ///< In those.
+};
+
+struct Operand {
+  NodePtr node;
+  Broadcast broadcast;  ///< Only a stored node is ever broadcast.
+};
+
+/// One primitive on other nodes, or a job that has been put off.
+struct Expression {
+  Op op;
+  Backend* backend;
+  std::array<Operand, kMaxOperands> operands;  ///< Null past the last.
+  Footprint footprint;                         ///< An estimate, from when it was made.
+  std::shared_ptr<const UserFunction> user;
+  std::function<Tensor()> job;  ///< If set, this computes the node, and only `backend` counts.
+};
+
+/// A run of elements with no shape, so that tensors that differ only in shape share one.
+/// Its value never changes. Two threads may both compute it; the first to finish stores it.
+class Node {
+ public:
+  /// From a buffer in main memory.
+  explicit Node(BufferPtr buffer);
+  Node(DType dtype, int64_t size, std::shared_ptr<const Expression> expression);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  DType dtype() const { return dtype_; }
+  int64_t size() const { return size_; }
+  int64_t bytes() const;
+
+  /// Whether it is one value in main memory, which a backend takes with no buffer of its own.
+  bool isHostScalar() const { return size_ == 1 && host() != nullptr; }
+
+  /// Null once the node is stored.
+  std::shared_ptr<const Expression> expression() const;
+
+  /// Its copy in main memory, or null if it has none yet. It lives as long as the node.
+  const HostBuffer* host() const { return host_.load(std::memory_order_acquire); }
+
+  /// Keeps the computed value, and lets go of the expression and so of its operands.
+  void store(BufferPtr buffer, Backend& backend);
+
+  /// The stored value, copied to main memory or to a backend if it isn't there yet.
+  std::shared_ptr<const HostBuffer> onHost();
+  BufferPtr on(Backend& backend);
+
+  /// The ops that have taken it as an operand while it was deferred.
+  int consumers() const { return consumers_.load(std::memory_order_relaxed); }
+  void addConsumer() { consumers_.fetch_add(1, std::memory_order_relaxed); }
+
+  static int64_t liveCount();
+
+  /// A node with a new buffer in the same allocation, for the caller to fill at once.
+  static std::pair<NodePtr, HostBuffer*> withBuffer(DType dtype, int64_t size);
+
+ private:
+  const DType dtype_;
+  std::atomic<int> consumers_ = 0;
+  const int64_t size_;
+  std::atomic<const HostBuffer*> host_ = nullptr;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Expression> expression_;
+  BufferPtr hostBuffer_;  ///< Null, though `host_` is not, if the buffer is inside the node.
+  BufferPtr deviceBuffer_;
+  Backend* device_ = nullptr;
+};
+
+/// The engine's way into a Tensor.
+struct TensorAccess {
+  static Tensor make(const Shape& shape, NodePtr node) {
+    const DType dtype = node->dtype();
+    return {shape, dtype, std::move(node)};
+  }
+
+  /// Throws, naming `op`, if the tensor has no value.
+  static const NodePtr& node(std::string_view op, const Tensor& x) {
+    if (!x.node_) failUndefined(op);
+    return x.node_;
+  }
+
+  static uint64_t trace(const Tensor& x) { return x.trace_; }
+  static void setTrace(Tensor& x, uint64_t trace) { x.trace_ = trace; }
+
+ private:
+  [[noreturn]] static void failUndefined(std::string_view op);
+};
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+// When a deferred node is computed and stored without anyone having asked for its value.
+#pragma once
+
+#include <weft/runtime.h>
+
+#include "eager/node.h"
+
+namespace weft {
+
+enum class Reason : uint8_t {
+  none,
+  small,         ///< Deferring would cost more than the op.
+  otherBackend,  ///< Its consumer runs elsewhere.
+  broadcast,     ///< Its consumer would compute each element several times.
+  shared,        ///< Other consumers would compute it again.
+  tooManyOps,
+  tooManyInputs,
+  tooManyBytes,
+};
+
+/// What is known about a node at the moment of asking. What doesn't apply is left at its default.
+struct Situation {
+  const Backend& backend;
+  int64_t size;
+  Footprint footprint = {};
+  bool isNew = false;
+  const Backend* consumerBackend = nullptr;
+  bool isBroadcast = false;
+  int otherConsumers = 0;  ///< Those outside the program that is about to run.
+};
+
+/// Why the node should be stored now, if it should.
+Reason reasonToStore(const Situation& node);
+
+/// Whether a new node of this size would get `Reason::small`.
+bool isTooSmallToDefer(const Backend& backend, int64_t size);
+
+}  // namespace weft

@@ -1,0 +1,53 @@
+#include <weft/runtime.h>
+
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
+#include "eager/deferral.h"
+#include "backends/backend_registry.h"
+#include "base/memory/host_buffer.h"
+#include "base/memory/memo.h"
+
+namespace weft {
+
+namespace {
+
+[[gnu::noinline]] void computeAndWait(Operands tensors) {
+  std::vector<NodePtr> nodes;
+  for (const Tensor* tensor : tensors) nodes.push_back(TensorAccess::node("eval", *tensor));
+  compute(nodes);
+  if (std::ranges::all_of(nodes, &Node::host)) return;
+  for (Backend* backend : BackendRegistry::instance().started()) backend->finish();
+}
+
+}  // namespace
+
+std::string_view version() { return WEFT_VERSION; }
+
+void detail::eval(std::span<const Tensor* const> tensors) {
+  for (const Tensor* tensor : tensors) {
+    if (TensorAccess::node("eval", *tensor)->host() == nullptr) return computeAndWait(tensors);
+  }
+}
+
+void eval(const Tensors& tensors) {
+  std::vector<const Tensor*> pointers;
+  pointers.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) pointers.push_back(&tensor);
+  detail::eval(pointers);
+}
+
+int numThreads() { return threadCount(); }
+
+void setNumThreads(int count) { setThreadCount(count); }
+
+MemoryInfo memory() {
+  MemoryInfo info{Node::liveCount(), hostBytesInUse(), 0,
+                  cachedBytes() + detail::Memo::totalBytes()};
+  for (const Backend* backend : BackendRegistry::instance().started()) {
+    info.numBytesInGPU += backend->bytesInUse();
+    info.numBytesCached += backend->bytesCached();
+  }
+  return info;
+}
+
+}  // namespace weft

@@ -1,0 +1,226 @@
+// Ops that move the pixels of images. They are made of views, and have those views' gradients.
+#include <weft/arrange.h>
+
+#include <algorithm>
+
+#include "base/shape.h"
+#include "eager/run_kernel.h"
+#include "ir/arguments.h"
+#include "ir/arrange/concat_pad.h"
+#include "ops/families.h"
+
+namespace weft {
+namespace {
+
+/// The `count` slices of x along an axis that start at `first`, last first.
+Tensor mirrorImage(const Tensor& x, int axis, int64_t first, int64_t count) {
+  std::vector<int64_t> begin(axis + 1, 0);
+  std::vector<int64_t> end(x.shape().begin(), x.shape().begin() + axis + 1);
+  std::vector<int64_t> steps(axis + 1, 1);
+  // Counted from the end, since the place before the first has no other number.
+  end[axis] = first - 1 - x.shape()[axis];
+  begin[axis] = end[axis] + count;
+  steps[axis] = -1;
+  return stridedSlice(x, begin, end, steps);
+}
+
+Tensors mirrorPadKernel(const Tensors& inputs, const Attrs& attrs) {
+  const Shape& shape = expectInputs("mirrorPad", inputs, 1)[0].shape();
+  const std::string& mode = attrs.text("mode");
+  if (mode != "reflect" && mode != "symmetric") {
+    fail("mirrorPad", "the mode must be 'reflect' or 'symmetric', but is '{}'", mode);
+  }
+  const int64_t edge = mode == "reflect" ? 1 : 0;
+  const auto paddings = kernel::marginsOf("mirrorPad", attrs, "paddings", shape.size());
+  Tensor x = inputs[0];
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    const auto [before, after] = paddings[axis];
+    if (before == 0 && after == 0) continue;
+    if (std::max(before, after) > shape[axis] - edge) {
+      fail("mirrorPad", "axis {} of shape {} is too short for a padding of {} in mode '{}'", axis,
+           shape, std::max(before, after), mode);
+    }
+    x = concat({mirrorImage(x, axis, edge, before), x,
+                mirrorImage(x, axis, shape[axis] - edge - after, after)},
+               axis);
+  }
+  return {x};
+}
+
+/// Images cut into blocks, as one array in two orders of its axes.
+class BlockedImages {
+ public:
+  BlockedImages(std::string_view op, const Shape& input, const Attrs& attrs) : op_(op) {
+    const auto sides = attrs.integers("blockShape");
+    // Each blocked axis counts twice, beside those of the batch and the channels.
+    constexpr size_t kMostAxes = (kMaxRank - 2) / 2;
+    if (sides.size() >= input.size() || sides.size() > kMostAxes) {
+      fail(op, "blockShape has {} axes, but must have fewer than shape {}, and at most {}",
+           sides.size(), input, kMostAxes);
+    }
+    block_ = sides;
+    if (checkedSize(op, block_) == 0) fail(op, "blockShape {} has a length of 0", block_);
+  }
+
+  const Shape& block() const { return block_; }
+
+  /// The shape of the images that are cut into batches of this shape.
+  Shape spaceShape(Shape batches) const {
+    if (batches[0] % block_.elements() != 0) {
+      fail(op_, "the batch of shape {} is not a multiple of the {} places in a block of {}",
+           batches, block_.elements(), block_);
+    }
+    batches[0] /= block_.elements();
+    for (int i = 0; i < block_.rank(); ++i) {
+      batches[i + 1] = checkedSize(op_, {batches[i + 1], block_[i]});
+    }
+    checkedSize(op_, batches);
+    return batches;
+  }
+
+  Tensor toBatch(const Tensor& images) const {
+    Shape shape = images.shape();
+    shape[0] = checkedSize(op_, {shape[0], block_.elements()});
+    for (int i = 0; i < block_.rank(); ++i) {
+      if (shape[i + 1] % block_[i] != 0) {
+        fail(op_, "the padded shape {} can't be cut into blocks of {}", images.shape(), block_);
+      }
+      shape[i + 1] /= block_[i];
+    }
+    checkedSize(op_, shape);
+    if (images.size() == 0) return reshape(images, shape);
+    return reshape(transpose(reshape(images, spaceAxes(images.shape())), batchOrder()), shape);
+  }
+
+  Tensor toSpace(const Tensor& batches) const {
+    const Shape shape = spaceShape(batches.shape());
+    if (batches.size() == 0) return reshape(batches, shape);
+    const Shape lengths = spaceAxes(shape);
+    const auto order = batchOrder();
+    Shape permuted;
+    std::vector<int64_t> inverse(order.size());
+    for (const int axis : order) {
+      inverse[axis] = permuted.rank();
+      permuted.append(lengths[axis]);
+    }
+    return reshape(transpose(reshape(batches, permuted), inverse), shape);
+  }
+
+ private:
+  /// [batch, blocks down, place down, blocks across, place across, ..., channels]
+  Shape spaceAxes(const Shape& images) const {
+    Shape lengths{images[0]};
+    for (int i = 0; i < block_.rank(); ++i) {
+      lengths.append(images[i + 1] / block_[i]);
+      lengths.append(block_[i]);
+    }
+    lengths.append(images.elements(block_.rank() + 1, images.rank()));
+    return lengths;
+  }
+
+  /// Those axes with the places in a block first.
+  std::vector<int> batchOrder() const {
+    const int count = block_.rank();
+    std::vector<int> order(2 * count + 2, 0);
+    for (int i = 0; i < count; ++i) order[i] = 2 * i + 2;
+    for (int i = 0; i <= count; ++i) order[count + 1 + i] = 2 * i + 1;
+    return order;
+  }
+
+  std::string_view op_;
+  Shape block_;
+};
+
+Tensors spaceToBatchKernel(const Tensors& inputs, const Attrs& attrs) {
+  const Tensor& x = expectInputs("spaceToBatchND", inputs, 1)[0];
+  const BlockedImages blocked("spaceToBatchND", x.shape(), attrs);
+  const auto given =
+      kernel::marginsOf("spaceToBatchND", attrs, "paddings", blocked.block().size(), 1);
+  if (given == kernel::Margins(given.size())) return {blocked.toBatch(x)};
+  expectNumeric("spaceToBatchND", "x", x.dtype());
+  kernel::Margins paddings(x.rank());
+  std::copy(given.begin(), given.end(), paddings.begin() + 1);
+  return {blocked.toBatch(pad(x, paddings))};
+}
+
+Tensors batchToSpaceKernel(const Tensors& inputs, const Attrs& attrs) {
+  const Tensor& x = expectInputs("batchToSpaceND", inputs, 1)[0];
+  const BlockedImages blocked("batchToSpaceND", x.shape(), attrs);
+  const auto crops = kernel::marginsOf("batchToSpaceND", attrs, "crops", blocked.block().size(), 1);
+  const Tensor images = blocked.toSpace(x);
+  std::vector<int64_t> begin(crops.size() + 1, 0);
+  Shape size = images.shape();
+  for (int axis = 1; axis <= std::ssize(crops); ++axis) {
+    const auto [before, after] = crops[axis - 1];
+    begin[axis] = before;
+    size[axis] -= before + after;
+    if (size[axis] < 0) {
+      fail("batchToSpaceND", "crops of {} and {} are more than axis {} of shape {}", before, after,
+           axis, images.shape());
+    }
+  }
+  return {slice(images, begin, size)};
+}
+
+Tensors depthToSpaceKernel(const Tensors& inputs, const Attrs& attrs) {
+  const Tensor& x = expectInputs("depthToSpace", inputs, 1)[0];
+  expectRank("depthToSpace", "x", x.shape(), 4);
+  const std::string_view format = attrs.text("dataFormat", "NHWC");
+  if (format != "NHWC" && format != "NCHW") {
+    fail("depthToSpace", "dataFormat must be 'NHWC' or 'NCHW', but is '{}'", format);
+  }
+  const bool channelsLast = format == "NHWC";
+  const int64_t side = attrs.integer("blockSize");
+  if (side < 2) fail("depthToSpace", "blockSize must be at least 2, but is {}", side);
+  const int64_t area = checkedSize("depthToSpace", {side, side});
+  const int64_t batch = x.shape()[0];
+  const int64_t height = x.shape()[channelsLast ? 1 : 2];
+  const int64_t width = x.shape()[channelsLast ? 2 : 3];
+  const int64_t channels = x.shape()[channelsLast ? 3 : 1];
+  if (channels % area != 0) {
+    fail("depthToSpace", "the {} channels of shape {} are not a multiple of blockSize {} squared",
+         channels, x.shape(), side);
+  }
+  const int64_t depth = channels / area;
+  checkedSize("depthToSpace", {batch, height, width, area});
+  if (channelsLast) {
+    const Tensor rows = reshape(x, {batch * height, width, side, side * depth});
+    return {reshape(transpose(rows, {0, 2, 1, 3}), {batch, height * side, width * side, depth})};
+  }
+  const Tensor planes = reshape(x, {batch, side, side, depth, height, width});
+  return {
+      reshape(transpose(planes, {0, 3, 4, 1, 5, 2}), {batch, depth, height * side, width * side})};
+}
+
+}  // namespace
+
+Tensor mirrorPad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
+                 std::string_view mode) {
+  return runKernel1("MirrorPad", {x}, {kernel::marginsAttr("paddings", paddings), {"mode", mode}});
+}
+
+Tensor spaceToBatchND(const Tensor& x, const PerAxis& blockShape,
+                      const std::vector<std::array<int64_t, 2>>& paddings) {
+  return runKernel1("SpaceToBatchND", {x},
+                    {{"blockShape", blockShape}, kernel::marginsAttr("paddings", paddings)});
+}
+
+Tensor batchToSpaceND(const Tensor& x, const PerAxis& blockShape,
+                      const std::vector<std::array<int64_t, 2>>& crops) {
+  return runKernel1("BatchToSpaceND", {x},
+                    {{"blockShape", blockShape}, kernel::marginsAttr("crops", crops)});
+}
+
+Tensor depthToSpace(const Tensor& x, int64_t blockSize, Choice<DataFormat> dataFormat) {
+  return runKernel1("DepthToSpace", {x},
+                    {{"blockSize", blockSize}, {"dataFormat", dataFormat.name()}});
+}
+
+void ops::registerRearrange() {
+  addComposedKernel("MirrorPad", mirrorPadKernel);
+  addComposedKernel("SpaceToBatchND", spaceToBatchKernel);
+  addComposedKernel("BatchToSpaceND", batchToSpaceKernel);
+  addComposedKernel("DepthToSpace", depthToSpaceKernel);
+}
+
+}  // namespace weft

@@ -1,0 +1,209 @@
+#include "ops/elementwise/elementwise.h"
+
+#include <weft/arrange.h>
+#include <weft/create.h>
+#include <weft/elementwise.h>
+
+#include <algorithm>
+
+#include "base/broadcast.h"
+#include "base/dtype.h"
+#include "eager/run_kernel.h"
+#include "eager/tape.h"
+#include "ir/arguments.h"
+#include "backends/kernel_registry.h"
+#include "ops/families.h"
+#include "ops/elementwise/whole_numbers.h"
+#include "ir/elementwise/signature.h"
+
+namespace weft {
+namespace {
+
+using Symbols = std::array<const Tensor*, static_cast<size_t>(Symbol::dy) + 1>;
+
+Tensor runOnList(Op op, const Tensors& tensors) {
+  std::array<const Tensor*, kMaxOperands> operands{};
+  for (size_t i = 0; i < tensors.size(); ++i) operands.at(i) = &tensors[i];
+  return elementwise(op, std::span(operands).first(tensors.size()));
+}
+
+Tensors copyOf(Operands operands) {
+  Tensors tensors;
+  tensors.reserve(operands.size());
+  for (const Tensor* operand : operands) tensors.push_back(*operand);
+  return tensors;
+}
+
+/// Runs a formula's terms as ops, so that they fuse and can be differentiated like any others.
+Tensor evaluate(const Formula& formula, const Symbols& variables, DType constants) {
+  Tensors values;
+  values.reserve(formula.size());
+  for (const Term& term : formula) {
+    if (term.kind == Term::Kind::constant) {
+      values.push_back(constant(term.constant, constants));
+    } else if (term.kind == Term::Kind::variable) {
+      values.push_back(*variables[static_cast<size_t>(term.variable)]);
+    } else {
+      std::array<const Tensor*, kMaxOperands> args{};
+      for (size_t i = 0; i < term.args.size(); ++i) args[i] = &values[term.args[i]];
+      values.push_back(elementwise(term.op, std::span(args).first(term.args.size())));
+    }
+  }
+  return std::move(values.back());
+}
+
+Tensors gradientsOf(const OpInfo& info, const GradientCall& call) {
+  Symbols variables{nullptr, nullptr, nullptr, call.outputs.data(), call.dys.data()};
+  for (size_t i = 0; i < call.inputs.size(); ++i) variables[i] = &call.inputs[i];
+  Tensors gradients(call.inputs.size());
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    if (!call.needed[i] || info.gradients[i].empty()) continue;
+    gradients[i] = evaluate(info.gradients[i], variables, DType::float32);
+  }
+  return gradients;
+}
+
+/// For real operands that have the working dtype.
+Tensor computeRow(const OpInfo& info, Signature types, const Shape& shape, Operands operands) {
+  if (isOverridden(info.op)) {
+    if (auto outputs = tryBackendKernel(info.kernel, copyOf(operands), {})) {
+      return onlyOutput(info.kernel, std::move(*outputs));
+    }
+  }
+  if (info.isPrimitive()) return applyPrimitive(info.op, types.result, shape, operands);
+  Symbols variables{};
+  std::ranges::copy(operands, variables.begin());
+  const Tape::Pause pause;
+  return evaluate(info.formula, variables, types.working);
+}
+
+Tensor compareStrings(Op op, const Shape& shape, Operands operands) {
+  const Tensor order = runKernel1(
+      "StringCompare", {broadcastTo(*operands[0], shape), broadcastTo(*operands[1], shape)});
+  return runOnList(op, {order, constant(0, DType::int32)});
+}
+
+bool isCondition(const OpInfo& info, size_t operand) {
+  return info.rule == Rule::selecting && operand == 0;
+}
+
+[[gnu::noinline]] Tensor runInGeneral(const OpInfo& info, Signature types, Operands operands) {
+  Shape shape = operands[0]->shape();
+  bool promoted = true;
+  bool watched = false;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (i > 0) shape = broadcastShapes(info.name, shape, operands[i]->shape());
+    promoted &= operands[i]->dtype() == types.working || isCondition(info, i);
+    watched |= Tape::watches(*operands[i]);
+  }
+
+  if (!promoted) {
+    if (mixesWholeNumbers(info, operands)) return onWholeNumbers(info, operands);
+    Tensors casts = copyOf(operands);
+    for (size_t i = 0; i < casts.size(); ++i) {
+      if (!isCondition(info, i)) casts[i] = cast(casts[i], types.working);
+    }
+    const Tensor result = runOnList(info.op, casts);
+    return types.result == DType::boolean ? cast(result, DType::boolean) : result;
+  }
+  if (types.working == DType::complex64) return complexElementwise(info.op, operands);
+  if (types.working == DType::string) return compareStrings(info.op, shape, operands);
+
+  Tensor result = computeRow(info, types, shape, operands);
+  if (watched) Tape::record(info.kernel, copyOf(operands), {&result, 1});
+  return result;
+}
+
+template <class... Args>
+Tensor run(Op op, const Args&... operands) {
+  return elementwise(op, std::array<const Tensor*, sizeof...(Args)>{&operands...});
+}
+
+void checkBounds(double low, double high) {
+  if (low > high) fail("clipByValue", "the minimum {} is above the maximum {}", low, high);
+}
+
+void requireSameShape(std::string_view op, const Tensor& a, const Tensor& b) {
+  if (a.shape() != b.shape()) fail(op, "shapes {} and {} must be equal", a.shape(), b.shape());
+}
+
+/// A number that an op takes beside x, which an int32 x must meet without passing through float32.
+Tensor parameter(double value, const Tensor& x) {
+  return constant(value, x.dtype() == DType::int32 ? DType::int32 : DType::float32);
+}
+
+}  // namespace
+
+Tensor elementwise(Op op, Operands operands) {
+  const OpInfo& info = opInfo(op);
+  // Most calls have nothing to promote, stretch or record, and for a small one that is worth
+  // knowing.
+  bool isPlain = info.isPrimitive() && !isOverridden(op);
+  const Tensor* widest = operands[0];
+  std::array<DType, kMaxOperands> dtypes{};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Tensor& operand = *operands[i];
+    dtypes[i] = TensorAccess::node(info.name, operand)->dtype();
+    if (widest->rank() == 0) widest = &operand;
+    isPlain &= dtypes[i] == dtypes[0] && !Tape::watches(operand) &&
+               (widest == &operand || operand.rank() == 0 || operand.shape() == widest->shape());
+  }
+  const Signature types = signatureOf(info, std::span(dtypes).first(operands.size()));
+  if (!isPlain || types.working != dtypes[0] || !isReal(types.working))
+    return runInGeneral(info, types, operands);
+  return applyPrimitive(op, types.result, widest->shape(), operands);
+}
+
+Tensor constant(double value, DType dtype) {
+  HostBuffer buffer(dtype, 1);
+  withElementType(dtype, [&]<class T>(const T&) { *buffer.data<T>() = fromDouble<T>(value); });
+  return tensor(std::move(buffer), {});
+}
+
+#define WEFT_UNARY(name, ...) \
+  Tensor name(const Tensor& x) { return run(Op::name, x); }
+#define WEFT_BINARY(name, ...) \
+  Tensor name(const Tensor& a, const Tensor& b) { return run(Op::name, a, b); }
+#define WEFT_OTHER(...)
+#include <weft/elementwise.def>
+
+#define WEFT_STRICT(name)                                 \
+  Tensor name##Strict(const Tensor& a, const Tensor& b) { \
+    requireSameShape(#name "Strict", a, b);               \
+    return name(a, b);                                    \
+  }
+#include <weft/strict.def>
+
+Tensor leakyRelu(const Tensor& x, double alpha) { return run(Op::leakyRelu, x, Tensor(alpha)); }
+
+Tensor step(const Tensor& x, double alpha) { return run(Op::step, x, parameter(alpha, x)); }
+
+Tensor clipByValue(const Tensor& x, double low, double high) {
+  checkBounds(low, high);
+  return run(Op::clipByValue, x, parameter(low, x), parameter(high, x));
+}
+
+Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
+  return run(Op::where, condition, a, b);
+}
+
+void ops::registerElementwise() {
+  for (const OpInfo& info : opTable()) {
+    addGradient(info.kernel, [&info](const GradientCall& call) { return gradientsOf(info, call); });
+    addComposedKernel(info.kernel, [&info](const Tensors& inputs, const Attrs& attrs) {
+      const auto isAttribute = [](std::string_view name) { return name.starts_with('.'); };
+      const size_t tensors =
+          info.operands.size() - std::ranges::count_if(info.operands, isAttribute);
+      Tensors operands = expectInputs(info.name, inputs, tensors);
+      for (const std::string_view name : std::span(info.operands).subspan(tensors)) {
+        const double value = attrs.number(name.substr(1));
+        operands.push_back(info.rule == Rule::likeFirst ? parameter(value, inputs[0]) : value);
+      }
+      if (info.op == Op::clipByValue)
+        checkBounds(attrs.number("clipValueMin"), attrs.number("clipValueMax"));
+      return Tensors{runOnList(info.op, operands)};
+    });
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,114 @@
+#include <weft/arrange.h>
+#include <weft/create.h>
+#include <weft/elementwise.h>
+#include <weft/indexing.h>
+#include <weft/reduce.h>
+#include <weft/search.h>
+
+#include "base/shape.h"
+#include "eager/run_kernel.h"
+#include "ir/arguments.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/families.h"
+
+namespace weft {
+namespace {
+
+Tensors uniqueKernel(const Tensors& inputs, const Attrs& attrs) {
+  const Tensors distinct = runKernel("DistinctSlices", inputs, attrs);
+  const int axis = resolveAxis("unique", attrs.integer("axis", 0), inputs[0].rank());
+  return {gather(inputs[0], distinct[0], axis), distinct[1]};
+}
+
+/// Each place on x's first `batchDims` axes has bins of its own.
+Tensor countInBins(std::string_view op, const Tensor& x, const Tensor& weights, int64_t size,
+                   int batchDims, bool isBinary) {
+  expectDType(op, "x", x.dtype(), DType::int32);
+  expectNumeric(op, "weights", weights.dtype());
+  if (weights.size() != 0 && weights.size() != x.size()) {
+    fail(op, "weights of shape {} must be empty, or one for each element of shape {}",
+         weights.shape(), x.shape());
+  }
+  if (size < 0) fail(op, "size {} is negative", size);
+  if (const int32_t lowest = x.size() > 0 ? min(x).item<int32_t>() : 0; lowest < 0) {
+    fail(op, "argument 'x' must not be negative, but holds {}", lowest);
+  }
+  const bool isWeighted = weights.size() > 0 && !isBinary;
+  const Tensor terms = isWeighted ? reshape(weights, x.shape()) : ones(x.shape(), DType::boolean);
+  const Tensor sums = runKernel1("UnsortedSegmentSum", {terms, x},
+                                 {{"numSegments", size}, {"batchDims", batchDims}});
+  return cast(isBinary ? cast(sums, DType::boolean) : sums, weights.dtype());
+}
+
+Tensors bincountKernel(const Tensors& inputs, const Attrs& attrs) {
+  expectInputs("bincount", inputs, 2);
+  return {countInBins("bincount", inputs[0], inputs[1], attrs.integer("size"), 0, false)};
+}
+
+Tensors denseBincountKernel(const Tensors& inputs, const Attrs& attrs) {
+  const Tensor& x = expectInputs("denseBincount", inputs, 2)[0];
+  if (x.rank() != 1 && x.rank() != 2) {
+    fail("denseBincount", "argument 'x' must have rank 1 or 2, but has shape {}", x.shape());
+  }
+  return {countInBins("denseBincount", x, inputs[1], attrs.integer("size"), x.rank() - 1,
+                      attrs.flag("binaryOutput"))};
+}
+
+}  // namespace
+
+ValuesAndIndices unique(const Tensor& x, int axis) {
+  const Tensors outputs = runKernel("Unique", {x}, {{"axis", axis}});
+  return {outputs.at(0), outputs.at(1)};
+}
+
+ValuesAndIndices setdiff1d(const Tensor& x, const Tensor& y) {
+  expectRank("setdiff1d", "x", x.shape(), 1);
+  expectRank("setdiff1d", "y", y.shape(), 1);
+  expectDType("setdiff1d", "y", y.dtype(), x.dtype());
+  if (x.dtype() == DType::complex64) {
+    fail("setdiff1d", "argument 'x' must be real or string, but is complex64");
+  }
+  // With y put first, an element of x is not in y if its kind first comes after y's end.
+  const Tensors distinct = runKernel("DistinctSlices", {concat({y, x})});
+  const Tensor firsts = gather(distinct[0], slice(distinct[1], y.size()));
+  const Tensor isKept = firsts >= constant(static_cast<double>(y.size()), DType::int32);
+  const Tensor indices = squeeze(where(isKept), 1);
+  return {gather(x, indices), indices};
+}
+
+Tensor bincount(const IndexTensor& x, const Tensor& weights, int64_t size) {
+  return runKernel1("Bincount", {x, orAbsent(weights)}, {{"size", size}});
+}
+
+Tensor denseBincount(const IndexTensor& x, const Tensor& weights, int64_t size, bool binaryOutput) {
+  return runKernel1("DenseBincount", {x, orAbsent(weights)},
+                    {{"size", size}, {"binaryOutput", binaryOutput}});
+}
+
+Tensor math::confusionMatrix(const Tensor& labels, const Tensor& predictions, int64_t numClasses) {
+  constexpr std::string_view kOp = "confusionMatrix";
+  constexpr int64_t kMostClasses = 46340;  // So that an int32 can number the cells.
+  expectNumeric(kOp, "labels", labels.dtype());
+  expectNumeric(kOp, "predictions", predictions.dtype());
+  expectRank(kOp, "labels", labels.shape(), 1);
+  expectShape(kOp, "predictions", predictions.shape(), labels.shape());
+  if (numClasses < 1 || numClasses > kMostClasses) {
+    fail(kOp, "numClasses {} is not from 1 to {}", numClasses, kMostClasses);
+  }
+  const Tensor row = cast(labels, DType::int32);
+  const Tensor column = cast(predictions, DType::int32);
+  const Tensor none = constant(-1, DType::int32);
+  const Tensor width = constant(static_cast<double>(numClasses), DType::int32);
+  const Tensor isInside = minimum(row, column) > none && maximum(row, column) < width;
+  const Tensor cells = where(isInside, row * width + column, none);
+  return reshape(unsortedSegmentSum(isInside, cells, numClasses * numClasses),
+                 {numClasses, numClasses});
+}
+
+void ops::registerCount() {
+  addComposedKernel("Unique", uniqueKernel);
+  addComposedKernel("Bincount", bincountKernel);
+  addComposedKernel("DenseBincount", denseBincountKernel);
+}
+
+}  // namespace weft

@@ -1,0 +1,72 @@
+#include <weft/arrange.h>
+#include <weft/elementwise.h>
+#include <weft/spectral.h>
+
+#include "eager/run_kernel.h"
+#include "eager/tape.h"
+#include "ir/signal/fourier.h"
+#include "ops/families.h"
+
+namespace weft {
+namespace {
+
+/// The places [begin, end) of the last axis of x, where they stand in zeros of `length`.
+Tensor keepSamples(Tensor x, int64_t begin, int64_t end, int64_t length) {
+  const int axis = x.rank() - 1;
+  if (end - begin != x.shape()[axis]) {
+    std::vector<int64_t> first(x.rank(), 0);
+    Shape size = x.shape();
+    first[axis] = begin;
+    size[axis] = end - begin;
+    x = slice(x, first, size);
+  }
+  if (end - begin == length) return x;
+  std::vector<std::array<int64_t, 2>> paddings(x.rank());
+  paddings[axis] = {begin, length - end};
+  return pad(x, paddings);
+}
+
+/// Each transform's matrix is the conjugate transpose of the other's, but for a factor of the
+/// length.
+Tensors fourierGradient(const GradientCall& call, bool isInverse) {
+  const Tensor& dy = call.dys[0];
+  const Tensor back = isInverse ? fft(dy) : ifft(dy);
+  const auto length = static_cast<double>(kernel::signalLength("fft", "dy", dy.shape()));
+  const Tensor factor = isInverse ? 1 / length : length;
+  return {complex(real(back) * factor, imag(back) * factor)};
+}
+
+}  // namespace
+
+Tensor fft(const Tensor& input) { return runKernel1("FFT", {input}); }
+
+Tensor ifft(const Tensor& input) { return runKernel1("IFFT", {input}); }
+
+Tensor rfft(const Tensor& input, std::optional<int64_t> fftLength) {
+  expectDType("rfft", "input", input.dtype(), DType::float32);
+  const int64_t given = kernel::signalLength("rfft", "input", input.shape());
+  const int64_t length = fftLength.value_or(given);
+  if (length < 1 || length > kMaxElements) {
+    fail("rfft", "the length must be from 1 to 2^48, but is {}", length);
+  }
+  const Tensor samples = keepSamples(input, 0, std::min(given, length), length);
+  const int64_t terms = length / 2 + 1;
+  return keepSamples(fft(cast(samples, DType::complex64)), 0, terms, terms);
+}
+
+Tensor irfft(const Tensor& input) {
+  expectDType("irfft", "input", input.dtype(), DType::complex64);
+  const int64_t terms = kernel::signalLength("irfft", "input", input.shape());
+  if (terms == 0) fail("irfft", "an input of shape {} has no terms", input.shape());
+  if (terms <= 2) return real(ifft(input));
+  // The mirror image of an inner term adds as much to the real part as the term itself does.
+  const Tensor doubled = input + keepSamples(input, 1, terms - 1, terms);
+  return real(ifft(keepSamples(doubled, 0, terms, 2 * (terms - 1))));
+}
+
+void ops::registerSpectral() {
+  addGradient("FFT", [](const GradientCall& call) { return fourierGradient(call, false); });
+  addGradient("IFFT", [](const GradientCall& call) { return fourierGradient(call, true); });
+}
+
+}  // namespace weft

@@ -1,0 +1,107 @@
+#include "ops/sparse/ragged.h"
+
+#include <weft/arrange.h>
+#include <weft/create.h>
+#include <weft/elementwise.h>
+#include <weft/indexing.h>
+#include <weft/ragged.h>
+#include <weft/search.h>
+
+#include "base/dtype.h"
+#include "eager/run_kernel.h"
+#include "eager/tape.h"
+#include "ops/families.h"
+#include "ops/indexing/gather.h"
+
+namespace weft {
+namespace {
+
+Tensors raggedGatherGradient(const GradientCall& call) {
+  const size_t place = call.inputs.size() - 2;
+  const Tensor& values = call.inputs[place];
+  Tensors numbered = call.inputs;
+  numbered[place] = indicesBelow(values.shape()[0]);
+  const Tensor sources = runKernel("RaggedGather", numbered).back();
+  Tensors gradients(call.inputs.size());
+  gradients[place] = ops::gradientOfRows(values, sources, call.dys.back());
+  return gradients;
+}
+
+Tensors raggedTensorToTensorGradient(const GradientCall& call) {
+  const Tensor& values = call.inputs[1];
+  const Shape& shape = call.outputs[0].shape();
+  Tensors numbered = call.inputs;
+  numbered[0] = tensor(std::span(shape.begin(), shape.end() - (values.rank() - 1)));
+  numbered[1] = indicesBelow(values.shape()[0]);
+  numbered[2] = scalar(values.shape()[0], DType::int32);
+  const Tensor sources = runKernel1("RaggedTensorToTensor", numbered, call.attrs);
+  Tensors gradients(call.inputs.size());
+  std::ranges::move(ops::gradientsOfRowsAndDefault(values, sources, call.dys[0]), &gradients[1]);
+  return gradients;
+}
+
+/// The k-th value of a row is its start plus k of its steps. The limit only says how many there
+/// are.
+Tensors raggedRangeGradient(const GradientCall& call) {
+  const Tensor& splits = call.outputs[0];
+  const Tensor& dy = call.dys[1];
+  const int64_t rows = splits.size() - 1;
+  const Tensor places = indicesBelow(dy.size());
+  const Tensor rowOfEach = upperBound(slice(splits, 1), places);
+  const Tensor steps = places - gather(splits, rowOfEach);
+  return {unsortedSegmentSum(dy, rowOfEach, rows), Tensor(),
+          unsortedSegmentSum(dy * steps, rowOfEach, rows)};
+}
+
+}  // namespace
+
+Tensor ops::inDTypeOf(const Tensor& values, const Tensor& x) {
+  const bool isCastable = x.defined() && isReal(x.dtype()) && values.dtype() != DType::string;
+  return isCastable ? x.cast(values.dtype()) : x;
+}
+
+Tensor ops::gradientOfRows(const Tensor& values, const Tensor& sources, const Tensor& dy) {
+  return (*findGradient("GatherV2"))(
+      {Tensors{values, sources}, Tensors(), Attrs{{"axis", 0}}, Tensors{dy}, {true, false}})[0];
+}
+
+std::array<Tensor, 2> ops::gradientsOfRowsAndDefault(const Tensor& values, const Tensor& sources,
+                                                     const Tensor& dy) {
+  Shape shape = values.shape();
+  const int64_t rows = shape[0]++;
+  const Tensor both = gradientOfRows(zeros(shape), sources, dy);
+  return {slice(both, 0, rows), slice(both, rows)};
+}
+
+GatheredRagged raggedGather(const Tensors& paramsNestedSplits, const Tensor& paramsDenseValues,
+                            const IndexTensor& indices) {
+  Tensors inputs = paramsNestedSplits;
+  inputs.insert(inputs.end(), {paramsDenseValues, indices});
+  const Tensors outputs = runKernel("RaggedGather", inputs);
+  return {Tensors(outputs.begin(), outputs.end() - 1), outputs.back()};
+}
+
+RaggedRanges raggedRange(const Tensor& starts, const Tensor& limits, const Tensor& deltas) {
+  const Tensors outputs = runKernel(
+      "RaggedRange", {starts, ops::inDTypeOf(starts, limits), ops::inDTypeOf(starts, deltas)});
+  return {outputs[0], outputs[1]};
+}
+
+Tensor raggedTensorToTensor(const Shape& shape, const Tensor& values, const Tensor& defaultValue,
+                            const Tensors& rowPartitionTensors,
+                            const std::vector<std::string>& rowPartitionTypes) {
+  Tensors inputs{shape.empty() ? scalar(-1, DType::int32) : tensor(shape), values,
+                 ops::inDTypeOf(values, defaultValue)};
+  inputs.insert(inputs.end(), rowPartitionTensors.begin(), rowPartitionTensors.end());
+  std::string types;
+  for (const std::string& type : rowPartitionTypes) types += (types.empty() ? "" : ",") + type;
+  return runKernel1("RaggedTensorToTensor", inputs, {{"rowPartitionTypes", types}});
+}
+
+void ops::registerRagged() {
+  addGradient("RaggedGather", raggedGatherGradient);
+  addGradient("RaggedRange", raggedRangeGradient);
+  addGradient("RaggedTensorToTensor", raggedTensorToTensorGradient);
+}
+
+}  // namespace weft
