@@ -1,5 +1,5 @@
 # Copies the shared libraries that ADDON needs to its folder, bar those that Node itself needs.
-# Debian has no static form of most of them, and the package must run where they are not installed.
+# Debian has no static type of most of them, and the package must run where they are not installed.
 cmake_minimum_required(VERSION 3.22)
 cmake_path(GET ADDON PARENT_PATH folder)
 file(GLOB stale ${folder}/lib*.so*)

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "speculator.h"
 #include "js.h"
+#include "speculator.h"
 
 namespace weft::addon {
 
@@ -12,12 +12,12 @@ namespace weft::addon {
 struct Instance {
   const std::vector<Kernel> kernels = allKernels();
   Handles handles;
-  Backlog backlog{handles};
-  Forecast forecast{handles, backlog};
+  CallQueue queue{handles};
+  Speculator speculator{handles, queue};
   std::span<double> wire;
   napi_ref wireArray = nullptr;
 
-  ~Instance() { backlog.drop(); }
+  ~Instance() { queue.drop(); }
 };
 
 struct Call {
@@ -44,9 +44,9 @@ napi_value guarded(napi_env env, const Body& body) noexcept {
   return nullptr;
 }
 
-enum class Order : uint8_t { afterBacklog, atOnce };
+enum class Order : uint8_t { afterQueue, atOnce };
 
-template <napi_value (*Function)(const Call&), Order kOrder = Order::afterBacklog>
+template <napi_value (*Function)(const Call&), Order kOrder = Order::afterQueue>
 napi_value entry(napi_env env, napi_callback_info info) {
   return guarded(env, [&] {
     const Js js(env);
@@ -54,7 +54,7 @@ napi_value entry(napi_env env, napi_callback_info info) {
     size_t count = args.size();
     auto& instance = *static_cast<Instance*>(
         js.get<void*>(napi_get_cb_info, info, &count, args.data(), nullptr));
-    if constexpr (kOrder == Order::afterBacklog) instance.forecast.interrupt();
+    if constexpr (kOrder == Order::afterQueue) instance.speculator.interrupt();
     return Function({js, instance, args});
   });
 }

@@ -8,7 +8,7 @@
 namespace weft::addon {
 namespace {
 
-void carryOut(const Backlog::Entry& entry) {
+void carryOut(const CallQueue::Entry& entry) {
   auto tensor = entry.tensors.begin();
   if (entry.call == nullptr) {
     **tensor = {};
@@ -16,9 +16,9 @@ void carryOut(const Backlog::Entry& entry) {
   }
   Tensors inputs;
   inputs.reserve(entry.call->inputs.size());
-  for (const Form& form : entry.call->inputs) {
+  for (const TensorType& type : entry.call->inputs) {
     const Tensor* held = *tensor++;
-    inputs.push_back(held != nullptr ? form.view(*held) : orAbsent({}));
+    inputs.push_back(held != nullptr ? type.view(*held) : orAbsent({}));
   }
   for (Tensor& output : runKernel(entry.call->kernel->name, inputs, entry.call->attrs)) {
     **tensor++ = std::move(output);
@@ -27,38 +27,38 @@ void carryOut(const Backlog::Entry& entry) {
 
 }  // namespace
 
-void Backlog::drop() {
+void CallQueue::drop() {
   isDropped_ = true;
   isAwaited_ = true;
-  errand_.finish();
+  background_.finish();
 }
 
-bool Backlog::open() {
+bool CallQueue::open() {
   entries_.resize(kCapacity);
   if (length() == kCapacity) finish();
-  if (errand_.isRunning() || errand_.start()) return true;
+  if (background_.isRunning() || background_.start()) return true;
   finish();
   return false;
 }
 
-void Backlog::add(const Entry& entry) {
+void CallQueue::add(const Entry& entry) {
   entries_[length()] = entry;
   length_.store(length() + 1, std::memory_order_release);
 }
 
-int32_t Backlog::promise() {
+int32_t CallQueue::promise() {
   const int32_t handle = handles_.add({});
   promisedIn_.resize(std::max<size_t>(promisedIn_.size(), handle + 1));
   promisedIn_[handle] = round_;
   return handle;
 }
 
-const Tensor* Backlog::ready(int64_t handle) const {
+const Tensor* CallQueue::ready(int64_t handle) const {
   const Tensor& tensor = handles_[handle];
   return handle < std::ssize(promisedIn_) && promisedIn_[handle] == round_ ? nullptr : &tensor;
 }
 
-void Backlog::release(int32_t handle) {
+void CallQueue::release(int32_t handle) {
   Tensor* tensor = &handles_.retire(handle);
   if (length() == kCapacity || !isUnderWay()) finish();
   if (length() == 0) return handles_.recycle(handle);
@@ -66,10 +66,10 @@ void Backlog::release(int32_t handle) {
   add({nullptr, {tensor}});
 }
 
-void Backlog::catchUp() {
+void CallQueue::catchUp() {
   isAwaited_ = true;
-  errand_.finish();
-  runEntries();  // Any that came just as the errand gave up waiting.
+  background_.finish();
+  runEntries();  // Any that came just as the background task gave up waiting.
   isAwaited_ = false;
   length_ = 0;
   done_ = 0;
@@ -79,13 +79,13 @@ void Backlog::catchUp() {
   if (error_) handles_.blameMissing(std::exchange(error_, nullptr));
 }
 
-void Backlog::work() {
+void CallQueue::work() {
   const auto hasMore = [&] { return done_ < length_.load(std::memory_order_acquire); };
   while (spinUntil([&] { return hasMore() || isAwaited_; }) && hasMore() && !isDropped_)
     runEntries();
 }
 
-void Backlog::runEntries() {
+void CallQueue::runEntries() {
   for (const size_t end = length_.load(std::memory_order_acquire); done_ < end && !isDropped_;
        ++done_) {
     try {

@@ -10,13 +10,13 @@ namespace weft::addon {
 /// A call without its tensors, and what it gave when it was last made.
 struct KnownCall {
   const Kernel* kernel;
-  std::vector<Form> inputs;
+  std::vector<TensorType> inputs;
   Attrs attrs;
-  std::vector<Form> outputs;
+  std::vector<TensorType> outputs;
 };
 
 /// Only the JavaScript thread calls it.
-class Backlog {
+class CallQueue {
  public:
   struct alignas(64) Entry {
     const KnownCall* call;  ///< Null to free the one tensor.
@@ -24,13 +24,13 @@ class Backlog {
     std::array<Tensor*, 15> tensors;
   };
 
-  explicit Backlog(Handles& handles) : handles_(handles) {}
-  Backlog(const Backlog&) = delete;
-  Backlog& operator=(const Backlog&) = delete;
+  explicit CallQueue(Handles& handles) : handles_(handles) {}
+  CallQueue(const CallQueue&) = delete;
+  CallQueue& operator=(const CallQueue&) = delete;
 
   /// The entries since the last `finish`, whether done or not.
   size_t length() const { return length_.load(std::memory_order_relaxed); }
-  bool isUnderWay() const { return errand_.isRunning(); }
+  bool isUnderWay() const { return background_.isRunning(); }
 
   /// Makes sure of a thread, and of room for an entry. If that fails it finishes, and returns
   /// false.
@@ -70,11 +70,11 @@ class Backlog {
   std::atomic<bool> isAwaited_ = false;
   std::atomic<bool> isDropped_ = false;
 
-  // These belong to the errand while it runs.
+  // These belong to the background task while it runs.
   alignas(64) size_t done_ = 0;
   std::exception_ptr error_;
 
-  alignas(64) Errand errand_{[this] { work(); }};
+  alignas(64) BackgroundTask background_{[this] { work(); }};
 };
 
 }  // namespace weft::addon

@@ -4,10 +4,10 @@
 #include <mutex>
 #include <optional>
 
-#include "eager/backends.h"
-#include "eager/deferral.h"
 #include "backends/backend_registry.h"
 #include "backends/webgl/backend.h"
+#include "eager/backends.h"
+#include "eager/deferral.h"
 
 namespace weft::addon {
 namespace {

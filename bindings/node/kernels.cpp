@@ -4,7 +4,7 @@ namespace weft::addon {
 namespace {
 
 /// Beside the element-wise ones.
-constexpr std::string_view kForeseeable =
+constexpr std::string_view kStaticShapes =
     " AddN All Any ArgMax ArgMin AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchMatMul"
     " BatchToSpaceND Cast Concat Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D"
     " Conv3DBackpropFilterV2 Conv3DBackpropInputV2 Cumprod Cumsum DepthToSpace"
@@ -22,7 +22,7 @@ std::vector<Kernel> allKernels() {
   std::vector<Kernel> kernels;
   for (const std::string& name : kernelNames()) {
     const std::optional<Op> op = opOfKernel(name);
-    const bool isListed = kForeseeable.find(' ' + name + ' ') != std::string_view::npos;
+    const bool isListed = kStaticShapes.find(' ' + name + ' ') != std::string_view::npos;
     kernels.push_back({name, op ? &opInfo(*op) : nullptr, op || isListed});
   }
   return kernels;

@@ -10,7 +10,7 @@ struct Kernel {
   std::string name;
   const OpInfo* row;  ///< Null unless it is element-wise.
   /// Whether the shapes of its results, and its errors, never depend on its inputs' values.
-  bool isForeseeable;
+  bool hasStaticShapes;
 };
 
 /// A kernel's place in this list is its id.

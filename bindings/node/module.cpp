@@ -49,12 +49,12 @@ napi_value run(const Call& call) {
   const Handles& handles = call.instance.handles;
   WireReader reader(call.instance.wire);
   const Kernel& kernel = call.instance.kernels.at(reader.integer());
-  const Forecast::Verdict verdict = call.instance.forecast.consider(call.instance.wire, kernel);
-  if (verdict == Forecast::Verdict::answered) return nullptr;
+  const Speculator::Verdict verdict = call.instance.speculator.consider(call.instance.wire, kernel);
+  if (verdict == Speculator::Verdict::answered) return nullptr;
 
   const int64_t count = reader.integer();
   // On small tensors, finding a kernel by name and building its lists takes longer than the op.
-  if (verdict == Forecast::Verdict::run && kernel.row != nullptr &&
+  if (verdict == Speculator::Verdict::run && kernel.row != nullptr &&
       count == std::ssize(kernel.row->operands)) {
     std::array<const Tensor*, kMaxOperands> operands{};
     for (int64_t i = 0; i < count; ++i) operands[i] = &reader.tensor(handles);
@@ -64,7 +64,7 @@ napi_value run(const Call& call) {
   const Tensors inputs = reader.tensors(count, handles);
   const Attrs attrs = reader.attrs();
   Tensors outputs = runKernel(kernel.name, inputs, attrs);
-  call.instance.forecast.note(verdict, kernel, inputs, attrs, outputs);
+  call.instance.speculator.note(verdict, kernel, inputs, attrs, outputs);
   return reply(call, outputs);
 }
 
@@ -83,9 +83,9 @@ napi_value settle(const Call& call) {
 napi_value write(const Call& call) {
   const DType dtype = dtypeAt(call.js.integer(call.args[1]));
   const auto size = call.js.get<int64_t>(napi_get_value_int64, call.args[2]);
-  // Or inputs could pile up while the backlog has yet to free those before them.
+  // Or inputs could pile up while the queue has yet to free those before them.
   constexpr int64_t kMostUnchecked = 16384;
-  if (size > kMostUnchecked) call.instance.backlog.finish();
+  if (size > kMostUnchecked) call.instance.queue.finish();
   return call.handleFor(copyIn(call.js.bytes(call.args[0]), dtype, size));
 }
 
@@ -98,8 +98,8 @@ napi_value writeStrings(const Call& call) {
 napi_value read(const Call& call) {
   const int32_t handle = call.js.integer(call.args[0]);
   // A graph model reads constants, such as shapes, between its kernels.
-  const Tensor* ready = call.instance.backlog.ready(handle);
-  if (ready == nullptr || ready->size() > kTinyInput) call.instance.forecast.interrupt();
+  const Tensor* ready = call.instance.queue.ready(handle);
+  if (ready == nullptr || ready->size() > kTinyInput) call.instance.speculator.interrupt();
   copyOut(call.instance.handles[handle], call.js.bytes(call.args[1]));
   return nullptr;
 }
@@ -109,12 +109,12 @@ napi_value readStrings(const Call& call) {
 }
 
 napi_value release(const Call& call) {
-  call.instance.backlog.release(call.js.integer(call.args[0]));
+  call.instance.queue.release(call.js.integer(call.args[0]));
   return nullptr;
 }
 
-napi_value backlogLength(const Call& call) {
-  return call.js.from(static_cast<int32_t>(call.instance.backlog.length()));
+napi_value queueLength(const Call& call) {
+  return call.js.from(static_cast<int32_t>(call.instance.queue.length()));
 }
 
 napi_value memoryInUse(const Call& call) {
@@ -174,7 +174,7 @@ constexpr Export kExports[] = {
     {"read", entry<read, Order::atOnce>},
     {"readStrings", entry<readStrings>},
     {"release", entry<release, Order::atOnce>},
-    {"backlog", entry<backlogLength, Order::atOnce>},
+    {"queueLength", entry<queueLength, Order::atOnce>},
     {"memory", entry<memoryInUse>},
     {"releaseCache", entry<releaseCache>},
     {"passes", entry<passes>},

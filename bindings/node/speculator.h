@@ -1,6 +1,6 @@
 // tfjs's JavaScript takes about as long between a model's kernels as they take themselves. But a
 // model repeats its calls, and the shapes of their results are then known. So a call that has been
-// seen before returns at once, and runs from the backlog while JavaScript goes on.
+// seen before returns at once, and runs from the queue while JavaScript goes on.
 #pragma once
 
 #include <unordered_map>
@@ -9,16 +9,16 @@
 
 namespace weft::addon {
 
-/// Work on a tensor of no more elements doesn't wait for the backlog, unless it comes from there.
+/// Work on a tensor of no more elements doesn't wait for the queue, unless it comes from there.
 inline constexpr int64_t kTinyInput = 64;
 
-class Forecast {
+class Speculator {
  public:
-  Forecast(Handles& handles, Backlog& backlog) : handles_(handles), backlog_(backlog) {}
+  Speculator(Handles& handles, CallQueue& queue) : handles_(handles), queue_(queue) {}
 
   enum class Verdict : uint8_t { answered, run, runAndLearn };
 
-  /// Answers the call on the wire and puts it in the backlog, if it can and that is worth it.
+  /// Answers the call on the wire and puts it in the queue, if it can and that is worth it.
   /// Otherwise the call's inputs are ready when this returns.
   Verdict consider(std::span<double> wire, const Kernel& kernel) {
     return streak_ < kStreak ? Verdict::run : lookUp(wire, kernel);
@@ -31,7 +31,7 @@ class Forecast {
   /// JavaScript has needed a value, and so could not have gone on.
   void interrupt() {
     streak_ = 0;
-    backlog_.finish();
+    queue_.finish();
   }
 
  private:
@@ -49,7 +49,7 @@ class Forecast {
   void answer(const KnownCall& call, std::span<double> wire);
 
   Handles& handles_;
-  Backlog& backlog_;
+  CallQueue& queue_;
   std::unordered_map<std::string_view, Known> known_;
   int streak_ = 0;
   std::vector<double> pattern_;

@@ -21,7 +21,7 @@ int64_t wholeNumber(double number) {
   return whole;
 }
 
-std::span<double>::iterator writeForm(DType dtype, const Shape& shape,
+std::span<double>::iterator writeType(DType dtype, const Shape& shape,
                                       std::span<double>::iterator out) {
   *out++ = static_cast<int>(dtype);
   *out++ = shape.rank();
@@ -51,7 +51,7 @@ DType dtypeAt(int64_t index) {
   return static_cast<DType>(index);
 }
 
-Tensor Form::view(const Tensor& held) const {
+Tensor TensorType::view(const Tensor& held) const {
   return dtype == held.dtype() && shape == held.shape() ? held : reshape(held, shape).cast(dtype);
 }
 
@@ -79,9 +79,9 @@ const Tensor& WireReader::tensor(const Handles& handles) {
   const auto lengths = list();
   if (dtype == held.dtype() && std::ranges::equal(lengths, held.shape())) return held;
 
-  Form form{dtype};
-  for (const double length : lengths) form.shape.append(wholeNumber(length));
-  return made_.emplace_front(form.view(held));
+  TensorType type{dtype};
+  for (const double length : lengths) type.shape.append(wholeNumber(length));
+  return made_.emplace_front(type.view(held));
 }
 
 Tensors WireReader::tensors(int64_t count, const Handles& handles) {
@@ -134,13 +134,13 @@ size_t wireLength(std::span<const Tensor> tensors) {
   return length;
 }
 
-void writeForms(std::span<const Form> forms, std::span<const int32_t> handles,
+void writeTypes(std::span<const TensorType> types, std::span<const int32_t> handles,
                 std::span<double> wire) {
   auto out = wire.begin();
-  *out++ = static_cast<double>(forms.size());
-  for (size_t i = 0; i < forms.size(); ++i) {
+  *out++ = static_cast<double>(types.size());
+  for (size_t i = 0; i < types.size(); ++i) {
     *out = handles[i];
-    out = writeForm(forms[i].dtype, forms[i].shape, out + 1);
+    out = writeType(types[i].dtype, types[i].shape, out + 1);
   }
   *out = 0;
 }
@@ -150,7 +150,7 @@ void writeTensors(std::span<Tensor> tensors, Handles& handles, std::span<double>
   *out++ = static_cast<double>(tensors.size());
   for (Tensor& tensor : tensors) {
     double& handle = *out++;
-    out = writeForm(tensor.dtype(), tensor.shape(), out);
+    out = writeType(tensor.dtype(), tensor.shape(), out);
     if (tensors.size() == 1) writePreview(tensor, out);
     handle = handles.add(std::move(tensor));
   }

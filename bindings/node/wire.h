@@ -18,7 +18,7 @@ inline constexpr int64_t kAbsent = -1;
 DType dtypeAt(int64_t index);
 
 /// What JavaScript takes a tensor to be.
-struct Form {
+struct TensorType {
   DType dtype;
   Shape shape;
 
@@ -53,8 +53,8 @@ class WireReader {
 /// How much of the wire these tensors take.
 size_t wireLength(std::span<const Tensor> tensors);
 
-/// Writes a result of these forms to a wire that has room, with no values.
-void writeForms(std::span<const Form> forms, std::span<const int32_t> handles,
+/// Writes a result of these types to a wire that has room, with no values.
+void writeTypes(std::span<const TensorType> types, std::span<const int32_t> handles,
                 std::span<double> wire);
 
 /// Moves these tensors into `handles`, and writes them as a result to a wire that has room.

@@ -16,7 +16,7 @@ using Buffers = std::vector<BufferPtr>;
 /// class with a kernel registered under its name. Many threads may call one backend at once.
 class Backend {
  public:
-  /// What the engine must know to weave programs for this backend.
+  /// What the engine must know to build programs for this backend.
   struct Limits {
     int64_t eagerSize = 256;  ///< An op on no more elements than this is not worth deferring.
     int inputs = 16;          ///< The most that a program may have, host scalars aside.

@@ -1,4 +1,4 @@
-// Programs: element-wise ops woven together, for a backend to run in one pass over memory.
+// Programs: element-wise ops fused, for a backend to run in one pass over memory.
 #pragma once
 
 #include <weft/dtype.h>

@@ -60,7 +60,7 @@ interface Addon {
   readStrings(handle: Handle, lengths: Float64Array): Uint8Array;
   release(handle: Handle): void;
   /** The calls and releases that have returned ahead of their work, since it was last awaited. */
-  backlog(): number;
+  queueLength(): number;
 
   memory(): NativeMemory;
   /** Gives the freed blocks that are kept for reuse back to the system. */

@@ -1,7 +1,7 @@
 #include "backends/kernel_registry.h"
 
-#include "base/fail.h"
 #include "backends/named_table.h"
+#include "base/fail.h"
 #include "ir/elementwise/op_table.h"
 
 namespace weft {

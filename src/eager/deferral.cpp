@@ -6,76 +6,76 @@
 #include "base/fail.h"
 #include "base/threads/per_thread.h"
 #include "eager/backends.h"
+#include "eager/fusion.h"
 #include "eager/policy.h"
 #include "eager/profiler.h"
-#include "eager/fusion.h"
 
 namespace weft {
 namespace {
 
-Weave weaveOf(Backend& backend, std::span<const NodePtr> outputs) {
-  Weave weave(backend, outputs[0]->size());
-  for (const NodePtr& output : outputs) weave.addOutput(output);
-  return weave;
+Fusion fusionOf(Backend& backend, std::span<const NodePtr> outputs) {
+  Fusion fusion(backend, outputs[0]->size());
+  for (const NodePtr& output : outputs) fusion.addOutput(output);
+  return fusion;
 }
 
 /// The latest node that the policy wants stored before this program runs, if any.
 /// `consumed` says that the outputs will be reduced rather than stored.
-NodePtr firstToStore(const Weave& weave, bool consumed) {
-  const Situation whole{weave.backend(), weave.program().size, weave.footprint()};
+NodePtr firstToStore(const Fusion& fusion, bool consumed) {
+  const Situation whole{fusion.backend(), fusion.program().size, fusion.footprint()};
   // This arises late too: storing the nodes inside a chain turns each into an input.
   const bool tooWide = reasonToStore(whole) != Reason::none;
 
-  for (auto strand = weave.strands().rbegin(); strand != weave.strands().rend(); ++strand) {
-    const bool isOutput = std::ranges::count(weave.outputs(), strand->node) > 0;
+  for (auto fused = fusion.nodes().rbegin(); fused != fusion.nodes().rend(); ++fused) {
+    const bool isOutput = std::ranges::count(fusion.outputs(), fused->node) > 0;
     if (isOutput && !consumed) continue;
-    if (tooWide) return strand->node;
+    if (tooWide) return fused->node;
     Situation part = whole;
-    part.otherConsumers = strand->node->consumers() - strand->uses - (isOutput ? 1 : 0);
+    part.otherConsumers = fused->node->consumers() - fused->uses - (isOutput ? 1 : 0);
     if (part.otherConsumers <= 0) continue;
-    part.footprint = weave.footprint({&strand->value, 1});
-    if (reasonToStore(part) != Reason::none) return strand->node;
+    part.footprint = fusion.footprint({&fused->value, 1});
+    if (reasonToStore(part) != Reason::none) return fused->node;
   }
   return nullptr;
 }
 
-Weave settle(Backend& backend, std::span<const NodePtr> outputs, bool consumed) {
+Fusion settle(Backend& backend, std::span<const NodePtr> outputs, bool consumed) {
   while (true) {
-    Weave weave = weaveOf(backend, outputs);
-    const NodePtr first = firstToStore(weave, consumed);
-    if (!first) return weave;
+    Fusion fusion = fusionOf(backend, outputs);
+    const NodePtr first = firstToStore(fusion, consumed);
+    if (!first) return fusion;
     compute(first);
   }
 }
 
-Backend& runnerOf(const Weave& weave) {
-  if (weave.backend().runs(weave.program())) return weave.backend();
-  if (!cpuBackend().runs(weave.program())) {
-    fail(weave.program().user->name, "it has only GLSL, so it can't run on the backend '{}'",
-         weave.backend().name());
+Backend& runnerOf(const Fusion& fusion) {
+  if (fusion.backend().runs(fusion.program())) return fusion.backend();
+  if (!cpuBackend().runs(fusion.program())) {
+    fail(fusion.program().user->name, "it has only GLSL, so it can't run on the backend '{}'",
+         fusion.backend().name());
   }
   return cpuBackend();
 }
 
-Buffers inputsOf(const Weave& weave, Backend& runner) {
+Buffers inputsOf(const Fusion& fusion, Backend& runner) {
   Buffers buffers;
-  buffers.reserve(weave.inputs().size());
-  for (const NodePtr& input : weave.inputs()) {
+  buffers.reserve(fusion.inputs().size());
+  for (const NodePtr& input : fusion.inputs()) {
     buffers.push_back(input->isHostScalar() ? input->onHost() : input->on(runner));
   }
   return buffers;
 }
 
 void computeTogether(Backend& backend, std::span<const NodePtr> nodes) {
-  const Weave weave = settle(backend, nodes, false);
-  if (weave.strands().empty()) return;  // Another thread was quicker.
-  Backend& runner = runnerOf(weave);
-  const Buffers inputs = inputsOf(weave, runner);
+  const Fusion fusion = settle(backend, nodes, false);
+  if (fusion.nodes().empty()) return;  // Another thread was quicker.
+  Backend& runner = runnerOf(fusion);
+  const Buffers inputs = inputsOf(fusion, runner);
   const KernelTimer timer(runner);
-  Buffers results = runner.map(weave.program(), inputs);
+  Buffers results = runner.map(fusion.program(), inputs);
   if (timer.active()) {
-    const std::string names = weave.describe();
-    timer.record(names.empty() ? "BroadcastTo" : names, weave.program().size * std::ssize(nodes));
+    const std::string names = fusion.describe();
+    timer.record(names.empty() ? "BroadcastTo" : names, fusion.program().size * std::ssize(nodes));
   }
   for (size_t i = 0; i < nodes.size(); ++i) nodes[i]->store(std::move(results.at(i)), runner);
 }
@@ -157,9 +157,9 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
   };
   // The sum counts twice what the operands share, so it is checked before it is acted on.
   if (reason() != Reason::none && reason() != Reason::small) {
-    const Weave weave = weaveOf(backend, {&node, 1});
-    total = weave.footprint();
-    total.ops = static_cast<int>(weave.strands().size());
+    const Fusion fusion = fusionOf(backend, {&node, 1});
+    total = fusion.footprint();
+    total.ops = static_cast<int>(fusion.nodes().size());
   }
   // A user's function runs at the call: it may throw, or read what will soon be gone.
   if (reason() != Reason::none || expression->user) compute(node);
@@ -215,7 +215,7 @@ void compute(std::span<const NodePtr> nodes) {
   if (nodes.size() == 1) return compute(nodes[0]);
   // Passes that are still taking nodes. The bound keeps the search linear in a long list.
   constexpr size_t kMaxOpen = 64;
-  std::vector<Weave> open;
+  std::vector<Fusion> open;
   const auto runOldest = [&] {
     const std::vector<NodePtr> outputs = open.front().outputs();
     Backend& backend = open.front().backend();
@@ -228,14 +228,14 @@ void compute(std::span<const NodePtr> nodes) {
     if (expression && expression->job) compute(node);
     if (!expression || expression->job) continue;
     Backend& backend = *expression->backend;
-    Weave alone = weaveOf(backend, {&node, 1});
-    const auto join = [&](Weave& pass) {
+    Fusion alone = fusionOf(backend, {&node, 1});
+    const auto join = [&](Fusion& pass) {
       if (&pass.backend() != &backend || pass.program().size != node->size()) return false;
       if (std::ranges::count(pass.outputs(), node) > 0) return true;
       if (std::ssize(pass.outputs()) >= backend.limits().outputs || !pass.overlaps(alone)) {
         return false;
       }
-      Weave joined = pass;
+      Fusion joined = pass;
       joined.addOutput(node);
       if (reasonToStore({backend, node->size(), joined.footprint()}) != Reason::none) return false;
       pass = std::move(joined);
@@ -249,13 +249,13 @@ void compute(std::span<const NodePtr> nodes) {
 
 NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& reduction) {
   consume(node, currentBackend(), false);
-  const Weave weave = settle(currentBackend(), {&node, 1}, true);
-  Backend& runner = runnerOf(weave);
-  const Buffers inputs = inputsOf(weave, runner);
+  const Fusion fusion = settle(currentBackend(), {&node, 1}, true);
+  Backend& runner = runnerOf(fusion);
+  const Buffers inputs = inputsOf(fusion, runner);
   const KernelTimer timer(runner);
-  BufferPtr result = runner.reduce(weave.program(), inputs, reduction);
+  BufferPtr result = runner.reduce(fusion.program(), inputs, reduction);
   if (timer.active()) {
-    const std::string names = weave.describe();
+    const std::string names = fusion.describe();
     timer.record(names + (names.empty() ? "" : "+") + std::string(kernel), result->size());
   }
   return storedNode(std::move(result), runner);

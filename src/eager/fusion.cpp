@@ -4,32 +4,32 @@
 
 namespace weft {
 
-Weave::Weave(Backend& backend, int64_t size) : backend_(&backend) {
+Fusion::Fusion(Backend& backend, int64_t size) : backend_(&backend) {
   constexpr size_t kTypical = 8;
   program_.size = size;
   program_.code.reserve(2 * kTypical);
   program_.inputs.reserve(kTypical);
   inputs_.reserve(kTypical);
-  strands_.reserve(kTypical);
+  nodes_.reserve(kTypical);
 }
 
-void Weave::addOutput(const NodePtr& node) {
+void Fusion::addOutput(const NodePtr& node) {
   program_.outputs.push_back(valueOf(node, {}));
   outputs_.push_back(node);
 }
 
-int Weave::valueOf(const NodePtr& node, const Broadcast& broadcast) {
+int Fusion::valueOf(const NodePtr& node, const Broadcast& broadcast) {
   const auto expression = node->expression();
   if (!expression) return inputValue(node, broadcast);
-  const auto known = std::ranges::find(strands_, node, &Strand::node);
-  if (known != strands_.end()) return known->value;
+  const auto known = std::ranges::find(nodes_, node, &FusedNode::node);
+  if (known != nodes_.end()) return known->value;
 
   Instruction instruction{expression->op, node->dtype(), {-1, -1, -1}};
   for (int i = 0; i < kMaxOperands && expression->operands[i].node; ++i) {
     const Operand& operand = expression->operands[i];
     instruction.args[i] = valueOf(operand.node, operand.broadcast);
-    const auto strand = std::ranges::find(strands_, operand.node, &Strand::node);
-    if (strand != strands_.end()) ++strand->uses;
+    const auto fused = std::ranges::find(nodes_, operand.node, &FusedNode::node);
+    if (fused != nodes_.end()) ++fused->uses;
   }
   if (expression->user) program_.user = expression->user;
 
@@ -37,11 +37,11 @@ int Weave::valueOf(const NodePtr& node, const Broadcast& broadcast) {
   const bool isCopy =
       instruction.op == Op::cast && program_.code[instruction.args[0]].dtype == instruction.dtype;
   const int value = isCopy ? instruction.args[0] : emit(instruction);
-  strands_.push_back({node, value, 0});
+  nodes_.push_back({node, value, 0});
   return value;
 }
 
-int Weave::inputValue(const NodePtr& node, const Broadcast& broadcast) {
+int Fusion::inputValue(const NodePtr& node, const Broadcast& broadcast) {
   size_t index = 0;
   while (index < inputs_.size() &&
          (inputs_[index] != node || program_.inputs[index] != broadcast)) {
@@ -55,13 +55,13 @@ int Weave::inputValue(const NodePtr& node, const Broadcast& broadcast) {
 }
 
 /// An instruction that is already there is not repeated: gradients often write one twice.
-int Weave::emit(const Instruction& instruction) {
+int Fusion::emit(const Instruction& instruction) {
   const auto value = std::ranges::find(program_.code, instruction) - program_.code.begin();
   if (value == std::ssize(program_.code)) program_.code.push_back(instruction);
   return static_cast<int>(value);
 }
 
-Footprint Weave::footprint(std::span<const int> values) const {
+Footprint Fusion::footprint(std::span<const int> values) const {
   std::vector<bool> needed(program_.code.size());
   for (const int value : values) needed[value] = true;
   Footprint total;
@@ -83,17 +83,17 @@ Footprint Weave::footprint(std::span<const int> values) const {
   return total;
 }
 
-bool Weave::overlaps(const Weave& other) const {
+bool Fusion::overlaps(const Fusion& other) const {
   const auto sharesInput = [&](const NodePtr& input) {
     return input->size() == program_.size && std::ranges::count(other.inputs_, input) > 0;
   };
-  const auto sharesStrand = [&](const Strand& strand) {
-    return std::ranges::count(other.strands_, strand.node, &Strand::node) > 0;
+  const auto sharesNode = [&](const FusedNode& fused) {
+    return std::ranges::count(other.nodes_, fused.node, &FusedNode::node) > 0;
   };
-  return std::ranges::any_of(inputs_, sharesInput) || std::ranges::any_of(strands_, sharesStrand);
+  return std::ranges::any_of(inputs_, sharesInput) || std::ranges::any_of(nodes_, sharesNode);
 }
 
-std::string Weave::describe() const {
+std::string Fusion::describe() const {
   std::string names;
   for (const Instruction& instruction : program_.code) {
     if (instruction.op == Op::input) continue;

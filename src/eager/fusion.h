@@ -6,16 +6,16 @@
 namespace weft {
 
 /// The program that computes some nodes of one size, as the graph stands now.
-class Weave {
+class Fusion {
  public:
   /// A deferred node that the program computes.
-  struct Strand {
+  struct FusedNode {
     NodePtr node;
     int value;  ///< Its instruction.
     int uses;   ///< As an operand within this program.
   };
 
-  Weave(Backend& backend, int64_t size);
+  Fusion(Backend& backend, int64_t size);
 
   void addOutput(const NodePtr& node);
 
@@ -25,14 +25,14 @@ class Weave {
   const std::vector<NodePtr>& outputs() const { return outputs_; }
 
   /// Operands stand before their consumers.
-  const std::vector<Strand>& strands() const { return strands_; }
+  const std::vector<FusedNode>& nodes() const { return nodes_; }
 
   /// Of the instructions that lead to these.
   Footprint footprint(std::span<const int> values) const;
   Footprint footprint() const { return footprint(program_.outputs); }
 
   /// Whether the two have a node or a large input in common, so that one pass would save work.
-  bool overlaps(const Weave& other) const;
+  bool overlaps(const Fusion& other) const;
 
   /// The names of its kernels, joined by '+'.
   std::string describe() const;
@@ -46,7 +46,7 @@ class Weave {
   Program program_;
   std::vector<NodePtr> inputs_;
   std::vector<NodePtr> outputs_;
-  std::vector<Strand> strands_;
+  std::vector<FusedNode> nodes_;
 };
 
 }  // namespace weft

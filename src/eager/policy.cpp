@@ -3,7 +3,7 @@
 namespace weft {
 namespace {
 
-// Memory traffic is long since hidden by then, while weaving and teardown grow with the length.
+// Memory traffic is long since hidden by then, while fusing and teardown grow with the length.
 constexpr int kMaxOps = 32;
 
 // A node keeps its inputs alive, so they may take only this many times its size as float32. An Adam

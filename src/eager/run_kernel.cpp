@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "backends/kernel_registry.h"
+#include "backends/named_table.h"
 #include "base/fail.h"
 #include "base/shape.h"
 #include "eager/backends.h"
@@ -12,8 +14,6 @@
 #include "eager/deferral.h"
 #include "eager/profiler.h"
 #include "eager/tape.h"
-#include "backends/kernel_registry.h"
-#include "backends/named_table.h"
 
 namespace weft {
 namespace {

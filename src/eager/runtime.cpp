@@ -1,11 +1,11 @@
 #include <weft/runtime.h>
 
-#include "base/memory/allocator.h"
-#include "base/threads/pool.h"
-#include "eager/deferral.h"
 #include "backends/backend_registry.h"
+#include "base/memory/allocator.h"
 #include "base/memory/host_buffer.h"
 #include "base/memory/memo.h"
+#include "base/threads/pool.h"
+#include "eager/deferral.h"
 
 namespace weft {
 

@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "backends/named_table.h"
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/backends.h"
 #include "eager/step_log.h"
-#include "backends/named_table.h"
 
 namespace weft {
 namespace {

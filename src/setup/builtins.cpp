@@ -1,10 +1,10 @@
 // The one place that names what is built in. An explicit call, because a static library's
 // initialisers are dropped unless something refers to them.
 #include "backends/cpu/backend.h"
+#include "backends/webgl/backend.h"
 #include "eager/backends.h"
 #include "ops/elementwise/complex_kernels.h"
 #include "ops/families.h"
-#include "backends/webgl/backend.h"
 
 namespace weft {
 

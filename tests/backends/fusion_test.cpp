@@ -89,10 +89,10 @@ TEST_P(Fusion, WritesResultsLargerThanTheCache) {
 
 WEFT_TEST_ON(Fusion, devices());
 
-using Idioms = OnEveryDevice;
+using FusedStages = OnEveryDevice;
 
 // Runs of ops that the CPU does in one stage, and near misses of them, on every triple of values.
-TEST_P(Idioms, MatchPlainArithmetic) {
+TEST_P(FusedStages, MatchPlainArithmetic) {
   static constexpr std::array kValues{kNaN, -kInf, -7.3, -0.1, 0., 1.7, 6., 9.9, kInf};
   constexpr int64_t kCount = kValues.size();
   const auto along = [](int axis) {
@@ -137,7 +137,7 @@ TEST_P(Idioms, MatchPlainArithmetic) {
   }
 }
 
-WEFT_TEST_ON(Idioms, cpuTargets());
+WEFT_TEST_ON(FusedStages, cpuTargets());
 
 using Readers = OnEveryDevice;
 

@@ -108,32 +108,32 @@ TEST_F(Threads, RunOpsAfterTheirOwnObjectsAreDestroyed) {
   });
 }
 
-TEST_F(Threads, RunAnErrandThatItsOwnerJoins) {
+TEST_F(Threads, RunABackgroundTaskThatItsOwnerJoins) {
   setNumThreads(2);
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
   const auto waitFor = [&](const auto& condition) {
     while (!condition() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
   };
   std::atomic<int> arrived = 0;
-  Errand errand([&] {
+  BackgroundTask background([&] {
     runTasks(2, [&](TaskQueue&) {
       ++arrived;
       waitFor([&] { return arrived == 2; });
     });
   });
-  Errand other([] {});
+  BackgroundTask other([] {});
   for (int round = 0; round < 20; ++round) {
     arrived = 0;
-    ASSERT_TRUE(errand.start());
+    ASSERT_TRUE(background.start());
     EXPECT_FALSE(other.start());
     waitFor([&] { return arrived == 1; });
-    errand.finish();
+    background.finish();
     EXPECT_EQ(arrived, 2);
-    EXPECT_FALSE(errand.isRunning());
+    EXPECT_FALSE(background.isRunning());
   }
 
   int runs = 0;
-  Errand brief([&] { ++runs; });
+  BackgroundTask brief([&] { ++runs; });
   for (int round = 0; round < 1000; ++round) {
     ASSERT_TRUE(brief.start());
     brief.finish();

@@ -53,7 +53,7 @@ TEST_F(Deferring, KeepsTheInputsOfOneUnreadLossAtMost) {
 }
 
 TEST_F(Deferring, FoldsTheLongestAxisFirst) {
-  const kernel::Reduce plan("sum", {1000000, 64, 3}, {{"axis", {0, 2}}});
+  const ir::Reduce plan("sum", {1000000, 64, 3}, {{"axis", {0, 2}}});
   ASSERT_EQ(plan.folds.size(), 2);
   EXPECT_EQ(plan.folds[0].outer * plan.folds[0].columns, 64 * 3);
 }

@@ -90,7 +90,7 @@ TEST_F(Extension, BuiltInKernelsTrustNoArgument) {
   for (const char* name :
        {"Sub", "Select", "Cast", "Sum", "Mean", "ArgMax", "Reshape", "BroadcastTo", "Transpose",
         "Slice", "PadV2", "Concat", "GatherV2", "GatherV2Grad", "OneHot", "Complex", "Real",
-        "StringCompare", "Stretch"}) {
+        "StringCompare", "BroadcastCopy"}) {
     EXPECT_REFUSED(runKernel(name, {}, {{"shape", Shape{2}}}), ": ") << name;
     EXPECT_REFUSED(runKernel(name, {ones({2}), ones({3, 3}), tensor({"a"})}, {{"axis", 0.5}}), ": ")
         << name;

@@ -41,7 +41,7 @@ function runProgram(seed, length) {
     const step = STEPS[pick(3) === 0 ? pick(STEPS.length) : pick(5)];
     const result = tf.tidy(() => step(images[pick(3)], images[pick(3)]).clipByValue(-2, 2));
     images.splice(pick(3), 1, result)[0].dispose();
-    longest = Math.max(longest, addon.backlog());
+    longest = Math.max(longest, addon.queueLength());
   }
   const values = images.map((each) => each.dataSync());
   tf.dispose(images);
@@ -64,14 +64,14 @@ test('random programs give the same bits ahead of their work, and leave nothing 
   assert.equal(tf.memory().numBytesStored, before);
 });
 
-test('a program that never reads has a bounded backlog', () => {
+test('a program that never reads has a bounded queue', () => {
   setNumThreads(2);
   let [x, longest] = [image.clone(), 0];
   for (let i = 0; i < 3000; i++) {
     const earlier = x;
     x = tf.tidy(() => convolve(earlier).tanh());
     earlier.dispose();
-    longest = Math.max(longest, addon.backlog());
+    longest = Math.max(longest, addon.queueLength());
   }
   assert.ok(longest > 0 && longest <= 2048, `${longest} entries`);
   assert.ok(x.dataSync().every(Number.isFinite));
@@ -85,7 +85,7 @@ test('passes lists every kernel of a model that has run ahead', () => {
   assert.equal(passes(model).length, 9);
 });
 
-test('a lack of memory in the backlog is the error of each result that it spoils', () => {
+test('a lack of memory in the queue is the error of each result that it spoils', () => {
   const script = `
     const tf = require('@tensorflow/tfjs-core');
     require('weft-node/backend').setNumThreads(2);
@@ -104,7 +104,7 @@ test('a lack of memory in the backlog is the error of each result that it spoils
   assert.match(runScript(script), /^(out of memory: .*\n){2}4096 8192\n$/);
 });
 
-test('a process or a worker may end with work in the backlog', () => {
+test('a process or a worker may end with work in the queue', () => {
   const busy = `
     const tf = require('@tensorflow/tfjs-core');
     require('weft-node/backend').setNumThreads(2);

@@ -103,8 +103,8 @@ test('it has the licence of each library that it bundles', () => {
 });
 
 test('an addon that is missing or for another machine is an error that says what to do', (t) => {
-  const folder = makeFolder(t, {'addon.js': fs.readFileSync(`${ROOT}build/npm/core/addon.js`)});
-  const source = `try { require('./addon.js'); } catch (error) { console.log(error.message); }`;
+  const folder = makeFolder(t, {'core/addon.js': fs.readFileSync(`${ROOT}build/npm/core/addon.js`)});
+  const source = `try { require('./core/addon.js'); } catch (error) { console.log(error.message); }`;
   assert.match(runScript(source, {cwd: folder}), /Cannot find module.*\n.*npm ci && npm pack/);
   fs.writeFileSync(`${folder}/weft.node`, 'not a library');
   assert.match(runScript(source, {cwd: folder}), /no addon that works.*weft.node.*\n.*npm pack/);

@@ -4,8 +4,8 @@
 #include <set>
 #include <sstream>
 
-#include "eager/run_kernel.h"
 #include "backends/kernel_registry.h"
+#include "eager/run_kernel.h"
 #include "ops/oracle.h"
 #include "ops/row.h"
 #include "support.h"

@@ -1,4 +1,5 @@
-// tests/backends/cpu/conv_test.cpp sweeps the geometry further, where tfjs refuses it or gets it wrong.
+// tests/backends/cpu/conv_test.cpp sweeps the geometry further, where tfjs refuses it or gets it
+// wrong.
 #include <fmt/format.h>
 
 #include "ops/row.h"

@@ -8,9 +8,9 @@
 
 #include "eager/run_kernel.h"
 #include "fuzz/kernel_call.h"
+#include "ir/elementwise/op_table.h"
 #include "ops/oracle.h"
 #include "ops/row.h"
-#include "ir/elementwise/op_table.h"
 #include "support.h"
 
 #ifdef __SANITIZE_ADDRESS__

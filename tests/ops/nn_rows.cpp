@@ -4,7 +4,8 @@
 namespace weft::test {
 namespace {
 
-// tfjs draws other numbers, so it is given our mask. tests/ops/corners/nn_test.cpp checks the draws.
+// tfjs draws other numbers, so it is given our mask. tests/ops/corners/nn_test.cpp checks the
+// draws.
 Calls dropoutCalls() {
   Calls calls{{{floats({3})}, WEFT_CALL(dropout(x[0], 0)), "tf.dropout(x[0], 0)"}};
   for (const Shape& noise : {Shape{}, {4, 1}, {9}}) {

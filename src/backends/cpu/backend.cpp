@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/threads/pool.h"
+#include "backends/backend_registry.h"
 #include "backends/cpu/elementwise/interpreter.h"
 #include "backends/cpu/reduce/reduce.h"
-#include "backends/backend_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -117,7 +117,7 @@ void registerBackend() {
   registerViewKernels();
   registerAssembleKernels();
   registerIndexingKernels();
-  registerUnrealKernels();
+  registerComplexKernels();
   registerMatMulKernels();
   registerConvKernels();
   registerPoolKernels();

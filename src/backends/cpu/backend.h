@@ -11,7 +11,7 @@ void registerBackend();
 void registerViewKernels();
 void registerAssembleKernels();
 void registerIndexingKernels();
-void registerUnrealKernels();
+void registerComplexKernels();
 void registerMatMulKernels();
 void registerConvKernels();
 void registerPoolKernels();

@@ -1,10 +1,10 @@
 #include "backends/webgl/backend.h"
 
-#include "base/dtype.h"
 #include "backends/backend_registry.h"
 #include "backends/webgl/device.h"
-#include "backends/webgl/shaders/program_writer.h"
 #include "backends/webgl/kernels/reduce.h"
+#include "backends/webgl/shaders/program_writer.h"
+#include "base/dtype.h"
 
 namespace weft::webgl {
 namespace {

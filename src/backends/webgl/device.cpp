@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/fail.h"
 #include "backends/webgl/launcher.h"
+#include "base/fail.h"
 
 namespace weft::webgl {
 namespace {

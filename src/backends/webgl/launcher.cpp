@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "base/shape.h"
 #include "backends/webgl/shaders/library.h"
+#include "base/shape.h"
 
 namespace weft::webgl {
 namespace {

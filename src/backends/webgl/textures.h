@@ -9,8 +9,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "base/memory/cache_budget.h"
 #include "backends/webgl/context.h"
+#include "base/memory/cache_budget.h"
 
 namespace weft::webgl {
 

@@ -4,11 +4,11 @@
 #include <memory>
 #include <utility>
 
-#include "base/memory/allocator.h"
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "base/threads/pool.h"
+#include "base/memory/allocator.h"
 #include "base/memory/memo.h"
+#include "base/threads/pool.h"
 
 namespace weft {
 namespace {

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/threads/cpu_count.h"
 #include "base/fail.h"
+#include "base/threads/cpu_count.h"
 #include "base/threads/spin.h"
 
 namespace weft {
@@ -78,19 +78,19 @@ class Pool {
     return true;
   }
 
-  bool tryStart(Errand::State& errand) {
-    if (hasErrand_.exchange(true)) return false;
-    hire(kErrandHelper);
-    errand.isRunning = true;
-    postedErrand_ = &errand;
-    bells_[kErrandHelper].ring();
+  bool tryStart(BackgroundTask::State& background) {
+    if (hasBackgroundTask_.exchange(true)) return false;
+    hire(kBackgroundTaskHelper);
+    background.isRunning = true;
+    postedBackgroundTask_ = &background;
+    bells_[kBackgroundTaskHelper].ring();
     return true;
   }
 
-  void finish(Errand::State& errand) {
-    Errand::State* unclaimed = &errand;
-    if (postedErrand_.compare_exchange_strong(unclaimed, nullptr)) return run(errand);
-    helpUntil(kErrandHelper, Awaiting::result, [&] { return !errand.isRunning; });
+  void finish(BackgroundTask::State& background) {
+    BackgroundTask::State* unclaimed = &background;
+    if (postedBackgroundTask_.compare_exchange_strong(unclaimed, nullptr)) return run(background);
+    helpUntil(kBackgroundTaskHelper, Awaiting::result, [&] { return !background.isRunning; });
   }
 
  private:
@@ -100,7 +100,7 @@ class Pool {
   static constexpr uint64_t kHelpersInside = kOpen - 1;
 
   static constexpr int kCaller = 0;
-  static constexpr int kErrandHelper = 1;
+  static constexpr int kBackgroundTaskHelper = 1;
 
   void hire(int helpers) noexcept {
     if (helpers_ >= helpers) return;
@@ -123,18 +123,19 @@ class Pool {
     }
   }
 
-  void run(Errand::State& errand) noexcept {
-    errand.task();
-    hasErrand_ = false;
-    errand.isRunning = false;
-    bells_[kErrandHelper].ring();
+  void run(BackgroundTask::State& background) noexcept {
+    background.task();
+    hasBackgroundTask_ = false;
+    background.isRunning = false;
+    bells_[kBackgroundTaskHelper].ring();
   }
 
   [[noreturn]] void help(int index) {
     while (true) {
       helpUntil(index, Awaiting::work,
-                [&] { return index == kErrandHelper && postedErrand_ != nullptr; });
-      if (Errand::State* errand = postedErrand_.exchange(nullptr)) run(*errand);
+                [&] { return index == kBackgroundTaskHelper && postedBackgroundTask_ != nullptr; });
+      if (BackgroundTask::State* background = postedBackgroundTask_.exchange(nullptr))
+        run(*background);
     }
   }
 
@@ -164,8 +165,9 @@ class Pool {
   std::vector<TaskQueue::Share> shares_{kMaxThreads};
   std::vector<Bell> bells_{kMaxThreads};  ///< One each, so that a job wakes only those it can use.
 
-  alignas(64) std::atomic<Errand::State*> postedErrand_ = nullptr;  ///< Until it is claimed.
-  std::atomic<bool> hasErrand_ = false;
+  alignas(64) std::atomic<BackgroundTask::State*> postedBackgroundTask_ =
+      nullptr;  ///< Until it is claimed.
+  std::atomic<bool> hasBackgroundTask_ = false;
 
   alignas(64) std::atomic<bool> busy_ = false;
   uint64_t jobs_ = 0;
@@ -221,9 +223,11 @@ int64_t evenGrain(int64_t count, int64_t least) {
   return ceilDiv(count, tasks < threads ? tasks : tasks - tasks % threads);
 }
 
-bool Errand::start() { return threadCount() > 1 && !isRunning() && pool().tryStart(state_); }
+bool BackgroundTask::start() {
+  return threadCount() > 1 && !isRunning() && pool().tryStart(state_);
+}
 
-void Errand::finish() {
+void BackgroundTask::finish() {
   if (isRunning()) pool().finish(state_);
 }
 

@@ -44,7 +44,7 @@ class TaskQueue {
 
 /// A task that one of the pool's threads does, as often as it is started, while its owner does
 /// something else. That keeps the number of busy threads to `threadCount()`.
-class Errand {
+class BackgroundTask {
  public:
   struct State {
     std::function<void()> task;
@@ -52,12 +52,13 @@ class Errand {
   };
 
   /// The task must not throw. It may share out work of its own.
-  explicit Errand(std::function<void()> task) : state_{std::move(task)} {}
-  Errand(const Errand&) = delete;
-  Errand& operator=(const Errand&) = delete;
-  ~Errand() { finish(); }
+  explicit BackgroundTask(std::function<void()> task) : state_{std::move(task)} {}
+  BackgroundTask(const BackgroundTask&) = delete;
+  BackgroundTask& operator=(const BackgroundTask&) = delete;
+  ~BackgroundTask() { finish(); }
 
-  /// Returns false if there is one thread only, or if an errand is running: only one at a time can.
+  /// Returns false if there is one thread only, or if a background task is running: only one at a
+  /// time can.
   bool start();
   bool isRunning() const { return state_.isRunning; }
 

@@ -9,8 +9,8 @@
 
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "eager/node.h"
 #include "base/half.h"
+#include "eager/node.h"
 
 namespace weft::manifest {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 Attr marginsAttr(std::string name, const Margins& margins) {
   std::vector<int64_t> flat;
@@ -73,4 +73,4 @@ Pad::Pad(const Arrays& inputs, const Attrs& attrs)
   if (axes.empty()) axes.push_back({0, 1, 1});
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

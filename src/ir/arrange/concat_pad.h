@@ -3,7 +3,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// {before, after} for each of some axes.
 using Margins = std::vector<std::array<int64_t, 2>>;
@@ -17,7 +17,7 @@ Margins marginsOf(std::string_view op, const Attrs& attrs, std::string_view name
 
 /// Each of `outer` rows of the result is one row of every input, side by side. Attribute: `axis`.
 struct Concat {
-  static constexpr std::string_view kName = "ConcatAlike";
+  static constexpr std::string_view kName = "ConcatV2";
   Concat(const Arrays& inputs, const Attrs& attrs);
 
   Shape shape;
@@ -42,4 +42,4 @@ struct Pad {
   std::vector<Axis> axes;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -6,7 +6,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 /// What `begin:end:step` takes from an axis. A missing bound is as far as the axis goes.
@@ -200,13 +200,13 @@ Tile::Tile(const Arrays& inputs, const Attrs& attrs) {
   }
 }
 
-Stretch::Stretch(const Arrays& inputs, const Attrs& attrs) {
+BroadcastCopy::BroadcastCopy(const Arrays& inputs, const Attrs& attrs) {
   const Shape& input = expectInputs("broadcastTo", inputs, 1)[0].shape;
   shape = checkedShape(input, attrs);
   setStrides(stretchedStrides(input, shape.rank()));
 }
 
-Shape Stretch::checkedShape(const Shape& input, const Attrs& attrs) {
+Shape BroadcastCopy::checkedShape(const Shape& input, const Attrs& attrs) {
   const Shape shape = attrs.integers("shape");
   checkedSize("broadcastTo", shape);
   if (!broadcastsTo(input, shape)) {
@@ -215,4 +215,4 @@ Shape Stretch::checkedShape(const Shape& input, const Attrs& attrs) {
   return shape;
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

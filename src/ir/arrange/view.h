@@ -4,7 +4,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 struct View {
   struct Axis {
@@ -68,11 +68,11 @@ struct Tile : View {
 };
 
 /// Broadcasts the dtypes that programs don't take. Attribute: `shape`.
-struct Stretch : View {
-  static constexpr std::string_view kName = "Stretch";
-  Stretch(const Arrays& inputs, const Attrs& attrs);
+struct BroadcastCopy : View {
+  static constexpr std::string_view kName = "BroadcastCopy";
+  BroadcastCopy(const Arrays& inputs, const Attrs& attrs);
 
   static Shape checkedShape(const Shape& input, const Attrs& attrs);
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

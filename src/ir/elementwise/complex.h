@@ -6,7 +6,7 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Inputs of one shape and dtype, and a result of that shape.
 struct Alike {
@@ -53,4 +53,4 @@ struct StringCompare : Alike {
       : Alike("compare", inputs, {"a", "b"}, DType::string) {}
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -29,7 +29,7 @@ void expectOperands(const OpInfo& info, std::span<const DType> operands, DType d
   }
 }
 
-void checkUnrealOperands(const OpInfo& info, std::span<const DType> operands) {
+void checkNonRealOperands(const OpInfo& info, std::span<const DType> operands) {
   // Strings can be compared with strings, and nothing else.
   const bool comparesStrings = info.rule == Rule::comparing && operands[0] == operands[1];
   for (size_t i = 0; i < operands.size(); ++i) {

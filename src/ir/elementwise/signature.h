@@ -15,7 +15,7 @@ struct Signature {
 void expectOperands(const OpInfo& info, std::span<const DType> operands, DType dtype);
 
 /// Throws unless the op takes each complex64 or string among its operands.
-void checkUnrealOperands(const OpInfo& info, std::span<const DType> operands);
+void checkNonRealOperands(const OpInfo& info, std::span<const DType> operands);
 
 /// Applies an op's rule, or throws an error that names the operand it doesn't take. complex64 and
 /// string come back as the working dtype where the rule allows them: programs can't run those.
@@ -23,7 +23,7 @@ void checkUnrealOperands(const OpInfo& info, std::span<const DType> operands);
 inline Signature signatureOf(const OpInfo& info, std::span<const DType> operands) {
   DType highest = DType::boolean;
   for (const DType dtype : operands) highest = promote(highest, dtype);
-  if (!isReal(highest)) checkUnrealOperands(info, operands);
+  if (!isReal(highest)) checkNonRealOperands(info, operands);
   const DType counted = promote(highest, DType::int32);
   const DType continuous = promote(highest, DType::float32);
 

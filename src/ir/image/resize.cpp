@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 constexpr std::string_view resizeOp(bool isBilinear) {
@@ -80,12 +80,12 @@ Scaling::Scaling(std::string_view op, const Shape& from, const Shape& to, const 
     const auto old = static_cast<double>(source[axis]);
     const auto count = static_cast<double>(target[axis]);
     const double step = alignsCorners && count > 1 ? (old - 1) / (count - 1) : old / count;
-    return Ruler{isBilinear ? -inset : 0,
-                 step,
-                 inset,
-                 0,
-                 old - 1,
-                 roundsPositions(sampling, source[axis], target[axis])};
+    return SampleAxis{isBilinear ? -inset : 0,
+                      step,
+                      inset,
+                      0,
+                      old - 1,
+                      roundsPositions(sampling, source[axis], target[axis])};
   };
   rows = along(1);
   columns = along(2);
@@ -134,14 +134,14 @@ Grid CropAndResize::gridOf(const float* box, int64_t image) const {
     const bool isRounded = roundsPositions(sampling, source[axis], shape[axis]);
     const auto round = [&](double x) -> double { return isRounded ? static_cast<float>(x) : x; };
     // Held within the box, or rounding could push the last sample of a whole image over its edge.
-    return Ruler{(gaps > 0 ? from : round(from + to) / 2) * extent,
-                 gaps > 0 ? round(round(to - from) * extent) / gaps : 0,
-                 0,
-                 round(std::min(from, to) * extent),
-                 round(std::max(from, to) * extent),
-                 isRounded};
+    return SampleAxis{(gaps > 0 ? from : round(from + to) / 2) * extent,
+                      gaps > 0 ? round(round(to - from) * extent) / gaps : 0,
+                      0,
+                      round(std::min(from, to) * extent),
+                      round(std::max(from, to) * extent),
+                      isRounded};
   };
   return {image, along(1, box[0], box[2]), along(2, box[1], box[3])};
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// How a position between two pixels is read.
 enum class Sampling { bilinear, nearest, preceding };
@@ -35,7 +35,7 @@ struct Tap {
 };
 
 /// Evenly spaced positions along one axis, in pixels, and held from `least` to `most`.
-struct Ruler {
+struct SampleAxis {
   /// NaN if a box is not finite.
   double at(int64_t i) const {
     const double index = static_cast<double>(i) + inset;
@@ -58,8 +58,8 @@ struct Ruler {
 /// The samples that make one image of the result.
 struct Grid {
   int64_t image;  ///< The one they are taken from.
-  Ruler rows;
-  Ruler columns;
+  SampleAxis rows;
+  SampleAxis columns;
 };
 
 /// Images of shape `source`, stretched to `target`. Attributes: `alignCorners`, `halfPixelCenters`.
@@ -70,8 +70,8 @@ struct Scaling {
   Shape source;
   Shape target;
   Sampling sampling;
-  Ruler rows;
-  Ruler columns;
+  SampleAxis rows;
+  SampleAxis columns;
 };
 
 /// Input: the images. A further attribute is `size`.
@@ -111,4 +111,4 @@ struct CropAndResize {
   float fill;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

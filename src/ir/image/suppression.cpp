@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 double numberFromZeroTo(double most, std::string_view op, std::string_view name, double number) {
@@ -45,4 +45,4 @@ SoftSuppression::SoftSuppression(const Arrays& inputs, const Attrs& attrs)
                                               attrs.number("softNmsSigma", 0)));
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

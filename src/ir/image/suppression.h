@@ -3,7 +3,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Inputs: boxes [count, 4] and scores [count], of any real dtype.
 /// Attributes: `maxOutputSize`, `iouThreshold` and `scoreThreshold`.
@@ -38,4 +38,4 @@ struct SoftSuppression : Suppression {
   SoftSuppression(const Arrays& inputs, const Attrs& attrs);
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

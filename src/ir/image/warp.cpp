@@ -4,7 +4,7 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 FillMode fillModeNamed(std::string_view name) {
@@ -54,4 +54,4 @@ Transform::Transform(const Arrays& inputs, const Attrs& attrs)
   fill = {attrs.number("fillValue", 0)};
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 
 #include "ir/image/resize.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// A position in an image, in pixels.
 struct ImagePoint {
@@ -43,4 +43,4 @@ struct Transform : Warp {
   int64_t stride;  ///< From one image's transform to the next: 0 if they share one.
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -4,7 +4,7 @@
 #include "ir/arguments.h"
 #include "ir/indexing/gather.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 DistinctSlices::DistinctSlices(const Arrays& inputs, const Attrs& attrs) {
   const Shape& shape = expectInputs("unique", inputs, 1)[0].shape;
@@ -18,4 +18,4 @@ DistinctSlices::DistinctSlices(const Arrays& inputs, const Attrs& attrs) {
   outer = inner == 0 ? 0 : shape.elements(0, axis);  // So that no loop runs over nothing.
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Input: x, real or string, as [outer, length, inner]. Attribute: `axis`. Outputs, both int32:
 /// where each distinct slice first comes, and which of those each slice equals. NaN equals NaN.
@@ -16,4 +16,4 @@ struct DistinctSlices {
   int64_t inner;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

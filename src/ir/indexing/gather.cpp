@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 void expectIndexable(std::string_view op, const Shape& shape, int axis) {
   if (shape[axis] <= kMaxInt32) return;
@@ -98,4 +98,4 @@ TrueIndices::TrueIndices(const Arrays& inputs, const Attrs& /*attrs*/)
   for (int axis = 0; axis < condition.rank(); ++axis) expectIndexable("where", condition, axis);
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

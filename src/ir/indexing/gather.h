@@ -3,7 +3,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Throws unless the length and places of this axis fit in an int32.
 void expectIndexable(std::string_view op, const Shape& shape, int axis);
@@ -77,4 +77,4 @@ struct TrueIndices {
   Shape condition;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -5,7 +5,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 SegmentSum::SegmentSum(const Arrays& inputs, const Attrs& attrs) {
   constexpr std::string_view kOp = "unsortedSegmentSum";
@@ -52,4 +52,4 @@ std::span<const int32_t> ReplaceRows::checkedRows(const HostBuffer& rows) const 
   return values;
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

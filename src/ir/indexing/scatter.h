@@ -3,7 +3,7 @@
 
 #include "ir/indexing/gather.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Inputs: x and the segment ids. Attributes: `numSegments`, and `batchDims`, the number of first
 /// axes along which each place has segments of its own.
@@ -27,4 +27,4 @@ struct ReplaceRows : IndexedSlices {
   Shape shape;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

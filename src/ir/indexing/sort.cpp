@@ -5,7 +5,7 @@
 #include "ir/arguments.h"
 #include "ir/indexing/gather.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 /// The last axis of an argument, once it can be ranked or searched along it.
@@ -49,4 +49,4 @@ SearchSorted::SearchSorted(const Arrays& inputs, const Attrs& attrs)
   if (!right && side != "left") fail("searchSorted", "side '{}' is not 'left' or 'right'", side);
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

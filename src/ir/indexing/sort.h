@@ -3,7 +3,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Input: x, as [rows, length]. Attributes: `k` and `sorted`.
 /// Outputs: the values and their int32 indices, both of `shape`.
@@ -29,4 +29,4 @@ struct SearchSorted {
   bool right;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -2,7 +2,7 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 Epilogue::Epilogue(std::string_view op, const Arrays& inputs, const Attrs& attrs,
                    int64_t channels) {
@@ -25,4 +25,4 @@ Epilogue::Epilogue(std::string_view op, const Arrays& inputs, const Attrs& attrs
   curve = name == "elu" ? Curve::elu : Curve::sigmoid;
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

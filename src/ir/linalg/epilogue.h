@@ -5,7 +5,7 @@
 
 #include <limits>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 enum class Curve : uint8_t { none, sigmoid, elu };
 
@@ -24,4 +24,4 @@ struct Epilogue {
   float high = std::numeric_limits<float>::infinity();
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -4,7 +4,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 Shape axesBeforeMatrix(const Shape& shape) { return std::span(shape.begin(), shape.size() - 2); }
@@ -60,4 +60,4 @@ MatMulWithEpilogue::MatMulWithEpilogue(const Arrays& inputs, const Attrs& attrs)
   epilogue = Epilogue("matMul", inputs, attrs, columns);
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 
 #include "ir/linalg/epilogue.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// The products of matrices [rows, depth] and [depth, columns], whose leading axes broadcast.
 /// Both inputs are float32, or both int32. Attributes: `transposeA` and `transposeB`.
@@ -35,4 +35,4 @@ struct MatMulWithEpilogue : MatMul {
   MatMulWithEpilogue(const Arrays& inputs, const Attrs& attrs);
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -2,7 +2,7 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 ConvParts<Shape> givenConvShapes(const ConvKind& kind, const Shape& first, const Shape& second,
@@ -63,4 +63,4 @@ Convolution::Convolution(ConvPart part, const Arrays& inputs, const Attrs& attrs
   if (inputs.size() > 2) epilogue = Epilogue("conv", inputs, attrs, shape[last]);
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -5,7 +5,7 @@
 #include "ir/linalg/epilogue.h"
 #include "ir/nn/window.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// The input, the filter [...window, inChannels, outChannels] and the output; or their gradients.
 enum class ConvPart { x, filter, y };
@@ -64,4 +64,4 @@ struct ConvolutionFor : Convolution {
   ConvolutionFor(const Arrays& inputs, const Attrs& attrs) : Convolution(kResult, inputs, attrs) {}
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -2,18 +2,18 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 Window dilationWindow(const Arrays& inputs, const Attrs& attrs) {
-  const Shape& filter = expectInputs(MaxPlus::kOp, inputs, 2)[1].shape;
-  expectRank(MaxPlus::kOp, "filter", filter, 3);
-  return {MaxPlus::kOp, 2, inputs[0].shape, std::span(filter.begin(), 2), attrs};
+  const Shape& filter = expectInputs(GrayscaleDilation::kOp, inputs, 2)[1].shape;
+  expectRank(GrayscaleDilation::kOp, "filter", filter, 3);
+  return {GrayscaleDilation::kOp, 2, inputs[0].shape, std::span(filter.begin(), 2), attrs};
 }
 
 }  // namespace
 
-MaxPlus::MaxPlus(const Arrays& inputs, const Attrs& attrs)
+GrayscaleDilation::GrayscaleDilation(const Arrays& inputs, const Attrs& attrs)
     : window(dilationWindow(inputs, attrs)), shape(window.outputShape(kOp, window.channels)) {
   const Array& x = inputs[0];
   const Array& filter = inputs[1];
@@ -37,4 +37,4 @@ MaxPlus::MaxPlus(const Arrays& inputs, const Attrs& attrs)
   }
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -2,7 +2,7 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 Pooling poolingToSpread(const Arrays& inputs, const Attrs& attrs) {
@@ -17,12 +17,12 @@ Pooling poolingToSpread(const Arrays& inputs, const Attrs& attrs) {
 
 }  // namespace
 
-SpreadToMaxima::SpreadToMaxima(const Arrays& inputs, const Attrs& attrs)
+MaxPoolScatter::MaxPoolScatter(const Arrays& inputs, const Attrs& attrs)
     : Pooling(poolingToSpread(inputs, attrs)) {
   shape = inputs[1].shape;
 }
 
-bool SpreadToMaxima::isAccurateFor(const Window& window) {
+bool MaxPoolScatter::isAccurateFor(const Window& window) {
   constexpr double kMostTerms = 16;
   double terms = 1;
   for (const WindowAxis& axis : window.axes) {
@@ -31,4 +31,4 @@ bool SpreadToMaxima::isAccurateFor(const Window& window) {
   return terms <= kMostTerms;
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

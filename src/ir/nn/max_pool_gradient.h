@@ -3,16 +3,16 @@
 
 #include "ir/nn/pool.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Zeros like x, with each element of dy added, in float32, at the first maximum of its window.
 /// Inputs: dy and x, both float32, with two or three spatial axes.
-struct SpreadToMaxima : Pooling {
-  static constexpr std::string_view kName = "SpreadToMaxima";
-  SpreadToMaxima(const Arrays& inputs, const Attrs& attrs);
+struct MaxPoolScatter : Pooling {
+  static constexpr std::string_view kName = "MaxPoolScatter";
+  MaxPoolScatter(const Arrays& inputs, const Attrs& attrs);
 
   /// Whether so few windows overlap that its sums are as accurate as all others.
   static bool isAccurateFor(const Window& window);
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -4,7 +4,7 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 NeighbourSum::NeighbourSum(const Arrays& inputs, const Attrs& attrs) {
   constexpr std::string_view kOp = "localResponseNormalization";
@@ -19,4 +19,4 @@ NeighbourSum::NeighbourSum(const Arrays& inputs, const Attrs& attrs) {
   radius = std::min(given, channels);
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

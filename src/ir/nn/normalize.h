@@ -3,7 +3,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// For each float32 element, the sum of those within `depthRadius` of it along the last axis.
 /// Being neighbours is mutual, so this is its own gradient.
@@ -16,4 +16,4 @@ struct NeighbourSum {
   int64_t radius;  ///< At most `channels`.
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 Pooling poolingBehind(std::string_view op, int rank, const Arrays& inputs, const Attrs& attrs) {
@@ -81,4 +81,4 @@ template struct MaxPool<3>;
 template struct MaxPoolWithArgmax<2>;
 template struct MaxPoolWithArgmax<3>;
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 
 #include "ir/nn/window.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// A window over x, which has its channels last. Attributes: `filterSize`, and those of `Window`.
 /// No axis has both a stride and a dilation.
@@ -57,4 +57,4 @@ struct MaxPoolWithArgmax : MaxPool<Rank> {
   MaxPoolWithArgmax(const Arrays& inputs, const Attrs& attrs);
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 Softmax::Softmax(const Arrays& inputs, const Attrs& attrs)
     : shape(expectInputs("softmax", inputs, 1)[0].shape) {
@@ -12,4 +12,4 @@ Softmax::Softmax(const Arrays& inputs, const Attrs& attrs)
   fold = {shape.elements(0, axis), shape[axis], shape.elements(axis + 1, shape.rank())};
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -4,7 +4,7 @@
 #include <weft/kernel.h>
 #include <weft/program.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Input: the logits, of float32. Attribute: `dim`, by default the last.
 struct Softmax {
@@ -15,4 +15,4 @@ struct Softmax {
   Fold fold;  ///< Each column of a slab adds up to 1.
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

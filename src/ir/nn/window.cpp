@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 int64_t windowNumber(std::string_view op, std::string_view name, int64_t number, int64_t least) {
@@ -116,4 +116,4 @@ Shape Window::outputShape(std::string_view op, int64_t outChannels) const {
   return shape;
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

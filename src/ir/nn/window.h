@@ -7,7 +7,7 @@
 
 #include "base/shape.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// The whole numbers in [begin, end). The end is never before the beginning.
 struct IndexRange {
@@ -64,4 +64,4 @@ struct Window {
   std::array<WindowAxis, 3> axes;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -1,6 +1,6 @@
 #include "ir/reduce/reduce.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 AxisSet foldedAxes(std::string_view op, const Shape& input, const Attrs& attrs) {
@@ -53,4 +53,4 @@ Reduce::Reduce(std::string_view op, const Shape& input, const Attrs& attrs)
   if (attrs.flag("keepDims")) shape = keptShape;
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -6,7 +6,7 @@
 
 #include "base/shape.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Attributes: `axis` (one or a list; all if missing) and `keepDims`.
 struct Reduce {
@@ -19,4 +19,4 @@ struct Reduce {
   std::vector<Fold> folds;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 Scan::Scan(std::string_view op, const Arrays& inputs, size_t inputCount, const Attrs& attrs)
     : shape(expectInputs(op, inputs, inputCount)[0].shape),
@@ -23,4 +23,4 @@ LinearScan::LinearScan(const Arrays& inputs, const Attrs& attrs) : Scan(kName, i
   exclusive = true;
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 
 #include <weft/kernel.h>
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// A real x as [outer, length, inner]. Attributes: `axis`, `exclusive` and `reverse`.
 struct Scan {
@@ -34,4 +34,4 @@ struct LinearScan : Scan {
   LinearScan(const Arrays& inputs, const Attrs& attrs);
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -3,7 +3,7 @@
 
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// The length of the last axis, along which a signal runs.
 inline int64_t signalLength(std::string_view op, std::string_view argument, const Shape& shape) {
@@ -25,4 +25,4 @@ struct Fourier {
   int64_t length;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -7,7 +7,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 void checkRaggedSplits(std::string_view op, Int32Span splits, int64_t items) {
@@ -184,4 +184,4 @@ RaggedTensorToTensor::RaggedTensorToTensor(const Arrays& inputs, const Attrs& at
   checkedSize(kOp, shape);
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "base/shape.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 using Int32Span = std::span<const int32_t>;
 
@@ -80,4 +80,4 @@ struct RaggedTensorToTensor {
   Shape shape;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -5,7 +5,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 namespace {
 
 Shape sparseShapeIn(std::string_view argument, const Array& input) {
@@ -117,4 +117,4 @@ SparseSegments::SparseSegments(const Arrays& inputs, bool mean) : isMean(mean) {
   }
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

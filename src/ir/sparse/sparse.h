@@ -4,7 +4,7 @@
 
 #include "ir/sparse/ragged.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Inputs: indices [count, rank], values [count], the dense shape [rank] and a scalar default.
 /// Outputs: the indices, the values, which rows were empty, and where each given value went.
@@ -53,4 +53,4 @@ struct SparseSegmentMean : SparseSegments {
   SparseSegmentMean(const Arrays& inputs, const Attrs& /*attrs*/) : SparseSegments(inputs, true) {}
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

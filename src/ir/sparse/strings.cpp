@@ -5,7 +5,7 @@
 #include "base/shape.h"
 #include "ir/arguments.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 StringNGrams::StringNGrams(const Arrays& inputs, const Attrs& attrs)
     : splits(expectInt32s(kOp, "dataSplits", expectInputs(kOp, inputs, 2)[1], 1)),
@@ -68,4 +68,4 @@ StaticRegexReplace::StaticRegexReplace(const Arrays& inputs, const Attrs& attrs)
   expectDType(kOp, "input", inputs[0].dtype(), DType::string);
 }
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

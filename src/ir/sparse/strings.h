@@ -4,7 +4,7 @@
 
 #include "ir/sparse/ragged.h"
 
-namespace weft::kernel {
+namespace weft::ir {
 
 /// Inputs: a vector of tokens and its splits. Outputs: the n-grams and their splits.
 struct StringNGrams {
@@ -56,4 +56,4 @@ struct StaticRegexReplace {
   bool replaceGlobal;
 };
 
-}  // namespace weft::kernel
+}  // namespace weft::ir

@@ -30,7 +30,7 @@ Tensors sliceGradient(const GradientCall& call) {
   const Shape& whole = call.inputs[0].shape();
   auto begin = call.attrs.integers("begin");
   begin.resize(whole.size(), 0);
-  kernel::Margins paddings(whole.size());
+  ir::Margins paddings(whole.size());
   for (int axis = 0; axis < whole.rank(); ++axis) {
     paddings[axis] = {begin[axis], whole[axis] - begin[axis] - call.dys[0].shape()[axis]};
   }
@@ -50,10 +50,10 @@ Tensor spaceOut(const Tensor& x, int axis, int64_t gap) {
 Tensors stridedSliceGradient(const GradientCall& call) {
   if (call.dys[0].size() == 0) return {Tensor()};
   const Shape& whole = call.inputs[0].shape();
-  const auto runs = kernel::StridedSlice(whole, call.attrs).runs;
+  const auto runs = ir::StridedSlice(whole, call.attrs).runs;
   Shape taken;
   std::vector<int64_t> backwards;
-  kernel::Margins paddings(runs.size());
+  ir::Margins paddings(runs.size());
   for (int axis = 0; axis < whole.rank(); ++axis) {
     const auto [first, count, step] = runs[axis];
     const int64_t last = first + (count - 1) * step;
@@ -112,8 +112,7 @@ Tensors concatKernel(const Tensors& inputs, const Attrs& attrs) {
   for (const Tensor& x : inputs) {
     if (allEmpty || x.size() > 0) highest = promote(highest, x.dtype());
   }
-  return runKernel("ConcatAlike", joinableAs(inputs, highest),
-                   {{"axis", attrs.integer("axis", 0)}});
+  return runKernel("ConcatV2", joinableAs(inputs, highest), {{"axis", attrs.integer("axis", 0)}});
 }
 
 Tensors concatGradient(const GradientCall& call) {
@@ -168,7 +167,7 @@ Tensor tile(const Tensor& x, const PerAxis& reps) {
 
 Tensor pad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings, double value) {
   return runKernel1("PadV2", {x},
-                    {kernel::marginsAttr("paddings", paddings), {"constantValue", value}});
+                    {ir::marginsAttr("paddings", paddings), {"constantValue", value}});
 }
 
 Tensor concat(const Tensors& tensors, int axis) {

@@ -31,7 +31,7 @@ Tensors mirrorPadKernel(const Tensors& inputs, const Attrs& attrs) {
     fail("mirrorPad", "the mode must be 'reflect' or 'symmetric', but is '{}'", mode);
   }
   const int64_t edge = mode == "reflect" ? 1 : 0;
-  const auto paddings = kernel::marginsOf("mirrorPad", attrs, "paddings", shape.size());
+  const auto paddings = ir::marginsOf("mirrorPad", attrs, "paddings", shape.size());
   Tensor x = inputs[0];
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
     const auto [before, after] = paddings[axis];
@@ -134,11 +134,10 @@ class BlockedImages {
 Tensors spaceToBatchKernel(const Tensors& inputs, const Attrs& attrs) {
   const Tensor& x = expectInputs("spaceToBatchND", inputs, 1)[0];
   const BlockedImages blocked("spaceToBatchND", x.shape(), attrs);
-  const auto given =
-      kernel::marginsOf("spaceToBatchND", attrs, "paddings", blocked.block().size(), 1);
-  if (given == kernel::Margins(given.size())) return {blocked.toBatch(x)};
+  const auto given = ir::marginsOf("spaceToBatchND", attrs, "paddings", blocked.block().size(), 1);
+  if (given == ir::Margins(given.size())) return {blocked.toBatch(x)};
   expectNumeric("spaceToBatchND", "x", x.dtype());
-  kernel::Margins paddings(x.rank());
+  ir::Margins paddings(x.rank());
   std::copy(given.begin(), given.end(), paddings.begin() + 1);
   return {blocked.toBatch(pad(x, paddings))};
 }
@@ -146,7 +145,7 @@ Tensors spaceToBatchKernel(const Tensors& inputs, const Attrs& attrs) {
 Tensors batchToSpaceKernel(const Tensors& inputs, const Attrs& attrs) {
   const Tensor& x = expectInputs("batchToSpaceND", inputs, 1)[0];
   const BlockedImages blocked("batchToSpaceND", x.shape(), attrs);
-  const auto crops = kernel::marginsOf("batchToSpaceND", attrs, "crops", blocked.block().size(), 1);
+  const auto crops = ir::marginsOf("batchToSpaceND", attrs, "crops", blocked.block().size(), 1);
   const Tensor images = blocked.toSpace(x);
   std::vector<int64_t> begin(crops.size() + 1, 0);
   Shape size = images.shape();
@@ -196,19 +195,19 @@ Tensors depthToSpaceKernel(const Tensors& inputs, const Attrs& attrs) {
 
 Tensor mirrorPad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
                  std::string_view mode) {
-  return runKernel1("MirrorPad", {x}, {kernel::marginsAttr("paddings", paddings), {"mode", mode}});
+  return runKernel1("MirrorPad", {x}, {ir::marginsAttr("paddings", paddings), {"mode", mode}});
 }
 
 Tensor spaceToBatchND(const Tensor& x, const PerAxis& blockShape,
                       const std::vector<std::array<int64_t, 2>>& paddings) {
   return runKernel1("SpaceToBatchND", {x},
-                    {{"blockShape", blockShape}, kernel::marginsAttr("paddings", paddings)});
+                    {{"blockShape", blockShape}, ir::marginsAttr("paddings", paddings)});
 }
 
 Tensor batchToSpaceND(const Tensor& x, const PerAxis& blockShape,
                       const std::vector<std::array<int64_t, 2>>& crops) {
   return runKernel1("BatchToSpaceND", {x},
-                    {{"blockShape", blockShape}, kernel::marginsAttr("crops", crops)});
+                    {{"blockShape", blockShape}, ir::marginsAttr("crops", crops)});
 }
 
 Tensor depthToSpace(const Tensor& x, int64_t blockSize, Choice<DataFormat> dataFormat) {

@@ -36,9 +36,9 @@ Shape resolveShape(const Tensor& x, const Shape& asked) {
 
 Tensors stretch(const Tensors& inputs, const Attrs& attrs) {
   const Tensor& x = expectInputs("broadcastTo", inputs, 1)[0];
-  const Shape shape = kernel::Stretch::checkedShape(x.shape(), attrs);
+  const Shape shape = ir::BroadcastCopy::checkedShape(x.shape(), attrs);
   if (shape.elements() == x.size()) return {reshape(x, shape)};
-  if (!isReal(x.dtype())) return runKernel("Stretch", inputs, attrs);
+  if (!isReal(x.dtype())) return runKernel("BroadcastCopy", inputs, attrs);
   return {applyPrimitive(Op::cast, x.dtype(), shape, std::array{&x})};
 }
 

@@ -10,9 +10,9 @@
 #include "eager/node.h"
 #include "eager/run_kernel.h"
 #include "ir/arguments.h"
+#include "ops/create/generate.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/families.h"
-#include "ops/create/generate.h"
 #include "ops/indexing/gather.h"
 
 namespace weft {

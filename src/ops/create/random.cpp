@@ -9,8 +9,8 @@
 #include "base/memory/allocator.h"
 #include "eager/run_kernel.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 #include "ops/create/generate.h"
+#include "ops/families.h"
 
 namespace weft {
 namespace {

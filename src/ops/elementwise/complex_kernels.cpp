@@ -50,7 +50,7 @@ Tensors complexCumprod(const Tensors& inputs, const Attrs& attrs) {
 /// Each round multiplies one half of the rows by the other.
 Tensors complexProd(const Tensors& inputs, const Attrs& attrs) {
   Tensor products = expectInputs("prod", inputs, 1)[0];
-  const kernel::Reduce plan("prod", products.shape(), attrs);
+  const ir::Reduce plan("prod", products.shape(), attrs);
   if (products.size() == 0) return {ones(plan.shape, DType::complex64)};
   for (const auto& [outer, rows, columns] : plan.folds) {
     products = reshape(products, {outer, rows, columns});

@@ -6,15 +6,15 @@
 
 #include <algorithm>
 
+#include "backends/kernel_registry.h"
 #include "base/broadcast.h"
 #include "base/dtype.h"
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "backends/kernel_registry.h"
-#include "ops/families.h"
-#include "ops/elementwise/whole_numbers.h"
 #include "ir/elementwise/signature.h"
+#include "ops/elementwise/whole_numbers.h"
+#include "ops/families.h"
 
 namespace weft {
 namespace {

@@ -30,7 +30,7 @@ Tensors gatherGradient(const GradientCall& call) {
 Tensors gatherNdKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
   const Tensor& x = expectInputs("gatherND", inputs, 2)[0];
   const Tensor& indices = inputs[1];
-  const kernel::Coordinates at("gatherND", x.shape(), indices.shape(), indices.dtype());
+  const ir::Coordinates at("gatherND", x.shape(), indices.shape(), indices.dtype());
   const Tensor rows = flattenIndices("gatherND", indices, x.shape());
   return {reshape(gather(reshape(x, {at.rows, at.inner}), rows), at.slices)};
 }
@@ -82,7 +82,7 @@ Tensor booleanMask(const Tensor& tensor, const MaskTensor& mask, int axis) {
   Shape merged(std::span(shape.begin(), first));
   merged.append(mask.size());
   for (int i = end; i < shape.rank(); ++i) merged.append(shape[i]);
-  kernel::expectIndexable("booleanMask", merged, first);
+  ir::expectIndexable("booleanMask", merged, first);
   return gather(reshape(tensor, merged), squeeze(where(reshape(mask, {mask.size()})), 1), first);
 }
 

@@ -26,7 +26,7 @@ struct RowUpdates {
 RowUpdates asRowUpdates(std::string_view op, const Shape& table, const Tensor& given,
                         const Tensor& updates) {
   const Tensor indices = given.rank() == 1 ? expandDims(given, 1) : given;
-  const kernel::Coordinates at(op, table, indices.shape(), indices.dtype());
+  const ir::Coordinates at(op, table, indices.shape(), indices.dtype());
   expectShape(op, "updates", updates.shape(), at.slices);
   return {{at.rows, at.inner},
           flattenIndices(op, indices, table),

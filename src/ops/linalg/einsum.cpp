@@ -11,10 +11,10 @@
 #include "base/fail.h"
 #include "base/shape.h"
 #include "eager/run_kernel.h"
-#include "ops/linalg/einsum_equation.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/families.h"
 #include "ops/indexing/gather.h"
+#include "ops/linalg/einsum_equation.h"
 #include "ops/linalg/matmul.h"
 
 namespace weft {

@@ -17,9 +17,9 @@
 namespace weft {
 namespace {
 
-using kernel::ConvKind;
-using kernel::ConvPart;
-using ConvNames = kernel::ConvParts<std::string_view>;
+using ir::ConvKind;
+using ir::ConvPart;
+using ConvNames = ir::ConvParts<std::string_view>;
 
 struct ConvKernel {
   std::string_view name;
@@ -66,8 +66,8 @@ Tensor padTo(const Tensor& x, const Shape& shape) {
 /// The kernel for y is linear in x and in the filter, and the other two are its transposes. So the
 /// gradient for any input is the kernel that gives that part, with dy in the place of the result.
 Tensors convolutionGradient(const ConvNames& kernels, ConvPart result, const GradientCall& call) {
-  const auto given = kernel::convInputsFor(result);
-  kernel::ConvParts<Tensor> parts;
+  const auto given = ir::convInputsFor(result);
+  ir::ConvParts<Tensor> parts;
   parts[given[0]] = cast(call.inputs[0], DType::float32);
   parts[given[1]] = cast(call.inputs[1], DType::float32);
   parts[result] = call.dys[0];
@@ -77,7 +77,7 @@ Tensors convolutionGradient(const ConvNames& kernels, ConvPart result, const Gra
   Tensors gradients(2);
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (!call.needed[i]) continue;
-    const auto [first, second] = kernel::convInputsFor(given[i]);
+    const auto [first, second] = ir::convInputsFor(given[i]);
     gradients[i] = padTo(runKernel1(kernels[given[i]], {parts[first], parts[second]}, attrs),
                          call.inputs[i].shape());
   }
@@ -119,9 +119,9 @@ Tensor runTransposedConv(std::string_view name, const Tensor& x, const Tensor& f
 }  // namespace
 
 Tensor ops::convolve(const ConvKind& kind, Tensors inputs, Attrs attrs) {
-  const auto given = kernel::convInputsFor(kind.result);
+  const auto given = ir::convInputsFor(kind.result);
   for (size_t i = 0; i < given.size(); ++i) {
-    constexpr kernel::ConvParts<std::string_view> kArguments{"x", "filter", "dy"};
+    constexpr ir::ConvParts<std::string_view> kArguments{"x", "filter", "dy"};
     const DType dtype = TensorAccess::node(kind.op, inputs[i])->dtype();
     // As in tfjs, the others take integers too.
     if (!isReal(dtype) || (kind.result == ConvPart::y && kind.rank < 3)) {
@@ -129,8 +129,7 @@ Tensor ops::convolve(const ConvKind& kind, Tensors inputs, Attrs attrs) {
     }
     inputs[i] = cast(inputs[i], DType::float32);
   }
-  const auto [shapes, window] =
-      kernel::ConvGeometry(kind, inputs[0].shape(), inputs[1].shape(), attrs);
+  const auto [shapes, window] = ir::ConvGeometry(kind, inputs[0].shape(), inputs[1].shape(), attrs);
 
   if (window.channelsFirst) {
     for (size_t i = 0; i < given.size(); ++i) {
@@ -161,7 +160,7 @@ Tensor ops::convolve(const ConvKind& kind, Tensors inputs, Attrs attrs) {
   attrs.add({"depthwise", kind.isDepthwise});
   if (kind.result == ConvPart::x) attrs.add({"inputShape", plainX});
   if (kind.result == ConvPart::filter) attrs.add({"filterShape", plainFilter});
-  Tensor result = runKernel1(kernel::Convolution::kNames[kind.result], inputs, attrs);
+  Tensor result = runKernel1(ir::Convolution::kNames[kind.result], inputs, attrs);
   if (kind.result == ConvPart::filter) return reshape(result, filter);
   if (kind.result == ConvPart::x && copies != 1) result = sum(reshape(result, copiedX), -1);
   return window.channelsFirst ? moveConvChannels(result, false) : result;
@@ -229,7 +228,7 @@ void ops::registerConv() {
       return Tensors{convolve(kind, expectInputs(kind.op, inputs, 2), attrs)};
     });
   }
-  addConvGradients(kernel::Convolution::kNames);
+  addConvGradients(ir::Convolution::kNames);
   // With rules of their own, these need not be run again for a tape that didn't see their parts.
   addConvGradients({"Conv2DBackpropInput", "Conv2DBackpropFilter", "Conv2D"});
   addConvGradients({"Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", "Conv3D"});

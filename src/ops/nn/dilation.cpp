@@ -12,18 +12,18 @@
 namespace weft {
 namespace {
 
-Tensors runMaxPlus(const Tensor& x, const Tensor& filter, const Attrs& attrs) {
+Tensors runDilation(const Tensor& x, const Tensor& filter, const Attrs& attrs) {
   const DType dtype = promote(promote(x.dtype(), filter.dtype()), DType::int32);
   if (!isReal(dtype)) {
     fail("dilation2d", "x and the filter must be real, but are {} and {}", x.dtype(),
          filter.dtype());
   }
-  return runKernel("MaxPlus", {cast(x, dtype), cast(filter, dtype)}, attrs);
+  return runKernel("GrayscaleDilation", {cast(x, dtype), cast(filter, dtype)}, attrs);
 }
 
 Tensors dilationKernel(const Tensors& inputs, const Attrs& attrs) {
   expectInputs("dilation2d", inputs, 2);
-  return runMaxPlus(inputs[0], inputs[1], attrs);
+  return runDilation(inputs[0], inputs[1], attrs);
 }
 
 /// Inputs: x, the filter and dy.
@@ -32,7 +32,7 @@ Tensors dilationBackpropKernel(const Tensors& inputs, const Attrs& given) {
   expectInputs("dilation2d", inputs, 3);
   Attrs attrs = given;
   attrs.add({"indexesIn", ForFilter ? "filter" : "x"});
-  const Tensor indexes = runMaxPlus(inputs[0], inputs[1], attrs).at(1);
+  const Tensor indexes = runDilation(inputs[0], inputs[1], attrs).at(1);
   const Shape& shape = inputs[ForFilter ? 1 : 0].shape();
   return {ops::addAtMaxima("dilation2d", inputs[2], indexes, shape, ForFilter ? 1 : shape[0])};
 }

@@ -10,9 +10,9 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/nn/conv.h"
 #include "ops/families.h"
 #include "ops/linalg/matmul.h"
+#include "ops/nn/conv.h"
 #include "ops/nn/window.h"
 
 namespace weft {
@@ -111,9 +111,9 @@ ComposedKernel fusedConvKernel(std::string_view op, bool isDepthwise) {
     const Shape& filter = inputs[1].shape();
     const int64_t channels = filter.elements(isDepthwise ? 2 : 3, filter.rank());
     const auto multiply = [&](const Tensors& all, const Attrs& with) {
-      return ops::convolve({op, 2, kernel::ConvPart::y, isDepthwise}, all, with);
+      return ops::convolve({op, 2, ir::ConvPart::y, isDepthwise}, all, with);
     };
-    return Tensors{tail.after(multiply, 4, channels, kernel::hasChannelsFirst(op, attrs))};
+    return Tensors{tail.after(multiply, 4, channels, ir::hasChannelsFirst(op, attrs))};
   };
 }
 

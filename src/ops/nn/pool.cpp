@@ -4,11 +4,11 @@
 #include <weft/create.h>
 #include <weft/pool.h>
 
+#include "backends/kernel_registry.h"
 #include "eager/backends.h"
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "backends/kernel_registry.h"
 #include "ir/nn/max_pool_gradient.h"
 #include "ir/nn/pool.h"
 #include "ops/families.h"
@@ -33,24 +33,24 @@ Tensor runPooling(const Tensor& x, const Attrs& attrs) {
 
 template <int Rank>
 Tensors avgPoolGradGradient(const GradientCall& call) {
-  using Backward = kernel::AvgPoolGrad<Rank>;
-  const Attrs attrs = kernel::attrsOfPooling(Backward::kOp, Rank, call.inputs[1].shape(),
-                                             call.inputs[0].shape(), call.attrs);
-  return {runKernel1(kernel::AvgPool<Rank>::kName, call.dys, attrs), Tensor()};
+  using Backward = ir::AvgPoolGrad<Rank>;
+  const Attrs attrs = ir::attrsOfPooling(Backward::kOp, Rank, call.inputs[1].shape(),
+                                         call.inputs[0].shape(), call.attrs);
+  return {runKernel1(ir::AvgPool<Rank>::kName, call.dys, attrs), Tensor()};
 }
 
 /// Inputs: dy, x, and the pooled x, which is of no use in telling ties apart.
 template <int Rank>
 Tensors maxPoolGradKernel(const Tensors& inputs, const Attrs& given) {
-  using Search = kernel::MaxPoolWithArgmax<Rank>;
+  using Search = ir::MaxPoolWithArgmax<Rank>;
   const Tensor& dy = expectInputs(Search::kOp, inputs, 3)[0];
   const Tensor& x = inputs[1];
-  Attrs attrs = kernel::attrsOfPooling(Search::kOp, Rank, x.shape(), dy.shape(), given);
+  Attrs attrs = ir::attrsOfPooling(Search::kOp, Rank, x.shape(), dy.shape(), given);
   // The short cut has no gradient of its own.
-  using Spread = kernel::SpreadToMaxima;
+  using Spread = ir::MaxPoolScatter;
   if (x.dtype() == DType::float32 && !Tape::watches(dy) &&
       findKernel(Spread::kName, currentBackend().name()) &&
-      Spread::isAccurateFor(kernel::Pooling(Search::kOp, Rank, x.shape(), attrs).window)) {
+      Spread::isAccurateFor(ir::Pooling(Search::kOp, Rank, x.shape(), attrs).window)) {
     const Tape::Pause pause;
     return runKernel(Spread::kName, {floatArgument(Search::kOp, "dy", dy), x}, attrs);
   }
@@ -61,13 +61,13 @@ Tensors maxPoolGradKernel(const Tensors& inputs, const Attrs& given) {
 
 template <int Rank>
 void registerPoolGradients(std::string_view maxPoolGrad) {
-  addGradient(kernel::AvgPool<Rank>::kName, [](const GradientCall& call) {
-    return runKernel(kernel::AvgPoolGrad<Rank>::kName, {call.dys[0], call.inputs[0]}, call.attrs);
+  addGradient(ir::AvgPool<Rank>::kName, [](const GradientCall& call) {
+    return runKernel(ir::AvgPoolGrad<Rank>::kName, {call.dys[0], call.inputs[0]}, call.attrs);
   });
-  addGradient(kernel::AvgPoolGrad<Rank>::kName, avgPoolGradGradient<Rank>);
+  addGradient(ir::AvgPoolGrad<Rank>::kName, avgPoolGradGradient<Rank>);
 
   addComposedKernel(maxPoolGrad, maxPoolGradKernel<Rank>);
-  for (const auto name : {kernel::MaxPool<Rank>::kName, kernel::MaxPoolWithArgmax<Rank>::kName}) {
+  for (const auto name : {ir::MaxPool<Rank>::kName, ir::MaxPoolWithArgmax<Rank>::kName}) {
     addGradient(name, [=](const GradientCall& call) {
       return runKernel(maxPoolGrad, {call.dys[0], call.inputs[0], call.outputs[0]}, call.attrs);
     });
@@ -97,8 +97,8 @@ Tensor avgPool(const Tensor& x, const Spatial& filterSize, const Spatial& stride
 
 Tensor avgPool3d(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
                  const Padding& pad, Choice<RoundingMode> dimRoundingMode) {
-  return runPooling<kernel::AvgPool, 3>(
-      x, poolingAttrs(filterSize, pad, {1, strides, dimRoundingMode}));
+  return runPooling<ir::AvgPool, 3>(x,
+                                    poolingAttrs(filterSize, pad, {1, strides, dimRoundingMode}));
 }
 
 Tensor maxPool(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
@@ -108,8 +108,8 @@ Tensor maxPool(const Tensor& x, const Spatial& filterSize, const Spatial& stride
 
 Tensor maxPool3d(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
                  const Padding& pad, Choice<RoundingMode> dimRoundingMode) {
-  return runPooling<kernel::MaxPool, 3>(
-      x, poolingAttrs(filterSize, pad, {1, strides, dimRoundingMode}));
+  return runPooling<ir::MaxPool, 3>(x,
+                                    poolingAttrs(filterSize, pad, {1, strides, dimRoundingMode}));
 }
 
 PooledMaxima maxPoolWithArgmax(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
@@ -123,8 +123,8 @@ PooledMaxima maxPoolWithArgmax(const Tensor& x, const Spatial& filterSize, const
 Tensor pool(const Tensor& x, const Spatial& windowShape, Choice<PoolingType> poolingType,
             const Padding& pad, const PoolOptions& options) {
   const Attrs attrs = poolingAttrs(windowShape, pad, options);
-  return poolingType == PoolingType::avg ? runPooling<kernel::AvgPool, 2>(x, attrs)
-                                         : runPooling<kernel::MaxPool, 2>(x, attrs);
+  return poolingType == PoolingType::avg ? runPooling<ir::AvgPool, 2>(x, attrs)
+                                         : runPooling<ir::MaxPool, 2>(x, attrs);
 }
 
 void ops::registerPool() {

@@ -12,7 +12,7 @@ namespace {
 Attr padAttr(const Padding& pad) {
   if (const auto* kind = std::get_if<std::string>(&pad.value())) return {"pad", *kind};
   if (const auto* amount = std::get_if<int64_t>(&pad.value())) return {"pad", *amount};
-  return kernel::marginsAttr("pad", std::get<Padding::Pairs>(pad.value()));
+  return ir::marginsAttr("pad", std::get<Padding::Pairs>(pad.value()));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 namespace weft::ops {
 
-/// The attributes that `kernel::Window` reads.
+/// The attributes that `ir::Window` reads.
 Attrs windowAttrs(const Spatial& strides, const Padding& pad, const Spatial& dilations = 1,
                   Choice<RoundingMode> rounding = RoundingMode::floor,
                   Choice<DataFormat> format = DataFormat::channelsLast);

@@ -46,7 +46,7 @@ Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
   expectReal(row.op, "x", given.dtype());
   TensorAccess::node(row.op, given);
 
-  const kernel::Reduce plan(row.op, given.shape(), attrs);
+  const ir::Reduce plan(row.op, given.shape(), attrs);
   const Reduction reduction{row.kind, plan.folds};
   const bool counts = row.kind == Kind::sum || row.kind == Kind::prod;
   const Tensor x = counts ? cast(given, promote(given.dtype(), DType::int32)) : given;
@@ -73,7 +73,7 @@ Tensor dividedBy(const Tensor& x, const Tensor& count) {
 
 Tensor meanOf(const Tensor& x, const Attrs& attrs) {
   expectNumeric("mean", "x", x.dtype());
-  const int64_t count = kernel::Reduce("mean", x.shape(), attrs).count;
+  const int64_t count = ir::Reduce("mean", x.shape(), attrs).count;
   return dividedBy(reduceKernel(kSum, cast(x, promote(x.dtype(), DType::float32)), attrs), count);
 }
 
@@ -87,7 +87,7 @@ void addLossKernel(std::string_view name, std::string_view op,
     Tensor x = expectInputs(op, inputs, 1)[0];
     const bool mayWait =
         TensorAccess::trace(x) != 0 && x.dtype() == DType::float32 && defersAt(x.size());
-    const Shape shape = mayWait ? kernel::Reduce(op, x.shape(), attrs).shape : Shape();
+    const Shape shape = mayWait ? ir::Reduce(op, x.shape(), attrs).shape : Shape();
     if (!mayWait || shape.elements() != 1) return {compute(x, attrs)};
     TensorAccess::setTrace(x, 0);
     return {putOff(shape, DType::float32, [=] { return compute(x, attrs); })};
@@ -102,7 +102,7 @@ Tensor run(std::string_view kernel, const Tensor& x, const Axes& axes, bool keep
 
 /// A reduction's result or gradient, with the folded axes put back so that it broadcasts.
 Tensor unfolded(const Tensor& result, const GradientCall& call) {
-  return reshape(result, kernel::Reduce("gradient", call.inputs[0].shape(), call.attrs).keptShape);
+  return reshape(result, ir::Reduce("gradient", call.inputs[0].shape(), call.attrs).keptShape);
 }
 
 Tensors sumGradient(const GradientCall& call) {
@@ -111,7 +111,7 @@ Tensors sumGradient(const GradientCall& call) {
 
 Tensors meanGradient(const GradientCall& call) {
   const Shape& shape = call.inputs[0].shape();
-  const kernel::Reduce plan("mean", shape, call.attrs);
+  const ir::Reduce plan("mean", shape, call.attrs);
   return {broadcastTo(dividedBy(reshape(call.dys[0], plan.keptShape), plan.count), shape)};
 }
 
@@ -138,7 +138,7 @@ Tensor productsOfOthers(const Tensor& x) {
 
 Tensors prodGradient(const GradientCall& call) {
   const Tensor& x = call.inputs[0];
-  const kernel::Reduce plan("prod", x.shape(), call.attrs);
+  const ir::Reduce plan("prod", x.shape(), call.attrs);
   std::vector<int> foldedLast;
   std::vector<int> back(x.rank());
   for (const bool folded : {false, true}) {

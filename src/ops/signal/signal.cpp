@@ -27,7 +27,7 @@ Tensor raisedCosine(std::string_view op, int64_t length, double a, double b) {
 /// Frames that pass the end are kept if there is a `padding` for them.
 Tensor framesOf(std::string_view op, Tensor samples, int64_t length, int64_t step,
                 std::optional<double> padding) {
-  const int64_t given = kernel::signalLength(op, "signal", samples.shape());
+  const int64_t given = ir::signalLength(op, "signal", samples.shape());
   if (length < 1 || step < 1) {
     fail(op, "frameLength and frameStep must be positive, but are {} and {}", length, step);
   }

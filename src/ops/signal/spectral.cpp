@@ -31,7 +31,7 @@ Tensor keepSamples(Tensor x, int64_t begin, int64_t end, int64_t length) {
 Tensors fourierGradient(const GradientCall& call, bool isInverse) {
   const Tensor& dy = call.dys[0];
   const Tensor back = isInverse ? fft(dy) : ifft(dy);
-  const auto length = static_cast<double>(kernel::signalLength("fft", "dy", dy.shape()));
+  const auto length = static_cast<double>(ir::signalLength("fft", "dy", dy.shape()));
   const Tensor factor = isInverse ? 1 / length : length;
   return {complex(real(back) * factor, imag(back) * factor)};
 }
@@ -44,7 +44,7 @@ Tensor ifft(const Tensor& input) { return runKernel1("IFFT", {input}); }
 
 Tensor rfft(const Tensor& input, std::optional<int64_t> fftLength) {
   expectDType("rfft", "input", input.dtype(), DType::float32);
-  const int64_t given = kernel::signalLength("rfft", "input", input.shape());
+  const int64_t given = ir::signalLength("rfft", "input", input.shape());
   const int64_t length = fftLength.value_or(given);
   if (length < 1 || length > kMaxElements) {
     fail("rfft", "the length must be from 1 to 2^48, but is {}", length);
@@ -56,7 +56,7 @@ Tensor rfft(const Tensor& input, std::optional<int64_t> fftLength) {
 
 Tensor irfft(const Tensor& input) {
   expectDType("irfft", "input", input.dtype(), DType::complex64);
-  const int64_t terms = kernel::signalLength("irfft", "input", input.shape());
+  const int64_t terms = ir::signalLength("irfft", "input", input.shape());
   if (terms == 0) fail("irfft", "an input of shape {} has no terms", input.shape());
   if (terms <= 2) return real(ifft(input));
   // The mirror image of an inner term adds as much to the real part as the term itself does.

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <thread>
 
-#include "support.h"
 #include "backends/webgl/device.h"
+#include "support.h"
 
 namespace weft::test {
 namespace {

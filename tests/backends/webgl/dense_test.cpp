@@ -2,8 +2,8 @@
 // plain loops. Small whole numbers sum exactly, in any order.
 #include <random>
 
-#include "support.h"
 #include "backends/webgl/device.h"
+#include "support.h"
 
 namespace weft::test {
 namespace {

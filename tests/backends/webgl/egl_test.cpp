@@ -6,11 +6,11 @@
 #include <future>
 #include <thread>
 
+#include "backends/webgl/backend.h"
+#include "backends/webgl/device.h"
 #include "eager/backends.h"
 #include "eager/deferral.h"
 #include "support.h"
-#include "backends/webgl/backend.h"
-#include "backends/webgl/device.h"
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,7 @@
 // What the table of ops doesn't reach in the shaders for windows, images and indices: whole texels,
 // boxes too large for one loop, and ties. The reference is the CPU, which the table checks.
-#include "support.h"
 #include "backends/webgl/device.h"
+#include "support.h"
 
 namespace weft::test {
 namespace {

@@ -1,5 +1,5 @@
-// A convolution and both its gradients are contractions. Each spatial axis is cut into stretches
-// whose windows overlap the input alike, and a piece is one stretch of each axis. So the padding is
+// A convolution and both its gradients are contractions. Each spatial axis is cut into segments
+// whose windows overlap the input alike, and a piece is one segment of each axis. So the padding is
 // never stored or multiplied, and neither are the gaps of a strided gradient. A few kinds of window
 // have quicker ways, which give the same NaNs and infinities.
 #include "ir/nn/conv.h"
@@ -8,16 +8,16 @@
 #include <utility>
 
 #include "backends/cpu/backend.h"
-#include "backends/cpu/gemm/contraction.h"
-#include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/conv/plane_conv.h"
 #include "backends/cpu/conv/reversed_axis.h"
+#include "backends/cpu/gemm/contraction.h"
+#include "backends/cpu/kernels/copy.h"
 #include "backends/kernel_registry.h"
 
 namespace weft::cpu {
 namespace {
 
-using kernel::ConvPart;
+using ir::ConvPart;
 
 /// Evenly spaced indices of one spatial axis.
 struct IndexSteps {
@@ -26,7 +26,7 @@ struct IndexSteps {
 };
 
 /// Along one spatial axis, `rows` indices of the result that each sum `terms` products.
-struct ConvStretch {
+struct ConvSegment {
   int64_t rows;
   int64_t terms;
   IndexSteps out;  ///< From row to row.
@@ -36,59 +36,59 @@ struct ConvStretch {
   int64_t aPerTerm;
 };
 
-using ConvStretches = std::vector<ConvStretch>;
+using ConvSegments = std::vector<ConvSegment>;
 
-ConvStretches stretchesOfOutput(const kernel::WindowAxis& axis) {
-  ConvStretches stretches;
+ConvSegments segmentsOfOutput(const ir::WindowAxis& axis) {
+  ConvSegments segments;
   for (int64_t out = 0; out < axis.output; ++out) {
-    const kernel::IndexRange taps = axis.tapsInside(out);
-    ConvStretch* last = stretches.empty() ? nullptr : &stretches.back();
+    const ir::IndexRange taps = axis.tapsInside(out);
+    ConvSegment* last = segments.empty() ? nullptr : &segments.back();
     if (last != nullptr && last->b.first == taps.begin && last->terms == taps.size()) {
       ++last->rows;
     } else if (taps.size() == 0) {
-      stretches.push_back({1, 0, {out, 1}, {taps.begin, 0}, 0, 0, 0});
+      segments.push_back({1, 0, {out, 1}, {taps.begin, 0}, 0, 0, 0});
     } else {
-      stretches.push_back({1,
-                           taps.size(),
-                           {out, 1},
-                           {taps.begin, 1},
-                           axis.source(out, taps.begin),
-                           axis.stride,
-                           axis.dilation});
+      segments.push_back({1,
+                          taps.size(),
+                          {out, 1},
+                          {taps.begin, 1},
+                          axis.source(out, taps.begin),
+                          axis.stride,
+                          axis.dilation});
     }
   }
-  return stretches;
+  return segments;
 }
 
 /// The filter's gradient is a convolution of x in which taps and outputs have changed places.
-ConvStretches stretchesOfFilter(kernel::WindowAxis axis) {
+ConvSegments segmentsOfFilter(ir::WindowAxis axis) {
   std::swap(axis.size, axis.output);
   std::swap(axis.stride, axis.dilation);
-  return stretchesOfOutput(axis);
+  return segmentsOfOutput(axis);
 }
 
-ConvStretches stretchesOfInput(const kernel::WindowAxis& axis) {
+ConvSegments segmentsOfInput(const ir::WindowAxis& axis) {
   // Each of the last few taps is the last to read some of the inputs.
   const int64_t lastTaps = std::min(ReversedAxis(axis, 0).tapStep, axis.size);
-  ConvStretches stretches;
+  ConvSegments segments;
   for (int64_t lastTap = axis.size - lastTaps; lastTap < axis.size; ++lastTap) {
     const auto [reversed, firstInput, tapStep] = ReversedAxis(axis, lastTap);
-    for (ConvStretch stretch : stretchesOfOutput(reversed)) {
-      if (stretch.terms == 0) continue;
-      stretch.out = {firstInput + stretch.out.first * axis.stride, axis.stride};
-      stretch.b = {lastTap - stretch.b.first * tapStep, -tapStep};
-      stretches.push_back(stretch);
+    for (ConvSegment segment : segmentsOfOutput(reversed)) {
+      if (segment.terms == 0) continue;
+      segment.out = {firstInput + segment.out.first * axis.stride, axis.stride};
+      segment.b = {lastTap - segment.b.first * tapStep, -tapStep};
+      segments.push_back(segment);
     }
   }
-  return stretches;
+  return segments;
 }
 
 /// How a part of a convolution lies in memory.
 struct ConvLayout {
   /// `inner` is what one pixel, or one tap, takes.
-  ConvLayout(const kernel::Window& window, ConvPart part, int64_t inner) : whole(inner) {
+  ConvLayout(const ir::Window& window, ConvPart part, int64_t inner) : whole(inner) {
     for (int i = 2; i >= 0; --i) {
-      const kernel::WindowAxis& axis = window.axes[i];
+      const ir::WindowAxis& axis = window.axes[i];
       pitch[i] = whole;
       whole *= part == ConvPart::x ? axis.input : part == ConvPart::y ? axis.output : axis.size;
     }
@@ -99,8 +99,8 @@ struct ConvLayout {
 };
 
 /// `channels` are those of the first input.
-std::vector<ContractionPiece> convolutionPieces(const kernel::Convolution& conv, int64_t channels) {
-  const auto [first, second] = kernel::convInputsFor(conv.result);
+std::vector<ContractionPiece> convolutionPieces(const ir::Convolution& conv, int64_t channels) {
+  const auto [first, second] = ir::convInputsFor(conv.result);
   const bool givesFilter = conv.result == ConvPart::filter;
   const int64_t rowsPerTap = conv.isDepthwise ? 1 : channels;
   const ConvLayout a(conv.window, first, channels);
@@ -114,26 +114,26 @@ std::vector<ContractionPiece> convolutionPieces(const kernel::Convolution& conv,
     pieces[0].rows.addAxis(conv.window.batch, {a.whole, out.whole});
   }
   for (int i = 3 - conv.window.rank; i < 3; ++i) {
-    const kernel::WindowAxis& axis = conv.window.axes[i];
-    const ConvStretches stretches = givesFilter                  ? stretchesOfFilter(axis)
-                                    : conv.result == ConvPart::x ? stretchesOfInput(axis)
-                                                                 : stretchesOfOutput(axis);
+    const ir::WindowAxis& axis = conv.window.axes[i];
+    const ConvSegments segments = givesFilter                  ? segmentsOfFilter(axis)
+                                  : conv.result == ConvPart::x ? segmentsOfInput(axis)
+                                                               : segmentsOfOutput(axis);
     std::vector<ContractionPiece> finer;
-    finer.reserve(pieces.size() * stretches.size());
+    finer.reserve(pieces.size() * segments.size());
     for (const ContractionPiece& coarse : pieces) {
-      for (const ConvStretch& stretch : stretches) {
+      for (const ConvSegment& segment : segments) {
         // A step that is never taken may be large enough to overflow.
-        const int64_t rowSteps = stretch.rows > 1 ? 1 : 0;
-        const int64_t termSteps = stretch.terms > 1 ? 1 : 0;
+        const int64_t rowSteps = segment.rows > 1 ? 1 : 0;
+        const int64_t termSteps = segment.terms > 1 ? 1 : 0;
         ContractionPiece& piece = finer.emplace_back(coarse);
         piece.rows.addAxis(
-            stretch.rows,
-            {rowSteps * stretch.aPerRow * a.pitch[i], rowSteps * stretch.out.step * out.pitch[i]},
-            {0, stretch.out.first * out.pitch[i]});
+            segment.rows,
+            {rowSteps * segment.aPerRow * a.pitch[i], rowSteps * segment.out.step * out.pitch[i]},
+            {0, segment.out.first * out.pitch[i]});
         piece.terms.addAxis(
-            stretch.terms,
-            {termSteps * stretch.aPerTerm * a.pitch[i], termSteps * stretch.b.step * b.pitch[i]},
-            {stretch.aFirst * a.pitch[i], stretch.b.first * b.pitch[i]});
+            segment.terms,
+            {termSteps * segment.aPerTerm * a.pitch[i], termSteps * segment.b.step * b.pitch[i]},
+            {segment.aFirst * a.pitch[i], segment.b.first * b.pitch[i]});
       }
     }
     pieces = std::move(finer);
@@ -145,8 +145,8 @@ std::vector<ContractionPiece> convolutionPieces(const kernel::Convolution& conv,
 }
 
 /// Returns false if neither of the quicker kinds of code could do it.
-bool convolvePlanes(const kernel::Convolution& conv, const Arrays& inputs,
-                    const MatrixStack& weights, float* out) {
+bool convolvePlanes(const ir::Convolution& conv, const Arrays& inputs, const MatrixStack& weights,
+                    float* out) {
   const auto& [deep, down, across] = conv.window.axes;
   if (conv.window.rank == 3) return false;
   PlaneConvolution plane{
@@ -166,7 +166,7 @@ bool convolvePlanes(const kernel::Convolution& conv, const Arrays& inputs,
   return true;
 }
 
-HostBuffer convolution(const kernel::Convolution& conv, const Arrays& inputs) {
+HostBuffer convolution(const ir::Convolution& conv, const Arrays& inputs) {
   HostBuffer result(DType::float32, conv.shape.elements());
   if (result.size() == 0) return result;
   const HostBuffer& a = inputs[0].host();
@@ -195,16 +195,16 @@ HostBuffer convolution(const kernel::Convolution& conv, const Arrays& inputs) {
 
 /// Where padding makes each tap a piece, a filter's gradient with few input channels has too few
 /// rows for a tile. Stored padding makes it one piece, and is harmless unless dy isn't finite.
-HostBuffer filterGradient(const kernel::Convolution& conv, const Arrays& inputs) {
+HostBuffer filterGradient(const ir::Convolution& conv, const Arrays& inputs) {
   if (conv.isDepthwise || conv.window.channels >= kTileRowsMultiple ||
       inputs[1].host().size() == 0) {
     return convolution(conv, inputs);
   }
-  kernel::Convolution unpadded = conv;
-  kernel::Margins margins(inputs[0].shape.size());
+  ir::Convolution unpadded = conv;
+  ir::Margins margins(inputs[0].shape.size());
   bool isPadded = false;
   for (int i = 1; i <= conv.window.rank; ++i) {
-    kernel::WindowAxis& axis = unpadded.window.axes[2 - conv.window.rank + i];
+    ir::WindowAxis& axis = unpadded.window.axes[2 - conv.window.rank + i];
     const int64_t after =
         std::max<int64_t>(axis.source(axis.output - 1, axis.size - 1) + 1 - axis.input, 0);
     if (axis.before + after > axis.input / 2) return convolution(conv, inputs);
@@ -213,7 +213,7 @@ HostBuffer filterGradient(const kernel::Convolution& conv, const Arrays& inputs)
     axis.input += std::exchange(axis.before, 0) + after;
   }
   if (isPadded) {
-    const kernel::Pad pad({inputs[0]}, {kernel::marginsAttr("paddings", margins)});
+    const ir::Pad pad({inputs[0]}, {ir::marginsAttr("paddings", margins)});
     HostBuffer result = convolution(unpadded, {{pad.shape, copyPadded(pad, inputs)}, inputs[1]});
     const std::span sums(result.data<float>(), result.size());
     if (std::ranges::all_of(sums, [](float sum) { return std::isfinite(sum); })) return result;
@@ -224,9 +224,9 @@ HostBuffer filterGradient(const kernel::Convolution& conv, const Arrays& inputs)
 }  // namespace
 
 void registerConvKernels() {
-  addKernel<kernel::ConvolutionFor<ConvPart::y>>(kName, convolution);
-  addKernel<kernel::ConvolutionFor<ConvPart::x>>(kName, convolution);
-  addKernel<kernel::ConvolutionFor<ConvPart::filter>>(kName, filterGradient);
+  addKernel<ir::ConvolutionFor<ConvPart::y>>(kName, convolution);
+  addKernel<ir::ConvolutionFor<ConvPart::x>>(kName, convolution);
+  addKernel<ir::ConvolutionFor<ConvPart::filter>>(kName, filterGradient);
 }
 
 }  // namespace weft::cpu

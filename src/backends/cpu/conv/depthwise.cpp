@@ -1,8 +1,8 @@
 // Depthwise convolution has one product for each load, unless neighbouring outputs share them. So a
 // tile is a strip of outputs along a row, for one vector of channels.
-#include "base/threads/pool.h"
-#include "backends/cpu/gemm/contraction.h"
 #include "backends/cpu/conv/plane_conv.h"
+#include "backends/cpu/gemm/contraction.h"
+#include "base/threads/pool.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/conv/depthwise.cpp"
@@ -28,7 +28,7 @@ struct Strip {
   int64_t filter;
   int64_t y;
   int outputs;
-  kernel::IndexRange inside;  ///< The input pixels that are not padding.
+  ir::IndexRange inside;  ///< The input pixels that are not padding.
 };
 
 template <int kWidth, int kStride>
@@ -36,7 +36,7 @@ constexpr int kStripInputs = (kStripPixels - 1) * kStride + kWidth;
 
 /// Calls `visit(input, output, tap)` for each product of one row of the window.
 template <int kWidth, int kStride, bool kIsEdge, class Visit>
-HWY_INLINE void slide(const float* x, int64_t at, int64_t pixelStep, kernel::IndexRange inside,
+HWY_INLINE void slide(const float* x, int64_t at, int64_t pixelStep, ir::IndexRange inside,
                       const Visit& visit) {
 #pragma GCC unroll 32
   for (int pixel = 0; pixel < kStripInputs<kWidth, kStride>; ++pixel, at += pixelStep) {
@@ -125,7 +125,7 @@ struct StripOfGradients {
 /// Runs a job on the strips of some rows, which are counted through the batch. The filter has
 /// `tapStep` elements for each tap.
 template <int kWidth, int kStride, class Job>
-void forEachStripOf(const PlaneConvolution& conv, kernel::IndexRange rows, int64_t tapStep,
+void forEachStripOf(const PlaneConvolution& conv, ir::IndexRange rows, int64_t tapStep,
                     const Job& job) {
   const auto& [batch, down, across, channels, flipsFilter, epilogue] = conv;
   const int64_t dilation = across.dilation;
@@ -133,10 +133,10 @@ void forEachStripOf(const PlaneConvolution& conv, kernel::IndexRange rows, int64
               .pixelStep = dilation * channels,
               .xRowStep = down.dilation * across.input * channels,
               .tapStep = flipsFilter ? -tapStep : tapStep};
-  kernel::WindowAxis inputs = across;
+  ir::WindowAxis inputs = across;
   inputs.size = across.input + kWidth;
   for (int64_t row = rows.begin; row < rows.end; ++row) {
-    const kernel::IndexRange taps = down.tapsInside(row % down.output);
+    const ir::IndexRange taps = down.tapsInside(row % down.output);
     const int64_t top = taps.size() == 0 ? 0 : down.source(row % down.output, taps.begin);
     const int64_t rowStart = (row / down.output * down.input + top) * across.input;
     strip.filterRows = taps.size();
@@ -164,7 +164,7 @@ void forEachStripOf(const PlaneConvolution& conv, kernel::IndexRange rows, int64
 }
 
 template <class Job>
-void forEachStrip(const PlaneConvolution& conv, kernel::IndexRange rows, int64_t tapStep,
+void forEachStrip(const PlaneConvolution& conv, ir::IndexRange rows, int64_t tapStep,
                   const Job& job) {
   static constexpr std::array kByWindow{forEachStripOf<3, 1, Job>, forEachStripOf<3, 2, Job>,
                                         forEachStripOf<5, 1, Job>, forEachStripOf<5, 2, Job>,
@@ -174,12 +174,12 @@ void forEachStrip(const PlaneConvolution& conv, kernel::IndexRange rows, int64_t
 
 }  // namespace
 
-void depthwiseRows(const PlaneConvolution& conv, kernel::IndexRange rows, const float* x,
+void depthwiseRows(const PlaneConvolution& conv, ir::IndexRange rows, const float* x,
                    const float* filter, float* y) {
   forEachStrip(conv, rows, conv.channels, StripOfOutputs{x, filter, y, conv.epilogue});
 }
 
-void depthwiseGradientRows(const PlaneConvolution& conv, kernel::IndexRange rows, const float* x,
+void depthwiseGradientRows(const PlaneConvolution& conv, ir::IndexRange rows, const float* x,
                            const float* dy, float* sums) {
   forEachStrip(conv, rows, roundUp(conv.channels, kMaxLanes), StripOfGradients{x, dy, sums});
 }
@@ -194,7 +194,7 @@ HWY_EXPORT(depthwiseRows);
 HWY_EXPORT(depthwiseGradientRows);
 
 bool slidesDepthwise(const PlaneConvolution& conv) {
-  const kernel::WindowAxis& across = conv.across;
+  const ir::WindowAxis& across = conv.across;
   // The bounds keep a sum short enough to be taken in one go, and offsets from overflowing.
   constexpr int64_t kMostRows = 32;
   constexpr int64_t kMostOutputs = 8192;
@@ -227,7 +227,7 @@ void depthwiseFilterGradient(const PlaneConvolution& conv, const float* x, const
     for (int64_t part = begin; part < end; ++part) {
       float* sums = partial.as<float>() + part * taps * pitch;
       std::fill_n(sums, taps * pitch, 0);
-      const kernel::IndexRange some{part * partRows, std::min(rows, (part + 1) * partRows)};
+      const ir::IndexRange some{part * partRows, std::min(rows, (part + 1) * partRows)};
       HWY_DYNAMIC_DISPATCH(depthwiseGradientRows)(conv, some, x, dy, sums);
     }
   });

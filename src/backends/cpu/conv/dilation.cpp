@@ -7,10 +7,11 @@
 namespace weft::cpu {
 
 void registerDilationKernels() {
-  addKernel<kernel::MaxPlus>(kName, [](const kernel::MaxPlus& dilation, const Arrays& inputs) {
-    return windowMaxima(dilation.window, dilation.shape, inputs[0].host(), &inputs[1].host(),
-                        dilation.numbering);
-  });
+  addKernel<ir::GrayscaleDilation>(
+      kName, [](const ir::GrayscaleDilation& dilation, const Arrays& inputs) {
+        return windowMaxima(dilation.window, dilation.shape, inputs[0].host(), &inputs[1].host(),
+                            dilation.numbering);
+      });
 }
 
 }  // namespace weft::cpu

@@ -5,13 +5,13 @@
 namespace weft::cpu {
 namespace {
 
-Patches::Run inputsUnder(const kernel::WindowAxis& axis, int64_t out) {
-  const kernel::IndexRange taps = axis.tapsInside(out);
+Patches::Run inputsUnder(const ir::WindowAxis& axis, int64_t out) {
+  const ir::IndexRange taps = axis.tapsInside(out);
   return {taps.size() == 0 ? 0 : axis.source(out, taps.begin), taps.size(), taps.begin};
 }
 
 /// For an axis with no dilation.
-Patches::Run outputsOver(const kernel::WindowAxis& axis, int64_t in) {
+Patches::Run outputsOver(const ir::WindowAxis& axis, int64_t in) {
   const int64_t first =
       ceilDiv(std::max<int64_t>(in + axis.before - axis.size + 1, 0), axis.stride);
   const int64_t end = std::min((in + axis.before) / axis.stride + 1, axis.output);
@@ -20,14 +20,14 @@ Patches::Run outputsOver(const kernel::WindowAxis& axis, int64_t in) {
 
 }  // namespace
 
-Patches::Patches(const kernel::Window& window, Direction direction)
+Patches::Patches(const ir::Window& window, Direction direction)
     : targets_(window.batch), channels_(window.channels), windowWidth_(window.axes[2].size) {
   const bool isForward = direction == Direction::forward;
   for (int i = 2; i >= 0; --i) {
-    const kernel::WindowAxis& axis = window.axes[i];
+    const ir::WindowAxis& axis = window.axes[i];
     runs_[i].resize(isForward ? axis.output : axis.input);
     const bool isReversed = !isForward && axis.stride == 1;
-    const kernel::WindowAxis walked = isReversed ? ReversedAxis(axis, axis.size - 1).axis : axis;
+    const ir::WindowAxis walked = isReversed ? ReversedAxis(axis, axis.size - 1).axis : axis;
     int64_t longest = 0;
     for (int64_t target = 0; Run & run : runs_[i]) {
       run = (isForward || isReversed ? inputsUnder : outputsOver)(walked, target++);

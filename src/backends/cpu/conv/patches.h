@@ -59,7 +59,7 @@ class Patches {
   };
 
   /// There must be some target.
-  Patches(const kernel::Window& window, Direction direction);
+  Patches(const ir::Window& window, Direction direction);
 
   int64_t targets() const { return targets_; }
   int64_t channels() const { return channels_; }

@@ -10,8 +10,8 @@ namespace weft::cpu {
 /// A convolution on two spatial axes, none of whose tensors is empty.
 struct PlaneConvolution {
   int64_t batch;
-  kernel::WindowAxis down;
-  kernel::WindowAxis across;
+  ir::WindowAxis down;
+  ir::WindowAxis across;
   int64_t channels;  ///< Of the input.
   /// Whether the taps are taken in reverse, as they are for the input's gradient.
   bool flipsFilter = false;

@@ -10,7 +10,7 @@ namespace weft::cpu {
 /// for those inputs the gradient is a window over the outputs, with the taps in reverse.
 struct ReversedAxis {
   /// For the inputs whose last tap is `lastTap`. With a stride of 1 they all have the same.
-  ReversedAxis(const kernel::WindowAxis& forward, int64_t lastTap) {
+  ReversedAxis(const ir::WindowAxis& forward, int64_t lastTap) {
     const int64_t shared = std::gcd(forward.stride, forward.dilation);
     const int64_t reach = forward.source(0, lastTap);
     firstInput = (reach % forward.stride + forward.stride) % forward.stride;
@@ -22,7 +22,7 @@ struct ReversedAxis {
             .before = (reach - firstInput) / forward.stride};
   }
 
-  kernel::WindowAxis axis;
+  ir::WindowAxis axis;
   int64_t firstInput;
   int64_t tapStep;  ///< Between the forward window's taps that read one input.
 };

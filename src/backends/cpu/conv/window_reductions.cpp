@@ -15,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
 namespace {
 
-using kernel::Numbering;
+using ir::Numbering;
 
 template <class T>
 constexpr T kLowest =
@@ -203,8 +203,8 @@ void searchTargets(const Patches& patches, bool isFloat, const MaxSearch& search
 }
 
 /// Writes only the `owned` elements of dx.
-HWY_FLATTEN void spreadTargets(const Patches& patches, const MaxSpread& job,
-                               kernel::IndexRange targets, kernel::IndexRange owned) {
+HWY_FLATTEN void spreadTargets(const Patches& patches, const MaxSpread& job, ir::IndexRange targets,
+                               ir::IndexRange owned) {
   const MaxSpread arrays = job;
   const int64_t channels = patches.channels();
   Patches::Cursor cursor(patches, targets.begin);
@@ -256,7 +256,7 @@ void shareTargets(const Patches& patches, const Body& body) {
 
 }  // namespace
 
-void sumPatches(const kernel::Window& window, Patches::Direction direction,
+void sumPatches(const ir::Window& window, Patches::Direction direction,
                 std::span<const float> divisors, const HostBuffer& sources, HostBuffer& targets) {
   const Patches patches(window, direction);
   shareTargets(patches, [&](int64_t begin, int64_t end) {
@@ -266,8 +266,8 @@ void sumPatches(const kernel::Window& window, Patches::Direction direction,
   });
 }
 
-Arrays windowMaxima(const kernel::Window& window, const Shape& shape, const HostBuffer& x,
-                    const HostBuffer* filter, kernel::Numbering numbering) {
+Arrays windowMaxima(const ir::Window& window, const Shape& shape, const HostBuffer& x,
+                    const HostBuffer* filter, ir::Numbering numbering) {
   if (x.dtype() == DType::boolean) {
     HostBuffer wide(DType::int32, x.size());
     std::copy_n(x.data<bool>(), x.size(), wide.data<int32_t>());
@@ -279,7 +279,7 @@ Arrays windowMaxima(const kernel::Window& window, const Shape& shape, const Host
     return outputs;
   }
 
-  const bool isNumbered = numbering != kernel::Numbering::none;
+  const bool isNumbered = numbering != ir::Numbering::none;
   HostBuffer maxima(x.dtype(), shape.elements());
   HostBuffer indexes(DType::int32, isNumbered ? shape.elements() : 0);
   if (maxima.size() > 0) {
@@ -299,9 +299,9 @@ Arrays windowMaxima(const kernel::Window& window, const Shape& shape, const Host
 
 // A task owns a band of dx, and visits in order every window that reaches it. So no two threads
 // write to one place, and no sum depends on where the bands are cut.
-void spreadToMaxima(const kernel::Window& window, const MaxSpread& job) {
+void scatterToMaxima(const ir::Window& window, const MaxSpread& job) {
   const Patches patches(window, Patches::Direction::forward);
-  const kernel::WindowAxis& axis = window.axes[3 - window.rank];
+  const ir::WindowAxis& axis = window.axes[3 - window.rank];
   const int64_t rows = window.batch * axis.input;
   const int64_t rowTargets = patches.targets() / (window.batch * axis.output);
   // The first row of outputs whose windows start at most `most` before a row of the input.
@@ -317,8 +317,8 @@ void spreadToMaxima(const kernel::Window& window, const MaxSpread& job) {
     const int64_t begin = firstBand * band;
     const int64_t end = std::min(rows, endBand * band);
     std::fill(job.dx + begin * rowLength, job.dx + end * rowLength, 0);
-    const kernel::IndexRange targets{firstOutput(begin, reach) * rowTargets,
-                                     firstOutput(end - 1, -1) * rowTargets};
+    const ir::IndexRange targets{firstOutput(begin, reach) * rowTargets,
+                                 firstOutput(end - 1, -1) * rowTargets};
     if (targets.begin >= targets.end) return;
     HWY_DYNAMIC_DISPATCH(spreadTargets)
     (patches, job, targets, {begin * rowLength, end * rowLength});

@@ -1,27 +1,27 @@
 // The sums and maxima of patches, from which pooling and dilation are made.
 #pragma once
 
-#include "backends/cpu/simd/lanes.h"
 #include "backends/cpu/conv/patches.h"
+#include "backends/cpu/simd/lanes.h"
 #include "ir/nn/pool.h"
 
 namespace weft::cpu {
 
 /// Sets each target, of which there must be some, to the sum of its sources. `divisors` has one
 /// number for each output pixel of an image, which divides that pixel as a target or as a source.
-void sumPatches(const kernel::Window& window, Patches::Direction direction,
+void sumPatches(const ir::Window& window, Patches::Direction direction,
                 std::span<const float> divisors, const HostBuffer& sources, HostBuffer& targets);
 
 /// The maxima, of shape `shape`, and then their indices if `numbering` asks for them. Of tied
 /// elements the first wins. Without a `filter` to add to each window it skips NaN.
-Arrays windowMaxima(const kernel::Window& window, const Shape& shape, const HostBuffer& x,
-                    const HostBuffer* filter, kernel::Numbering numbering);
+Arrays windowMaxima(const ir::Window& window, const Shape& shape, const HostBuffer& x,
+                    const HostBuffer* filter, ir::Numbering numbering);
 
 /// What `windowMaxima` hands to its vector code.
 struct MaxSearch {
   const Word* x;
   const Word* filter;
-  kernel::Numbering numbering;
+  ir::Numbering numbering;
   Word* maxima;
   Word* indexes;
 };
@@ -34,6 +34,6 @@ struct MaxSpread {
 };
 
 /// Sets dx to zeros, with each element of dy added at the first maximum of its window of x.
-void spreadToMaxima(const kernel::Window& window, const MaxSpread& job);
+void scatterToMaxima(const ir::Window& window, const MaxSpread& job);
 
 }  // namespace weft::cpu

@@ -5,9 +5,9 @@
 // sum over the channels is a matrix product. No output draws on an input outside its own window.
 #include <utility>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/conv/plane_conv.h"
 #include "backends/cpu/gemm/microkernel.h"
+#include "base/threads/pool.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/conv/winograd.cpp"
@@ -81,12 +81,12 @@ Panels spreadFilter(const MatrixStack& filter, int64_t channels, bool flips, int
 }
 
 /// A square's two outputs on an axis are a dilation apart.
-int64_t squaresAlong(const kernel::WindowAxis& axis) {
+int64_t squaresAlong(const ir::WindowAxis& axis) {
   const int64_t period = 2 * axis.dilation;
   return axis.output / period * axis.dilation + std::min(axis.output % period, axis.dilation);
 }
 
-int64_t firstOutputOf(const kernel::WindowAxis& axis, int64_t square) {
+int64_t firstOutputOf(const ir::WindowAxis& axis, int64_t square) {
   return axis.dilation == 1 ? 2 * square : 2 * square - square % axis.dilation;
 }
 
@@ -121,7 +121,7 @@ class SquareBlock {
         products_(squares, width),
         padding_(inputs_.rowStep) {}
 
-  void readInputs(const float* x, kernel::IndexRange squares) {
+  void readInputs(const float* x, ir::IndexRange squares) {
     const auto& [batch, down, across, channels, flipsFilter, epilogue] = conv_;
     const int64_t high = squaresAlong(down);
     const int64_t wide = squaresAlong(across);
@@ -150,7 +150,7 @@ class SquareBlock {
     }
   }
 
-  void multiply(const Panels& filter, kernel::IndexRange columns, const TileTable& tiles) {
+  void multiply(const Panels& filter, ir::IndexRange columns, const TileTable& tiles) {
     const int64_t channels = conv_.channels;
     const int64_t width = tiles.panelWidth;
     for (int64_t plane = 0; plane < kPlanes; ++plane) {
@@ -174,7 +174,7 @@ class SquareBlock {
   }
 
   /// Returns whether all the sums were finite.
-  bool writeOutputs(kernel::IndexRange columns, float* y) const {
+  bool writeOutputs(ir::IndexRange columns, float* y) const {
     const TileEpilogue epilogue = conv_.epilogue;
     const int64_t planeStep = products_.planeStep;
     Floats flaws = hn::Zero(df);
@@ -222,7 +222,7 @@ bool winogradGains(const PlaneConvolution& conv, int64_t columns, int64_t square
   constexpr double kInputCost = 120;
   constexpr double kOutputCost = 100;
   constexpr double kFilterCost = 100;  // It is larger, and has to be fetched.
-  const auto tapsAlong = [](const kernel::WindowAxis& axis) {
+  const auto tapsAlong = [](const ir::WindowAxis& axis) {
     double taps = 0;
     for (int64_t out = 0; out < axis.output; ++out)
       taps += static_cast<double>(axis.tapsInside(out).size());
@@ -276,7 +276,7 @@ bool winograd(const PlaneConvolution& conv, const float* x, const MatrixStack& f
     while (const auto task = queue.next()) {
       const int64_t first = *task / columnBlocks * blockSquares;
       const int64_t left = *task % columnBlocks * blockColumns;
-      const kernel::IndexRange some{left, std::min(columns, left + blockColumns)};
+      const ir::IndexRange some{left, std::min(columns, left + blockColumns)};
       if (std::exchange(read, first) != first) {
         block.readInputs(x, {first, std::min(squares, first + blockSquares)});
       }
@@ -299,9 +299,7 @@ bool convolveByWinograd(const PlaneConvolution& conv, const float* x, const Matr
                         float* y) {
   // More channels would make a longer sum than one that is taken in float alone.
   constexpr int64_t kMostChannels = 16 * kChunkTerms;
-  const auto fits = [](const kernel::WindowAxis& axis) {
-    return axis.size == 3 && axis.stride == 1;
-  };
+  const auto fits = [](const ir::WindowAxis& axis) { return axis.size == 3 && axis.stride == 1; };
   return fits(conv.down) && fits(conv.across) && conv.channels <= kMostChannels &&
          HWY_DYNAMIC_DISPATCH(winograd)(conv, x, filter, y);
 }

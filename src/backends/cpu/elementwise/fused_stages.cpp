@@ -24,16 +24,16 @@ Step stepFor(const Instruction& instruction, const Program& program, const Buffe
   const int x = first.args[0];
   const int y = first.args[1];
   if (op == Op::maximum && isLimit(b)) {
-    if (first.op == Op::add) return {&table.idioms.sumAtLeast, {x, y, b}};
-    return {&table.idioms.atLeast, {a, b, -1}};
+    if (first.op == Op::add) return {&table.fused.sumAtLeast, {x, y, b}};
+    return {&table.fused.atLeast, {a, b, -1}};
   }
   if (op == Op::minimum && isLimit(b) && first.op == Op::maximum && isLimit(y)) {
-    return {&table.idioms.clamp, {x, y, b}};
+    return {&table.fused.clamp, {x, y, b}};
   }
-  if (op == Op::add && first.op == Op::mul) return {&table.idioms.productPlus, {x, y, b}};
+  if (op == Op::add && first.op == Op::mul) return {&table.fused.productPlus, {x, y, b}};
   if (op == Op::where && first.op == Op::less && c == x && code[b].op == Op::mul &&
       code[b].args[0] == x) {
-    return {&table.idioms.scaledBelow, {x, y, code[b].args[1]}};
+    return {&table.fused.scaledBelow, {x, y, code[b].args[1]}};
   }
   return plain;
 }

@@ -16,7 +16,7 @@ struct Step {
   int uses = 0;  ///< As an argument of later steps.
 };
 
-/// A step for each instruction. One that ends an idiom takes the arguments of all of it.
+/// A step for each instruction. One that ends a fused stage takes the arguments of all of it.
 std::vector<Step> stepsOf(const Program& program, const Buffers& inputs, const StageTable& table);
 
 }  // namespace weft::cpu

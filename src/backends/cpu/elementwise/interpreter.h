@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "base/memory/allocator.h"
 #include "backends/cpu/elementwise/broadcast_reader.h"
 #include "backends/cpu/elementwise/schedule.h"
+#include "base/memory/allocator.h"
 
 namespace weft::cpu {
 

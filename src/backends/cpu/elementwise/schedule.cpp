@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/elementwise/fused_stages.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {

@@ -86,11 +86,11 @@ HWY_NOINLINE StageTable buildTable() {
   }));
   row(Op::user).fill({.fresh = codeOf(Strips::user, Vectors::user)});
 
-  table.idioms = {.atLeast = WEFT_OF_AB(cheap, float, atLeast(a, b)),
-                  .sumAtLeast = WEFT_OF_ABC(atLeast(a + b, c)),
-                  .clamp = WEFT_OF_ABC(atMost(atLeast(a, b), c)),
-                  .productPlus = WEFT_OF_ABC(a * b + c),
-                  .scaledBelow = WEFT_OF_ABC(hn::IfThenElse(hn::Lt(a, b), a * c, a))};
+  table.fused = {.atLeast = WEFT_OF_AB(cheap, float, atLeast(a, b)),
+                 .sumAtLeast = WEFT_OF_ABC(atLeast(a + b, c)),
+                 .clamp = WEFT_OF_ABC(atMost(atLeast(a, b), c)),
+                 .productPlus = WEFT_OF_ABC(a * b + c),
+                 .scaledBelow = WEFT_OF_ABC(hn::IfThenElse(hn::Lt(a, b), a * c, a))};
 
   const OpCode toFloat = WEFT_OF_X(cheap, int32_t, hn::ConvertTo(df, x));
   const OpCode toInt =

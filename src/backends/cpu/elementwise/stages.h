@@ -50,13 +50,13 @@ struct StageTable {
   std::array<std::array<OpCode, 3>, 3> casts{};
 
   /// Several ops on float32 in one stage, each rounded as it would be alone. No limit is NaN.
-  struct Idioms {
+  struct FusedStages {
     OpCode atLeast;      ///< maximum(a, limit)
     OpCode sumAtLeast;   ///< maximum(a + b, limit)
     OpCode clamp;        ///< minimum(maximum(a, limit), limit)
     OpCode productPlus;  ///< a * b + c
     OpCode scaledBelow;  ///< where(a < b, a * c, a)
-  } idioms;
+  } fused;
 
   StageCode load;
   StoreCode store;

@@ -58,8 +58,8 @@ HWY_INLINE Floats finished(Floats sum, const TileEpilogue& epilogue, const At& a
   Floats sums[1][1] = {{sum}};
   shiftAndClamp(sums, epilogue, at);
   sum = sums[0][0];
-  if (epilogue.curve == kernel::Curve::none) return sum;
-  if (epilogue.curve == kernel::Curve::sigmoid) return math::sigmoid(sum);
+  if (epilogue.curve == ir::Curve::none) return sum;
+  if (epilogue.curve == ir::Curve::sigmoid) return math::sigmoid(sum);
   return hn::IfThenElse(hn::Gt(sum, hn::Zero(df)), sum, math::expm1(sum));
 }
 
@@ -99,7 +99,7 @@ template <int kRows, int kVectors, class RowAt>
 HWY_INLINE void storeSums(Floats (&sums)[kRows][kVectors], const RowAt& rowAt, SumsTarget target) {
   constexpr int64_t kWidth = kVectors * kLanes;
   // A curve needs the registers that the other sums are in.
-  if (HWY_UNLIKELY(target.columns < kWidth || target.epilogue.curve != kernel::Curve::none)) {
+  if (HWY_UNLIKELY(target.columns < kWidth || target.epilogue.curve != ir::Curve::none)) {
     std::array<float, kRows * kWidth> spare;
     forEachSum(sums, [&](Floats& sum, int row, int64_t lane)
                          HWY_ATTR { hn::StoreU(sum, df, &spare[row * kWidth + lane]); });

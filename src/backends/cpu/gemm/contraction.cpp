@@ -1,8 +1,8 @@
 #include "backends/cpu/gemm/contraction.h"
 
+#include "backends/cpu/gemm/contraction_plan.h"
 #include "base/memory/allocator.h"
 #include "base/threads/pool.h"
-#include "backends/cpu/gemm/contraction_plan.h"
 
 namespace weft::cpu {
 namespace {

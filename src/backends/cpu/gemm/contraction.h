@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "backends/cpu/gemm/packing.h"
 #include "backends/cpu/gemm/microkernel.h"
+#include "backends/cpu/gemm/packing.h"
 
 namespace weft::cpu {
 

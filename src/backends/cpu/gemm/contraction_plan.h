@@ -24,8 +24,8 @@ struct SumPlan {
 
 struct ContractionTask {
   const ContractionPiece& piece;
-  kernel::IndexRange rows;  ///< Of the piece.
-  kernel::IndexRange columns;
+  ir::IndexRange rows;  ///< Of the piece.
+  ir::IndexRange columns;
   int64_t part;
 };
 

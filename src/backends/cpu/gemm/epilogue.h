@@ -5,9 +5,9 @@
 namespace weft::cpu {
 
 /// A kernel's epilogue, and its data.
-struct TileEpilogue : kernel::Epilogue {
+struct TileEpilogue : ir::Epilogue {
   TileEpilogue() = default;
-  TileEpilogue(const kernel::Epilogue& epilogue, const Arrays& inputs)
+  TileEpilogue(const ir::Epilogue& epilogue, const Arrays& inputs)
       : Epilogue(epilogue),
         bias(hasBias ? inputs[2].host().data<float>() : nullptr),
         slopes(hasSlopes ? inputs[3].host().data<float>() : nullptr) {}

@@ -1,9 +1,9 @@
 #include "ir/linalg/matmul.h"
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/gemm/contraction_plan.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -77,7 +77,7 @@ void multiplyMatrices(const MatrixProduct& product, const float* a, const float*
 }
 
 template <class T>
-void multiplyBatches(const kernel::MatMul& call, const Arrays& inputs, T* out) {
+void multiplyBatches(const ir::MatMul& call, const Arrays& inputs, T* out) {
   const T* a = inputs[0].host().data<T>();
   const T* b = inputs[1].host().data<T>();
   const TileEpilogue epilogue(call.epilogue, inputs);
@@ -102,7 +102,7 @@ void multiplyBatches(const kernel::MatMul& call, const Arrays& inputs, T* out) {
   parallelFor(call.matrices, size * sumWeight, multiplyEach);
 }
 
-HostBuffer matrixProducts(const kernel::MatMul& call, const Arrays& inputs) {
+HostBuffer matrixProducts(const ir::MatMul& call, const Arrays& inputs) {
   HostBuffer result(inputs[0].dtype(), call.shape.elements());
   if (result.size() == 0) return result;
   if (result.dtype() == DType::int32) {
@@ -116,8 +116,8 @@ HostBuffer matrixProducts(const kernel::MatMul& call, const Arrays& inputs) {
 }  // namespace
 
 void registerMatMulKernels() {
-  addKernel<kernel::MatMul>(kName, matrixProducts);
-  addKernel<kernel::MatMulWithEpilogue>(kName, matrixProducts);
+  addKernel<ir::MatMul>(kName, matrixProducts);
+  addKernel<ir::MatMulWithEpilogue>(kName, matrixProducts);
 }
 
 }  // namespace weft::cpu

@@ -2,9 +2,9 @@
 
 #include <mutex>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/gemm/microkernel.h"
 #include "base/memory/memo.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {

@@ -1,8 +1,8 @@
 #include "ir/elementwise/complex.h"
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -27,12 +27,12 @@ void addMap(F f) {
 
 }  // namespace
 
-void registerUnrealKernels() {
-  addMap<kernel::Complex, float>([](float real, float imag) { return Complex(real, imag); });
-  addMap<kernel::Real, Complex>([](Complex z, Complex) { return z.real(); });
-  addMap<kernel::Imag, Complex>([](Complex z, Complex) { return z.imag(); });
-  addMap<kernel::ComplexAbs, Complex>([](Complex z, Complex) { return std::abs(z); });
-  addMap<kernel::StringCompare, std::string>(
+void registerComplexKernels() {
+  addMap<ir::Complex, float>([](float real, float imag) { return Complex(real, imag); });
+  addMap<ir::Real, Complex>([](Complex z, Complex) { return z.real(); });
+  addMap<ir::Imag, Complex>([](Complex z, Complex) { return z.imag(); });
+  addMap<ir::ComplexAbs, Complex>([](Complex z, Complex) { return std::abs(z); });
+  addMap<ir::StringCompare, std::string>(
       [](const std::string& a, const std::string& b) { return a.compare(b); });
 }
 

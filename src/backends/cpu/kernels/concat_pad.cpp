@@ -2,45 +2,45 @@
 
 #include <numeric>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
-#include "base/memory/host_buffer.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/host_buffer.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
 /// Some rows of a matrix, and some columns of those.
-struct Parcel {
+struct MatrixBlock {
   int64_t top;
   int64_t bottom;
   int64_t left;
   int64_t right;
 };
 
-/// Calls `body` on parcels that cover a matrix: several short rows, or a part of a long one.
+/// Calls `body` on blocks that cover a matrix: several short rows, or a part of a long one.
 template <class Body>
-void forEachParcel(int64_t rows, int64_t length, const Body& body) {
+void forEachBlock(int64_t rows, int64_t length, const Body& body) {
   const int64_t strips = ceilDiv(length, kMovedAtOnce);
   const int64_t width = ceilDiv(length, strips);
   const int64_t height = kMovedAtOnce / width;
   parallelFor(ceilDiv(rows, height) * strips, height * width, [&](int64_t begin, int64_t end) {
-    for (int64_t parcel = begin; parcel < end; ++parcel) {
-      const int64_t top = parcel / strips * height;
-      const int64_t left = parcel % strips * width;
-      body(Parcel{top, std::min(rows, top + height), left, std::min(length, left + width)});
+    for (int64_t block = begin; block < end; ++block) {
+      const int64_t top = block / strips * height;
+      const int64_t left = block % strips * width;
+      body(MatrixBlock{top, std::min(rows, top + height), left, std::min(length, left + width)});
     }
   });
 }
 
-HostBuffer concat(const kernel::Concat& concat, const Arrays& inputs) {
-  return moveElements(inputs[0], concat.shape.elements(), [&]<class T>(const T* /*first*/, T* out) {
+HostBuffer concat(const ir::Concat& concat, const Arrays& inputs) {
+  return copyElements(inputs[0], concat.shape.elements(), [&]<class T>(const T* /*first*/, T* out) {
     std::vector<int64_t> ends(inputs.size());
     std::partial_sum(concat.widths.begin(), concat.widths.end(), ends.begin());
     const int64_t length = ends.back();
-    forEachParcel(concat.outer, length, [&](Parcel parcel) {
-      auto [top, bottom, left, right] = parcel;
+    forEachBlock(concat.outer, length, [&](MatrixBlock block) {
+      auto [top, bottom, left, right] = block;
       for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
         const int64_t width = concat.widths[i];
         const T* in = static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
@@ -56,7 +56,7 @@ HostBuffer concat(const kernel::Concat& concat, const Arrays& inputs) {
 /// Consecutive rows of a padded result that are all padding, or are consecutive rows of the input.
 struct PaddedRows {
   /// Those that start at `row`. A row runs along the last of the axes.
-  PaddedRows(std::span<const kernel::Pad::Axis> axes, int64_t row) {
+  PaddedRows(std::span<const ir::Pad::Axis> axes, int64_t row) {
     int64_t stride = 1;
     for (auto axis = axes.rbegin() + 1; axis != axes.rend(); ++axis) {
       const int64_t index = row % axis->padded - axis->before;
@@ -78,27 +78,27 @@ struct PaddedRows {
 
 }  // namespace
 
-HostBuffer copyPadded(const kernel::Pad& pad, const Arrays& inputs) {
-  return moveElements(inputs[0], pad.shape.elements(), [&]<class T>(const T* in, T* out) {
-    const kernel::Pad::Axis last = pad.axes.back();
+HostBuffer copyPadded(const ir::Pad& pad, const Arrays& inputs) {
+  return copyElements(inputs[0], pad.shape.elements(), [&]<class T>(const T* in, T* out) {
+    const ir::Pad::Axis last = pad.axes.back();
     const HostBuffer filler =
         filledBuffer(inputs[0].dtype(), std::min(last.padded, kMovedAtOnce), pad.value);
-    forEachParcel(pad.shape.elements() / last.padded, last.padded, [&](Parcel parcel) {
-      const int64_t begin = std::clamp(last.before, parcel.left, parcel.right);
-      const int64_t end = std::clamp(last.before + last.length, parcel.left, parcel.right);
-      for (int64_t row = parcel.top; row < parcel.bottom;) {
+    forEachBlock(pad.shape.elements() / last.padded, last.padded, [&](MatrixBlock block) {
+      const int64_t begin = std::clamp(last.before, block.left, block.right);
+      const int64_t end = std::clamp(last.before + last.length, block.left, block.right);
+      for (int64_t row = block.top; row < block.bottom;) {
         const PaddedRows run(pad.axes, row);
-        const int64_t rows = std::min(run.count, parcel.bottom - row);
+        const int64_t rows = std::min(run.count, block.bottom - row);
         const auto write = [&](StridedRows<const T> from, int64_t left, int64_t right) {
           copyRows(from, {out + row * last.padded + left, last.padded}, rows, right - left);
         };
         const StridedRows<const T> padding{static_cast<const T*>(filler.bytes()), 0};
         if (run.isInside && begin < end) {
-          write(padding, parcel.left, begin);
+          write(padding, block.left, begin);
           write({in + run.source * last.length + (begin - last.before), last.length}, begin, end);
-          write(padding, end, parcel.right);
+          write(padding, end, block.right);
         } else {
-          write(padding, parcel.left, parcel.right);
+          write(padding, block.left, block.right);
         }
         row += rows;
       }
@@ -107,8 +107,8 @@ HostBuffer copyPadded(const kernel::Pad& pad, const Arrays& inputs) {
 }
 
 void registerAssembleKernels() {
-  addKernel<kernel::Concat>(kName, concat);
-  addKernel<kernel::Pad>(kName, copyPadded);
+  addKernel<ir::Concat>(kName, concat);
+  addKernel<ir::Pad>(kName, copyPadded);
 }
 
 }  // namespace weft::cpu

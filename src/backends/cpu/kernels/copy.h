@@ -14,7 +14,7 @@ inline constexpr int64_t kMovedAtOnce = 4096;
 /// Makes a buffer like `input` of `size` elements and, unless that is 0, calls `move(in, out)` with
 /// typed pointers. Numbers of one width share a type, and so one copy of the code.
 template <class Move>
-HostBuffer moveElements(const Array& input, int64_t size, const Move& move) {
+HostBuffer copyElements(const Array& input, int64_t size, const Move& move) {
   HostBuffer output(input.dtype(), size);
   const auto as = [&]<class T>(T* /*type*/) {
     move(static_cast<const T*>(input.host().bytes()), static_cast<T*>(output.bytes()));
@@ -65,9 +65,9 @@ void copyRows(StridedRows<const T> in, StridedRows<T> out, int64_t rows, int64_t
 }
 
 /// The elements of a view of the first input: a copy, or its own buffer if they are all of it.
-BufferPtr copyView(const kernel::View& view, const Arrays& inputs);
+BufferPtr copyView(const ir::View& view, const Arrays& inputs);
 
 /// The first input with its padding.
-HostBuffer copyPadded(const kernel::Pad& pad, const Arrays& inputs);
+HostBuffer copyPadded(const ir::Pad& pad, const Arrays& inputs);
 
 }  // namespace weft::cpu

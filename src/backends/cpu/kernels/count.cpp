@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "base/memory/allocator.h"
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/order.h"
 #include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -79,8 +79,7 @@ class SliceSet {
 
 /// Gives each slice the number of its kind, and returns the first slice of each kind.
 template <class T>
-std::vector<int32_t> numberSlices(const kernel::DistinctSlices& layout, const T* x,
-                                  int32_t* numbers) {
+std::vector<int32_t> numberSlices(const ir::DistinctSlices& layout, const T* x, int32_t* numbers) {
   const int64_t outer = layout.outer;
   const int64_t length = layout.length;
   const int64_t inner = layout.inner;
@@ -121,7 +120,7 @@ std::vector<int32_t> numberSlices(const kernel::DistinctSlices& layout, const T*
   return firsts;
 }
 
-Arrays distinctSlices(const kernel::DistinctSlices& layout, const Arrays& inputs) {
+Arrays distinctSlices(const ir::DistinctSlices& layout, const Arrays& inputs) {
   const HostBuffer& x = inputs[0].host();
   HostBuffer numbers(DType::int32, layout.length);
   const auto number = [&](const auto* in) {
@@ -136,6 +135,6 @@ Arrays distinctSlices(const kernel::DistinctSlices& layout, const Arrays& inputs
 
 }  // namespace
 
-void registerCountKernels() { addKernel<kernel::DistinctSlices>(kName, distinctSlices); }
+void registerCountKernels() { addKernel<ir::DistinctSlices>(kName, distinctSlices); }
 
 }  // namespace weft::cpu

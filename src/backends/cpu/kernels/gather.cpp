@@ -3,20 +3,20 @@
 #include <numeric>
 #include <utility>
 
-#include "base/fail.h"
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/kernels/scatter.h"
 #include "backends/kernel_registry.h"
+#include "base/fail.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
-HostBuffer gather(const kernel::Gather& gather, const Arrays& inputs) {
+HostBuffer gather(const ir::Gather& gather, const Arrays& inputs) {
   gather.checkIndices(inputs[1].host());
   const auto* indices = inputs[1].host().data<int32_t>();
-  return moveElements(inputs[0], gather.shape.elements(), [&](const auto* in, auto* out) {
+  return copyElements(inputs[0], gather.shape.elements(), [&](const auto* in, auto* out) {
     const int64_t inner = gather.inner;
     parallelFor(gather.shape.elements() / inner, inner, [&](int64_t slice, int64_t end) {
       for (int64_t table = slice / gather.count; slice < end; ++table) {
@@ -31,12 +31,12 @@ HostBuffer gather(const kernel::Gather& gather, const Arrays& inputs) {
   });
 }
 
-HostBuffer gatherGrad(const kernel::GatherGrad& scatter, const Arrays& inputs) {
+HostBuffer gatherGrad(const ir::GatherGrad& scatter, const Arrays& inputs) {
   scatter.checkIndices(inputs[1].host());
   return sumByIndex(scatter, inputs[0].host(), inputs[1].host());
 }
 
-HostBuffer flattenIndices(const kernel::FlattenIndices& flatten, const Arrays& inputs) {
+HostBuffer flattenIndices(const ir::FlattenIndices& flatten, const Arrays& inputs) {
   HostBuffer result(DType::int32, flatten.shape.elements());
   parallelFor(result.size(), flatten.coordinates.depth, [&](int64_t begin, int64_t end) {
     const Shape table = flatten.table;
@@ -81,7 +81,7 @@ void listTrueIndices(const Shape& shape, const bool* flags, int64_t begin, int64
   }
 }
 
-Arrays trueIndices(const kernel::TrueIndices& where, const Arrays& inputs) {
+Arrays trueIndices(const ir::TrueIndices& where, const Arrays& inputs) {
   const bool* flags = inputs[0].host().data<bool>();
   const int64_t size = where.condition.elements();
   const int64_t stretches = ceilDiv(size, kElementsPerTask);
@@ -113,10 +113,10 @@ Arrays trueIndices(const kernel::TrueIndices& where, const Arrays& inputs) {
 }  // namespace
 
 void registerIndexingKernels() {
-  addKernel<kernel::Gather>(kName, gather);
-  addKernel<kernel::GatherGrad>(kName, gatherGrad);
-  addKernel<kernel::FlattenIndices>(kName, flattenIndices);
-  addKernel<kernel::TrueIndices>(kName, trueIndices);
+  addKernel<ir::Gather>(kName, gather);
+  addKernel<ir::GatherGrad>(kName, gatherGrad);
+  addKernel<ir::FlattenIndices>(kName, flattenIndices);
+  addKernel<ir::TrueIndices>(kName, trueIndices);
 }
 
 }  // namespace weft::cpu

@@ -1,9 +1,9 @@
 #include "ir/nn/normalize.h"
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/simd/channel_quad.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -40,7 +40,7 @@ void sumWideWindows(const float* padded, int64_t channels, std::span<double> tai
   }
 }
 
-HostBuffer neighbourSum(const kernel::NeighbourSum& sum, const Arrays& inputs) {
+HostBuffer neighbourSum(const ir::NeighbourSum& sum, const Arrays& inputs) {
   HostBuffer result(DType::float32, sum.shape.elements());
   if (result.size() == 0) return result;
   const int64_t channels = sum.channels;
@@ -66,6 +66,6 @@ HostBuffer neighbourSum(const kernel::NeighbourSum& sum, const Arrays& inputs) {
 
 }  // namespace
 
-void registerNormalizeKernels() { addKernel<kernel::NeighbourSum>(kName, neighbourSum); }
+void registerNormalizeKernels() { addKernel<ir::NeighbourSum>(kName, neighbourSum); }
 
 }  // namespace weft::cpu

@@ -2,20 +2,20 @@
 
 #include <numeric>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
 /// It goes down a level at a time, with the list of that level's rows that are in the result.
-Arrays raggedGather(const kernel::RaggedGather& gather, const Arrays& inputs) {
-  constexpr std::string_view kOp = kernel::RaggedGather::kOp;
+Arrays raggedGather(const ir::RaggedGather& gather, const Arrays& inputs) {
+  constexpr std::string_view kOp = ir::RaggedGather::kOp;
   Arrays outputs;
   const auto addSplits = [&](int64_t count, const auto& lengthOf) {
-    outputs.emplace_back(Shape{count + 1}, kernel::splitsOfLengths(kOp, count, lengthOf));
+    outputs.emplace_back(Shape{count + 1}, ir::splitsOfLengths(kOp, count, lengthOf));
     return outputs.back().host().data<int32_t>();
   };
   const Shape& indices = inputs.back().shape;
@@ -24,7 +24,7 @@ Arrays raggedGather(const kernel::RaggedGather& gather, const Arrays& inputs) {
   }
 
   std::vector<int32_t> rows(gather.indices.begin(), gather.indices.end());
-  for (const kernel::Int32Span& from : gather.nestedSplits) {
+  for (const ir::Int32Span& from : gather.nestedSplits) {
     const int64_t count = std::ssize(rows);
     const int32_t* to =
         addSplits(count, [&](int64_t i) { return from[rows[i] + 1] - from[rows[i]]; });
@@ -36,14 +36,14 @@ Arrays raggedGather(const kernel::RaggedGather& gather, const Arrays& inputs) {
     rows = std::move(below);
   }
 
-  const kernel::Int32Span from = gather.nestedSplits.back();
+  const ir::Int32Span from = gather.nestedSplits.back();
   const auto* to = outputs.back().host().data<int32_t>();
   const Array& values = inputs[inputs.size() - 2];
   Shape shape = values.shape;
   shape[0] = to[rows.size()];
   const int64_t size = checkedSize(kOp, shape);
   outputs.emplace_back(
-      shape, moveElements(values, size, [&](const auto* in, auto* out) {
+      shape, copyElements(values, size, [&](const auto* in, auto* out) {
         const int64_t inner = size / shape[0];
         parallelFor(std::ssize(rows), size / std::ssize(rows), [&](int64_t begin, int64_t end) {
           for (int64_t i = begin; i < end; ++i) {
@@ -66,9 +66,9 @@ Arrays raggedRangeOf(int64_t rows, const Arrays& inputs) {
   const auto limitOf = reader(inputs[1]);
   const auto deltaOf = reader(inputs[2]);
   const auto lengthOf = [&](int64_t row) {
-    return kernel::RaggedRange::lengthOf(startOf(row), limitOf(row), deltaOf(row));
+    return ir::RaggedRange::lengthOf(startOf(row), limitOf(row), deltaOf(row));
   };
-  const Array splits({rows + 1}, kernel::splitsOfLengths(kernel::RaggedRange::kOp, rows, lengthOf));
+  const Array splits({rows + 1}, ir::splitsOfLengths(ir::RaggedRange::kOp, rows, lengthOf));
   const auto* to = splits.host().data<int32_t>();
 
   HostBuffer values(kDTypeOf<T>, to[rows]);
@@ -85,7 +85,7 @@ Arrays raggedRangeOf(int64_t rows, const Arrays& inputs) {
   return {splits, Array({to[rows]}, std::move(values))};
 }
 
-Arrays raggedRange(const kernel::RaggedRange& range, const Arrays& inputs) {
+Arrays raggedRange(const ir::RaggedRange& range, const Arrays& inputs) {
   return inputs[0].dtype() == DType::int32 ? raggedRangeOf<int32_t>(range.rows, inputs)
                                            : raggedRangeOf<float>(range.rows, inputs);
 }
@@ -94,7 +94,7 @@ Arrays raggedRange(const kernel::RaggedRange& range, const Arrays& inputs) {
 template <class T>
 struct RaggedPadder {
   void write(int level, int64_t row, T* out) const {
-    const kernel::RowPartition& partition = dense.partitions[level];
+    const ir::RowPartition& partition = dense.partitions[level];
     const int64_t start = partition.startOf(row);
     const int64_t count = std::min(partition.startOf(row + 1) - start, dense.shape[level + 1]);
     const int64_t stride = strides[level + 1];
@@ -109,18 +109,18 @@ struct RaggedPadder {
     for (; out != end; out += period) copyRow(padding, period, out);
   }
 
-  const kernel::RaggedTensorToTensor& dense;
+  const ir::RaggedTensorToTensor& dense;
   Shape strides;
   const T* values;
   const T* padding;
   int64_t period;  ///< The number of elements in `padding`.
 };
 
-HostBuffer raggedTensorToTensor(const kernel::RaggedTensorToTensor& dense, const Arrays& inputs) {
-  return moveElements(inputs[1], dense.shape.elements(), [&]<class T>(const T* in, T* out) {
+HostBuffer raggedTensorToTensor(const ir::RaggedTensorToTensor& dense, const Arrays& inputs) {
+  return copyElements(inputs[1], dense.shape.elements(), [&]<class T>(const T* in, T* out) {
     BufferPtr padding = inputs[2].buffer;
     if (padding->size() > 1) {
-      padding = copyView(kernel::Stretch({inputs[2]}, {{"shape", dense.item}}), {inputs[2]});
+      padding = copyView(ir::BroadcastCopy({inputs[2]}, {{"shape", dense.item}}), {inputs[2]});
     }
     const RaggedPadder<T> padder{dense, stridesOf(dense.shape), in,
                                  static_cast<const T*>(padding->host()->bytes()), padding->size()};
@@ -134,9 +134,9 @@ HostBuffer raggedTensorToTensor(const kernel::RaggedTensorToTensor& dense, const
 }  // namespace
 
 void registerRaggedKernels() {
-  addKernel<kernel::RaggedGather>(kName, raggedGather);
-  addKernel<kernel::RaggedRange>(kName, raggedRange);
-  addKernel<kernel::RaggedTensorToTensor>(kName, raggedTensorToTensor);
+  addKernel<ir::RaggedGather>(kName, raggedGather);
+  addKernel<ir::RaggedRange>(kName, raggedRange);
+  addKernel<ir::RaggedTensorToTensor>(kName, raggedTensorToTensor);
 }
 
 }  // namespace weft::cpu

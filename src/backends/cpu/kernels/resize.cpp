@@ -2,23 +2,23 @@
 
 #include <utility>
 
-#include "base/memory/allocator.h"
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/simd/channel_quad.h"
-#include "base/memory/host_buffer.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/allocator.h"
+#include "base/memory/host_buffer.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
 /// Samples the row that starts `offset` elements into `images`.
 template <class T>
-void sampleColumns(const void* images, int64_t offset, std::span<const kernel::Tap> taps,
+void sampleColumns(const void* images, int64_t offset, std::span<const ir::Tap> taps,
                    int64_t channels, float* out) {
   const T* row = static_cast<const T*>(images) + offset;
   const auto sample = [&](int64_t count) {
-    for (const kernel::Tap tap : taps) {
+    for (const ir::Tap tap : taps) {
       const T* left = row + tap.low * channels;
       if (tap.weight == 0) {
         writePixel(count, out, [&](int64_t c) { return loadChannels(left + c); });
@@ -39,7 +39,7 @@ void sampleColumns(const void* images, int64_t offset, std::span<const kernel::T
 struct Resampling {
   Shape source;
   Shape target;
-  kernel::Sampling sampling;
+  ir::Sampling sampling;
   float fill;
   const void* images;
   DType readAs;
@@ -57,7 +57,7 @@ class RowResampler {
     taps_.reserve(job.target[2]);
   }
 
-  void start(const kernel::Grid& grid) {
+  void start(const ir::Grid& grid) {
     grid_ = grid;
     keptRows_ = {-1, -1};
     taps_.clear();
@@ -78,7 +78,7 @@ class RowResampler {
     float* inside = std::fill_n(out, margin_, job_.fill);
     std::fill(inside + count, out + length_, job_.fill);
 
-    const kernel::Tap tap(position, job_.sampling);
+    const ir::Tap tap(position, job_.sampling);
     const float* top = sampled(tap.low);
     if (tap.weight == 0) return void(std::copy_n(top, count, inside));
     const float* bottom = sampled(tap.high());
@@ -107,13 +107,13 @@ class RowResampler {
   int64_t length_;
   Scratch kept_;
   std::array<int64_t, 2> keptRows_{};
-  kernel::Grid grid_{};
-  std::vector<kernel::Tap> taps_;
+  ir::Grid grid_{};
+  std::vector<ir::Tap> taps_;
   int64_t margin_ = 0;  // The elements of a row that lie before the image.
 };
 
 HostBuffer resample(const Resampling& job, DType dtype,
-                    const std::function<kernel::Grid(int64_t image)>& gridOf) {
+                    const std::function<ir::Grid(int64_t image)>& gridOf) {
   HostBuffer result(dtype, job.target.elements());
   if (result.size() == 0) return result;
   auto* out = static_cast<float*>(result.bytes());
@@ -135,19 +135,19 @@ HostBuffer resample(const Resampling& job, DType dtype,
   return result;
 }
 
-HostBuffer resizeImages(const kernel::Scaling& scaling, const Arrays& inputs) {
+HostBuffer resizeImages(const ir::Scaling& scaling, const Arrays& inputs) {
   const HostBuffer& images = inputs[0].host();
   // Unless it blends it only moves bits, so int32 can pass for float32 and stay exact.
-  const bool blends = scaling.sampling == kernel::Sampling::bilinear;
+  const bool blends = scaling.sampling == ir::Sampling::bilinear;
   const Resampling job{scaling.source,   scaling.target,
                        scaling.sampling, 0,
                        images.bytes(),   blends ? images.dtype() : DType::float32};
   return resample(job, blends ? DType::float32 : images.dtype(), [&](int64_t image) {
-    return kernel::Grid{image, scaling.rows, scaling.columns};
+    return ir::Grid{image, scaling.rows, scaling.columns};
   });
 }
 
-HostBuffer cropImages(const kernel::CropAndResize& crop, const Arrays& inputs) {
+HostBuffer cropImages(const ir::CropAndResize& crop, const Arrays& inputs) {
   crop.checkIndices(inputs[2].host());
   const HostBuffer& images = inputs[0].host();
   const auto* boxes = inputs[1].host().data<float>();
@@ -157,9 +157,8 @@ HostBuffer cropImages(const kernel::CropAndResize& crop, const Arrays& inputs) {
       DType::float32, [&](int64_t box) { return crop.gridOf(boxes + 4 * box, indices[box]); });
 }
 
-std::vector<kernel::Tap> tapsAlong(const kernel::Ruler& ruler, int64_t count,
-                                   kernel::Sampling sampling) {
-  std::vector<kernel::Tap> taps;
+std::vector<ir::Tap> tapsAlong(const ir::SampleAxis& ruler, int64_t count, ir::Sampling sampling) {
+  std::vector<ir::Tap> taps;
   taps.reserve(count);
   for (int64_t i = 0; i < count; ++i) taps.emplace_back(ruler.at(i), sampling);
   return taps;
@@ -172,7 +171,7 @@ void addShare(double share, const T* values, int64_t count, double* sums) {
 
 // The two passes in reverse. A task owns rows of the result, and collects the rows of dy that were
 // sampled from each. It sums in double: a pixel may have been enlarged to any size.
-HostBuffer resizeGradient(const kernel::Scaling& scaling, const Arrays& inputs) {
+HostBuffer resizeGradient(const ir::Scaling& scaling, const Arrays& inputs) {
   const Shape& source = scaling.source;
   const Shape& target = scaling.target;
   if (target.elements() == 0) return filledBuffer(DType::float32, source.elements(), 0);
@@ -194,13 +193,13 @@ HostBuffer resizeGradient(const kernel::Scaling& scaling, const Arrays& inputs) 
       const int64_t y = row % source[1];
       const float* image = dy + row / source[1] * target[1] * dyLength;
       std::fill_n(collected, dyLength + length, 0.0);
-      auto tap = std::ranges::lower_bound(rows, y, {}, &kernel::Tap::high);
+      auto tap = std::ranges::lower_bound(rows, y, {}, &ir::Tap::high);
       for (; tap != rows.end() && tap->low <= y; ++tap) {
         addShare(tap->low == y ? 1.0 - tap->weight : tap->weight,
                  image + (tap - rows.begin()) * dyLength, dyLength, collected);
       }
       const double* pixel = collected;
-      for (const kernel::Tap column : columns) {
+      for (const ir::Tap column : columns) {
         double* left = sums + column.low * channels;
         addShare(1.0 - column.weight, pixel, channels, left);
         if (column.weight != 0) addShare(column.weight, pixel, channels, left + channels);
@@ -215,11 +214,11 @@ HostBuffer resizeGradient(const kernel::Scaling& scaling, const Arrays& inputs) 
 }  // namespace
 
 void registerResizeKernels() {
-  addKernel<kernel::Resize<true>>(kName, resizeImages);
-  addKernel<kernel::Resize<false>>(kName, resizeImages);
-  addKernel<kernel::ResizeGrad<true>>(kName, resizeGradient);
-  addKernel<kernel::ResizeGrad<false>>(kName, resizeGradient);
-  addKernel<kernel::CropAndResize>(kName, cropImages);
+  addKernel<ir::Resize<true>>(kName, resizeImages);
+  addKernel<ir::Resize<false>>(kName, resizeImages);
+  addKernel<ir::ResizeGrad<true>>(kName, resizeGradient);
+  addKernel<ir::ResizeGrad<false>>(kName, resizeGradient);
+  addKernel<ir::CropAndResize>(kName, cropImages);
 }
 
 }  // namespace weft::cpu

@@ -1,9 +1,9 @@
 #include "ir/reduce/scan.h"
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -13,8 +13,8 @@ constexpr int64_t kWidestScanStrip = 1024;
 /// Scans `width` neighbouring columns side by side, from the element at `first` on. The width may
 /// be a constant, so that a lone column's total stays in a register.
 template <class T, class Width, class Step>
-void scanColumns(const kernel::Scan& scan, int64_t first, Width width, RunningTotal<T> start,
-                 Step step, StoredTotal<T>* out) {
+void scanColumns(const ir::Scan& scan, int64_t first, Width width, RunningTotal<T> start, Step step,
+                 StoredTotal<T>* out) {
   const bool exclusive = scan.exclusive;
   const int64_t stride = scan.reverse ? -scan.inner : scan.inner;
   int64_t at = scan.reverse ? first + (scan.length - 1) * scan.inner : first;
@@ -32,7 +32,7 @@ void scanColumns(const kernel::Scan& scan, int64_t first, Width width, RunningTo
 
 /// `step(total, at)` takes the element at a flat index into a total.
 template <class T, class Step>
-HostBuffer scanBy(const kernel::Scan& scan, RunningTotal<T> start, const Step& step) {
+HostBuffer scanBy(const ir::Scan& scan, RunningTotal<T> start, const Step& step) {
   HostBuffer result(kDTypeOf<StoredTotal<T>>, scan.shape.elements());
   if (result.size() == 0) return result;
   auto* out = result.data<StoredTotal<T>>();
@@ -56,7 +56,7 @@ HostBuffer scanBy(const kernel::Scan& scan, RunningTotal<T> start, const Step& s
 }
 
 template <class Combine, int kIdentity>
-HostBuffer cumulate(const kernel::Scan& scan, const Arrays& inputs) {
+HostBuffer cumulate(const ir::Scan& scan, const Arrays& inputs) {
   return withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
     return scanBy<T>(scan, kIdentity, [x](RunningTotal<T> total, int64_t at) {
       return Combine()(total, static_cast<RunningTotal<T>>(x[at]));
@@ -64,7 +64,7 @@ HostBuffer cumulate(const kernel::Scan& scan, const Arrays& inputs) {
   });
 }
 
-HostBuffer linearScan(const kernel::LinearScan& scan, const Arrays& inputs) {
+HostBuffer linearScan(const ir::LinearScan& scan, const Arrays& inputs) {
   const auto* a = inputs[0].host().data<float>();
   const auto* b = inputs[1].host().data<float>();
   return scanBy<float>(scan, 0, [a, b](double total, int64_t at) { return a[at] * total + b[at]; });
@@ -73,9 +73,9 @@ HostBuffer linearScan(const kernel::LinearScan& scan, const Arrays& inputs) {
 }  // namespace
 
 void registerScanKernels() {
-  addKernel<kernel::Cumsum>(kName, cumulate<std::plus<>, 0>);
-  addKernel<kernel::Cumprod>(kName, cumulate<std::multiplies<>, 1>);
-  addKernel<kernel::LinearScan>(kName, linearScan);
+  addKernel<ir::Cumsum>(kName, cumulate<std::plus<>, 0>);
+  addKernel<ir::Cumprod>(kName, cumulate<std::multiplies<>, 1>);
+  addKernel<ir::LinearScan>(kName, linearScan);
 }
 
 }  // namespace weft::cpu

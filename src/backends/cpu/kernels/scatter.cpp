@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "base/memory/allocator.h"
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
 #include "ir/indexing/scatter.h"
 
 namespace weft::cpu {
@@ -16,7 +16,7 @@ namespace {
 /// Reads the slices in order, and keeps running totals for a whole table.
 /// `inner` is the layout's, or a constant that equals it.
 template <class T, class Width>
-void sumShortSlices(const kernel::IndexedSlices& layout, Width inner, const T* slices,
+void sumShortSlices(const ir::IndexedSlices& layout, Width inner, const T* slices,
                     const int32_t* indices, StoredTotal<T>* out) {
   const int64_t weight = (layout.count + layout.length) * inner;
   parallelFor(layout.batches * layout.outer, weight, [&](int64_t begin, int64_t end) {
@@ -43,7 +43,7 @@ void sumShortSlices(const kernel::IndexedSlices& layout, Width inner, const T* s
 struct SliceLists {
   static constexpr int64_t kEnd = -1;
 
-  SliceLists(const kernel::IndexedSlices& layout, const int32_t* indices)
+  SliceLists(const ir::IndexedSlices& layout, const int32_t* indices)
       : first(layout.batches * layout.length, kEnd), next(layout.batches * layout.count) {
     for (int64_t batch = 0; batch < layout.batches; ++batch) {
       for (int64_t slice = layout.count - 1; slice >= 0; --slice) {
@@ -61,7 +61,7 @@ struct SliceLists {
 /// Finishes one strip of one row at a time, so that its totals stay in cache and threads can share
 /// a table.
 template <class T>
-void sumLongSlices(const kernel::IndexedSlices& layout, const T* slices, const int32_t* indices,
+void sumLongSlices(const ir::IndexedSlices& layout, const T* slices, const int32_t* indices,
                    StoredTotal<T>* out) {
   constexpr int64_t kStrip = 512;
   const SliceLists lists(layout, indices);
@@ -88,10 +88,10 @@ void sumLongSlices(const kernel::IndexedSlices& layout, const T* slices, const i
   });
 }
 
-HostBuffer replaceRows(const kernel::ReplaceRows& replace, const Arrays& inputs) {
+HostBuffer replaceRows(const ir::ReplaceRows& replace, const Arrays& inputs) {
   const std::span rows = replace.checkedRows(inputs[1].host());
   const int64_t size = replace.shape.elements();
-  return moveElements(inputs[0], size, [&]<class T>(const T* in, T* out) {
+  return copyElements(inputs[0], size, [&]<class T>(const T* in, T* out) {
     parallelFor(size, 1, [&](int64_t begin, int64_t end) {
       if (inputs[0].shape.empty()) return std::fill(out + begin, out + end, *in);
       std::copy(in + begin, in + end, out + begin);
@@ -107,12 +107,12 @@ HostBuffer replaceRows(const kernel::ReplaceRows& replace, const Arrays& inputs)
 
 }  // namespace
 
-HostBuffer sumByIndex(const kernel::IndexedSlices& layout, const HostBuffer& slices,
+HostBuffer sumByIndex(const ir::IndexedSlices& layout, const HostBuffer& slices,
                       const HostBuffer& indices) {
   HostBuffer result(promote(slices.dtype(), DType::int32),
                     layout.batches * layout.outer * layout.length * layout.inner);
   if (result.size() == 0) return result;
-  kernel::IndexedSlices reals = layout;
+  ir::IndexedSlices reals = layout;
   const auto sum = [&]<class T>(const T* in) {
     constexpr int64_t kLongSlice = 32;
     const auto* rows = indices.data<int32_t>();
@@ -131,10 +131,10 @@ HostBuffer sumByIndex(const kernel::IndexedSlices& layout, const HostBuffer& sli
 }
 
 void registerScatterKernels() {
-  addKernel<kernel::SegmentSum>(kName, [](const kernel::SegmentSum& sum, const Arrays& inputs) {
+  addKernel<ir::SegmentSum>(kName, [](const ir::SegmentSum& sum, const Arrays& inputs) {
     return sumByIndex(sum, inputs[0].host(), inputs[1].host());
   });
-  addKernel<kernel::ReplaceRows>(kName, replaceRows);
+  addKernel<ir::ReplaceRows>(kName, replaceRows);
 }
 
 }  // namespace weft::cpu

@@ -5,7 +5,7 @@
 namespace weft::cpu {
 
 /// The table in which each numeric slice is added at its index, unless that is out of range.
-HostBuffer sumByIndex(const kernel::IndexedSlices& layout, const HostBuffer& slices,
+HostBuffer sumByIndex(const ir::IndexedSlices& layout, const HostBuffer& slices,
                       const HostBuffer& indices);
 
 }  // namespace weft::cpu

@@ -1,13 +1,13 @@
 // The composed form's four passes, made on one piece at a time while it is in the cache.
 #include "ir/nn/softmax.h"
 
-#include "base/memory/allocator.h"
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/elementwise/expand.h"
-#include "backends/cpu/reduce/reducer.h"
 #include "backends/cpu/elementwise/stages.h"
+#include "backends/cpu/reduce/reducer.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -77,7 +77,7 @@ class SoftmaxWorker {
   alignas(64) std::array<Word, kBlock + kMaxLanes> spread_;
 };
 
-HostBuffer softmax(const kernel::Softmax& softmax, const Arrays& inputs) {
+HostBuffer softmax(const ir::Softmax& softmax, const Arrays& inputs) {
   HostBuffer result(DType::float32, softmax.shape.elements());
   if (result.size() == 0) return result;
   const auto* in = static_cast<const Word*>(inputs[0].host().bytes());
@@ -106,6 +106,6 @@ HostBuffer softmax(const kernel::Softmax& softmax, const Arrays& inputs) {
 
 }  // namespace
 
-void registerSoftmaxKernels() { addKernel<kernel::Softmax>(kName, softmax); }
+void registerSoftmaxKernels() { addKernel<ir::Softmax>(kName, softmax); }
 
 }  // namespace weft::cpu

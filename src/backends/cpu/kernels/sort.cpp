@@ -1,24 +1,24 @@
 #include "ir/indexing/sort.h"
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/order.h"
 #include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
 /// An element's key above the complement of its index. No two in a row are equal, and of equal
 /// elements the first is the greatest.
-using Contender = uint64_t;
+using RankKey = uint64_t;
 
-int32_t indexOfContender(Contender contender) { return static_cast<int32_t>(~contender); }
+int32_t indexOfKey(RankKey key) { return static_cast<int32_t>(~key); }
 
-/// Keeps the k greatest of the contenders that it is given, in time linear in their number.
-class Leaders {
+/// Keeps the k greatest of the keys that it is given, in time linear in their number.
+class TopSelector {
  public:
-  explicit Leaders(int64_t k) : k_(k) {}
+  explicit TopSelector(int64_t k) : k_(k) {}
 
   void reset() {
     kept_.assign(k_ <= kFew ? k_ : 0, 0);
@@ -26,24 +26,24 @@ class Leaders {
   }
 
   /// What a newcomer has to beat: the kth greatest when that was last worked out, or 0 before.
-  Contender bar() const { return bar_; }
+  RankKey bar() const { return bar_; }
 
-  void add(Contender contender) {
-    if (contender <= bar_) return;
+  void add(RankKey key) {
+    if (key <= bar_) return;
     if (k_ <= kFew) {
-      for (Contender& place : kept_) {
-        const Contender holder = place;
-        place = std::max(holder, contender);
-        contender = std::min(holder, contender);
+      for (RankKey& place : kept_) {
+        const RankKey holder = place;
+        place = std::max(holder, key);
+        key = std::min(holder, key);
       }
       bar_ = kept_.back();
     } else {
-      kept_.push_back(contender);
+      kept_.push_back(key);
       if (std::ssize(kept_) == 2 * k_) thinOut();
     }
   }
 
-  std::span<const Contender> finish(bool sorted) {
+  std::span<const RankKey> finish(bool sorted) {
     if (std::ssize(kept_) > k_) thinOut();
     if (sorted && k_ > kFew) std::sort(kept_.begin(), kept_.end(), std::greater());
     return kept_;
@@ -60,30 +60,30 @@ class Leaders {
   }
 
   int64_t k_;
-  Contender bar_ = 0;
-  std::vector<Contender> kept_;
+  RankKey bar_ = 0;
+  std::vector<RankKey> kept_;
 };
 
 template <class T>
-void enterRow(const T* row, int64_t length, Leaders& leaders) {
+void enterRow(const T* row, int64_t length, TopSelector& top) {
   constexpr int64_t kBlock = 32;
   // Most blocks hold nothing above the bar, and this vectorises. A NaN counts as a maybe.
   const auto mayBeatBar = [&](const T* block) {
-    const T bar = row[indexOfContender(leaders.bar())];
+    const T bar = row[indexOfKey(top.bar())];
     int beaten = 0;
     for (int64_t i = 0; i < kBlock; ++i) beaten += static_cast<int>(block[i] <= bar);
     return beaten < kBlock;
   };
   for (int64_t begin = 0; begin < length; begin += kBlock) {
     const int64_t end = std::min(length, begin + kBlock);
-    if (leaders.bar() != 0 && end - begin == kBlock && !mayBeatBar(row + begin)) continue;
+    if (top.bar() != 0 && end - begin == kBlock && !mayBeatBar(row + begin)) continue;
     for (int64_t i = begin; i < end; ++i) {
-      leaders.add(Contender{sortKey(row[i])} << 32 | ~static_cast<uint32_t>(i));
+      top.add(RankKey{sortKey(row[i])} << 32 | ~static_cast<uint32_t>(i));
     }
   }
 }
 
-Arrays topK(const kernel::TopK& top, const Arrays& inputs) {
+Arrays topK(const ir::TopK& top, const Arrays& inputs) {
   HostBuffer values(inputs[0].dtype(), top.shape.elements());
   HostBuffer indices(DType::int32, top.shape.elements());
   withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
@@ -91,13 +91,13 @@ Arrays topK(const kernel::TopK& top, const Arrays& inputs) {
     parallelFor(top.rows, top.length + 16 * top.k, [&](int64_t begin, int64_t end) {
       T* value = values.data<T>() + begin * top.k;
       int32_t* index = indices.data<int32_t>() + begin * top.k;
-      Leaders leaders(top.k);
+      TopSelector best(top.k);
       for (const T* row = x + begin * top.length; row < x + end * top.length; row += top.length) {
-        leaders.reset();
-        enterRow(row, top.length, leaders);
-        for (const Contender contender : leaders.finish(top.sorted)) {
-          *index++ = indexOfContender(contender);
-          *value++ = row[indexOfContender(contender)];
+        best.reset();
+        enterRow(row, top.length, best);
+        for (const RankKey key : best.finish(top.sorted)) {
+          *index++ = indexOfKey(key);
+          *value++ = row[indexOfKey(key)];
         }
       }
     });
@@ -138,7 +138,7 @@ void searchInStep(std::span<const Entry> row, std::span<const Value> values, boo
   }
 }
 
-HostBuffer searchSorted(const kernel::SearchSorted& search, const Arrays& inputs) {
+HostBuffer searchSorted(const ir::SearchSorted& search, const Arrays& inputs) {
   HostBuffer result(DType::int32, search.shape.elements());
   auto* out = result.data<int32_t>();
   const auto steps = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(search.length)));
@@ -161,8 +161,8 @@ HostBuffer searchSorted(const kernel::SearchSorted& search, const Arrays& inputs
 }  // namespace
 
 void registerSortKernels() {
-  addKernel<kernel::TopK>(kName, topK);
-  addKernel<kernel::SearchSorted>(kName, searchSorted);
+  addKernel<ir::TopK>(kName, topK);
+  addKernel<ir::SearchSorted>(kName, searchSorted);
 }
 
 }  // namespace weft::cpu

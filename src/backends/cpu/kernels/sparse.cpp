@@ -2,22 +2,22 @@
 
 #include <numeric>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
 /// A counting sort by row, in which an empty row counts as one.
-Arrays sparseFillEmptyRows(const kernel::SparseFillEmptyRows& fill, const Arrays& inputs) {
+Arrays sparseFillEmptyRows(const ir::SparseFillEmptyRows& fill, const Arrays& inputs) {
   const int64_t rank = fill.rank;
   std::vector<int64_t> lengths(fill.rows);
   for (int64_t i = 0; i < fill.count; ++i) ++lengths[fill.indices[i * rank]];
   HostBuffer splits =
-      kernel::splitsOfLengths(kernel::SparseFillEmptyRows::kOp, fill.rows,
-                              [&](int64_t row) { return std::max<int64_t>(lengths[row], 1); });
+      ir::splitsOfLengths(ir::SparseFillEmptyRows::kOp, fill.rows,
+                          [&](int64_t row) { return std::max<int64_t>(lengths[row], 1); });
   auto* nextPlace = splits.data<int32_t>();
   const int64_t total = nextPlace[fill.rows];
 
@@ -26,11 +26,11 @@ Arrays sparseFillEmptyRows(const kernel::SparseFillEmptyRows& fill, const Arrays
   for (int64_t i = 0; i < fill.count; ++i) places[i] = nextPlace[fill.indices[i * rank]]++;
 
   const Shape shape{total, rank};
-  HostBuffer indices(DType::int32, checkedSize(kernel::SparseFillEmptyRows::kOp, shape));
+  HostBuffer indices(DType::int32, checkedSize(ir::SparseFillEmptyRows::kOp, shape));
   HostBuffer indicator(DType::boolean, fill.rows);
   auto* index = indices.data<int32_t>();
   auto* isEmpty = indicator.data<bool>();
-  HostBuffer values = moveElements(inputs[1], total, [&]<class T>(const T* in, T* out) {
+  HostBuffer values = copyElements(inputs[1], total, [&]<class T>(const T* in, T* out) {
     parallelFor(fill.count, rank + 1, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         copyRow(&fill.indices[i * rank], rank, index + places[i] * rank);
@@ -52,11 +52,11 @@ Arrays sparseFillEmptyRows(const kernel::SparseFillEmptyRows& fill, const Arrays
           Array({fill.rows}, std::move(indicator)), Array({fill.count}, std::move(reverseMap))};
 }
 
-Arrays sparseReshape(const kernel::SparseReshape& reshape, const Arrays& /*inputs*/) {
+Arrays sparseReshape(const ir::SparseReshape& reshape, const Arrays& /*inputs*/) {
   const Shape& from = reshape.from;
   const Shape& to = reshape.to;
   const Shape shape{reshape.count, to.rank()};
-  HostBuffer indices(DType::int32, checkedSize(kernel::SparseReshape::kOp, shape));
+  HostBuffer indices(DType::int32, checkedSize(ir::SparseReshape::kOp, shape));
   auto* out = indices.data<int32_t>();
   parallelFor(to.empty() ? 0 : reshape.count, from.rank() + to.rank(), [&](int64_t i, int64_t end) {
     for (; i < end; ++i) {
@@ -78,7 +78,7 @@ Arrays sparseReshape(const kernel::SparseReshape& reshape, const Arrays& /*input
 
 /// A task sums a strip of columns of one segment, in a type wider than T: a segment may be long.
 template <class T, class Sum>
-HostBuffer reduceSparseSegments(const kernel::SparseSegments& segments, const T* data) {
+HostBuffer reduceSparseSegments(const ir::SparseSegments& segments, const T* data) {
   HostBuffer result(kDTypeOf<T>, segments.shape.elements());
   if (result.size() == 0) return result;
   T* out = result.data<T>();
@@ -118,7 +118,7 @@ HostBuffer reduceSparseSegments(const kernel::SparseSegments& segments, const T*
   return result;
 }
 
-HostBuffer sparseSegments(const kernel::SparseSegments& segments, const Arrays& inputs) {
+HostBuffer sparseSegments(const ir::SparseSegments& segments, const Arrays& inputs) {
   const HostBuffer& data = inputs[0].host();
   return data.dtype() == DType::int32
              ? reduceSparseSegments<int32_t, int64_t>(segments, data.data<int32_t>())
@@ -128,10 +128,10 @@ HostBuffer sparseSegments(const kernel::SparseSegments& segments, const Arrays& 
 }  // namespace
 
 void registerSparseKernels() {
-  addKernel<kernel::SparseFillEmptyRows>(kName, sparseFillEmptyRows);
-  addKernel<kernel::SparseReshape>(kName, sparseReshape);
-  addKernel<kernel::SparseSegmentSum>(kName, sparseSegments);
-  addKernel<kernel::SparseSegmentMean>(kName, sparseSegments);
+  addKernel<ir::SparseFillEmptyRows>(kName, sparseFillEmptyRows);
+  addKernel<ir::SparseReshape>(kName, sparseReshape);
+  addKernel<ir::SparseSegmentSum>(kName, sparseSegments);
+  addKernel<ir::SparseSegmentMean>(kName, sparseSegments);
 }
 
 }  // namespace weft::cpu

@@ -10,7 +10,7 @@ namespace weft::cpu {
 namespace {
 
 /// Joins `width` items from `first` on, where those outside the row are pads.
-std::string joinNGram(const kernel::StringNGrams& grams, std::span<const std::string> row,
+std::string joinNGram(const ir::StringNGrams& grams, std::span<const std::string> row,
                       int64_t first, int64_t width) {
   const int64_t left = std::max<int64_t>(-first, 0);
   const int64_t right = std::max<int64_t>(first + width - std::ssize(row), 0);
@@ -37,7 +37,7 @@ std::string joinNGram(const kernel::StringNGrams& grams, std::span<const std::st
   return gram;
 }
 
-Arrays stringNGrams(const kernel::StringNGrams& grams, const Arrays& inputs) {
+Arrays stringNGrams(const ir::StringNGrams& grams, const Arrays& inputs) {
   if (grams.splits.empty()) return {Array({0}, HostBuffer(DType::string, 0)), inputs[1]};
   const int64_t rows = std::ssize(grams.splits) - 1;
   const auto lengthOf = [&](int64_t row) { return grams.splits[row + 1] - grams.splits[row]; };
@@ -46,7 +46,7 @@ Arrays stringNGrams(const kernel::StringNGrams& grams, const Arrays& inputs) {
     for (const int64_t width : grams.nGramWidths) count += grams.countOf(lengthOf(row), width);
     return count == 0 && grams.preserveShortSequences && lengthOf(row) > 0 ? 1 : count;
   };
-  const Array splits({rows + 1}, kernel::splitsOfLengths(kernel::StringNGrams::kOp, rows, countOf));
+  const Array splits({rows + 1}, ir::splitsOfLengths(ir::StringNGrams::kOp, rows, countOf));
   const auto* to = splits.host().data<int32_t>();
 
   HostBuffer result(DType::string, to[rows]);
@@ -70,7 +70,7 @@ Arrays stringNGrams(const kernel::StringNGrams& grams, const Arrays& inputs) {
   return {Array({to[rows]}, std::move(result)), splits};
 }
 
-Arrays stringSplit(const kernel::StringSplit& split, const Arrays& inputs) {
+Arrays stringSplit(const ir::StringSplit& split, const Arrays& inputs) {
   const std::string& delimiter = *inputs[1].host().data<std::string>();
   std::array<bool, 256> endsToken{};
   for (const char byte : delimiter) endsToken[static_cast<uint8_t>(byte)] = true;
@@ -94,8 +94,8 @@ Arrays stringSplit(const kernel::StringSplit& split, const Arrays& inputs) {
     forEachToken(text, [&](std::string_view /*token*/) { ++count; });
     counts[row] = count;
   });
-  const HostBuffer splits = kernel::splitsOfLengths(kernel::StringSplit::kOp, rows,
-                                                    [&](int64_t row) { return counts[row]; });
+  const HostBuffer splits =
+      ir::splitsOfLengths(ir::StringSplit::kOp, rows, [&](int64_t row) { return counts[row]; });
   const auto* to = splits.data<int32_t>();
 
   const int64_t total = to[rows];
@@ -121,8 +121,8 @@ Arrays stringSplit(const kernel::StringSplit& split, const Arrays& inputs) {
 }  // namespace
 
 void registerStringsKernels() {
-  addKernel<kernel::StringNGrams>(kName, stringNGrams);
-  addKernel<kernel::StringSplit>(kName, stringSplit);
+  addKernel<ir::StringNGrams>(kName, stringNGrams);
+  addKernel<ir::StringSplit>(kName, stringSplit);
 }
 
 }  // namespace weft::cpu

@@ -5,8 +5,8 @@
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/reduce/totals.h"
-#include "base/memory/host_buffer.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/host_buffer.h"
 
 namespace weft::cpu {
 namespace {
@@ -53,7 +53,7 @@ struct BoxCandidate {
 /// The score of a box after it has met `rivals`, or NaN if one of them rules it out. Soft
 /// suppression rules none out, however much they overlap.
 float scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, float score,
-                 const kernel::Suppression& rules) {
+                 const ir::Suppression& rules) {
   for (size_t i = rivals.size(); i-- > 0;) {
     const float overlap = box.overlap(rivals[i]);
     if (rules.sigma == 0 && overlap > rules.iouThreshold) return NAN;
@@ -64,7 +64,7 @@ float scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, fl
 
 // Detectors offer thousands of boxes and keep a few. So they wait unsorted in a heap, and a box
 // meets the chosen ones only when it comes to the top.
-std::vector<BoxCandidate> chooseBoxes(const kernel::Suppression& rules, const Arrays& inputs) {
+std::vector<BoxCandidate> chooseBoxes(const ir::Suppression& rules, const Arrays& inputs) {
   std::vector<BoxCandidate> heap;
   withRealElements(inputs[1].host(), [&](const auto* scores) {
     for (int32_t i = 0; i < rules.count; ++i) {
@@ -102,18 +102,18 @@ Array fieldOfBoxes(const std::vector<BoxCandidate>& chosen, Field BoxCandidate::
   return {{std::ssize(chosen)}, std::move(buffer)};
 }
 
-Arrays suppressPlainly(const kernel::PlainSuppression& rules, const Arrays& inputs) {
+Arrays suppressPlainly(const ir::PlainSuppression& rules, const Arrays& inputs) {
   return {fieldOfBoxes<int32_t>(chooseBoxes(rules, inputs), &BoxCandidate::index)};
 }
 
-Arrays suppressAndPad(const kernel::PaddedSuppression& rules, const Arrays& inputs) {
+Arrays suppressAndPad(const ir::PaddedSuppression& rules, const Arrays& inputs) {
   auto chosen = chooseBoxes(rules, inputs);
   const Array valid({}, filledBuffer(DType::int32, 1, static_cast<double>(chosen.size())));
   if (rules.pads) chosen.resize(rules.limit);
   return {fieldOfBoxes<int32_t>(chosen, &BoxCandidate::index), valid};
 }
 
-Arrays suppressSoftly(const kernel::SoftSuppression& rules, const Arrays& inputs) {
+Arrays suppressSoftly(const ir::SoftSuppression& rules, const Arrays& inputs) {
   const auto chosen = chooseBoxes(rules, inputs);
   return {fieldOfBoxes<int32_t>(chosen, &BoxCandidate::index),
           fieldOfBoxes<float>(chosen, &BoxCandidate::score)};
@@ -122,9 +122,9 @@ Arrays suppressSoftly(const kernel::SoftSuppression& rules, const Arrays& inputs
 }  // namespace
 
 void registerSuppressionKernels() {
-  addKernel<kernel::PlainSuppression>(kName, suppressPlainly);
-  addKernel<kernel::PaddedSuppression>(kName, suppressAndPad);
-  addKernel<kernel::SoftSuppression>(kName, suppressSoftly);
+  addKernel<ir::PlainSuppression>(kName, suppressPlainly);
+  addKernel<ir::PaddedSuppression>(kName, suppressAndPad);
+  addKernel<ir::SoftSuppression>(kName, suppressSoftly);
 }
 
 }  // namespace weft::cpu

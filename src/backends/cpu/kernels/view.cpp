@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -21,7 +21,7 @@ struct Axis {
 
 /// A view as matrices: its last axis across, one other down, and the rest outside.
 struct Matrices {
-  explicit Matrices(const kernel::View& view) {
+  explicit Matrices(const ir::View& view) {
     int64_t outStride = view.shape.elements();
     for (const auto [length, stride] : view.axes) {
       outStride /= length;
@@ -104,8 +104,8 @@ void copyTile(const T* corner, T* target, Axis down, Axis across) {
   }
 }
 
-HostBuffer copyOut(const kernel::View& view, const Arrays& inputs) {
-  return moveElements(inputs[0], view.shape.elements(), [&](const auto* in, auto* out) {
+HostBuffer copyOut(const ir::View& view, const Arrays& inputs) {
+  return copyElements(inputs[0], view.shape.elements(), [&](const auto* in, auto* out) {
     const Matrices matrices(view);
     const Axis down = matrices.down;
     const Axis across = matrices.across;
@@ -140,18 +140,18 @@ HostBuffer copyOut(const kernel::View& view, const Arrays& inputs) {
 
 }  // namespace
 
-BufferPtr copyView(const kernel::View& view, const Arrays& inputs) {
+BufferPtr copyView(const ir::View& view, const Arrays& inputs) {
   if (view.isAllOf(inputs[0])) return inputs[0].buffer;
   return std::make_shared<HostBuffer>(copyOut(view, inputs));
 }
 
 void registerViewKernels() {
-  addKernel<kernel::Transpose>(kName, copyView);
-  addKernel<kernel::Slice>(kName, copyView);
-  addKernel<kernel::StridedSlice>(kName, copyView);
-  addKernel<kernel::Reverse>(kName, copyView);
-  addKernel<kernel::Tile>(kName, copyView);
-  addKernel<kernel::Stretch>(kName, copyView);
+  addKernel<ir::Transpose>(kName, copyView);
+  addKernel<ir::Slice>(kName, copyView);
+  addKernel<ir::StridedSlice>(kName, copyView);
+  addKernel<ir::Reverse>(kName, copyView);
+  addKernel<ir::Tile>(kName, copyView);
+  addKernel<ir::BroadcastCopy>(kName, copyView);
 }
 
 }  // namespace weft::cpu

@@ -2,24 +2,24 @@
 
 #include <cmath>
 
-#include "base/memory/allocator.h"
-#include "base/threads/pool.h"
 #include "backends/cpu/backend.h"
 #include "backends/cpu/simd/channel_quad.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/allocator.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
 /// The position inside an axis of `length` pixels that stands for this one. NaN stays NaN. One that
 /// wraps may lie between the last pixel and the first, which follows it.
-double foldIntoImage(double position, double length, kernel::FillMode mode) {
+double foldIntoImage(double position, double length, ir::FillMode mode) {
   const double last = length - 1;
   if (position >= 0 && position <= last) return position;
-  if (mode == kernel::FillMode::reflect && last > 0) {
+  if (mode == ir::FillMode::reflect && last > 0) {
     position -= 2 * length * std::floor(position / (2 * length));
     if (position >= length) position = length + last - position;
-  } else if (mode == kernel::FillMode::wrap && last > 0) {
+  } else if (mode == ir::FillMode::wrap && last > 0) {
     position = std::fmod(position, length);
     return position < 0 ? std::fmod(position + length, length) : position;
   }
@@ -27,13 +27,13 @@ double foldIntoImage(double position, double length, kernel::FillMode mode) {
 }
 
 /// One image, to be read at any point. It writes pixels as `writePixel` does.
-template <kernel::Sampling kSampling>
+template <ir::Sampling kSampling>
 struct EndlessImage {
-  /// `kernel::Tap` for a position that isn't negative, which takes far fewer conversions.
+  /// `ir::Tap` for a position that isn't negative, which takes far fewer conversions.
   struct InnerTap {
     explicit InnerTap(double position)
-        : low(kSampling == kernel::Sampling::nearest ? (static_cast<int64_t>(2 * position) + 1) >> 1
-                                                     : static_cast<int64_t>(position)),
+        : low(kSampling == ir::Sampling::nearest ? (static_cast<int64_t>(2 * position) + 1) >> 1
+                                                 : static_cast<int64_t>(position)),
           weight(static_cast<float>(position - static_cast<double>(low))) {}
 
     int64_t low;
@@ -41,7 +41,7 @@ struct EndlessImage {
   };
 
   /// Most points lie between four pixels, and need no further checks.
-  [[gnu::always_inline]] void read(kernel::ImagePoint point, float* out) const {
+  [[gnu::always_inline]] void read(ir::ImagePoint point, float* out) const {
     const auto [x, y] = point;
     const bool isBetween = std::min(x, y) >= 0 && x < static_cast<double>(width - 1) &&
                            y < static_cast<double>(height - 1);
@@ -55,24 +55,23 @@ struct EndlessImage {
     sample(row, column, out, [&](int64_t down, int64_t across) { return pixel(down, across); });
   }
 
-  [[gnu::noinline]] void readOutlying(kernel::ImagePoint point, float* out) const {
+  [[gnu::noinline]] void readOutlying(ir::ImagePoint point, float* out) const {
     const auto right = static_cast<double>(width);
     const auto bottom = static_cast<double>(height);
     auto [x, y] = point;
-    if (fillMode != kernel::FillMode::constant) {
+    if (fillMode != ir::FillMode::constant) {
       x = foldIntoImage(x, right, fillMode);
       y = foldIntoImage(y, bottom, fillMode);
     }
     // It is false for NaN, and after it both fit an integer.
     const bool isNear = x > -1 && x < right && y > -1 && y < bottom;
     if (!isNear) return copy(fill, out);
-    sample(kernel::Tap(y, kSampling), kernel::Tap(x, kSampling), out,
-           [&](int64_t row, int64_t column) {
-             const bool wraps = fillMode == kernel::FillMode::wrap && height * width > 0;
-             if (wraps) return pixel(row % height, column % width);
-             const bool isInside = row >= 0 && row < height && column >= 0 && column < width;
-             return isInside ? pixel(row, column) : fill;
-           });
+    sample(ir::Tap(y, kSampling), ir::Tap(x, kSampling), out, [&](int64_t row, int64_t column) {
+      const bool wraps = fillMode == ir::FillMode::wrap && height * width > 0;
+      if (wraps) return pixel(row % height, column % width);
+      const bool isInside = row >= 0 && row < height && column >= 0 && column < width;
+      return isInside ? pixel(row, column) : fill;
+    });
   }
 
   const float* pixel(int64_t y, int64_t x) const { return pixels + (y * width + x) * channels; }
@@ -85,7 +84,7 @@ struct EndlessImage {
   [[gnu::always_inline]] void sample(Tap row, Tap column, float* out,
                                      const PixelAt& pixelAt) const {
     const float* topLeft = pixelAt(row.low, column.low);
-    if (kSampling == kernel::Sampling::nearest) return copy(topLeft, out);
+    if (kSampling == ir::Sampling::nearest) return copy(topLeft, out);
 
     const float* topRight = pixelAt(row.low, column.low + 1);
     const float* bottomLeft = pixelAt(row.low + 1, column.low);
@@ -106,20 +105,20 @@ struct EndlessImage {
   int64_t height;
   int64_t width;
   int64_t channels;
-  kernel::FillMode fillMode;
+  ir::FillMode fillMode;
   int64_t lead;  ///< From a pixel that is read to one that a later row will read.
 };
 
 /// About how many pixels after `from` the point `to` is stored, or 0 if they are very far apart.
-int64_t pixelsBetween(kernel::ImagePoint from, kernel::ImagePoint to, int64_t width) {
+int64_t pixelsBetween(ir::ImagePoint from, ir::ImagePoint to, int64_t width) {
   const double distance = std::round(to.y - from.y) * static_cast<double>(width) + (to.x - from.x);
   return std::abs(distance) < 0x1p31 ? static_cast<int64_t>(distance) : 0;
 }
 
 /// `mapOf(image)` is a function that takes a pixel of that image of the result to the point that
 /// it shows.
-template <kernel::Sampling kSampling, class MapOf>
-HostBuffer warpImages(const kernel::Warp& warp, const Array& images, const MapOf& mapOf) {
+template <ir::Sampling kSampling, class MapOf>
+HostBuffer warpImages(const ir::Warp& warp, const Array& images, const MapOf& mapOf) {
   HostBuffer result(DType::float32, warp.shape.elements());
   if (result.size() == 0) return result;
   const auto* in = images.host().data<float>();
@@ -159,40 +158,40 @@ HostBuffer warpImages(const kernel::Warp& warp, const Array& images, const MapOf
   return result;
 }
 
-HostBuffer rotateImages(const kernel::RotateWithOffset& turn, const Arrays& inputs) {
-  return warpImages<kernel::Sampling::nearest>(turn, inputs[0], [&](int64_t /*image*/) {
+HostBuffer rotateImages(const ir::RotateWithOffset& turn, const Arrays& inputs) {
+  return warpImages<ir::Sampling::nearest>(turn, inputs[0], [&](int64_t /*image*/) {
     return [pivot = turn.pivot, sine = turn.sine, cosine = turn.cosine](double x, double y) {
       x -= pivot.x;
       y -= pivot.y;
-      return kernel::ImagePoint{x * cosine - y * sine + pivot.x, x * sine + y * cosine + pivot.y};
+      return ir::ImagePoint{x * cosine - y * sine + pivot.x, x * sine + y * cosine + pivot.y};
     };
   });
 }
 
-HostBuffer projectImages(const kernel::Transform& transform, const Arrays& inputs) {
+HostBuffer projectImages(const ir::Transform& transform, const Arrays& inputs) {
   const auto mapOf = [&](int64_t image) {
     std::array<double, 8> map;
     std::copy_n(inputs[1].host().data<float>() + image * transform.stride, map.size(), map.begin());
     return [map](double x, double y) {
-      const kernel::ImagePoint point{map[0] * x + map[1] * y + map[2],
-                                     map[3] * x + map[4] * y + map[5]};
+      const ir::ImagePoint point{map[0] * x + map[1] * y + map[2],
+                                 map[3] * x + map[4] * y + map[5]};
       const double depth = map[6] * x + map[7] * y + 1;
       if (depth == 1) return point;
       // The horizon takes the fill value in every mode.
-      if (depth == 0) return kernel::ImagePoint{NAN, NAN};
-      return kernel::ImagePoint{point.x / depth, point.y / depth};
+      if (depth == 0) return ir::ImagePoint{NAN, NAN};
+      return ir::ImagePoint{point.x / depth, point.y / depth};
     };
   };
-  return transform.sampling == kernel::Sampling::nearest
-             ? warpImages<kernel::Sampling::nearest>(transform, inputs[0], mapOf)
-             : warpImages<kernel::Sampling::bilinear>(transform, inputs[0], mapOf);
+  return transform.sampling == ir::Sampling::nearest
+             ? warpImages<ir::Sampling::nearest>(transform, inputs[0], mapOf)
+             : warpImages<ir::Sampling::bilinear>(transform, inputs[0], mapOf);
 }
 
 }  // namespace
 
 void registerWarpKernels() {
-  addKernel<kernel::RotateWithOffset>(kName, rotateImages);
-  addKernel<kernel::Transform>(kName, projectImages);
+  addKernel<ir::RotateWithOffset>(kName, rotateImages);
+  addKernel<ir::Transform>(kName, projectImages);
 }
 
 }  // namespace weft::cpu

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "base/threads/pool.h"
 #include "backends/cpu/elementwise/interpreter.h"
 #include "backends/cpu/reduce/reducer.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {

@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "base/fail.h"
 #include "backends/webgl/egl/context_thread.h"
+#include "base/fail.h"
 
 namespace weft::webgl {
 namespace {
@@ -92,7 +92,7 @@ void resolveThroughEgl() {
 class EglContext final : public Context {
  public:
   EglContext() {
-    home_.run([this] {
+    thread_.run([this] {
       if (std::ranges::none_of(platforms(), makeContextOn)) {
         fail("webgl",
              "no EGL driver gives a headless OpenGL ES 3 context (without a GPU, install "
@@ -105,18 +105,18 @@ class EglContext final : public Context {
       }
       hasCompute_ = mostInGroup >= kGroupSize;
       tellsOfResets_ = epoxy_gl_version() >= 32 || epoxy_has_gl_extension("GL_KHR_robustness");
-      home_.setFinish([] { glFinish(); });
+      thread_.setFinish([] { glFinish(); });
     });
     // For an exit that doesn't come from a main thread that has used the backend.
-    std::atexit([] { HomeThread::instance().close(); });
+    std::atexit([] { ContextThread::instance().close(); });
   }
 
-  void run(const std::function<void()>& task) override { home_.run(task); }
+  void run(const std::function<void()>& task) override { thread_.run(task); }
 
-  void whenIdle(std::function<void()> task) override { home_.whenIdle(std::move(task)); }
+  void whenIdle(std::function<void()> task) override { thread_.whenIdle(std::move(task)); }
 
   void post(std::function<void()> task, int64_t bytes) override {
-    home_.post(std::move(task), bytes);
+    thread_.post(std::move(task), bytes);
   }
 
   bool isLost() override {
@@ -140,7 +140,7 @@ class EglContext final : public Context {
   }
 
  private:
-  HomeThread& home_ = HomeThread::instance();
+  ContextThread& thread_ = ContextThread::instance();
   bool hasCompute_ = false;
   bool tellsOfResets_ = false;
   bool isLost_ = false;

@@ -17,35 +17,35 @@ constexpr std::chrono::seconds kTimeUntilIdle{3};
 
 }  // namespace
 
-HomeThread::Claim::Claim(bool closesAtEnd) : closesAtEnd_(closesAtEnd) {
+ContextThread::Claim::Claim(bool closesAtEnd) : closesAtEnd_(closesAtEnd) {
   const std::lock_guard lock(instance().mutex_);
   ++instance().claims_;
   instance().toCallers_.notify_all();
 }
 
-HomeThread::Claim::~Claim() {
-  HomeThread& home = instance();
-  if (getpid() != home.process_) return;
-  if (closesAtEnd_) home.close();
-  std::unique_lock lock(home.mutex_);
-  --home.claims_;
-  home.awaitRestUnlessClaimed(lock);
+ContextThread::Claim::~Claim() {
+  ContextThread& self = instance();
+  if (getpid() != self.process_) return;
+  if (closesAtEnd_) self.close();
+  std::unique_lock lock(self.mutex_);
+  --self.claims_;
+  self.awaitRestUnlessClaimed(lock);
 }
 
-HomeThread& HomeThread::instance() {
-  static auto* const home = new HomeThread;
-  return *home;
+ContextThread& ContextThread::instance() {
+  static auto* const self = new ContextThread;
+  return *self;
 }
 
-HomeThread::HomeThread() : process_(getpid()), thread_(&HomeThread::serve, this) {}
+ContextThread::ContextThread() : process_(getpid()), thread_(&ContextThread::serve, this) {}
 
-bool HomeThread::isHome() const {
+bool ContextThread::isCurrent() const {
   if (getpid() != process_) fail("webgl", "a child of fork can't use its parent's GL context");
   return std::this_thread::get_id() == thread_.get_id();
 }
 
-void HomeThread::run(const std::function<void()>& task) {
-  if (isHome()) return task();
+void ContextThread::run(const std::function<void()>& task) {
+  if (isCurrent()) return task();
   const Claim waiting;
   std::exception_ptr error;
   std::atomic<bool> isDone = false;
@@ -69,8 +69,8 @@ void HomeThread::run(const std::function<void()>& task) {
   if (error) std::rethrow_exception(error);
 }
 
-void HomeThread::post(std::function<void()> task, int64_t bytes) {
-  if (isHome()) return task();
+void ContextThread::post(std::function<void()> task, int64_t bytes) {
+  if (isCurrent()) return task();
   thread_local const Claim client(gettid() == process_);
   if (queuedBytes_ >= kMaxQueuedBytes) {
     const Claim waiting;
@@ -87,29 +87,29 @@ void HomeThread::post(std::function<void()> task, int64_t bytes) {
   toHome_.notify_one();
 }
 
-void HomeThread::close() {
+void ContextThread::close() {
   // A driver may itself call `exit`, in the middle of a task.
-  if (getpid() != process_ || isHome()) return;
+  if (getpid() != process_ || isCurrent()) return;
   std::unique_lock lock(mutex_);
   if (!closer_) closer_ = std::this_thread::get_id();
   toCallers_.notify_all();
   awaitRestUnlessClaimed(lock);
 }
 
-void HomeThread::refuseAtExit() const {
+void ContextThread::refuseAtExit() const {
   // An error that a stray thread doesn't catch would abort the process, so that gets time to end.
   // It can't be for ever, since a destructor may be joining the thread.
   if (closer_ != std::this_thread::get_id()) std::this_thread::sleep_for(std::chrono::seconds(2));
   fail("webgl", "the program is exiting, and the GL driver can no longer be used");
 }
 
-void HomeThread::awaitRestUnlessClaimed(std::unique_lock<std::mutex>& lock) {
+void ContextThread::awaitRestUnlessClaimed(std::unique_lock<std::mutex>& lock) {
   if (isClaimed()) return;
   toHome_.notify_one();
   toCallers_.wait(lock, [&] { return isResting_ || isClaimed(); });
 }
 
-void HomeThread::serve() {
+void ContextThread::serve() {
   const auto hasWork = [&] { return isClaimed() ? !queue_.empty() : !isResting_; };
   bool isIdle = true;
   while (true) {

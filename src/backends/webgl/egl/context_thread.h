@@ -21,10 +21,10 @@ namespace weft::webgl {
 /// what a driver set up after that call, but `exit` ends its caller's thread before anything else.
 /// So this thread rests, with its queue as it is, once the threads that gave it tasks have ended,
 /// and closes if one was the main thread.
-class HomeThread {
+class ContextThread {
  public:
   /// It is never destroyed.
-  static HomeThread& instance();
+  static ContextThread& instance();
 
   /// As `Context` has them.
   void run(const std::function<void()>& task);
@@ -57,9 +57,9 @@ class HomeThread {
     const bool closesAtEnd_;
   };
 
-  HomeThread();
+  ContextThread();
   /// Whether the caller is this thread. In a child of fork, it throws.
-  bool isHome() const;
+  bool isCurrent() const;
   bool isClaimed() const { return claims_ > 0 && !closer_; }
   void awaitRestUnlessClaimed(std::unique_lock<std::mutex>& lock);
   [[noreturn]] void refuseAtExit() const;

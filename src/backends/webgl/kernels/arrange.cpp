@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "ir/arrange/concat_pad.h"
-#include "base/memory/host_buffer.h"
 #include "backends/kernel_registry.h"
-#include "ir/arrange/view.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/shaders/elements.h"
+#include "base/memory/host_buffer.h"
+#include "ir/arrange/concat_pad.h"
+#include "ir/arrange/view.h"
 
 namespace weft::webgl {
 namespace {
@@ -18,7 +18,7 @@ bool isWholeTexels(int64_t count) { return count % 4 == 0; }
 /// `locate(shader)` writes statements that, for the element at `int index`, set `ivec4 found` to
 /// the texel that holds it and `int from` to its index there. `isAligned` says that whole texels
 /// move.
-BufferPtr moveElements(DType dtype, int64_t size, bool isAligned,
+BufferPtr copyElements(DType dtype, int64_t size, bool isAligned,
                        const std::function<void(Shader&)>& locate) {
   return computeElements(dtype, size, isAligned, [&](Shader& shader) {
     shader.line("ivec4 found;\nint from = 0;");
@@ -27,14 +27,14 @@ BufferPtr moveElements(DType dtype, int64_t size, bool isAligned,
   });
 }
 
-BufferPtr copyView(const kernel::View& view, const Arrays& inputs) {
+BufferPtr copyView(const ir::View& view, const Arrays& inputs) {
   if (view.isAllOf(inputs[0])) return inputs[0].buffer;
   const auto& axes = view.axes;
   const bool isAligned = axes.back().stride == 1 && isWholeTexels(axes.back().length) &&
                          isWholeTexels(view.offset) &&
                          std::all_of(axes.begin(), axes.end() - 1,
                                      [](auto axis) { return isWholeTexels(axis.stride); });
-  return moveElements(inputs[0].dtype(), view.shape.elements(), isAligned, [&](Shader& shader) {
+  return copyElements(inputs[0].dtype(), view.shape.elements(), isAligned, [&](Shader& shader) {
     shader.line("from = {};", shader.integer(view.offset));
     for (size_t i = axes.size(); i-- > 0;) {
       takeAxis(shader, fmt::format("p{}", i), axes[i].length);
@@ -44,13 +44,13 @@ BufferPtr copyView(const kernel::View& view, const Arrays& inputs) {
   });
 }
 
-BufferPtr pad(const kernel::Pad& pad, const Arrays& inputs) {
+BufferPtr pad(const ir::Pad& pad, const Arrays& inputs) {
   const DType dtype = inputs[0].dtype();
   const HostBuffer value = filledBuffer(dtype == DType::boolean ? DType::int32 : dtype, 1,
                                         dtype == DType::boolean && pad.value != 0 ? 1 : pad.value);
   const auto [before, length, padded] = pad.axes.back();
   const bool isAligned = isWholeTexels(before) && isWholeTexels(length) && isWholeTexels(padded);
-  return moveElements(dtype, pad.shape.elements(), isAligned, [&](Shader& shader) {
+  return copyElements(dtype, pad.shape.elements(), isAligned, [&](Shader& shader) {
     shader.line("found = ivec4({});", shader.integer(*static_cast<const int32_t*>(value.bytes())));
     if (inputs[0].buffer->size() == 0) return;
     shader.line("bool inside = true;");
@@ -83,7 +83,7 @@ BufferPtr join(std::span<const BufferPtr> parts, int64_t rows) {
     size += part->size();
     isAligned &= isWholeTexels(part->size() / rows);
   }
-  return moveElements(parts[0]->dtype(), size, isAligned, [&](Shader& shader) {
+  return copyElements(parts[0]->dtype(), size, isAligned, [&](Shader& shader) {
     takeAxis(shader, "column", size / rows);
     for (const BufferPtr& part : parts) {
       const std::string width = shader.integer(part->size() / rows);
@@ -95,7 +95,7 @@ BufferPtr join(std::span<const BufferPtr> parts, int64_t rows) {
   });
 }
 
-BufferPtr concat(const kernel::Concat& concat, const Arrays& inputs) {
+BufferPtr concat(const ir::Concat& concat, const Arrays& inputs) {
   Buffers parts;
   for (const Array& input : inputs) {
     if (input.buffer->size() > 0) parts.push_back(input.buffer);
@@ -106,13 +106,13 @@ BufferPtr concat(const kernel::Concat& concat, const Arrays& inputs) {
 }  // namespace
 
 void registerArrangeKernels() {
-  addKernel<kernel::Transpose>(kName, copyView);
-  addKernel<kernel::Slice>(kName, copyView);
-  addKernel<kernel::StridedSlice>(kName, copyView);
-  addKernel<kernel::Reverse>(kName, copyView);
-  addKernel<kernel::Tile>(kName, copyView);
-  addKernel<kernel::Pad>(kName, pad);
-  addKernel<kernel::Concat>(kName, concat);
+  addKernel<ir::Transpose>(kName, copyView);
+  addKernel<ir::Slice>(kName, copyView);
+  addKernel<ir::StridedSlice>(kName, copyView);
+  addKernel<ir::Reverse>(kName, copyView);
+  addKernel<ir::Tile>(kName, copyView);
+  addKernel<ir::Pad>(kName, pad);
+  addKernel<ir::Concat>(kName, concat);
 }
 
 }  // namespace weft::webgl

@@ -5,18 +5,18 @@
 #include <fmt/format.h>
 #include <limits>
 
-#include "base/fail.h"
-#include "base/shape.h"
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/kernels/matmul.h"
+#include "base/fail.h"
+#include "base/shape.h"
 
 namespace weft::webgl {
 namespace {
 
-using kernel::Convolution;
-using kernel::ConvPart;
-using kernel::WindowAxis;
+using ir::Convolution;
+using ir::ConvPart;
+using ir::WindowAxis;
 
 // A depthwise sum shares nothing with those of other channels.
 constexpr std::array<SumTile, 3> kDepthwiseTiles{{{1, 1}, {4, 1}, {8, 1}}};
@@ -255,9 +255,9 @@ BufferPtr convolveInTiles(const Convolution& conv, const Arrays& inputs) {
 }  // namespace
 
 void registerConvKernels() {
-  addKernel<kernel::ConvolutionFor<ConvPart::y>>(kName, convolveInTiles);
-  addKernel<kernel::ConvolutionFor<ConvPart::x>>(kName, convolveInTiles);
-  addKernel<kernel::ConvolutionFor<ConvPart::filter>>(kName, convolveInTiles);
+  addKernel<ir::ConvolutionFor<ConvPart::y>>(kName, convolveInTiles);
+  addKernel<ir::ConvolutionFor<ConvPart::x>>(kName, convolveInTiles);
+  addKernel<ir::ConvolutionFor<ConvPart::filter>>(kName, convolveInTiles);
 }
 
 }  // namespace weft::webgl

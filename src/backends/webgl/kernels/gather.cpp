@@ -7,7 +7,7 @@
 namespace weft::webgl {
 namespace {
 
-BufferPtr gather(const kernel::Gather& gather, const Arrays& inputs) {
+BufferPtr gather(const ir::Gather& gather, const Arrays& inputs) {
   // A bad index must be an error at the call, so the indices are wanted in main memory too.
   gather.checkIndices(*valuesOf(inputs[1]));
   return computeElements(inputs[0].dtype(), gather.shape.elements(), gather.inner % 4 == 0,
@@ -23,13 +23,13 @@ BufferPtr gather(const kernel::Gather& gather, const Arrays& inputs) {
 
 }  // namespace
 
-void takeRow(Shader& shader, const kernel::IndexedSlices& layout, int64_t rows) {
+void takeRow(Shader& shader, const ir::IndexedSlices& layout, int64_t rows) {
   takeAxis(shader, "column", layout.inner);
   takeAxis(shader, "row", rows);
   const std::string outer = shader.divisor(layout.outer);
   shader.line("int entry = quotient(index, {}) * {} + row;", outer, shader.integer(rows));
 }
 
-void registerIndexingKernels() { addKernel<kernel::Gather>(kName, gather); }
+void registerIndexingKernels() { addKernel<ir::Gather>(kName, gather); }
 
 }  // namespace weft::webgl

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "ir/indexing/gather.h"
 #include "backends/webgl/shaders/shader.h"
+#include "ir/indexing/gather.h"
 
 namespace weft::webgl {
 
 /// Splits `index` within [tables, rows, inner] into `column`, `row`, and in `index` the table.
 /// `entry` is then the row's place among those of its batch and the batches before.
-void takeRow(Shader& shader, const kernel::IndexedSlices& layout, int64_t rows);
+void takeRow(Shader& shader, const ir::IndexedSlices& layout, int64_t rows);
 
 }  // namespace weft::webgl

@@ -1,15 +1,15 @@
 #include "backends/webgl/kernels/matmul.h"
 
 #include <fmt/format.h>
-#include "base/shape.h"
 #include "backends/kernel_registry.h"
-#include "ir/linalg/matmul.h"
 #include "backends/webgl/backend.h"
+#include "base/shape.h"
+#include "ir/linalg/matmul.h"
 
 namespace weft::webgl {
 namespace {
 
-BufferPtr multiplyMatrices(const kernel::MatMul& product, const Arrays& inputs) {
+BufferPtr multiplyMatrices(const ir::MatMul& product, const Arrays& inputs) {
   const DType dtype = inputs[0].dtype();
   if (product.shape.elements() == 0) return std::make_shared<HostBuffer>(dtype, 0);
   const int64_t depth = product.depth;
@@ -96,8 +96,8 @@ void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bo
 }
 
 void registerMatMulKernels() {
-  addKernel<kernel::MatMul>(kName, multiplyMatrices);
-  addKernel<kernel::MatMulWithEpilogue>(kName, multiplyMatrices);
+  addKernel<ir::MatMul>(kName, multiplyMatrices);
+  addKernel<ir::MatMulWithEpilogue>(kName, multiplyMatrices);
 }
 
 }  // namespace weft::webgl

@@ -4,23 +4,23 @@
 #include <fmt/format.h>
 #include <limits>
 
-#include "ir/nn/dilation.h"
 #include "backends/kernel_registry.h"
-#include "ir/nn/max_pool_gradient.h"
-#include "ir/nn/normalize.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/kernels/windows.h"
+#include "ir/nn/dilation.h"
+#include "ir/nn/max_pool_gradient.h"
+#include "ir/nn/normalize.h"
 
 namespace weft::webgl {
 namespace {
 
-using kernel::Numbering;
-using kernel::WindowAxis;
+using ir::Numbering;
+using ir::WindowAxis;
 
 /// Boxes along each of a window's spatial axes.
 template <class AxisOf>
-Boxes boxesOf(const kernel::Window& window, const AxisOf& axisOf) {
-  std::vector<Boxes::Axis> axes;
+Windows windowsOf(const ir::Window& window, const AxisOf& axisOf) {
+  std::vector<Windows::Axis> axes;
   axes.reserve(window.rank);
   for (const WindowAxis& axis : std::span(window.axes).last(window.rank)) {
     axes.push_back(axisOf(axis));
@@ -29,13 +29,13 @@ Boxes boxesOf(const kernel::Window& window, const AxisOf& axisOf) {
 }
 
 /// The inputs under the window of an output.
-BoxSide sideUnder(const WindowAxis& axis, int64_t out) {
-  const kernel::IndexRange taps = axis.tapsInside(out);
+WindowSide sideUnder(const WindowAxis& axis, int64_t out) {
+  const ir::IndexRange taps = axis.tapsInside(out);
   return {axis.source(out, taps.begin), taps.size(), taps.begin, taps.size()};
 }
 
-Boxes inputsUnder(const kernel::Window& window) {
-  return boxesOf(window, [&](const WindowAxis& axis) -> Boxes::Axis {
+Windows inputsUnder(const ir::Window& window) {
+  return windowsOf(window, [&](const WindowAxis& axis) -> Windows::Axis {
     return {axis.input, axis.output, axis.dilation,
             [=](int64_t out) { return sideUnder(axis, out); }};
   });
@@ -43,9 +43,9 @@ Boxes inputsUnder(const kernel::Window& window) {
 
 /// For each input of a pooling, the outputs whose windows are over it. An axis has a stride or a
 /// dilation, but not both.
-Boxes outputsOver(const kernel::Window& window) {
-  return boxesOf(window, [](const WindowAxis& axis) -> Boxes::Axis {
-    const auto sideAt = [=](int64_t in) -> BoxSide {
+Windows outputsOver(const ir::Window& window) {
+  return windowsOf(window, [](const WindowAxis& axis) -> Windows::Axis {
+    const auto sideAt = [=](int64_t in) -> WindowSide {
       const int64_t last = in + axis.before;
       const int64_t lowest = last - (axis.size - 1) * axis.dilation;
       const int64_t first = lowest > 0 ? ceilDiv(lowest, axis.stride) : last % axis.dilation;
@@ -56,23 +56,23 @@ Boxes outputsOver(const kernel::Window& window) {
   });
 }
 
-BufferPtr averageWindows(const kernel::Pooling& pooling, const Arrays& inputs) {
+BufferPtr averageWindows(const ir::Pooling& pooling, const Arrays& inputs) {
   if (isEmptyResult(pooling.shape.elements())) return zeroBuffer(DType::float32, 0);
   return inputsUnder(pooling.window).sum(*textureOf(inputs[0]));
 }
 
-BufferPtr spreadAverages(const kernel::Pooling& pooling, const Arrays& inputs) {
+BufferPtr spreadAverages(const ir::Pooling& pooling, const Arrays& inputs) {
   if (isEmptyResult(pooling.shape.elements())) return zeroBuffer(DType::float32, 0);
   BufferPtr shares = textureOf(inputs[0]);
   if (inputs[0].buffer->size() > 0) {
-    // A box of one element just divides it.
-    const auto alone = [&](const WindowAxis& axis) -> Boxes::Axis {
-      const auto sideAt = [&](int64_t out) -> BoxSide {
+    // A window of one element just divides it.
+    const auto alone = [&](const WindowAxis& axis) -> Windows::Axis {
+      const auto sideAt = [&](int64_t out) -> WindowSide {
         return {out, 1, 0, sideUnder(axis, out).divisor};
       };
       return {axis.output, axis.output, 1, sideAt};
     };
-    shares = boxesOf(pooling.window, alone).sum(*shares);
+    shares = windowsOf(pooling.window, alone).sum(*shares);
   }
   return outputsOver(pooling.window).sum(*shares);
 }
@@ -84,25 +84,25 @@ class WindowSearch {
   /// The index for a window that has nothing to choose from.
   static constexpr int32_t kNowhere = std::numeric_limits<int32_t>::max();
 
-  WindowSearch(const kernel::Window& window, const Array& x, const Array* filter)
+  WindowSearch(const ir::Window& window, const Array& x, const Array* filter)
       : window_(window),
-        boxes_(inputsUnder(window)),
+        windows_(inputsUnder(window)),
         dtype_(x.dtype()),
         x_(textureOf(x)),
         filter_(filter != nullptr ? filter->buffer : nullptr) {}
 
   BufferPtr maxima() const {
-    const auto write = [&](Shader& shader) -> Boxes::Fold {
+    const auto write = [&](Shader& shader) -> Windows::Fold {
       const std::string lowest = shader.integer(lowestKey());
       return {fmt::format("ivec4 total = ivec4({});", lowest),
               fmt::format("{}total = max(total, key);", writeKey(shader)), "valueOfKey(total)"};
     };
-    return boxes_.fold(Reduction::Kind::max, dtype_, write, functions());
+    return windows_.fold(Reduction::Kind::max, dtype_, write, functions());
   }
 
   /// The first place in each window that has its maximum.
   BufferPtr indexes(const Buffer& maxima, Numbering numbering) const {
-    const auto write = [&](Shader& shader) -> Boxes::Fold {
+    const auto write = [&](Shader& shader) -> Windows::Fold {
       const int64_t image = numbering == Numbering::inImage ? x_->size() / window_.batch : 0;
       const std::string place = numbering == Numbering::inFilter
                                     ? "inFilter"
@@ -115,7 +115,7 @@ class WindowSearch {
                          "total);",
                          writeKey(shader), place)};
     };
-    return boxes_.fold(Reduction::Kind::min, DType::int32, write, functions());
+    return windows_.fold(Reduction::Kind::min, DType::int32, write, functions());
   }
 
  private:
@@ -147,8 +147,8 @@ class WindowSearch {
         dtype_ == DType::float32 ? "bits(floats(x) + floats(lift))" : "add_i(x, lift)");
   }
 
-  const kernel::Window& window_;
-  Boxes boxes_;
+  const ir::Window& window_;
+  Windows windows_;
   DType dtype_;
   BufferPtr x_;
   BufferPtr filter_;
@@ -175,7 +175,7 @@ Arrays searchWindows(const Definition& search, const Arrays& inputs) {
 }
 
 /// Each input collects dy from those windows over it whose maximum it is.
-BufferPtr spreadMaxima(const kernel::SpreadToMaxima& spread, const Arrays& inputs) {
+BufferPtr spreadMaxima(const ir::MaxPoolScatter& spread, const Arrays& inputs) {
   const Buffer& dy = *inputs[0].buffer;
   if (dy.size() == 0 || spread.shape.elements() == 0) {
     return zeroBuffer(DType::float32, spread.shape.elements());
@@ -189,23 +189,23 @@ BufferPtr spreadMaxima(const kernel::SpreadToMaxima& spread, const Arrays& input
   });
 }
 
-BufferPtr sumNeighbours(const kernel::NeighbourSum& sum, const Arrays& inputs) {
+BufferPtr sumNeighbours(const ir::NeighbourSum& sum, const Arrays& inputs) {
   const int64_t size = sum.shape.elements();
   if (size == 0) return inputs[0].buffer;
-  const auto sideAt = [&](int64_t channel) -> BoxSide {
+  const auto sideAt = [&](int64_t channel) -> WindowSide {
     const int64_t first = std::max<int64_t>(channel - sum.radius, 0);
     return {first, std::min(channel + sum.radius + 1, sum.channels) - first};
   };
-  return Boxes(size / sum.channels, {{sum.channels, sum.channels, 1, sideAt}}, 1)
+  return Windows(size / sum.channels, {{sum.channels, sum.channels, 1, sideAt}}, 1)
       .sum(*inputs[0].buffer);
 }
 
 template <int Rank>
 void addPoolKernels() {
-  addKernel<kernel::AvgPool<Rank>>(kName, averageWindows);
-  addKernel<kernel::AvgPoolGrad<Rank>>(kName, spreadAverages);
-  addKernel<kernel::MaxPool<Rank>>(kName, searchWindows<kernel::MaxPool<Rank>>);
-  addKernel<kernel::MaxPoolWithArgmax<Rank>>(kName, searchWindows<kernel::MaxPool<Rank>>);
+  addKernel<ir::AvgPool<Rank>>(kName, averageWindows);
+  addKernel<ir::AvgPoolGrad<Rank>>(kName, spreadAverages);
+  addKernel<ir::MaxPool<Rank>>(kName, searchWindows<ir::MaxPool<Rank>>);
+  addKernel<ir::MaxPoolWithArgmax<Rank>>(kName, searchWindows<ir::MaxPool<Rank>>);
 }
 
 }  // namespace
@@ -213,9 +213,9 @@ void addPoolKernels() {
 void registerPoolKernels() {
   addPoolKernels<2>();
   addPoolKernels<3>();
-  addKernel<kernel::SpreadToMaxima>(kName, spreadMaxima);
-  addKernel<kernel::MaxPlus>(kName, searchWindows<kernel::MaxPlus>);
-  addKernel<kernel::NeighbourSum>(kName, sumNeighbours);
+  addKernel<ir::MaxPoolScatter>(kName, spreadMaxima);
+  addKernel<ir::GrayscaleDilation>(kName, searchWindows<ir::GrayscaleDilation>);
+  addKernel<ir::NeighbourSum>(kName, sumNeighbours);
 }
 
 }  // namespace weft::webgl

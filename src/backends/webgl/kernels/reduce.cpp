@@ -5,9 +5,9 @@
 #include <limits>
 #include <numeric>
 
-#include "base/shape.h"
 #include "backends/webgl/device.h"
 #include "backends/webgl/shaders/program_writer.h"
+#include "base/shape.h"
 
 namespace weft::webgl {
 namespace {

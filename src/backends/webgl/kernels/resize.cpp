@@ -11,16 +11,16 @@
 namespace weft::webgl {
 namespace {
 
-using kernel::Sampling;
+using ir::Sampling;
 
 /// Adds a texel for each of `count` samples along an axis of `length` pixels: the low and the high
 /// pixel, both counted from `origin`, the weight, and a mask of whether it is inside the image.
-void addTaps(std::vector<int32_t>& table, const kernel::Ruler& ruler, int64_t count, int64_t length,
-             Sampling sampling, int64_t origin = 0) {
+void addTaps(std::vector<int32_t>& table, const ir::SampleAxis& ruler, int64_t count,
+             int64_t length, Sampling sampling, int64_t origin = 0) {
   for (int64_t i = 0; i < count; ++i) {
     const double position = ruler.at(i);
     const bool isInside = position >= 0 && position <= static_cast<double>(length - 1);
-    const kernel::Tap tap(isInside ? position : 0, sampling);
+    const ir::Tap tap(isInside ? position : 0, sampling);
     table.insert(table.end(),
                  {static_cast<int32_t>(origin + tap.low), static_cast<int32_t>(origin + tap.high()),
                   std::bit_cast<int32_t>(tap.weight), isInside ? -1 : 0});
@@ -28,7 +28,7 @@ void addTaps(std::vector<int32_t>& table, const kernel::Ruler& ruler, int64_t co
 }
 
 /// The taps of each grid's rows, which count from the first image's, and then of its columns.
-BufferPtr tapsOf(std::span<const kernel::Grid> grids, const Shape& source, const Shape& target,
+BufferPtr tapsOf(std::span<const ir::Grid> grids, const Shape& source, const Shape& target,
                  Sampling sampling) {
   std::vector<int32_t> table;
   for (const auto& [image, rows, columns] : grids) {
@@ -39,8 +39,8 @@ BufferPtr tapsOf(std::span<const kernel::Grid> grids, const Shape& source, const
 }
 
 /// There is a grid for each image of the result, or one that serves them all.
-BufferPtr sampleImages(const Array& images, std::span<const kernel::Grid> grids,
-                       const Shape& target, Sampling sampling, DType dtype, float fill = 0) {
+BufferPtr sampleImages(const Array& images, std::span<const ir::Grid> grids, const Shape& target,
+                       Sampling sampling, DType dtype, float fill = 0) {
   constexpr std::string_view kBlended =
       "vec4 blended(vec4 a, vec4 b, int weight) {\n"
       "return choose(ivec4(weight == 0 ? -1 : 0), a, a + keep(b - a) * intBitsToFloat(weight));\n}";
@@ -79,19 +79,19 @@ BufferPtr sampleImages(const Array& images, std::span<const kernel::Grid> grids,
   return computeElements(dtype, target.elements(), target[3] % 4 == 0, write, kBlended);
 }
 
-BufferPtr scaleImages(const kernel::Scaling& scaling, const Arrays& inputs) {
+BufferPtr scaleImages(const ir::Scaling& scaling, const Arrays& inputs) {
   const DType dtype = scaling.sampling == Sampling::bilinear ? DType::float32 : inputs[0].dtype();
   if (isEmptyResult(scaling.target.elements())) return zeroBuffer(dtype, 0);
-  const kernel::Grid grid{0, scaling.rows, scaling.columns};
+  const ir::Grid grid{0, scaling.rows, scaling.columns};
   return sampleImages(inputs[0], {&grid, 1}, scaling.target, scaling.sampling, dtype);
 }
 
-BufferPtr cropBoxes(const kernel::CropAndResize& crop, const Arrays& inputs) {
+BufferPtr cropBoxes(const ir::CropAndResize& crop, const Arrays& inputs) {
   const auto indices = valuesOf(inputs[2]);
   crop.checkIndices(*indices);
   if (isEmptyResult(crop.shape.elements())) return zeroBuffer(DType::float32, 0);
   const auto boxes = valuesOf(inputs[1]);
-  std::vector<kernel::Grid> grids;
+  std::vector<ir::Grid> grids;
   grids.reserve(crop.shape[0]);
   for (int64_t i = 0; i < crop.shape[0]; ++i) {
     grids.push_back(crop.gridOf(boxes->data<float>() + 4 * i, indices->data<int32_t>()[i]));
@@ -101,26 +101,26 @@ BufferPtr cropBoxes(const kernel::CropAndResize& crop, const Arrays& inputs) {
 
 /// For each pixel along an axis, the samples that took from it. Positions only rise, so they are
 /// one run.
-Boxes::Axis samplesOfPixels(const kernel::Ruler& ruler, int64_t samples, int64_t pixels,
-                            Sampling sampling) {
-  std::vector<BoxSide> sides(pixels, {0, 0});
+Windows::Axis samplesOfPixels(const ir::SampleAxis& ruler, int64_t samples, int64_t pixels,
+                              Sampling sampling) {
+  std::vector<WindowSide> sides(pixels, {0, 0});
   for (int64_t i = samples; i-- > 0;) {
-    const kernel::Tap tap(ruler.at(i), sampling);
+    const ir::Tap tap(ruler.at(i), sampling);
     for (int64_t at = tap.low; at <= tap.high(); ++at) sides[at] = {i, sides[at].count + 1};
   }
   return {samples, pixels, 1, [sides = std::move(sides)](int64_t pixel) { return sides[pixel]; }};
 }
 
-BufferPtr spreadSamples(const kernel::Scaling& scaling, const Arrays& inputs) {
+BufferPtr spreadSamples(const ir::Scaling& scaling, const Arrays& inputs) {
   const Shape& source = scaling.source;
   const Shape& target = scaling.target;
   if (target.elements() == 0) return zeroBuffer(DType::float32, source.elements());
-  const kernel::Grid grid{0, scaling.rows, scaling.columns};
+  const ir::Grid grid{0, scaling.rows, scaling.columns};
   const BufferPtr taps = tapsOf({&grid, 1}, source, target, scaling.sampling);
-  const Boxes boxes(source[0],
-                    {samplesOfPixels(scaling.rows, target[1], source[1], scaling.sampling),
-                     samplesOfPixels(scaling.columns, target[2], source[2], scaling.sampling)},
-                    source[3]);
+  const Windows windows(source[0],
+                        {samplesOfPixels(scaling.rows, target[1], source[1], scaling.sampling),
+                         samplesOfPixels(scaling.columns, target[2], source[2], scaling.sampling)},
+                        source[3]);
   const auto term = [&](Shader& shader) {
     const std::string table = shader.sampler(*taps);
     const std::string columns = shader.integer(target[1]);
@@ -129,7 +129,7 @@ BufferPtr spreadSamples(const kernel::Scaling& scaling, const Arrays& inputs) {
         "shareOf(fetch({1}, {2} + s1), p1)))",
         shader.sampler(*inputs[1].buffer), table, columns);
   };
-  return boxes.sum(
+  return windows.sum(
       term,
       "float shareOf(ivec4 tap, int pixel) {\n"
       "return tap.x == pixel ? 1.0 - intBitsToFloat(tap.z) : intBitsToFloat(tap.z);\n}");
@@ -138,11 +138,11 @@ BufferPtr spreadSamples(const kernel::Scaling& scaling, const Arrays& inputs) {
 }  // namespace
 
 void registerResizeKernels() {
-  addKernel<kernel::Resize<true>>(kName, scaleImages);
-  addKernel<kernel::Resize<false>>(kName, scaleImages);
-  addKernel<kernel::ResizeGrad<true>>(kName, spreadSamples);
-  addKernel<kernel::ResizeGrad<false>>(kName, spreadSamples);
-  addKernel<kernel::CropAndResize>(kName, cropBoxes);
+  addKernel<ir::Resize<true>>(kName, scaleImages);
+  addKernel<ir::Resize<false>>(kName, scaleImages);
+  addKernel<ir::ResizeGrad<true>>(kName, spreadSamples);
+  addKernel<ir::ResizeGrad<false>>(kName, spreadSamples);
+  addKernel<ir::CropAndResize>(kName, cropBoxes);
 }
 
 }  // namespace weft::webgl

@@ -1,9 +1,9 @@
 #include "ir/reduce/scan.h"
 
-#include "base/dtype.h"
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/shaders/elements.h"
+#include "base/dtype.h"
 
 namespace weft::webgl {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 // Each pass adds up this many of the last one's sums, so that they reach this many times as far.
 constexpr int64_t kSumsPerPass = 8;
 
-BufferPtr runningSums(const kernel::Scan& scan, const Arrays& inputs) {
+BufferPtr runningSums(const ir::Scan& scan, const Arrays& inputs) {
   const DType dtype = promote(inputs[0].dtype(), DType::int32);
   BufferPtr sums = inputs[0].buffer;
   int64_t reach = 1;
@@ -39,6 +39,6 @@ BufferPtr runningSums(const kernel::Scan& scan, const Arrays& inputs) {
 
 }  // namespace
 
-void registerScanKernels() { addKernel<kernel::Cumsum>(kName, runningSums); }
+void registerScanKernels() { addKernel<ir::Cumsum>(kName, runningSums); }
 
 }  // namespace weft::webgl

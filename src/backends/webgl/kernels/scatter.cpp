@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/dtype.h"
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
-#include "backends/webgl/shaders/elements.h"
 #include "backends/webgl/kernels/gather.h"
+#include "backends/webgl/shaders/elements.h"
+#include "base/dtype.h"
 
 namespace weft::webgl {
 namespace {
@@ -34,7 +34,7 @@ struct Segments {
   int32_t longest = 0;
 };
 
-BufferPtr sumSegments(const kernel::IndexedSlices& layout, const Buffer& slices, int64_t count,
+BufferPtr sumSegments(const ir::IndexedSlices& layout, const Buffer& slices, int64_t count,
                       const Segments& segments) {
   const BufferPtr starts = uploadTable(segments.starts);
   const BufferPtr members = uploadTable(segments.members);
@@ -56,8 +56,7 @@ BufferPtr sumSegments(const kernel::IndexedSlices& layout, const Buffer& slices,
 
 /// Slices whose index is out of range are left out. The terms of a popular index are first summed
 /// in groups: drivers cut long loops short.
-BufferPtr sumByIndex(const kernel::IndexedSlices& layout, BufferPtr slices,
-                     const HostBuffer& indices) {
+BufferPtr sumByIndex(const ir::IndexedSlices& layout, BufferPtr slices, const HostBuffer& indices) {
   constexpr int32_t kMaxTerms = 128;
   const int64_t size = layout.batches * layout.outer * layout.length * layout.inner;
   if (isEmptyResult(size) || slices->size() == 0) {
@@ -89,13 +88,13 @@ BufferPtr sumByIndex(const kernel::IndexedSlices& layout, BufferPtr slices,
   }
 }
 
-BufferPtr scatterGradient(const kernel::GatherGrad& scatter, const Arrays& inputs) {
+BufferPtr scatterGradient(const ir::GatherGrad& scatter, const Arrays& inputs) {
   const auto indices = valuesOf(inputs[1]);
   scatter.checkIndices(*indices);
   return sumByIndex(scatter, inputs[0].buffer, *indices);
 }
 
-BufferPtr replaceRows(const kernel::ReplaceRows& replace, const Arrays& inputs) {
+BufferPtr replaceRows(const ir::ReplaceRows& replace, const Arrays& inputs) {
   const auto values = valuesOf(inputs[1]);
   const std::span rows = replace.checkedRows(*values);
   const DType dtype = inputs[0].dtype();
@@ -124,11 +123,11 @@ BufferPtr replaceRows(const kernel::ReplaceRows& replace, const Arrays& inputs) 
 }  // namespace
 
 void registerScatterKernels() {
-  addKernel<kernel::GatherGrad>(kName, scatterGradient);
-  addKernel<kernel::SegmentSum>(kName, [](const kernel::SegmentSum& sum, const Arrays& inputs) {
+  addKernel<ir::GatherGrad>(kName, scatterGradient);
+  addKernel<ir::SegmentSum>(kName, [](const ir::SegmentSum& sum, const Arrays& inputs) {
     return sumByIndex(sum, inputs[0].buffer, *valuesOf(inputs[1]));
   });
-  addKernel<kernel::ReplaceRows>(kName, replaceRows);
+  addKernel<ir::ReplaceRows>(kName, replaceRows);
 }
 
 }  // namespace weft::webgl

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/shape.h"
-#include "ir/arrange/concat_pad.h"
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/device.h"
+#include "base/shape.h"
+#include "ir/arrange/concat_pad.h"
 
 namespace weft::webgl {
 namespace {
@@ -32,13 +32,13 @@ int64_t busyInvocations() {
 }
 
 /// GLSL that applies the epilogue to a sum in the tile's texel `c`.
-std::string withEpilogue(std::string sum, const kernel::Epilogue& epilogue, bool clamps, int c) {
+std::string withEpilogue(std::string sum, const ir::Epilogue& epilogue, bool clamps, int c) {
   // `keep` stops the compiler from merging steps, which would change the rounding.
   if (epilogue.hasBias) sum = fmt::format("keep({}) + bias{}", sum, c);
   if (epilogue.hasSlopes) sum = fmt::format("leaky({}, slopes{})", sum, c);
   if (clamps) sum = fmt::format("clamped({}, low, high)", sum);
-  if (epilogue.curve == kernel::Curve::sigmoid) sum = fmt::format("sigmoid_f(keep({}))", sum);
-  if (epilogue.curve == kernel::Curve::elu) sum = fmt::format("elu(keep({}))", sum);
+  if (epilogue.curve == ir::Curve::sigmoid) sum = fmt::format("sigmoid_f(keep({}))", sum);
+  if (epilogue.curve == ir::Curve::elu) sum = fmt::format("elu(keep({}))", sum);
   return sum;
 }
 
@@ -75,7 +75,7 @@ class TiledSums {
     BufferPtr earlier;  ///< If any, what the passes before gave, to add to.
   };
 
-  BufferPtr launch(const Pass& pass, const kernel::Epilogue& epilogue, const Arrays& inputs,
+  BufferPtr launch(const Pass& pass, const ir::Epilogue& epilogue, const Arrays& inputs,
                    const StepWriter& writeSteps) const {
     Shader shader;
     writeStart(shader, pass);
@@ -120,7 +120,7 @@ class TiledSums {
     }
   }
 
-  void writeEnd(Shader& shader, const Pass& pass, const kernel::Epilogue& epilogue,
+  void writeEnd(Shader& shader, const Pass& pass, const ir::Epilogue& epilogue,
                 const Arrays& inputs) const {
     if (pass.earlier) defineReader(shader, "earlierAt", *pass.earlier);
     if (epilogue.hasBias) defineReader(shader, "biasAt", *inputs[2].buffer);
@@ -177,7 +177,7 @@ class TiledSums {
 
 /// Adds up the chunks' sums, whose rows are aligned.
 BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
-                    const kernel::Epilogue& epilogue, const Arrays& inputs) {
+                    const ir::Epilogue& epilogue, const Arrays& inputs) {
   static constexpr std::array<SumTile, 1> kOneTexel{{{1, 1}}};
   const Sums totals{sums.dtype, 1, sums.lines * sums.width, sums.channels, chunks, 1, kOneTexel};
   return sumInTiles(totals, epilogue, inputs, [&](Shader& shader, const SumTile& /*tile*/) {
@@ -198,7 +198,7 @@ BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
 
 }  // namespace
 
-BufferPtr sumInTiles(const Sums& sums, const kernel::Epilogue& epilogue, const Arrays& inputs,
+BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, const Arrays& inputs,
                      const StepWriter& writeSteps) {
   const auto costOf = [&](const SumTile& tile) { return TiledSums(sums, tile).cost(); };
   const TiledSums tiled(sums, std::ranges::min(sums.tiles, {}, costOf));
@@ -209,7 +209,7 @@ BufferPtr sumInTiles(const Sums& sums, const kernel::Epilogue& epilogue, const A
   TiledSums::Pass pass{0, ceilDiv(sums.steps, chunks), ceilDiv(chunks, passes), nullptr};
   for (int64_t i = 1; i <= passes; ++i, pass.start += pass.chunks * pass.length) {
     const bool isFinal = i == passes && pass.chunks == 1;
-    pass.earlier = tiled.launch(pass, isFinal ? epilogue : kernel::Epilogue(), inputs, writeSteps);
+    pass.earlier = tiled.launch(pass, isFinal ? epilogue : ir::Epilogue(), inputs, writeSteps);
   }
   if (pass.chunks > 1) return addChunks(sums, pass.earlier, pass.chunks, epilogue, inputs);
   if (sums.channels % 4 == 0) return pass.earlier;
@@ -224,7 +224,7 @@ void defineReader(Shader& shader, std::string_view name, const Buffer& buffer) {
 
 BufferPtr alignRows(const BufferPtr& buffer, int64_t length) {
   if (length % 4 == 0 || buffer->size() == 0) return buffer;
-  return runOwnKernel(kernel::Pad::kName, {{buffer->size() / length, length}, buffer},
+  return runOwnKernel(ir::Pad::kName, {{buffer->size() / length, length}, buffer},
                       {{"paddings", Shape{0, 0, 0, 4 - length % 4}}});
 }
 

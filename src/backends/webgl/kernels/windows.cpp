@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "base/shape.h"
 #include "backends/webgl/kernels/reduce.h"
+#include "base/shape.h"
 
 namespace weft::webgl {
 
-Boxes::Boxes(int64_t batch, std::vector<Axis> axes, int64_t channels)
+Windows::Windows(int64_t batch, std::vector<Axis> axes, int64_t channels)
     : axes_(std::move(axes)), channels_(channels), size_(batch * channels) {
   std::vector<int32_t> table;
   for (const Axis& axis : axes_) {
@@ -25,8 +25,8 @@ Boxes::Boxes(int64_t batch, std::vector<Axis> axes, int64_t channels)
 }
 
 // Drivers cut long loops short: llvmpipe after 65,535 rounds of all a shader's loops. And a few
-// results with large boxes would leave most of a GPU idle.
-std::vector<int64_t> Boxes::piecesAlongAxes() const {
+// results with large windows would leave most of a GPU idle.
+std::vector<int64_t> Windows::piecesAlongAxes() const {
   constexpr double kFewestTerms = 64;
   constexpr double kMostTerms = 1024;
   constexpr double kEnoughResults = 1 << 14;
@@ -41,8 +41,9 @@ std::vector<int64_t> Boxes::piecesAlongAxes() const {
   return pieces;
 }
 
-BufferPtr Boxes::fold(Reduction::Kind kind, DType dtype, const std::function<Fold(Shader&)>& write,
-                      std::string_view functions) const {
+BufferPtr Windows::fold(Reduction::Kind kind, DType dtype,
+                        const std::function<Fold(Shader&)>& write,
+                        std::string_view functions) const {
   const std::vector<int64_t> pieces = piecesAlongAxes();
   const int64_t count = Shape(pieces).elements();
   const auto writeElement = [&](Shader& shader) {
@@ -88,8 +89,8 @@ BufferPtr Boxes::fold(Reduction::Kind kind, DType dtype, const std::function<Fol
   return count == 1 ? parts : reduce(parts, {kind, {{1, count, size_}}});
 }
 
-BufferPtr Boxes::sum(const std::function<std::string(Shader&)>& term,
-                     std::string_view functions) const {
+BufferPtr Windows::sum(const std::function<std::string(Shader&)>& term,
+                       std::string_view functions) const {
   std::string divisor = "1.0";
   for (size_t i = 0; i < axes_.size(); ++i) divisor += fmt::format(" * float(side{}.w)", i);
   const auto write = [&](Shader& shader) -> Fold {
@@ -99,7 +100,7 @@ BufferPtr Boxes::sum(const std::function<std::string(Shader&)>& term,
   return fold(Reduction::Kind::sum, DType::float32, write, functions);
 }
 
-BufferPtr Boxes::sum(const Buffer& source) const {
+BufferPtr Windows::sum(const Buffer& source) const {
   return sum(
       [&](Shader& shader) { return fmt::format("readAt({}, from)", shader.sampler(source)); });
 }

@@ -5,9 +5,9 @@
 
 #include <bit>
 
+#include "backends/webgl/shaders/snippet.h"
 #include "base/fail.h"
 #include "ir/elementwise/op_table.h"
-#include "backends/webgl/shaders/snippet.h"
 
 namespace weft::webgl {
 namespace {
