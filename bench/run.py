@@ -7,14 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-import dense
-import models
-import node
-import report
-import training
-import webgl
-from report import Results, Target, Workload
-from runners import HAS_TFJS, HERE, Options, ask, has_module, paired_ratio
+from harness import dense, models, node, report, training, webgl
+from harness.report import Results, Target, Workload
+from harness.runners import BENCH, HAS_TFJS, PEERS, ROOT, WORKLOADS, Options, ask, has_module, paired_ratio
 
 COMPILE = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2"]
 NETWORK_PARTS = {
@@ -34,9 +29,9 @@ def installed_runners(build: Path) -> dict[str, list[str]]:
             runners[name] = [str(program)]
     for name in ("numpy", "torch", "jax"):
         if has_module(name):
-            runners[name] = [sys.executable, str(HERE / "python_peers.py"), name]
+            runners[name] = [sys.executable, str(PEERS / "python_peers.py"), name]
     if HAS_TFJS:
-        runners["tfjs wasm"] = ["node", str(HERE / "tfjs.mjs"), "wasm"]
+        runners["tfjs wasm"] = ["node", str(PEERS / "tfjs.mjs"), "wasm"]
     return runners
 
 
@@ -82,14 +77,14 @@ def libtorch_targets(build: Path, weft: list[str], workloads: list[Workload]) ->
         folders = [*library_paths(), f"{sys.prefix}/lib"]
         libraries = [f"{f}{path}" for path in folders for f in ("-L", "-Wl,-rpath,")]
         program = str(build / "bench" / "libtorch_bench")
-        source = str(HERE / "libtorch.cc")
+        source = str(PEERS / "libtorch.cc")
         subprocess.check_call(
-            [*COMPILE, *includes, source, "-o", program, *libraries, "-ltorch_cpu", "-lc10"]
-            + ["-Wl,--allow-shlib-undefined,--disable-new-dtags"]
+            [*COMPILE, f"-I{BENCH}", *includes, source, "-o", program, *libraries]
+            + ["-ltorch_cpu", "-lc10", "-Wl,--allow-shlib-undefined,--disable-new-dtags"]
         )
         overhead = paired_ratio(weft, [program], tiny[0])
-        ours = compile_seconds(HERE / "small/weft.cpp", [f"-I{HERE.parent / 'include'}"])
-        compiling = compile_seconds(HERE / "small/torch.cc", includes) / ours
+        ours = compile_seconds(WORKLOADS / "small_program.cpp", [f"-I{ROOT / 'include'}"])
+        compiling = compile_seconds(PEERS / "small_program.cc", includes) / ours
     return [
         Target("one small op: speed over libtorch's", overhead, 10),
         Target("compiling a small program: speed over libtorch's", compiling, 10),
@@ -110,7 +105,7 @@ def run_on_cpu(options: Options, workloads: list[Workload], chart: Path | None) 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=HERE.parent / "build")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rounds", type=int, help="3, or 1 with --quick")
     parser.add_argument("--only", default="", help="a pattern for workloads' names or groups")
@@ -126,7 +121,7 @@ def main() -> None:
         flags.build, rounds, flags.only, flags.peers, flags.quick, flags.tensorflow_python
     )
 
-    workloads = options.load("workloads.json") + options.load("general.json")
+    workloads = options.load("elementwise.json") + options.load("general.json")
     aimed = [w for w in workloads if w["group"] in ("single", "chain")]
     print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
     if "cpu" in flags.parts:

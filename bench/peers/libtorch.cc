@@ -2,7 +2,7 @@
 #include <ATen/ops/rand.h>
 #include <ATen/ops/sub.h>
 
-#include "harness.h"
+#include "harness/measure.h"
 
 int main() {
   return bench::serve([](const bench::Workload& workload) {

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-import report
-from report import Results, Target, Workload
-from runners import HAS_ADDON, HERE, paired_ratio, time_all
+from harness import report
+from harness.report import Results, Target, Workload
+from harness.runners import HAS_ADDON, PEERS, paired_ratio, time_all
 
 
 def run(build: Path, workloads: list[Workload], rounds: int) -> None:
     if not HAS_ADDON:
         print("Node: not run. It needs `make node`.")
         return
-    script = ["node", str(HERE / "tfjs.mjs")]
+    script = ["node", str(PEERS / "tfjs.mjs")]
     runners = {
         "read back": [*script, "weft"],
         "tfjs wasm": [*script, "wasm"],

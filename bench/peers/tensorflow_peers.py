@@ -1,4 +1,4 @@
-"""Times a graph model on TensorFlow or TFLite. It speaks the protocol that harness.h describes.
+"""Times a graph model on TensorFlow or TFLite. It speaks the protocol that measure.h describes.
 
 Usage: tensorflow_peers.py tensorflow|tflite THREADS MODELS CACHE, where the last two are folders.
 """
@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 import tensorflow.compat.v1 as tf
 from google.protobuf import json_format
-from harness import Workload, median_ms, noise, sample_of, serve
+
+from harness.measure import Workload, median_ms, noise, sample_of, serve
 
 ENGINE, THREADS, MODELS, CACHE = sys.argv[1], int(sys.argv[2]), *map(Path, sys.argv[3:])
 

@@ -3,7 +3,7 @@
 #include <thread>
 #include <unsupported/Eigen/CXX11/Tensor>
 
-#include "harness.h"
+#include "harness/measure.h"
 
 namespace {
 

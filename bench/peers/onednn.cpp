@@ -2,7 +2,7 @@
 // weights put in the layout that they prefer, before the clock starts. Results go to one buffer.
 #include <dnnl.hpp>
 
-#include "dense.h"
+#include "workloads/dense.h"
 
 namespace {
 

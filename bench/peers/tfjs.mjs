@@ -1,10 +1,10 @@
-// Times tfjs under Node. It speaks the protocol that harness.h describes.
+// Times tfjs under Node. It speaks the protocol that measure.h describes.
 //
 //   node tfjs.mjs cpu|wasm|weft    the times include reading the results, as a program must
 //   node tfjs.mjs weft evaluate    the results are computed, but not copied out
 import {createRequire} from 'node:module';
 import {createInterface} from 'node:readline';
-import {timeWorkload} from './tfjs_programs.mjs';
+import {timeWorkload} from '../workloads/tfjs_programs.mjs';
 
 const [backend, mode] = process.argv.slice(2);
 const require = createRequire(import.meta.url);

@@ -1,7 +1,7 @@
-// Times graph models on tfjs's webgl backend in Chromium. It speaks the protocol that harness.h
+// Times graph models on tfjs's webgl backend in Chromium. It speaks the protocol that measure.h
 // describes. With the argument `driver` it prints instead which GL driver that backend gets.
 import {createInterface} from 'node:readline';
-import {withPage} from '../scripts/chromium.mjs';
+import {withPage} from '../../scripts/chromium.mjs';
 
 async function start() {
   const {tf} = globalThis;
@@ -12,7 +12,7 @@ async function start() {
 }
 
 async function time(workload) {
-  const {timeGraph} = await import('/bench/tfjs_graph.mjs');
+  const {timeGraph} = await import('/bench/workloads/tfjs_graph.mjs');
   return timeGraph(globalThis.tf, workload);
 }
 

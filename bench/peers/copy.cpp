@@ -1,6 +1,6 @@
 // Times a plain copy of a texture by the GL driver, as large as a workload's first input.
 #include "backends/webgl/device.h"
-#include "harness.h"
+#include "harness/measure.h"
 
 int main() {
   using weft::webgl::Texture;

@@ -4,8 +4,9 @@ import sys
 from math import prod, sqrt
 
 import torch
-from harness import Workload, median_ms, noise, serve
 from torch.nn import functional
+
+from harness.measure import Workload, median_ms, noise, serve
 
 CHANNELS_LAST = sys.argv[1] == "channels_last"
 

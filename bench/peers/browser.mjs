@@ -1,7 +1,7 @@
 // Times Weft's or tfjs's webgl backend in Chromium: node browser.mjs weft|tfjs. It speaks the
-// protocol that harness.h describes. Each run ends by waiting for the GPU, and reads no result.
+// protocol that measure.h describes. Each run ends by waiting for the GPU, and reads no result.
 import {createInterface} from 'node:readline';
-import {withPage} from '../scripts/chromium.mjs';
+import {withPage} from '../../scripts/chromium.mjs';
 
 async function timeWeft(workload) {
   const input = new TextEncoder().encode(JSON.stringify(workload));
@@ -14,7 +14,7 @@ async function timeWeft(workload) {
 
 async function timeTfjs(workload) {
   const {tf} = globalThis;
-  const {timeWorkload} = await import('/bench/tfjs_programs.mjs');
+  const {timeWorkload} = await import('/bench/workloads/tfjs_programs.mjs');
   tf.enableProdMode();
   if (!(await tf.setBackend('webgl'))) throw new Error("tfjs's webgl backend did not start");
 

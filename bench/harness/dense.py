@@ -2,9 +2,9 @@
 
 from math import ceil, prod
 
-import report
-from report import Target, Workload
-from runners import CORES, PINNED, Options, on_threads
+from harness import report
+from harness.report import Target, Workload
+from harness.runners import CORES, PINNED, Options, on_threads
 
 
 def gigaflops(workload: Workload) -> float:

@@ -1,4 +1,4 @@
-"""Starting the runners, which speak the protocol that harness.h describes."""
+"""Starting the runners, which speak the protocol that measure.h describes."""
 
 import json
 import os
@@ -11,15 +11,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from report import Results, Workload
+from harness.report import Results, Workload
 
-HERE = Path(__file__).resolve().parent
-HAS_TFJS = (HERE.parent / "node_modules/@tensorflow/tfjs").exists()
-HAS_ADDON = HAS_TFJS and (HERE.parent / "build/npm/weft.node").exists()
+ROOT = Path(__file__).resolve().parents[2]
+BENCH = ROOT / "bench"
+PEERS = BENCH / "peers"
+WORKLOADS = BENCH / "workloads"
+HAS_TFJS = (ROOT / "node_modules/@tensorflow/tfjs").exists()
+HAS_ADDON = HAS_TFJS and (ROOT / "build/npm/weft.node").exists()
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 # Some machines pin these to an old CPU's kernels, which would slow NumPy unfairly.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+# Where the peers in Python find harness.measure.
+ENVIRONMENT["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BENCH), os.getenv("PYTHONPATH")]))
 # OpenMP's threads spin as they wait, so two that share a core lose milliseconds at each barrier.
 PINNED = ["env", "OMP_PROC_BIND=true"]
 
@@ -37,7 +42,7 @@ class Options:
 
     def load(self, file: str) -> list[Workload]:
         """Those of a file's workloads that were asked for, each with the file's timing, if any."""
-        contents = json.loads((HERE / file).read_text())
+        contents = json.loads((WORKLOADS / file).read_text())
         timing = contents.get("timing")
         if timing and self.quick:
             timing = {"ms": timing["ms"] / 5, "samples": 1}

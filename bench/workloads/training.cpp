@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "harness.h"
+#include "harness/measure.h"
 
 namespace {
 

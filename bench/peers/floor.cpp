@@ -10,7 +10,7 @@
 #include <immintrin.h>
 #endif
 
-#include "harness.h"
+#include "harness/measure.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // A workload of dense.json. Its two operands are `noise` with seeds 1 and 2.
 #pragma once
 
-#include "harness.h"
+#include "harness/measure.h"
 
 namespace bench {
 

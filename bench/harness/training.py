@@ -2,10 +2,10 @@
 
 import sys
 
-import report
-from models import on_backend
-from report import Target
-from runners import CORES, HAS_ADDON, HERE, PINNED, Options, has_module, on_threads
+from harness import report
+from harness.models import on_backend
+from harness.report import Target
+from harness.runners import CORES, HAS_ADDON, PEERS, PINNED, Options, has_module, on_threads
 
 
 def run(options: Options) -> None:
@@ -14,7 +14,7 @@ def run(options: Options) -> None:
     runners = {"weft": on_threads(CORES, [str(options.build / "bench/training_bench")])}
     if has_module("torch"):
         for layout in ("nchw", "channels_last"):
-            script = [*PINNED, sys.executable, str(HERE / "torch_training.py"), layout]
+            script = [*PINNED, sys.executable, str(PEERS / "torch_training.py"), layout]
             runners[f"torch {layout}"] = on_threads(CORES, script)
     else:
         print("PyTorch: not run. This Python lacks it.\n")

@@ -1,11 +1,12 @@
-"""Times numpy, torch, cuda (PyTorch's) or jax. It speaks the protocol that harness.h describes."""
+"""Times numpy, torch, cuda (PyTorch's) or jax. It speaks the protocol that measure.h describes."""
 
 import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from harness import Workload, median_ms, serve
+
+from harness.measure import Workload, median_ms, serve
 
 Programs = dict[str, Callable[..., Any]]
 

@@ -7,9 +7,9 @@ import sys
 from math import prod
 from pathlib import Path
 
-import report
-from report import Target, Workload
-from runners import HAS_TFJS, HERE, ask, time_all
+from harness import report
+from harness.report import Target, Workload
+from harness.runners import HAS_TFJS, PEERS, ROOT, ask, time_all
 
 SOFTWARE = " (a SOFTWARE driver)"
 
@@ -44,7 +44,7 @@ def run_natively(build: Path, workloads: list[Workload], rounds: int) -> None:
 
     runners = {"webgl": [str(build / "bench/weft_bench"), "webgl"]}
     if has_cuda():
-        runners["torch cuda"] = [sys.executable, str(HERE / "python_peers.py"), "cuda"]
+        runners["torch cuda"] = [sys.executable, str(PEERS / "python_peers.py"), "cuda"]
     results = time_all(runners, workloads, rounds)
     copy = {"name": "copy", "program": "sub", "shapes": [[1 << 24]]}
     copy_rate = gigabytes(copy) * 1000 / ask([str(build / "bench/copy_bench")], copy)
@@ -61,10 +61,10 @@ def run_natively(build: Path, workloads: list[Workload], rounds: int) -> None:
 
 
 def run_in_browser(workloads: list[Workload], rounds: int) -> None:
-    if not HAS_TFJS or not (HERE.parent / "build-web/bench/weft_bench.mjs").exists():
+    if not HAS_TFJS or not (ROOT / "build-web/bench/weft_bench.mjs").exists():
         print("webgl in Chromium: not run. It needs `make web`.")
         return
-    script = ["node", str(HERE / "browser.mjs")]
+    script = ["node", str(PEERS / "browser.mjs")]
     results = time_all({"webgl": [*script, "weft"], "tfjs": [*script, "tfjs"]}, workloads, rounds)
     print("webgl in Chromium, on the driver that native programs get\n")
     print(report.table(results), end="\n\n")

@@ -1,5 +1,5 @@
 // The workloads in tfjs, for any of its backends, under Node or in a page.
-import {medianMs} from './harness.mjs';
+import {medianMs} from '../harness/measure.mjs';
 
 function programsIn(tf, {op, axes}) {
   const mse = (a, b) => tf.mean(tf.squaredDifference(a, b));

@@ -1,7 +1,7 @@
 // What the C++ runners share. Every runner, in any language, answers each line of standard input,
 // a workload in JSON, with a line that has its median milliseconds, or null if it can't run it.
-// Where the inputs are the same for all runners, the line is an `Answer` instead. harness.py and
-// harness.mjs are the same for their languages.
+// Where the inputs are the same for all runners, the line is an `Answer` instead. measure.py and
+// measure.mjs are the same for their languages.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-"""What the Python runners share. harness.h describes the protocol and each function."""
+"""What the Python runners share. measure.h describes the protocol and each function."""
 
 import json
 import statistics

@@ -2,7 +2,7 @@
 // run adds to the process's peak resident size, with its output but not the code paged in.
 #include <fstream>
 
-#include "programs.h"
+#include "workloads/programs.h"
 
 namespace {
 

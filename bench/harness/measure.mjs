@@ -1,4 +1,4 @@
-// What the JavaScript runners share, under Node or in a page. harness.h describes each function.
+// What the JavaScript runners share, under Node or in a page. measure.h describes each function.
 
 export function noise(shape, seed) {
   return new Float32Array(shape.reduce((a, b) => a * b)).map((_, index) => {

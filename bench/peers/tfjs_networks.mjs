@@ -1,12 +1,12 @@
-// Times models.json and training.json under Node. It speaks the protocol that harness.h describes.
+// Times models.json and training.json under Node. It speaks the protocol that measure.h describes.
 //
 //   node tfjs_networks.mjs tensorflow|weft|weft-webgl|wasm|cpu    the first is weft-node's main entry
 import {readFileSync} from 'node:fs';
 import {createRequire} from 'node:module';
 import {createInterface} from 'node:readline';
 import {fileURLToPath} from 'node:url';
-import {medianMs, noise} from './harness.mjs';
-import {timeGraph} from './tfjs_graph.mjs';
+import {medianMs, noise} from '../harness/measure.mjs';
+import {timeGraph} from '../workloads/tfjs_graph.mjs';
 
 const backend = process.argv[2];
 const require = createRequire(import.meta.url);
@@ -16,7 +16,7 @@ if (backend === 'wasm') require('@tensorflow/tfjs-backend-wasm');
 if (backend.startsWith('weft')) require('weft-node/backend');
 
 async function timeFaces({name, timing}) {
-  const folder = fileURLToPath(new URL('../tests/models/node_modules/@vladmandic/face-api', import.meta.url));
+  const folder = fileURLToPath(new URL('../../tests/models/node_modules/@vladmandic/face-api', import.meta.url));
   const faceapi = require(folder);
   const {ssdMobilenetv1, faceLandmark68Net, faceRecognitionNet} = faceapi.nets;
   for (const net of [ssdMobilenetv1, faceLandmark68Net, faceRecognitionNet]) {

@@ -1,5 +1,5 @@
 // Times Weft's convolutions and matrix products. Each run makes a new tensor.
-#include "dense.h"
+#include "workloads/dense.h"
 
 #include <weft/weft.h>
 

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "harness.h"
+#include "harness/measure.h"
 
 namespace bench {
 
