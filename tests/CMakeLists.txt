@@ -4,16 +4,16 @@ find_package(hwy REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET epoxy)
 
-set(support support.cpp table/reference.cpp table/derivatives.cpp)
-add_library(weft_test_support STATIC ${support})
+add_library(weft_test_support STATIC support.cpp ops/reference.cpp)
 target_include_directories(weft_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weft_test_support PUBLIC weft GTest::gtest_main fmt::fmt hwy::hwy)
 # The tests spend longer compiling than running.
 target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
-set(folders base backends backends/* eager ops/corners train formats)
+set(folders base backends backends/* eager ops/* train formats)
 list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folders})
+list(FILTER sources EXCLUDE REGEX _rows.cpp)
 if(WEFT_SANITIZE STREQUAL thread)
   list(FILTER sources INCLUDE REGEX threads_test)
 endif()
@@ -21,22 +21,6 @@ add_executable(weft_tests ${sources})
 weft_unite(weft_tests)
 weft_precompile(weft_tests <gtest/gtest.h> <weft/weft.h>)
 target_link_libraries(weft_tests PRIVATE weft_test_support weft::image PkgConfig::epoxy)
-
-if(NOT WEFT_SANITIZE STREQUAL thread)
-  file(GLOB table CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} table/*.cpp)
-  list(REMOVE_ITEM table ${support})
-  add_library(weft_table_tests OBJECT ${table})
-  weft_unite(weft_table_tests)
-  target_link_libraries(weft_table_tests PRIVATE weft_test_support)
-  target_link_libraries(weft_tests PRIVATE weft_table_tests)
-  # Unoptimised, they would spend minutes working out what to expect.
-  if(WEFT_SANITIZE)
-    target_compile_options(weft_table_tests PRIVATE -O1)
-    target_compile_options(weft_test_support PRIVATE -O1)
-  endif()
-endif()
-
-add_subdirectory(ops)
 
 # An outside project builds this. It has a target here so that clang-tidy sees it.
 add_executable(weft_outside_app EXCLUDE_FROM_ALL install/app/app.cpp)
@@ -52,17 +36,14 @@ set(webgl *webgl*:WebGl*)
 set(quick_shaders GALLIVM_PERF=nopt)
 add_suite(webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute ${quick_shaders})
 add_suite(webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment ${quick_shaders})
-# In halves, since under a sanitizer it takes longer than all the rest.
-foreach(half 0 1)
-  add_suite(table-${half} Table*-${webgl} GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${half})
-endforeach()
 add_suite(threads Threads*)
-add_suite(library -Table*:Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
+add_suite(library -Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
 
 # NumPy and Pillow write the command's inputs, and read its outputs.
 # The system's Python comes first, because that is where its packages put them.
 find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
+add_subdirectory(ops)
 add_subdirectory(formats/image)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -29,14 +29,14 @@ console.log(JSON.stringify({
 def tests_in(program):
     """The parameters of a program's tests, which are the names of rows and kernels."""
     listed = subprocess.check_output([BUILD / program, "--gtest_list_tests"], text=True)
-    return set(re.findall(r'GetParam\(\) = (?:\(\w+, |")?([\w.]+)', listed))
+    return set(re.findall(r'GetParam\(\) = "?([\w.]+)', listed))
 
 
 class Coverage(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.tfjs = json.loads(subprocess.check_output(["node", "-e", LIST_TFJS], cwd=ROOT))
-        cls.tested = tests_in("tests/weft_tests") | tests_in("tests/ops/weft_op_tests")
+        cls.tested = tests_in("tests/ops/weft_op_tests")
         table = (ROOT / "docs/tfjs.md").read_text().split("## What is left out")[1].split("\n## ")[0]
         rows = re.findall(r"^\| (.+) \| \S.+ \|$", table, re.M)
         cls.excused = {name for row in rows for name in re.findall(r"`([\w.]+)`", row)}

@@ -82,7 +82,7 @@ class Docs(unittest.TestCase):
         run("make", "--dry-run", "-C", ROOT, *targets)
 
     def test_quotations(self):
-        files = ["include/weft/elementwise.def", "tests/table/elementwise_rows.cpp"]
+        files = ["include/weft/elementwise.def", "tests/ops/elementwise/sampled_rows.cpp"]
         source = "".join((ROOT / file).read_text() for file in files)
         for name, text, _ in blocks("c"):
             self.assertTrue(text in source, name)

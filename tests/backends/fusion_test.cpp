@@ -1,8 +1,8 @@
 // Whole programs and awkward shapes, on every device.
 #include <cmath>
 
+#include "ops/reference.h"
 #include "support.h"
-#include "table/reference.h"
 
 namespace weft::test {
 namespace {

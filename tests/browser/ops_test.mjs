@@ -26,7 +26,7 @@ process.env.GALLIVM_PERF = 'nopt';
 describe('in Chromium', {concurrency: 2}, () => {
   for (const [name, driver, filter, atLeast] of [
     ['webgl passes the op tests', 'system', '*webgl*:WebGl*', 400],
-    ['cpu passes the op tests', 'none', '*WASM*', 400],
+    ['cpu passes the op tests', 'none', '*WASM*:Ops/*/cpu_*', 400],
     ['webgl passes on a second driver', 'swiftshader', '*Semantics*webgl:*SpecialValues/webgl*:*Accuracy*webgl*', 100],
     ['a lost context is an error', 'system', 'LostContext*', 1],
   ]) {

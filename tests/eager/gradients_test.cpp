@@ -1,4 +1,4 @@
-// The gradient API. Each op's own rule is checked in table/derivatives_test.cpp.
+// The gradient API. Each op's own rule is checked in ops/derivatives_test.cpp.
 #include "support.h"
 
 namespace weft::test {

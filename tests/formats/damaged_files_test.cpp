@@ -1,8 +1,8 @@
 // Damaged input. command_test.py checks the formats themselves against NumPy.
 #include <weft/io.h>
 
+#include "ops/reference.h"
 #include "support.h"
-#include "table/reference.h"
 
 namespace weft::test {
 namespace {

@@ -10,8 +10,8 @@
 #include "base/memory/heap.h"
 #include "base/memory/spare_memory.h"
 #include "limits/memory_figure.h"
+#include "ops/reference.h"
 #include "support.h"
-#include "table/reference.h"
 
 namespace weft::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <csignal>
 #include <fstream>
 
+#include "formats/tfjs/model_folder.h"
 #include "limits/memory_figure.h"
-#include "ops/model_folder.h"
 #include "support.h"
 
 namespace weft::test {

@@ -1,22 +1,38 @@
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(weft_op_tests ${sources})
-weft_unite(weft_op_tests)
-weft_precompile(weft_op_tests <gtest/gtest.h> <weft/weft.h>)
-target_link_libraries(weft_op_tests PRIVATE weft_test_support nlohmann_json::nlohmann_json)
-set_source_files_properties(oracle.cpp PROPERTIES
-                            COMPILE_DEFINITIONS WEFT_ORACLE="${CMAKE_CURRENT_SOURCE_DIR}/oracle.mjs")
-set_source_files_properties(calls_test.cpp PROPERTIES
-                            COMPILE_DEFINITIONS WEFT_WEBGL_PAGE="${PROJECT_SOURCE_DIR}/docs/webgl.md")
-set_source_files_properties(saving_test.cpp PROPERTIES
-                            COMPILE_DEFINITIONS WEFT_SAVED="${PROJECT_SOURCE_DIR}/tests/saved")
-target_compile_options(weft_op_tests PRIVATE -O0)
+# The tests of the table, and the rows with samplers. Unoptimised, they would spend minutes working
+# out what to expect.
+include(table.cmake)
+add_library(weft_table_tests OBJECT ${table})
+target_compile_definitions(weft_table_tests PUBLIC WEFT_ROOT="${PROJECT_SOURCE_DIR}")
+target_link_libraries(weft_table_tests PUBLIC weft_test_support)
+if(WEFT_SANITIZE)
+  target_compile_options(weft_table_tests PRIVATE -O1)
+  target_compile_options(weft_test_support PRIVATE -O1)
+endif()
 
-add_test(NAME ops COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=-Kernels/*:*WebGl*)
-add_test(NAME misuse COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=Kernels/*)
+# The other rows, and the tests that need tfjs.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*_rows.cpp ../eager/*_rows.cpp ../train/*_rows.cpp
+     ../formats/tfjs/*.cpp)
+list(REMOVE_ITEM sources ${table} ${CMAKE_CURRENT_SOURCE_DIR}/reference.cpp)
+add_executable(weft_op_tests ${sources})
+weft_precompile(weft_op_tests <gtest/gtest.h> <weft/weft.h>)
+target_link_libraries(weft_op_tests PRIVATE weft_table_tests nlohmann_json::nlohmann_json)
+target_compile_options(weft_op_tests PRIVATE -O0)
+set_target_properties(weft_table_tests weft_op_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+function(add_op_suite name filter)
+  add_test(NAME ${name} COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}")
+endfunction()
+
+# In halves, since under a sanitizer it takes longer than all the rest. Its samples are larger than
+# misuse_test.cpp lets an allocation be.
+foreach(half 0 1)
+  add_op_suite(ops-${half} -Kernels/*:${webgl} GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${half}
+               ASAN_OPTIONS=max_allocation_size_mb=0)
+endforeach()
+add_op_suite(misuse Kernels/*)
 foreach(launcher compute fragment)
-  add_test(NAME ops-webgl-${launcher} COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=*WebGl*)
-  set_tests_properties(ops-webgl-${launcher} PROPERTIES
-                       ENVIRONMENT "WEFT_WEBGL_LAUNCHER=${launcher};GALLIVM_PERF=nopt")
+  add_op_suite(ops-webgl-${launcher} ${webgl} WEFT_WEBGL_LAUNCHER=${launcher} ${quick_shaders})
 endforeach()

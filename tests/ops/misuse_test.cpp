@@ -9,7 +9,6 @@
 #include "eager/run_kernel.h"
 #include "fuzz/kernel_call.h"
 #include "ir/elementwise/op_table.h"
-#include "ops/oracle.h"
 #include "ops/row.h"
 #include "support.h"
 

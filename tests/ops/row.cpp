@@ -1,7 +1,6 @@
 #include "ops/row.h"
 
 #include <algorithm>
-#include <ostream>
 
 namespace weft::test {
 namespace {
@@ -13,14 +12,15 @@ auto& families() {
 
 }  // namespace
 
-std::ostream& operator<<(std::ostream& out, const OpRow& row) { return out << row.name; }
-
 OpRows::OpRows(std::vector<OpRow> (*family)()) { families().push_back(family); }
 
-std::vector<OpRow> OpRows::all() {
-  std::vector<OpRow> rows;
-  for (const auto family : families()) std::ranges::move(family(), std::back_inserter(rows));
-  return rows;
+const std::vector<OpRow>& OpRows::all() {
+  static const std::vector<OpRow> table = [] {
+    std::vector<OpRow> rows;
+    for (const auto family : families()) std::ranges::move(family(), std::back_inserter(rows));
+    return rows;
+  }();
+  return table;
 }
 
 Random& dice() {
@@ -28,26 +28,24 @@ Random& dice() {
   return random;
 }
 
-Tensor floats(const Shape& shape, Interval range) {
-  return dice().array(shape, DType::float32, range).toTensor();
+Tensor floats(const Shape& shape, Interval range, DType dtype) {
+  return dice().array(shape, dtype, range).toTensor();
 }
 
-Tensor integers(const Shape& shape, int64_t low, int64_t high) {
+Tensor integers(const Shape& shape, int64_t low, int64_t high, DType dtype) {
   const auto draw = [&](const Index&) { return static_cast<double>(dice().between(low, high)); };
-  return tabulate(shape, DType::int32, draw).toTensor();
+  return tabulate(shape, dtype, draw).toTensor();
 }
 
 Tensor bools(const Shape& shape) { return dice().array(shape, DType::boolean).toTensor(); }
 
 Calls callsOf(const OpRow& row) {
-  dice() = Random(row.name.size() * 1000 + row.name.back());
-  return row.calls();
+  dice() = seededFor(row);
+  Calls calls = row.calls ? row.calls() : Calls();
+  std::erase_if(calls, [](const Call& call) { return !call.oracle.isAtHand(); });
+  return calls;
 }
 
-std::string testNameOf(const OpRow& row) {
-  std::string name = row.name;
-  std::ranges::replace(name, '.', '_');
-  return name;
-}
+Random seededFor(const OpRow& row) { return Random(row.name.size() * 1000 + row.name.back()); }
 
 }  // namespace weft::test

@@ -1,6 +1,6 @@
 // The kernels that move elements, at sizes around each width of a move and each kind of tile.
+#include "ops/reference.h"
 #include "support.h"
-#include "table/reference.h"
 
 namespace weft::test {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
+#include "ops/reference.h"
 #include "support.h"
-#include "table/reference.h"
 
 namespace weft::test {
 namespace {
