@@ -67,8 +67,7 @@ const Value& Arguments::at(size_t index) {
 }
 
 template <class T>
-T Arguments::get(size_t index, const std::optional<T>& otherwise, std::string_view wanted) {
-  if (!has(index) && otherwise) return *otherwise;
+const T& Arguments::get(size_t index, std::string_view wanted) {
   const auto* value = std::get_if<T>(&at(index).content);
   if (value == nullptr) reject(index, wanted);
   return *value;
@@ -99,11 +98,9 @@ Tensor Arguments::tensor(size_t index, std::optional<DType> dtype) {
   return at(index).toTensor(op_, dtype);
 }
 
-Tensor Arguments::optionalTensor(size_t index) { return has(index) ? tensor(index) : Tensor(); }
-
 Tensors Arguments::tensors(size_t index) {
   Tensors list;
-  for (const Value& item : get<Value::List>(index, {}, "a list of tensors"))
+  for (const Value& item : get<Value::List>(index, "a list of tensors"))
     list.push_back(item.toTensor(op_));
   return list;
 }
@@ -113,38 +110,32 @@ Tensor Arguments::indices(size_t index) {
   return at(index).toTensor(op_, DType::int32);
 }
 
-double Arguments::number(size_t index, std::optional<double> otherwise) {
-  return get(index, otherwise, "a number");
-}
+double Arguments::number(size_t index) { return get<double>(index, "a number"); }
 
-int Arguments::integer(size_t index, std::optional<int> otherwise) {
-  const int64_t value = whole({number(index, otherwise)}, index);
+int Arguments::integer(size_t index) {
+  const int64_t value = whole({number(index)}, index);
   if (!std::in_range<int>(value)) reject(index, "within the range of int32");
   return static_cast<int>(value);
 }
 
-std::optional<int64_t> Arguments::optionalInteger(size_t index) {
-  return has(index) ? std::optional(whole(at(index), index)) : std::nullopt;
+int64_t Arguments::largeInteger(size_t index) { return whole(at(index), index); }
+
+bool Arguments::flag(size_t index) { return get<bool>(index, "true or false"); }
+
+const std::string& Arguments::text(size_t index) {
+  return get<std::string>(index, "text in quotes");
 }
 
-bool Arguments::flag(size_t index) { return get<bool>(index, false, "true or false"); }
-
-std::string Arguments::text(size_t index, const std::optional<std::string>& otherwise) {
-  return get(index, otherwise, "text in quotes");
+DType Arguments::dtype(size_t index) {
+  return dtypeNamed(get<std::string>(index, "a dtype, such as 'int32'"));
 }
 
-DType Arguments::dtype(size_t index, std::optional<DType> otherwise) {
-  if (!has(index) && otherwise) return *otherwise;
-  return dtypeNamed(get<std::string>(index, {}, "a dtype, such as 'int32'"));
-}
-
-size_t Arguments::choice(size_t index, std::initializer_list<std::string_view> choices) {
-  if (!has(index)) return 0;
-  const auto* found = std::ranges::find(choices, text(index));
-  if (found == choices.end()) {
+const std::string& Arguments::choice(size_t index,
+                                     std::initializer_list<std::string_view> choices) {
+  if (std::ranges::find(choices, text(index)) == choices.end()) {
     reject(index, fmt::format("'{}'", fmt::join(choices.begin(), choices.end(), "' or '")));
   }
-  return found - choices.begin();
+  return text(index);
 }
 
 std::vector<double> Arguments::numbers(size_t index) {
@@ -156,14 +147,11 @@ std::vector<double> Arguments::numbers(size_t index) {
   return list;
 }
 
-std::vector<int64_t> Arguments::integers(size_t index, const std::optional<PerAxis>& otherwise) {
-  if (!has(index) && otherwise) return *otherwise;
+std::vector<int64_t> Arguments::integers(size_t index) {
   std::vector<int64_t> list;
   for (const Value& item : items(index)) list.push_back(whole(item, index));
   return list;
 }
-
-Axes Arguments::axes(size_t index) { return has(index) ? Axes(integers(index)) : Axes(); }
 
 std::vector<std::array<int64_t, 2>> Arguments::pairs(size_t index) {
   std::vector<std::array<int64_t, 2>> list;

@@ -21,37 +21,39 @@ struct Value {
   Tensor toTensor(std::string_view op, std::optional<DType> dtype = {}) const;
 };
 
-/// Each getter throws if the argument is of another kind, or is missing and has no default.
-/// One that is null counts as missing.
+/// Each getter throws if the argument is of another kind, or is missing, as null is.
 class Arguments {
  public:
   Arguments(std::string_view op, Value::List values) : op_(op), values_(std::move(values)) {}
+
+  std::string_view op() const { return op_; }
+
+  /// The place after the last one that has been asked about.
+  size_t nextIndex() const { return asked_; }
 
   bool has(size_t index);
   bool isText(size_t index);
 
   /// Numbers that are written out are read as `dtype`, if that is given.
   Tensor tensor(size_t index, std::optional<DType> dtype = {});
-  Tensor optionalTensor(size_t index);
   Tensors tensors(size_t index);
 
   /// As in tfjs, numbers that are written out as indices are int32.
   Tensor indices(size_t index);
 
-  double number(size_t index, std::optional<double> otherwise = {});
-  int integer(size_t index, std::optional<int> otherwise = {});
-  std::optional<int64_t> optionalInteger(size_t index);
+  double number(size_t index);
+  int integer(size_t index);
+  int64_t largeInteger(size_t index);
   bool flag(size_t index);
-  std::string text(size_t index, const std::optional<std::string>& otherwise = {});
-  DType dtype(size_t index, std::optional<DType> otherwise = {});
+  const std::string& text(size_t index);
+  DType dtype(size_t index);
 
-  /// The place of a text among `choices`, of which the first is the default.
-  size_t choice(size_t index, std::initializer_list<std::string_view> choices);
+  /// A text that is one of `choices`.
+  const std::string& choice(size_t index, std::initializer_list<std::string_view> choices);
 
   // One number counts as a list.
   std::vector<double> numbers(size_t index);
-  std::vector<int64_t> integers(size_t index, const std::optional<PerAxis>& otherwise = {});
-  Axes axes(size_t index);
+  std::vector<int64_t> integers(size_t index);
 
   std::vector<std::array<int64_t, 2>> pairs(size_t index);
   Padding padding(size_t index);
@@ -63,7 +65,7 @@ class Arguments {
   [[noreturn]] void reject(size_t index, std::string_view wanted) const;
   const Value& at(size_t index);
   template <class T>
-  T get(size_t index, const std::optional<T>& otherwise, std::string_view wanted);
+  const T& get(size_t index, std::string_view wanted);
   Value::List items(size_t index);
   int64_t whole(const Value& value, size_t index) const;
   void expectWhole(const Value& value, size_t index) const;

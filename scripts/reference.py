@@ -1,11 +1,13 @@
 """Writes docs/reference.md, from the comments and declarations in the public headers."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADERS = ROOT / "include/weft"
+WIDTH = 100
 
 SECTIONS = {
     "create": "Making tensors",
@@ -56,6 +58,45 @@ def table_of_rows() -> str:
     return "\n".join(["| Op | Result | Kernel |", "|---|---|---|", *lines, "", f"These refuse unequal shapes: {names}."])
 
 
+def items_of(row: str) -> list[list[str]]:
+    """The parameters or fields of a row: each a type, a name and perhaps a default."""
+    return [item.split(", ", 2) for item in re.findall(r"\(((?:[^()]|\([^()]*\))*)\)", row.partition("(")[2])]
+
+
+def declared(item: list[str]) -> str:
+    return " = ".join([" ".join(item[:2]), *item[2:]])
+
+
+def function_of(row: re.Match[str]) -> str:
+    *options, result, name = row[1].replace(",", " ").split()
+    parameters = [declared(item) for item in items_of(row[0])] + [f"const {each}& options = {{}}" for each in options]
+    start = f"{result} {name}("
+    words = (", ".join(each.replace(" ", "\0") for each in parameters)) + ");"
+    return textwrap.fill(words, WIDTH, initial_indent=start, subsequent_indent=" " * len(start)).replace("\0", " ")
+
+
+def struct_of(row: re.Match[str]) -> str:
+    lines: list[tuple[str, str]] = []
+    for line in row[2].splitlines():
+        code, _, remark = line.partition("///<")
+        if code.lstrip().startswith("///"):
+            lines.append((code.strip(), ""))
+        else:
+            lines += [(f"{declared(item)};", remark) for item in items_of(f"({code}")]
+    width = max((len(code) for code, remark in lines if remark), default=0)
+    if any(width + len(f"    ///<{remark}") > WIDTH for _, remark in lines):
+        width = 0
+    fields = [f"  {code:{width}}  ///<{remark}" if remark else f"  {code}" for code, remark in lines]
+    return "\n".join([f"struct {row[1]} {{", *fields, "};"])
+
+
+def plain_source(path: Path) -> str:
+    """A header with the rows of its tables as the declarations that they stand for."""
+    source = re.sub(r"^#include <weft/(ops/.+)>", lambda m: (HEADERS / m[1]).read_text(), path.read_text(), flags=re.M)
+    source = re.sub(r"^WEFT_OP(?:_WITH)?\(([\w,\s]+).*(?:\n +.*)*", function_of, source, flags=re.M)
+    return re.sub(r"^WEFT_(?:OPTIONS|RESULTS)\((\w+),(.*(?:\n +.*)*)", struct_of, source, flags=re.M)
+
+
 def paragraphs(source: str) -> Iterator[tuple[str, str]]:
     """Each run of declarations that a blank line ends, with its namespace."""
     source = re.sub(r"^namespace detail \{.*?^\}  // namespace detail", "", source, flags=re.M | re.S)
@@ -82,11 +123,13 @@ def without_bodies(code: str) -> str:
 
 
 def section(header: str) -> Iterator[str]:
-    source = (HEADERS / f"{header}.h").read_text()
+    source = plain_source(HEADERS / f"{header}.h")
     yield f"## {SECTIONS[header]}"
     yield f"`<weft/{header}.h>`. {prose(source.split('#pragma once')[0])}"
     if header == "elementwise":
         yield table_of_rows()
+    if header == "statistics":
+        source = plain_source(HEADERS / "norm_order.h") + source
     blocks: dict[str, list[str]] = {}
     for namespace, code in paragraphs(source):
         if not re.match(r"inline \S+ operator", code):

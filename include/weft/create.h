@@ -73,33 +73,7 @@ Tensor tensor(const Values& values, std::optional<Choice<DType>> dtype = {}) {
   return dtype ? tensor(values, shape, *dtype) : tensor(values, shape);
 }
 
-/// A tensor whose elements are all `value`.
-Tensor fill(const Shape& shape, const Literal& value, std::optional<Choice<DType>> dtype = {});
-
-/// A tensor of zeros, or of empty strings.
-Tensor zeros(const Shape& shape, Choice<DType> dtype = DType::float32);
-
-/// A tensor of ones.
-Tensor ones(const Shape& shape, Choice<DType> dtype = DType::float32);
-
-/// Zeros of x's shape and dtype.
-Tensor zerosLike(const Tensor& x);
-
-/// Ones of x's shape and dtype.
-Tensor onesLike(const Tensor& x);
-
-/// The numbers from `start` up to, and without, `stop`. A step of 1 counts down where it must.
-Tensor range(double start, double stop, double step = 1, Choice<DType> dtype = DType::float32);
-
-/// `num` evenly spaced numbers from `start` to `stop`, both included.
-Tensor linspace(double start, double stop, int64_t num);
-
-/// An identity matrix, square by default, or a batch of them.
-Tensor eye(int64_t numRows, std::optional<int64_t> numColumns = {}, const Shape& batchShape = {},
-           Choice<DType> dtype = DType::float32);
-
-/// Zeros with x on the diagonal. The shape is that of x twice: [n] gives [n,n].
-Tensor diag(const Tensor& x);
+#include <weft/ops/create.def>
 
 /// The two coordinates of each point of a grid. The elements of x run across if `indexing` is "xy",
 /// and down if it is "ij".

@@ -8,10 +8,7 @@
 
 namespace weft {
 
-/// A float32 x with each element zeroed at the chance `rate`, and the rest scaled by
-/// 1 / (1 - rate). The draws have `noiseShape`, which broadcasts to x, or by default x's own.
-Tensor dropout(const Tensor& x, double rate, const Shape& noiseShape = {},
-               std::optional<uint64_t> seed = {});
+#include <weft/ops/nn.def>
 
 struct LSTMState {
   Tensor c;  ///< The cell's memory.

@@ -57,51 +57,6 @@ class Optimizer {
   std::shared_ptr<State> state_;
 };
 
-/// Plain gradient descent.
-Optimizer sgd(double learningRate);
-
-/// Gradient descent along a decaying sum of gradients. Nesterov's form looks one step ahead.
-Optimizer momentum(double learningRate, double momentum, bool useNesterov = false);
-
-struct RmspropOptions {
-  double decay = 0.9;
-  double momentum = 0;
-  double epsilon = 1e-7;
-  bool centered = false;  ///< Divide by the gradient's standard deviation instead.
-};
-
-/// Divides each gradient by its running root mean square.
-Optimizer rmsprop(double learningRate, const RmspropOptions& options = {});
-
-struct AdamOptions {
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-7;
-};
-
-/// Divides the gradient's running mean by its running root mean square, both corrected for bias.
-Optimizer adam(double learningRate = 0.001, const AdamOptions& options = {});
-
-struct AdadeltaOptions {
-  double rho = 0.95;
-  double epsilon = 1e-7;
-};
-
-/// Scales each gradient by the running root mean square of earlier updates, over that of the
-/// gradients so far.
-Optimizer adadelta(double learningRate = 0.001, const AdadeltaOptions& options = {});
-
-struct AdamaxOptions {
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-7;
-  double decay = 0;  ///< After n steps the learning rate is divided by 1 + n * decay.
-};
-
-/// Adam, with a decaying maximum of the gradient's magnitude in place of its root mean square.
-Optimizer adamax(double learningRate = 0.002, const AdamaxOptions& options = {});
-
-/// Divides each gradient by the root of the sum of all its squares so far.
-Optimizer adagrad(double learningRate, double initialAccumulatorValue = 0.1);
+#include <weft/ops/train.def>
 
 }  // namespace weft::train

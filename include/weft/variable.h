@@ -6,10 +6,7 @@
 
 namespace weft {
 
-struct VariableOptions {
-  bool trainable = true;  ///< Whether it gets gradients.
-  std::string name = {};  ///< For files, an optimizer's state and errors.
-};
+#include <weft/ops/variable.def>
 
 /// A place that holds a tensor of one shape and dtype. It stands wherever a tensor can, for the
 /// value it has at that moment. Copies are the same variable, and any thread may read or assign it.
@@ -59,9 +56,6 @@ class Variable : public Chained<Variable> {
 };
 
 using Variables = std::vector<Variable>;
-
-/// A new variable: `variable(zeros({3}), {.name = "bias"})`.
-Variable variable(const Tensor& initialValue, VariableOptions options = {});
 
 // These assign, so every copy of the variable sees the result.
 inline void operator+=(const Variable& a, const Tensor& b) { a.assign(a + b); }

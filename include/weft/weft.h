@@ -19,7 +19,6 @@
 #include <weft/nn.h>
 #include <weft/normalize.h>
 #include <weft/pool.h>
-#include <weft/positional.h>
 #include <weft/ragged.h>
 #include <weft/random.h>
 #include <weft/reduce.h>

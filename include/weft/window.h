@@ -43,4 +43,7 @@ enum class RoundingMode { floor, round, ceil };
 /// "NCHW" or "NCDHW").
 enum class DataFormat { channelsLast, channelsFirst };
 
+/// How `pool` summarises a window.
+enum class PoolingType { avg, max };
+
 }  // namespace weft

@@ -46,8 +46,8 @@ struct Variable::State {
 Variable::Variable(const Tensor& initialValue, VariableOptions options)
     : state_(std::make_shared<State>(initialValue, std::move(options))) {}
 
-Variable variable(const Tensor& initialValue, VariableOptions options) {
-  return Variable(initialValue, std::move(options));
+Variable variable(const Tensor& initialValue, const VariableOptions& options) {
+  return Variable(initialValue, options);
 }
 
 Tensor Variable::value() const {

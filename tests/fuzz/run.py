@@ -37,6 +37,8 @@ def bmp_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
 
 def expression_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
     names = re.findall(r'^ +\{"(\w+)",', (ROOT / "cli/functions.cpp").read_text(), re.M)
+    for table in sorted((ROOT / "include/weft/ops").glob("*.def")):
+        names += re.findall(r"^WEFT_OP(?:\(|_WITH\(\w+, )\w+, (\w+)", table.read_text(), re.M)
     names += re.findall(r"^WEFT_\w+ARY\((\w+)", (ROOT / "include/weft/elementwise.def").read_text(), re.M)
     lists = ["x", "x, x", "x, 1, true", "x, [3, 2]", "x, i, 1", "[2, 1], 'int32'", "[x, x]", "b, x, 1.5",
              "x, [[0, 1], [2, 0]]", "0, 4, 2", "i, 3", "s"]

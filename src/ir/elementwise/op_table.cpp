@@ -43,16 +43,16 @@ struct Symbols {
 
 /// One small function for each row: as a single function the table takes minutes to optimise.
 struct Rows : Symbols {
-#define WEFT_LIST(...) \
+#define WEFT_BRACED(...) \
   { __VA_ARGS__ }
-#define WEFT_OTHER(name, kernel, rule, operands, ...)                                  \
-  [[gnu::cold, gnu::noinline]] OpInfo name##Row() const {                              \
-    return row(Op::name, #name, #kernel, Rule::rule, WEFT_LIST operands, __VA_ARGS__); \
+#define WEFT_OTHER(name, kernel, rule, operands, ...)                                    \
+  [[gnu::cold, gnu::noinline]] OpInfo name##Row() const {                                \
+    return row(Op::name, #name, #kernel, Rule::rule, WEFT_BRACED operands, __VA_ARGS__); \
   }
 #define WEFT_UNARY(name, kernel, rule, ...) WEFT_OTHER(name, kernel, rule, ("x"), __VA_ARGS__)
 #define WEFT_BINARY(name, kernel, rule, ...) WEFT_OTHER(name, kernel, rule, ("a", "b"), __VA_ARGS__)
 #include <weft/elementwise.def>
-#undef WEFT_LIST
+#undef WEFT_BRACED
 };
 
 [[gnu::noinline]] const OpInfo* buildTable() {

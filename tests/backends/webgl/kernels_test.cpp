@@ -8,7 +8,7 @@ namespace {
 
 using ImageOp = std::function<Tensor(const Tensor&)>;
 
-#define WEFT_OP(...) ImageOp([=](const Tensor& x) -> Tensor { return __VA_ARGS__; })
+#define WEFT_IMAGE_OP(...) ImageOp([=](const Tensor& x) -> Tensor { return __VA_ARGS__; })
 
 class WebGlKernels : public Engine {
  protected:
@@ -40,19 +40,19 @@ class WebGlKernels : public Engine {
 
 std::vector<ImageOp> smallWindowOps() {
   return {
-      WEFT_OP(maxPool(x, 3, 2, "same")),
-      WEFT_OP(avgPool(x, {2, 3}, {1, 2}, "same")),
-      WEFT_OP(pool(x, 2, PoolingType::max, 3, {.dilations = {2, 3}})),
-      WEFT_OP(pool(x, 2, PoolingType::avg, 3, {.dilations = {3, 2}})),
-      WEFT_OP(maxPool3d(x, 2, 1, "same")),
-      WEFT_OP(avgPool3d(x, 2, 2, 1)),
-      WEFT_OP(dilation2d(x, slice(x, {0, 0}, {1, 2}).squeeze(0), 1, "same")),
-      WEFT_OP(image::resizeBilinear(x, {9, 4}, {.halfPixelCenters = true})),
-      WEFT_OP(image::resizeNearestNeighbor(x, {3, 14})),
-      WEFT_OP(unsortedSegmentSum(x, ints({2, 2}), 3)),
-      WEFT_OP(gather(x, ints({4, 0, 4}), 1)),
-      WEFT_OP(cumsum(x, 1, {.exclusive = true, .reverse = true})),
-      WEFT_OP(localResponseNormalization(x, {.depthRadius = 2})),
+      WEFT_IMAGE_OP(maxPool(x, 3, 2, "same")),
+      WEFT_IMAGE_OP(avgPool(x, {2, 3}, {1, 2}, "same")),
+      WEFT_IMAGE_OP(pool(x, 2, PoolingType::max, 3, {.dilations = {2, 3}})),
+      WEFT_IMAGE_OP(pool(x, 2, PoolingType::avg, 3, {.dilations = {3, 2}})),
+      WEFT_IMAGE_OP(maxPool3d(x, 2, 1, "same")),
+      WEFT_IMAGE_OP(avgPool3d(x, 2, 2, 1)),
+      WEFT_IMAGE_OP(dilation2d(x, slice(x, {0, 0}, {1, 2}).squeeze(0), 1, "same")),
+      WEFT_IMAGE_OP(image::resizeBilinear(x, {9, 4}, {.halfPixelCenters = true})),
+      WEFT_IMAGE_OP(image::resizeNearestNeighbor(x, {3, 14})),
+      WEFT_IMAGE_OP(unsortedSegmentSum(x, ints({2, 2}), 3)),
+      WEFT_IMAGE_OP(gather(x, ints({4, 0, 4}), 1)),
+      WEFT_IMAGE_OP(cumsum(x, 1, {.exclusive = true, .reverse = true})),
+      WEFT_IMAGE_OP(localResponseNormalization(x, {.depthRadius = 2})),
   };
 }
 
@@ -65,8 +65,8 @@ TEST_F(WebGlKernels, MatchTheCpuOnWholeTexelsAndOnTies) {
       expectAsOnCpu(op, x, 1e-6);
       expectAsOnCpu(backward(op), x, 1e-5);
     }
-    expectAsOnCpu(WEFT_OP(maxPoolWithArgmax(x, 3, 1, "same", false).indexes), x, 0);
-    expectAsOnCpu(WEFT_OP(maxPoolWithArgmax(x, 2, 1, 2, true).indexes), x, 0);
+    expectAsOnCpu(WEFT_IMAGE_OP(maxPoolWithArgmax(x, 3, 1, "same", false).indexes), x, 0);
+    expectAsOnCpu(WEFT_IMAGE_OP(maxPoolWithArgmax(x, 2, 1, 2, true).indexes), x, 0);
   }
 }
 
@@ -76,25 +76,26 @@ TEST_F(WebGlKernels, TakeWindowsTooLargeForOneLoop) {
     const Spatial nearlyAll{std::max<int64_t>(shape[1] - 1, 1), std::max<int64_t>(shape[2] - 1, 1)};
     // The largest values come last, and in a tie.
     const Tensor x = floor(linspace(0, 99.5, shape.elements())).reshape(shape);
-    expectAsOnCpu(WEFT_OP(avgPool(x, nearlyAll, 1, "valid")), x, 1e-4);
-    expectAsOnCpu(WEFT_OP(maxPool(x, nearlyAll, 1, "valid")), x, 0);
-    expectAsOnCpu(WEFT_OP(maxPoolWithArgmax(x, nearlyAll, 1, "valid").indexes), x, 0);
+    expectAsOnCpu(WEFT_IMAGE_OP(avgPool(x, nearlyAll, 1, "valid")), x, 1e-4);
+    expectAsOnCpu(WEFT_IMAGE_OP(maxPool(x, nearlyAll, 1, "valid")), x, 0);
+    expectAsOnCpu(WEFT_IMAGE_OP(maxPoolWithArgmax(x, nearlyAll, 1, "valid").indexes), x, 0);
 
     // Backward, one pixel is under every window, and in every sample.
     const Tensor pixel = ones({shape[0], 1, 1, shape[3]});
     const Padding around{{shape[1] - 1, shape[1] - 1}, {shape[2] - 1, shape[2] - 1}};
     const Spatial all{shape[1], shape[2]};
-    expectAsOnCpu(grad(WEFT_OP(avgPool(x, all, 1, around))), pixel, 0);
-    expectAsOnCpu(grad(WEFT_OP(maxPool(x, all, 1, around))), pixel, 0);
-    expectAsOnCpu(grad(WEFT_OP(image::resizeBilinear(x, {shape[1], shape[2]}))), pixel, 0);
+    expectAsOnCpu(grad(WEFT_IMAGE_OP(avgPool(x, all, 1, around))), pixel, 0);
+    expectAsOnCpu(grad(WEFT_IMAGE_OP(maxPool(x, all, 1, around))), pixel, 0);
+    expectAsOnCpu(grad(WEFT_IMAGE_OP(image::resizeBilinear(x, {shape[1], shape[2]}))), pixel, 0);
   }
 }
 
 TEST_F(WebGlKernels, TakeStepsAndPaddingNearTheLimit) {
   constexpr int64_t kMost = (int64_t{1} << 31) - 1;
   const Tensor x = coarse({1, 3, 3, 4}) + 1;
-  for (const ImageOp& op : {WEFT_OP(avgPool(x, kMost, kMost, kMost - 1)),
-                            WEFT_OP(pool(x, 3, PoolingType::max, kMost, {.dilations = kMost}))}) {
+  for (const ImageOp& op :
+       {WEFT_IMAGE_OP(avgPool(x, kMost, kMost, kMost - 1)),
+        WEFT_IMAGE_OP(pool(x, 3, PoolingType::max, kMost, {.dilations = kMost}))}) {
     expectAsOnCpu(op, x, 1e-6);
     expectAsOnCpu(backward(op), x, 1e-6);
   }
@@ -102,23 +103,24 @@ TEST_F(WebGlKernels, TakeStepsAndPaddingNearTheLimit) {
 
 TEST_F(WebGlKernels, KeepSpecialValuesWhereTheyBelong) {
   const Tensor x = tensor({1, kInf, 2, kNaN, kNaN, -kInf, -kInf, 3}, Shape{1, 1, 8, 1});
-  expectAsOnCpu(WEFT_OP(maxPoolWithArgmax(x, {1, 2}, 1, "same").indexes), x, 0);
-  expectAsOnCpu(backward(WEFT_OP(maxPool(x, {1, 2}, 1, "same"))), x, 1e-6);
-  expectAsOnCpu(grad(WEFT_OP(dilation2d(x, tensor({0, 0}, Shape{1, 2, 1}), 1, "same"))), x, 0);
-  expectAsOnCpu(WEFT_OP(image::resizeBilinear(x, {2, 16})), x, 0);
+  expectAsOnCpu(WEFT_IMAGE_OP(maxPoolWithArgmax(x, {1, 2}, 1, "same").indexes), x, 0);
+  expectAsOnCpu(backward(WEFT_IMAGE_OP(maxPool(x, {1, 2}, 1, "same"))), x, 1e-6);
+  expectAsOnCpu(grad(WEFT_IMAGE_OP(dilation2d(x, tensor({0, 0}, Shape{1, 2, 1}), 1, "same"))), x,
+                0);
+  expectAsOnCpu(WEFT_IMAGE_OP(image::resizeBilinear(x, {2, 16})), x, 0);
 }
 
 TEST_F(WebGlKernels, SumAPopularSegmentExactly) {
   const Tensor ids = clipByValue(range(-2, 69998, 1, DType::int32), -1, 2);
   eval(ids);
   const Tensor x = randomUniformInt({70000, 4}, -2'000'000'000, 2'000'000'000, 1);
-  expectAsOnCpu(WEFT_OP(unsortedSegmentSum(x, ids, 3)), x, 0);
+  expectAsOnCpu(WEFT_IMAGE_OP(unsortedSegmentSum(x, ids, 3)), x, 0);
 }
 
 TEST_F(WebGlKernels, ScanALongAxisExactly) {
   const Tensor x = randomUniformInt({2, 70001}, -2'000'000'000, 2'000'000'000, 1);
-  expectAsOnCpu(WEFT_OP(cumsum(x, 1)), x, 0);
-  expectAsOnCpu(WEFT_OP(cumsum(x, 1, {.exclusive = true, .reverse = true})), x, 0);
+  expectAsOnCpu(WEFT_IMAGE_OP(cumsum(x, 1)), x, 0);
+  expectAsOnCpu(WEFT_IMAGE_OP(cumsum(x, 1, {.exclusive = true, .reverse = true})), x, 0);
 }
 
 TEST_F(WebGlKernels, TakeFewPassesWhenComposed) {
@@ -126,17 +128,17 @@ TEST_F(WebGlKernels, TakeFewPassesWhenComposed) {
   const Tensor channel = randomUniform({8});
   const Tensor labels = ints({1, 0, 2});
   const std::vector<std::pair<ImageOp, size_t>> passes{
-      {WEFT_OP(softmax(x)), 4},
-      {WEFT_OP(batchNorm(x, channel, channel, {.offset = channel, .scale = channel})), 2},
-      {WEFT_OP(localResponseNormalization(x)), 3},
-      {WEFT_OP(mirrorPad(x, {{0, 0}, {1, 1}, {1, 1}, {0, 0}}, "reflect")), 6},
-      {WEFT_OP(spaceToBatchND(x, {2, 2}, {{1, 1}, {1, 1}})), 2},
-      {WEFT_OP(batchToSpaceND(x, {2, 1}, {{1, 1}, {0, 0}})), 2},
-      {grad(WEFT_OP(maxPool(x, 3, 2, "same"))), 3},
-      {WEFT_OP(depthToSpace(x, 2)), 1},
-      {WEFT_OP(stack({x, x, x}, 1)), 1},
-      {WEFT_OP(broadcastTo(x, {3, 2, 4, 4, 8}) + fill({8}, 2)), 2},
-      {WEFT_OP(oneHot(labels, 5) * sum(x)), 2},
+      {WEFT_IMAGE_OP(softmax(x)), 4},
+      {WEFT_IMAGE_OP(batchNorm(x, channel, channel, {.offset = channel, .scale = channel})), 2},
+      {WEFT_IMAGE_OP(localResponseNormalization(x)), 3},
+      {WEFT_IMAGE_OP(mirrorPad(x, {{0, 0}, {1, 1}, {1, 1}, {0, 0}}, "reflect")), 6},
+      {WEFT_IMAGE_OP(spaceToBatchND(x, {2, 2}, {{1, 1}, {1, 1}})), 2},
+      {WEFT_IMAGE_OP(batchToSpaceND(x, {2, 1}, {{1, 1}, {0, 0}})), 2},
+      {grad(WEFT_IMAGE_OP(maxPool(x, 3, 2, "same"))), 3},
+      {WEFT_IMAGE_OP(depthToSpace(x, 2)), 1},
+      {WEFT_IMAGE_OP(stack({x, x, x}, 1)), 1},
+      {WEFT_IMAGE_OP(broadcastTo(x, {3, 2, 4, 4, 8}) + fill({8}, 2)), 2},
+      {WEFT_IMAGE_OP(oneHot(labels, 5) * sum(x)), 2},
   };
   setBackend("webgl");
   for (const auto& [op, most] : passes) {
@@ -163,7 +165,7 @@ TEST_F(WebGlKernels, RefuseAResultTooLargeBeforeWorkingOnIt) {
   EXPECT_REFUSED(unsortedSegmentSum(x, ints({0}), 1LL << 40), "too large for the device");
 }
 
-#undef WEFT_OP
+#undef WEFT_IMAGE_OP
 
 }  // namespace
 }  // namespace weft::test
