@@ -123,6 +123,7 @@ bench: node tests/models/node_modules
 lint: node_modules
 	@scripts/packages.sh build test bench lint
 	cmake --preset lint --log-level=WARNING
+	cmake --build build-lint --target src/builtins.cpp
 	scripts/lint.sh
 
 format:

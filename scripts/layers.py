@@ -21,8 +21,8 @@ LAYERS = [
 ]
 LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
 # The other public headers declare what the engine and the layers after it define.
-BELOW_ENGINE = re.compile(r"weft/((backend|buffer|dtype|error|kernel|program|shape)\.h|\w+\.def)")
 PUBLIC_OR_STANDARD = re.compile(r"weft/[\w./]+|\w+")
+BELOW_ENGINE = re.compile(r"weft/((backend|buffer|choice|dtype|error|kernel|program|shape|window)\.h|\w+\.def)")
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"](.+?)[>"]')
 
 

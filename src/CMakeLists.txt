@@ -27,7 +27,12 @@ file(CONFIGURE OUTPUT library_source.cpp @ONLY CONTENT
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
              backends/webgl/shaders/library.glsl backends/webgl/shaders/transcendental.glsl)
 
-add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp)
+add_custom_command(
+  OUTPUT builtins.cpp DEPENDS setup/builtins.cmake ${sources} VERBATIM
+  COMMAND ${CMAKE_COMMAND} "-DSOURCES=${sources}" -P ${CMAKE_CURRENT_SOURCE_DIR}/setup/builtins.cmake)
+
+add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp
+            ${CMAKE_CURRENT_BINARY_DIR}/builtins.cpp)
 add_library(weft::weft ALIAS weft)
 weft_unite(weft)
 weft_precompile(weft <algorithm> <atomic> <cmath> <functional> <memory> <mutex> <optional> <span>

@@ -39,12 +39,13 @@ Tensors stepBack(const Tensors& operands, const Attrs& attrs, std::string_view o
     dys[i] = isGiven ? dys[i].cast(outputs[i].dtype()) : zerosLike(outputs[i]);
   }
 
-  const GradientCall call{inputs, outputs, attrs, dys, needed};
-  const auto lowerOrder = [&](const Tensors& lower, const Attrs& /*attrs*/) {
+  const Backward call{inputs, outputs, dys, needed};
+  const auto lowerOrder = [&](const Tensors& lower) {
     return stepBack(lower, attrs, orders.substr(0, comma));
   };
-  const Tensors gradients = isFirstOrder ? ops::gradientsOfKernel(attrs.text("gradientOf"), call)
-                                         : ops::gradientsThrough(lowerOrder, call);
+  const Tensors gradients = isFirstOrder
+                                ? ops::gradientsOfKernel(attrs.text("gradientOf"), attrs, call)
+                                : ops::gradientsThrough(lowerOrder, call);
   Tensors wanted;
   for (size_t i = 0; i < needed.size(); ++i) {
     if (needed[i]) wanted.push_back(orAbsent(gradients[i]));

@@ -41,12 +41,11 @@ concept Sequence =
 template <Sequence Values>
 Tensor tensor(const Values& values, const Shape& shape) {
   using From = detail::ValueOf<Values>;
-  using To = std::conditional_t<Element<From>, From,
-                                std::conditional_t<std::integral<From>, int32_t, float>>;
+  using To = DefaultElement<From>;
   HostBuffer buffer(kDTypeOf<To>, static_cast<int64_t>(std::size(values)));
   To* out = buffer.data<To>();
   for (const auto& value : values) {
-    if constexpr (std::integral<From> && !Element<From>) {
+    if constexpr (std::integral<From> && !std::same_as<From, DefaultElement<From>>) {
       if (!std::in_range<int32_t>(+value)) detail::failToFitInt32(std::to_string(value));
     }
     *out++ = static_cast<To>(value);
@@ -58,9 +57,9 @@ Tensor tensor(const Values& values, const Shape& shape) {
 template <Sequence Values>
 Tensor tensor(const Values& values, const Shape& shape, Choice<DType> dtype) {
   using From = detail::ValueOf<Values>;
-  if constexpr (Number<From> && !Element<From>) {
+  if constexpr (Number<From> && !std::same_as<From, DefaultElement<From>>) {
     // Directly: through float32 a large whole number would be rounded, and through int32 refused.
-    if (dtype != kDTypeOf<From>)
+    if (dtype != kDTypeOf<DefaultElement<From>>)
       return detail::convert({std::begin(values), std::end(values)}, shape, dtype);
   }
   return tensor(values, shape).cast(dtype);

@@ -48,8 +48,8 @@ BinaryOp binaryKernel(std::string name, F f, Glsl glsl = {}) {
           static_cast<Out>(f(static_cast<const In*>(a)[i], static_cast<const In*>(b)[i]));
     }
   };
-  return detail::binaryKernel({std::move(name), kDTypeOf<In>, kDTypeOf<Result>, std::move(loop),
-                               std::move(glsl.snippet), std::move(glsl.packed)});
+  return detail::binaryKernel({std::move(name), kDTypeOf<In>, kDTypeOf<DefaultElement<Result>>,
+                               std::move(loop), std::move(glsl.snippet), std::move(glsl.packed)});
 }
 
 /// A broadcasting float32 kernel that runs on "webgl" only.

@@ -12,10 +12,26 @@
 
 namespace weft {
 
-/// The type of a tensor's elements. Mixed operands take the later of the first four.
-enum class DType : uint8_t { boolean, int32, float32, complex64, string };
+/// The type of a tensor's elements. Mixed operands take the highest of bool, int32, int64, float32,
+/// float64 and complex64.
+enum class DType : uint8_t {
+  boolean,
+  int32,
+  float32,
+  complex64,
+  string,
+  int64,
+  float64,
+  // These are for storage. Arithmetic widens them to int32 or float32.
+  uint8,
+  int8,
+  int16,
+  uint16,
+  float16,
+  bfloat16,
+};
 
-/// tfjs's name for a dtype: "bool", "int32", "float32", "complex64" or "string".
+/// A dtype's name, as NumPy and tfjs spell it: "bool", "int32", "float32" and so on.
 std::string_view nameOf(DType dtype);
 
 /// The dtype that has this name.
@@ -27,19 +43,54 @@ std::ostream& operator<<(std::ostream& out, DType dtype);
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
 
-/// One of the five C++ types in which elements are stored.
-template <class T>
-concept Element = std::same_as<T, bool> || std::same_as<T, int32_t> || std::same_as<T, float> ||
-                  std::same_as<T, std::complex<float>> || std::same_as<T, std::string>;
+/// An IEEE half-precision number. A conversion rounds to the nearest, and a tie to the even one.
+struct Float16 {
+  Float16() = default;
+  explicit Float16(double value);
+  operator float() const;
 
-/// The dtype that holds values of a C++ type: any integer is int32, any real number float32.
+  uint16_t bits;
+};
+
+/// The first 16 bits of a float, rounded in the same way.
+struct BFloat16 {
+  BFloat16() = default;
+  explicit BFloat16(double value);
+  operator float() const;
+
+  uint16_t bits;
+};
+
+namespace detail {
+
+template <class... Types>
+struct TypeList {
+  template <class T>
+  static constexpr int placeOf() {
+    int place = 0;
+    return ((std::same_as<T, Types> || (++place, false)) || ...) ? place : -1;
+  }
+};
+
+/// In the order of `DType`.
+using ElementTypes = TypeList<bool, int32_t, float, std::complex<float>, std::string, int64_t,
+                              double, uint8_t, int8_t, int16_t, uint16_t, Float16, BFloat16>;
+
+}  // namespace detail
+
+/// One of the C++ types in which elements are stored.
 template <class T>
-  requires Number<T> || Element<T>
-inline constexpr DType kDTypeOf = std::same_as<T, bool>          ? DType::boolean
-                                  : std::integral<T>             ? DType::int32
-                                  : std::floating_point<T>       ? DType::float32
-                                  : std::same_as<T, std::string> ? DType::string
-                                                                 : DType::complex64;
+concept Element = detail::ElementTypes::placeOf<T>() >= 0;
+
+/// The dtype whose elements are stored as T.
+template <Element T>
+inline constexpr auto kDTypeOf = static_cast<DType>(detail::ElementTypes::placeOf<T>());
+
+/// The type in which a value is stored unless another dtype is asked for: int32_t for any integer,
+/// and float for any real number.
+template <class T>
+using DefaultElement = std::conditional_t<!Number<T> || std::same_as<T, bool>, T,
+                                          std::conditional_t<std::integral<T>, int32_t, float>>;
 
 namespace detail {
 

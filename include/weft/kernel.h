@@ -66,6 +66,7 @@ struct Array {
   Shape shape;
   BufferPtr buffer;
 
+  Array() = default;
   Array(const Shape& lengths, BufferPtr stored) : shape(lengths), buffer(std::move(stored)) {}
   Array(const Shape& lengths, HostBuffer&& stored);
 

@@ -77,7 +77,7 @@ class Tensor : public Chained<Tensor> {
 
 template <class T>
 std::vector<T> Tensor::toVector() const {
-  if constexpr (Element<T>) {
+  if constexpr (std::same_as<T, DefaultElement<T>>) {
     const Tensor converted = cast(kDTypeOf<T>);
     const auto values = converted.data<T>();
     return {values.begin(), values.end()};
@@ -87,6 +87,9 @@ std::vector<T> Tensor::toVector() const {
     const auto append = [&](const auto& values) {
       for (const double value : values) converted.push_back(detail::saturate<T>(value));
     };
+    if constexpr (Element<T>) {
+      if (dtype_ == kDTypeOf<T>) return {data<T>().begin(), data<T>().end()};
+    }
     if (dtype_ == DType::int32) {
       append(data<int32_t>());
     } else {

@@ -1,27 +1,55 @@
-// The kernels of every backend, by name.
+// The kernels of every backend: the built-in ones by definition, and a program's own by name.
 #pragma once
 
-#include <weft/kernel.h>
 #include <weft/program.h>
 
-#include <memory>
+#include "backends/kernel.h"
 
 namespace weft {
 
-void addKernel(std::string_view name, std::string_view backend, KernelFunction kernel);
+void addKernel(ir::OpType& type, const KernelFactory& factory);
 
-/// Null if the backend has no such kernel.
+/// Adds a kernel that is a class, with:
+///
+///   Steps(const Plan& plan, Constants constants)    The plan outlives it.
+///   size_t scratchBytes() const                     If it needs any.
+///   void run(Inputs, Outputs, void* scratch) const
+///
+/// For inputs that it doesn't `take`, the op runs as if the backend had no kernel for it.
+template <class Def, class Steps>
+void addKernel(std::string_view backend, KernelFactory::Condition takes = nullptr) {
+  addKernel(ir::typeOf<Def>,
+            detail::factoryOf<Def, detail::WritingKernel<Def, Steps>>(backend, takes));
+}
+
+/// Adds a kernel that is one function, of one of these forms:
+///
+///   void (const Plan&, Inputs, HostBuffer& or Outputs)    It writes its outputs.
+///   BufferPtr or Arrays (const Plan&, Inputs)             It makes them.
+template <class Def, auto kFunction>
+void addKernel(std::string_view backend, KernelFactory::Condition takes = nullptr) {
+  using Plan = ir::PlanOf<Def>;
+  if constexpr (std::invocable<decltype(kFunction), const Plan&, Inputs>) {
+    addKernel(ir::typeOf<Def>,
+              detail::factoryOf<Def, detail::MakingKernel<Def, kFunction>>(backend, takes));
+  } else {
+    addKernel<Def, detail::PlainKernel<Plan, kFunction>>(backend, takes);
+  }
+}
+
+/// Null if the backend has no built-in kernel for this op.
+const KernelFactory* findKernel(const ir::OpType& type, std::string_view backend);
+
+/// A program's own kernel, which comes before a built-in one.
+void addKernel(std::string_view name, std::string_view backend, KernelFunction kernel);
 std::shared_ptr<const KernelFunction> findKernel(std::string_view name, std::string_view backend);
 
-std::vector<std::string> kernelNamesOf(std::string_view backend);
+/// Whether the backend has a kernel of either kind under this name.
+bool hasKernel(std::string_view name, std::string_view backend);
 
-/// Whether some backend has its own kernel for a row of the op table. It is quick to ask.
-bool isOverridden(Op op);
-
-/// Adds a built-in kernel. Constructing its `Definition` checks the arguments and works out the
-/// shapes, in the same way for every backend; `run` only has to compute. It returns a buffer for
-/// the definition's `shape` or, if there are several outputs or the data decide a shape, `Arrays`.
+/// Adds a kernel whose definition reads its own attributes.
 template <class Definition, class Run>
+  requires requires { Definition::kName; }
 void addKernel(std::string_view backend, Run run) {
   addKernel(Definition::kName, backend, [run](const Arrays& inputs, const Attrs& attrs) {
     const Definition definition(inputs, attrs);

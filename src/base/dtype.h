@@ -1,4 +1,4 @@
-// The sizes of dtypes, their promotion, and the conversions that define `cast`.
+// The traits of dtypes, their promotion, and the conversions that define `cast`.
 #pragma once
 
 #include <weft/dtype.h>
@@ -9,46 +9,102 @@
 
 namespace weft {
 
-/// Calls `f` with a default value of the C++ type that stores `dtype`.
-template <class F>
-decltype(auto) withElementType(DType dtype, F&& f) {
-  switch (dtype) {
-    case DType::boolean: return f(bool{});
-    case DType::int32: return f(int32_t{});
-    case DType::float32: return f(float{});
-    case DType::complex64: return f(std::complex<float>{});
-    default: return f(std::string{});
-  }
+struct DTypeTraits {
+  enum class Kind : uint8_t { boolean, integer, floating, complex, string };
+
+  std::string_view name;
+  size_t bytes;
+  Kind kind;
+  DType widened;  ///< What arithmetic on it is done in.
+  int rank;       ///< Of mixed operands, the highest gives the dtype.
+};
+
+/// In the order of `DType`.
+inline constexpr auto kDTypeTraits = [] {
+  using enum DTypeTraits::Kind;
+  return std::to_array<DTypeTraits>({
+      {"bool", 1, boolean, DType::boolean, 0},
+      {"int32", 4, integer, DType::int32, 1},
+      {"float32", 4, floating, DType::float32, 3},
+      {"complex64", 8, complex, DType::complex64, 5},
+      {"string", sizeof(std::string), string, DType::string, 6},
+      {"int64", 8, integer, DType::int64, 2},
+      {"float64", 8, floating, DType::float64, 4},
+      {"uint8", 1, integer, DType::int32, 1},
+      {"int8", 1, integer, DType::int32, 1},
+      {"int16", 2, integer, DType::int32, 1},
+      {"uint16", 2, integer, DType::int32, 1},
+      {"float16", 2, floating, DType::float32, 3},
+      {"bfloat16", 2, floating, DType::float32, 3},
+  });
+}();
+
+constexpr const DTypeTraits& traitsOf(DType dtype) {
+  return kDTypeTraits[static_cast<size_t>(dtype)];
 }
 
-inline size_t elementSize(DType dtype) {
-  static constexpr std::array kSizes{sizeof(bool), sizeof(int32_t), sizeof(float),
-                                     sizeof(std::complex<float>), sizeof(std::string)};
-  return kSizes[static_cast<size_t>(dtype)];
+constexpr size_t elementSize(DType dtype) { return traitsOf(dtype).bytes; }
+
+constexpr bool isInteger(DType dtype) { return traitsOf(dtype).kind == DTypeTraits::Kind::integer; }
+constexpr bool isFloating(DType dtype) {
+  return traitsOf(dtype).kind == DTypeTraits::Kind::floating;
 }
 
-/// Whether programs can compute on this dtype.
-inline bool isReal(DType dtype) { return dtype <= DType::float32; }
+/// Whether it is bool, an integer or a float, of any width.
+constexpr bool isReal(DType dtype) {
+  return dtype == DType::boolean || isInteger(dtype) || isFloating(dtype);
+}
 
 /// Whether gradients flow through this dtype.
-inline bool isContinuous(DType dtype) {
-  return dtype == DType::float32 || dtype == DType::complex64;
+constexpr bool isContinuous(DType dtype) { return isFloating(dtype) || dtype == DType::complex64; }
+
+constexpr DType widened(DType dtype) { return traitsOf(dtype).widened; }
+
+/// Whether it is only for storage.
+constexpr bool isNarrow(DType dtype) { return widened(dtype) != dtype; }
+
+/// Whether it is bool, int32 or float32, which every backend computes on in 32 bits.
+constexpr bool fitsInWord(DType dtype) {
+  return dtype == DType::boolean || dtype == DType::int32 || dtype == DType::float32;
 }
 
-/// The dtype that mixed operands take.
-inline DType promote(DType a, DType b) { return std::max(a, b); }
+/// The dtype in which mixed operands are computed on. It is never a narrow one.
+constexpr DType promote(DType a, DType b) {
+  return widened(traitsOf(a).rank >= traitsOf(b).rank ? a : b);
+}
 
-/// A number as an element: int32 truncates and saturates, and takes NaN as 0.
+namespace detail {
+
+template <class F, class First, class... Rest>
+decltype(auto) withTypeAmong(DType dtype, F& f, TypeList<First, Rest...> /*types*/) {
+  if constexpr (sizeof...(Rest) > 0) {
+    if (dtype != kDTypeOf<First>) return withTypeAmong(dtype, f, TypeList<Rest...>());
+  }
+  return f(First{});
+}
+
+}  // namespace detail
+
+/// Calls `f` with a default value of the C++ type that stores `dtype`. If `Types` are given, it
+/// must be one of them.
+template <class... Types, class F>
+decltype(auto) withElementType(DType dtype, F&& f) {
+  using List =
+      std::conditional_t<sizeof...(Types) == 0, detail::ElementTypes, detail::TypeList<Types...>>;
+  return detail::withTypeAmong(dtype, f, List());
+}
+
+/// A number as an element: an integer truncates and saturates, and takes NaN as 0.
 template <Element T>
 T fromDouble(double value) {
-  if constexpr (std::same_as<T, int32_t>) {
-    return detail::saturate<int32_t>(value);
-  } else if constexpr (std::same_as<T, bool>) {
+  if constexpr (std::same_as<T, bool>) {
     return value != 0;
   } else if constexpr (std::same_as<T, std::string>) {
     return {};
-  } else {
+  } else if constexpr (std::same_as<T, std::complex<float>>) {
     return static_cast<float>(value);
+  } else {
+    return detail::saturate<T>(value);
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// Registers the built-in backends, kernels and gradients. It is defined in src/setup.
+/// Registers the built-in backends, kernels and gradients. src/setup writes it.
 void registerBuiltins();
 
 /// Calls `registerBuiltins`, the first time.

@@ -1,94 +1,34 @@
 #include "eager/run_kernel.h"
 
-#include <weft/create.h>
-
-#include <algorithm>
-#include <set>
-
 #include "backends/kernel_registry.h"
-#include "backends/named_table.h"
 #include "base/fail.h"
-#include "base/shape.h"
+#include "base/named_table.h"
 #include "eager/backends.h"
 #include "eager/complex_kernels.h"
-#include "eager/deferral.h"
-#include "eager/profiler.h"
-#include "eager/tape.h"
+#include "ir/arguments.h"
+#include "ir/elementwise/op_table.h"
 
 namespace weft {
-namespace {
-
-NamedTable<ComposedKernel>& composedKernels() {
-  static auto* table = new NamedTable<ComposedKernel>;
-  return *table;
-}
 
 NamedTable<ComposedKernel>& complexKernels() {
   static auto* table = new NamedTable<ComposedKernel>;
   return *table;
 }
 
-thread_local KernelObserver kernelObserver = nullptr;
-
-Arrays arraysOn(Backend& backend, std::string_view name, const Tensors& inputs) {
-  std::vector<NodePtr> nodes;
-  nodes.reserve(inputs.size());
-  for (const Tensor& input : inputs) nodes.push_back(TensorAccess::node(name, input));
-  compute(nodes);
-  Arrays arrays;
-  arrays.reserve(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    arrays.emplace_back(inputs[i].shape(), nodes[i]->on(backend));
-  }
-  return arrays;
-}
-
-Arrays callKernel(std::string_view name, const KernelFunction& kernel, const Arrays& inputs,
-                  const Attrs& attrs) try {
-  return kernel(inputs, attrs);
-} catch (const std::bad_alloc&) {
-  fail(name, "out of memory");
-}
-
-std::optional<Tensors> tryOn(Backend& backend, std::string_view name, const Tensors& inputs,
-                             const Attrs& attrs) {
-  const auto kernel = findKernel(name, backend.name());
-  const auto isHeld = [&](const Tensor& input) { return backend.holds(input.dtype()); };
-  if (!kernel || !std::ranges::all_of(inputs, isHeld)) return std::nullopt;
-
-  const Arrays arrays = arraysOn(backend, name, inputs);
-  const KernelTimer timer(backend);
-  Tensors outputs;
-  int64_t outputSize = 0;
-  for (Array& array : callKernel(name, *kernel, arrays, attrs)) {
-    if (!array.buffer || array.buffer->size() != checkedSize(name, array.shape)) {
-      fail(name, "the kernel returned shape {} with a buffer of {} elements", array.shape,
-           array.buffer ? array.buffer->size() : 0);
-    }
-    outputSize += array.buffer->size();
-    outputs.push_back(
-        TensorAccess::make(array.shape, storedNode(std::move(array.buffer), backend)));
-  }
-  if (timer.active()) timer.record(name, outputSize);
-  return outputs;
-}
-
-}  // namespace
-
-void addComposedKernel(std::string_view name, ComposedKernel kernel) {
-  if (!kernel) fail("registerKernel", "the function for '{}' is empty", name);
-  composedKernels().set(name, std::move(kernel));
-}
-
 void addComplexKernel(std::string_view name, ComposedKernel kernel) {
   complexKernels().set(name, std::move(kernel));
 }
 
+std::shared_ptr<const ComposedKernel> findComplexKernel(std::string_view name, TensorSpan inputs) {
+  return hasComplexInput(inputs) ? complexKernels().find(name) : nullptr;
+}
+
 void registerKernel(std::string_view name, ComposedKernel kernel) {
   ensureBuiltins();
-  if (opOfKernel(name))
+  if (opOfKernel(name)) {
     fail("registerKernel", "'{}' is element-wise, so it can only be replaced for one backend",
          name);
+  }
   addComposedKernel(name, std::move(kernel));
 }
 
@@ -97,58 +37,46 @@ void registerKernel(std::string_view name, std::string_view backend, KernelFunct
   addKernel(name, backend, std::move(kernel));
 }
 
-std::optional<Tensors> tryBackendKernel(std::string_view name, const Tensors& inputs,
-                                        const Attrs& attrs) {
-  return tryOn(currentBackend(), name, inputs, attrs);
+void registerGradient(std::string_view kernel, GradientFunction gradient) {
+  ensureBuiltins();
+  addGradient(kernel, std::move(gradient));
+}
+
+const ir::OpType& opTypeToRun(std::string_view name) {
+  ensureBuiltins();
+  if (const ir::OpType* type = ir::findOpType(name)) return *type;
+  fail("runKernel", "no kernel is named '{}' on '{}'", name, currentBackend().name());
+}
+
+Tensors withEmptyAsAbsent(const ir::Schema& schema, Tensors inputs) {
+  while (inputs.size() < schema.count && schema.isOptional(inputs.size(), schema.count)) {
+    inputs.emplace_back();
+  }
+  schema.checkCount(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (schema.isOptional(i, inputs.size()) && isAbsent(inputs[i].shape())) inputs[i] = Tensor();
+  }
+  return inputs;
 }
 
 Tensors runKernel(std::string_view name, const Tensors& inputs, const Attrs& attrs) {
-  if (kernelObserver != nullptr) kernelObserver(name, inputs, attrs);
-  if (std::ranges::count(inputs, DType::complex64, &Tensor::dtype) > 0) {
-    ensureBuiltins();
-    if (const auto kernel = complexKernels().find(name)) return (*kernel)(inputs, attrs);
-  }
-  const bool watched = std::ranges::any_of(inputs, Tape::watches);
-  // An element-wise op promotes its operands first, and then finds a backend's own kernel and
-  // records itself.
-  const bool isElementwise = opOfKernel(name).has_value();
-  auto outputs = isElementwise ? std::nullopt : tryBackendKernel(name, inputs, attrs);
-  if (!outputs) {
-    ensureBuiltins();
-    if (const auto composed = composedKernels().find(name)) {
-      if (!watched || isElementwise || !findGradient(name)) return (*composed)(inputs, attrs);
-      const Tape::Pause pause;
-      outputs = (*composed)(inputs, attrs);
-    } else {
-      outputs = tryOn(cpuBackend(), name, inputs, attrs);
-    }
-  }
-  if (!outputs) fail("runKernel", "no kernel is named '{}' on '{}'", name, currentBackend().name());
-  if (watched) Tape::record(name, inputs, *outputs, attrs);
-  return std::move(*outputs);
+  const ir::OpType& type = opTypeToRun(name);
+  const Tensors given = withEmptyAsAbsent(type.schema, inputs);
+  Results results = applyAll(ir::AnyOp(type, attrs), given);
+  return {std::make_move_iterator(results.begin()), std::make_move_iterator(results.end())};
 }
-
-Tensor orAbsent(const Tensor& x) {
-  return x.defined() ? x : tensor(HostBuffer(DType::float32, 0), {0});
-}
-
-void setKernelObserver(KernelObserver observer) { kernelObserver = observer; }
 
 std::vector<std::string> kernelNames() {
-  std::set<std::string> names;
-  for (const auto& list : {kernelNamesOf(cpuBackend().name()), composedKernels().names()}) {
-    names.insert(list.begin(), list.end());
-  }
-  return {names.begin(), names.end()};
+  ensureBuiltins();
+  std::vector<std::string> names = ir::opNames();
+  std::erase_if(names, [](const std::string& name) { return !isKernel(name); });
+  return names;
 }
 
 bool isKernel(std::string_view name) {
-  return findKernel(name, cpuBackend().name()) || composedKernels().find(name);
-}
-
-Tensor onlyOutput(std::string_view name, Tensors outputs) {
-  if (outputs.size() != 1) fail(name, "the kernel returned {} outputs, not 1", outputs.size());
-  return std::move(outputs[0]);
+  if (hasKernel(name, cpuBackend().name()) || findComposedKernel(name)) return true;
+  const ir::OpType* type = ir::findOpType(name);
+  return type != nullptr && rulesOf(*type).composed;
 }
 
 }  // namespace weft

@@ -1,32 +1,27 @@
-// Finding a kernel by its name, running it, and recording it on the tape.
+// Ops by name, with attributes: the way in for `runKernel` and for JavaScript.
 #pragma once
 
-#include <weft/kernel.h>
+#include "eager/apply.h"
 
 namespace weft {
-
-void addComposedKernel(std::string_view name, ComposedKernel kernel);
 
 /// Whether `runKernel` knows this name on every backend.
 bool isKernel(std::string_view name);
 
-Tensor onlyOutput(std::string_view name, Tensors outputs);
+/// The op of this name. It is an error if there is none.
+const ir::OpType& opTypeToRun(std::string_view name);
+
+/// The inputs as `apply` takes them, where an optional one of shape [0] is left out. So
+/// are the last ones, if they are optional and missing.
+Tensors withEmptyAsAbsent(const ir::Schema& schema, Tensors inputs);
 
 /// `runKernel` for a kernel of one output.
 inline Tensor runKernel1(std::string_view name, const Tensors& inputs, const Attrs& attrs = {}) {
-  return onlyOutput(name, runKernel(name, inputs, attrs));
+  const ir::OpType& type = opTypeToRun(name);
+  return apply(ir::AnyOp(type, attrs), withEmptyAsAbsent(type.schema, inputs));
 }
 
-/// An optional input as a kernel takes it: if it has no value, a tensor of shape [0].
-Tensor orAbsent(const Tensor& x);
-
-/// While it is set, it is told of each of this thread's calls of `runKernel`.
-using KernelObserver = void (*)(std::string_view name, const Tensors& inputs, const Attrs& attrs);
-void setKernelObserver(KernelObserver observer);
-
-/// Runs the kernel that the current backend has under this name, without recording it.
-/// Returns nothing if there is none that takes these inputs.
-std::optional<Tensors> tryBackendKernel(std::string_view name, const Tensors& inputs,
-                                        const Attrs& attrs);
+/// An optional input as `runKernel` takes it: if it has no value, a tensor of shape [0].
+inline Tensor orAbsent(const Tensor& x) { return withAbsentAsEmpty({x})[0]; }
 
 }  // namespace weft

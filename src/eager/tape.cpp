@@ -2,10 +2,8 @@
 
 #include <utility>
 
-#include "backends/named_table.h"
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "eager/backends.h"
 #include "eager/step_log.h"
 
 namespace weft {
@@ -14,11 +12,6 @@ namespace {
 // Only a pointer, because a static object's destructor may call `grad` after a thread's own objects
 // have been destroyed.
 thread_local StepLog* ownLog = nullptr;
-
-NamedTable<GradientFunction>& gradients() {
-  static auto* table = new NamedTable<GradientFunction>;
-  return *table;
-}
 
 /// The live log of another thread that has one of these tensors, or null.
 std::shared_ptr<StepLog> foreignLogOf(const Tensors& inputs) {
@@ -36,12 +29,9 @@ std::shared_ptr<StepLog> foreignLogOf(const Tensors& inputs) {
   return found;
 }
 
-}  // namespace
-
-bool Tape::isOnLiveTape(const Tensor& x) { return StepLog::of(TensorAccess::trace(x)) != nullptr; }
-
-void Tape::record(std::string_view kernel, Tensors inputs, std::span<Tensor> outputs,
-                  const Attrs& attrs, GradientFunction fallback) {
+/// `makeOp` is called only if some output carries a gradient.
+template <class MakeOp>
+void addStep(const MakeOp& makeOp, Tensors inputs, std::span<Tensor> outputs) {
   const auto foreign = foreignLogOf(inputs);
   StepLog* log = foreign ? foreign.get() : ownLog;
   bool carriesGradient = false;
@@ -50,9 +40,19 @@ void Tape::record(std::string_view kernel, Tensors inputs, std::span<Tensor> out
     TensorAccess::setTrace(output, isTraced ? log->newTrace() : 0);
     carriesGradient |= isTraced;
   }
-  if (!carriesGradient) return;
-  log->add({std::string(kernel), std::move(inputs), Tensors(outputs.begin(), outputs.end()), attrs,
-            std::move(fallback)});
+  if (carriesGradient) log->add({makeOp(), std::move(inputs), {outputs.begin(), outputs.end()}});
+}
+
+}  // namespace
+
+bool Tape::isOnLiveTape(const Tensor& x) { return StepLog::of(TensorAccess::trace(x)) != nullptr; }
+
+void Tape::record(ir::OpRef op, Tensors inputs, std::span<Tensor> outputs) {
+  addStep([&] { return ir::AnyOp(op); }, std::move(inputs), outputs);
+}
+
+void Tape::record(GradientFunction gradient, Tensors inputs, std::span<Tensor> outputs) {
+  addStep([&] { return std::move(gradient); }, std::move(inputs), outputs);
 }
 
 Tape::Recording::Recording() : previousLog_(ownLog), previousMode_(mode_) {
@@ -75,7 +75,7 @@ void Tape::Recording::end() {
 
 Tensor Tape::Recording::watch(const Tensor& x) {
   Tensor watched = x;
-  record("", {x}, {&watched, 1}, {}, [](const GradientCall& call) { return call.dys; });
+  record([](const GradientCall& call) { return call.dys; }, {x}, {&watched, 1});
   return watched;
 }
 
@@ -83,21 +83,6 @@ Tape::Steps Tape::Recording::finish() {
   Steps steps = ownLog->stepsFrom(start_);
   end();
   return steps;
-}
-
-void addGradient(std::string_view kernel, GradientFunction gradient) {
-  if (kernel.empty()) fail("registerGradient", "the kernel's name is empty");
-  if (!gradient) fail("registerGradient", "the function for '{}' is empty", kernel);
-  gradients().set(kernel, std::move(gradient));
-}
-
-void registerGradient(std::string_view kernel, GradientFunction gradient) {
-  ensureBuiltins();
-  addGradient(kernel, std::move(gradient));
-}
-
-std::shared_ptr<const GradientFunction> findGradient(std::string_view kernel) {
-  return gradients().find(kernel);
 }
 
 }  // namespace weft

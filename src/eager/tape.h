@@ -4,16 +4,15 @@
 #include <weft/gradients.h>
 
 #include "eager/node.h"
+#include "eager/rules.h"
 
 namespace weft {
 
 /// One step of the record.
 struct TapeEntry {
-  std::string kernel;
+  std::variant<ir::AnyOp, GradientFunction> op;  ///< Or the gradient of a step that is no op.
   Tensors inputs;
   Tensors outputs;
-  Attrs attrs;
-  GradientFunction fallback;  ///< Used if no gradient is registered for the kernel.
 };
 
 class StepLog;
@@ -32,8 +31,8 @@ class Tape {
   }
 
   /// Adds a step, and makes the tape watch its `outputs`.
-  static void record(std::string_view kernel, Tensors inputs, std::span<Tensor> outputs,
-                     const Attrs& attrs = {}, GradientFunction fallback = {});
+  static void record(ir::OpRef op, Tensors inputs, std::span<Tensor> outputs);
+  static void record(GradientFunction gradient, Tensors inputs, std::span<Tensor> outputs);
 
   /// Stops recording for as long as it lives, while an op that has its own gradient runs others.
   class Pause {
@@ -77,10 +76,5 @@ class Tape {
 
   static inline thread_local Mode mode_ = Mode::helps;
 };
-
-void addGradient(std::string_view kernel, GradientFunction gradient);
-
-/// Null if none is registered.
-std::shared_ptr<const GradientFunction> findGradient(std::string_view kernel);
 
 }  // namespace weft

@@ -113,8 +113,10 @@ void VariableWatch::record(const Variable& variable, Tensor& value) {
     if (Tape::watches(anchor)) anchors.push_back(anchor);
   }
   if (anchors.empty()) return;
-  Tape::record("", std::move(anchors), {&value, 1}, {},
-               [](const GradientCall& call) { return Tensors(call.inputs.size(), call.dys[0]); });
+  const auto toEach = [](const GradientCall& call) {
+    return Tensors(call.inputs.size(), call.dys[0]);
+  };
+  Tape::record(toEach, std::move(anchors), {&value, 1});
 }
 
 const Tensor& VariableGrads::operator[](const Variable& variable) const& {

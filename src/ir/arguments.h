@@ -28,6 +28,11 @@ inline void expectReal(std::string_view op, std::string_view argument, DType act
   if (!isReal(actual)) fail(op, "argument '{}' must be real, but is {}", argument, actual);
 }
 
+inline void expectFloating(std::string_view op, std::string_view argument, DType actual) {
+  if (!isFloating(actual))
+    fail(op, "argument '{}' must be float32 or float64, but is {}", argument, actual);
+}
+
 inline void expectRank(std::string_view op, std::string_view argument, const Shape& shape,
                        int rank) {
   if (shape.rank() == rank) return;

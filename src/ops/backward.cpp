@@ -14,9 +14,9 @@
 #include "base/broadcast.h"
 #include "base/dtype.h"
 #include "base/fail.h"
+#include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "eager/variable.h"
-#include "ir/elementwise/op_table.h"
 
 namespace weft {
 namespace {
@@ -32,35 +32,44 @@ Tensor fitTo(const Tensor& input, const Tensor& gradient, std::string_view kerne
     fail(kernel, "a {} gradient of shape {} doesn't fit an input of shape {}", gradient.dtype(),
          shape, input.shape());
   }
-  Tensor fitted = cast(gradient, input.dtype());
-  if (shape == input.shape()) return fitted;
+  Tensor converted = cast(gradient, input.dtype());
+  if (shape == input.shape()) return converted;
   std::vector<int> stretched;
   const int extra = shape.rank() - input.rank();
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (axis < extra || input.shape()[axis - extra] != shape[axis]) stretched.push_back(axis);
   }
-  return reshape(sum(fitted, stretched), input.shape());
+  return reshape(sum(converted, stretched), input.shape());
+}
+
+Tensors callUserRule(const GradientFunction& rule, const Attrs& attrs, const Backward& call) {
+  return rule({withAbsentAsEmpty(call.inputs), call.outputs, attrs, call.dys, call.needed});
 }
 
 /// The gradients that the call needs, each of its input's shape and dtype.
-Tensors applyRule(std::string_view kernel, const GradientFunction& rule, const GradientCall& call) {
-  Tensors gradients = rule(call);
+Tensors fitted(std::string_view kernel, Tensors gradients, const Backward& call) {
   if (gradients.size() != call.inputs.size()) {
     fail(kernel, "there are {} gradients for {} inputs", gradients.size(), call.inputs.size());
   }
   for (size_t i = 0; i < gradients.size(); ++i) {
-    const bool isWanted = call.needed[i] && gradients[i].defined();
+    const bool isWanted = call.needed[i] && call.inputs[i].defined() && gradients[i].defined();
     gradients[i] = isWanted ? fitTo(call.inputs[i], gradients[i], kernel) : Tensor();
   }
   return gradients;
 }
 
-/// An element-wise op records itself only once its operands are all tensors, and all float32.
-bool isRecordedAsCalled(std::string_view kernel, const Tensors& inputs) {
-  const std::optional<Op> op = opOfKernel(kernel);
-  const auto isFloat = [](const Tensor& x) { return x.dtype() == DType::float32; };
-  return !op ||
-         (inputs.size() == opInfo(*op).operands.size() && std::ranges::all_of(inputs, isFloat));
+Tensors gradientsByRule(ir::OpRef op, const Backward& call) {
+  const std::string_view name = op.schema().name;
+  if (const auto rule = findGradient(name)) {
+    return fitted(name, callUserRule(*rule, op.attrs(), call), call);
+  }
+  const auto& rule = rulesOf(op.type()).gradient;
+  if (!rule) fail(name, "it has no gradient; registerGradient adds one");
+  return fitted(name, rule(op, call), call);
+}
+
+Tensors gradientsByRule(const GradientFunction& rule, const Backward& call) {
+  return fitted("customGrad", callUserRule(rule, {}, call), call);
 }
 
 class BackwardPass {
@@ -101,17 +110,13 @@ class BackwardPass {
 
   void stepBack(const TapeEntry& step) {
     if (std::ranges::none_of(step.outputs, [&](const Tensor& y) { return hasReached(y); })) return;
-    const std::string_view name =
-        step.kernel.empty() ? "customGrad" : std::string_view(step.kernel);
-    const auto registered = findGradient(step.kernel);
-    if (!registered && !step.fallback) fail(name, "it has no gradient; registerGradient adds one");
-
     Tensors dys;
     for (const Tensor& output : step.outputs) dys.push_back(take(output));
     std::vector<bool> needed;
     for (const Tensor& input : step.inputs) needed.push_back(depends(input));
-    const Tensors gradients = applyRule(name, registered ? *registered : step.fallback,
-                                        {step.inputs, step.outputs, step.attrs, dys, needed});
+    const Backward call{step.inputs, step.outputs, dys, needed};
+    const Tensors gradients =
+        std::visit([&](const auto& op) { return gradientsByRule(op, call); }, step.op);
     for (size_t i = 0; i < gradients.size(); ++i) {
       if (gradients[i].defined()) accumulate(step.inputs[i], gradients[i]);
     }
@@ -166,14 +171,15 @@ ValueAndGrads<VariableGrads> differentiateVariables(const std::function<Tensor()
 
 }  // namespace
 
-Tensors ops::gradientsThrough(const ComposedKernel& f, const GradientCall& call) {
+Tensors ops::gradientsThrough(const std::function<Tensors(const Tensors&)>& f,
+                              const Backward& call) {
   Tape::Recording recording;
   Tensors inputs = call.inputs;
   Tensors watched;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (call.needed[i]) inputs[i] = watched.emplace_back(Tape::Recording::watch(inputs[i]));
   }
-  const Tensors outputs = f(inputs, call.attrs);
+  const Tensors outputs = f(inputs);
   BackwardPass pass(recording.finish(), watched);
   pass.run(outputs, call.dys);
   Tensors gradients(inputs.size());
@@ -183,10 +189,13 @@ Tensors ops::gradientsThrough(const ComposedKernel& f, const GradientCall& call)
   return gradients;
 }
 
-Tensors ops::gradientsOfKernel(std::string_view kernel, const GradientCall& call) {
-  const auto rule = findGradient(kernel);
-  if (rule && isRecordedAsCalled(kernel, call.inputs)) return applyRule(kernel, *rule, call);
-  return gradientsThrough(std::bind_front(runKernel, kernel), call);
+Tensors ops::gradientsOfKernel(std::string_view kernel, const Attrs& attrs, const Backward& call) {
+  const ir::AnyOp op(opTypeToRun(kernel), attrs);
+  const Tensors inputs = withEmptyAsAbsent(op.schema(), call.inputs);
+  if (inputs.size() == call.inputs.size() && hasGradient(op.type()) && !isRewritten(op, inputs)) {
+    return gradientsByRule(op, {inputs, call.outputs, call.dys, call.needed});
+  }
+  return gradientsThrough([&](const Tensors& xs) { return runKernel(kernel, xs, attrs); }, call);
 }
 
 ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f) {
@@ -222,10 +231,10 @@ Tensor detail::attachGradient(CustomGrad result, const Tensors& inputs) {
   TensorAccess::node("customGrad", result.value);
   if (!result.gradFunc) fail("customGrad", "gradFunc is empty");
   if (std::ranges::any_of(inputs, Tape::watches)) {
-    Tape::record("", inputs, {&result.value, 1}, {},
-                 [gradFunc = std::move(result.gradFunc)](const GradientCall& call) {
-                   return gradFunc(call.dys[0]);
-                 });
+    const auto gradient = [gradFunc = std::move(result.gradFunc)](const GradientCall& call) {
+      return gradFunc(call.dys[0]);
+    };
+    Tape::record(gradient, inputs, {&result.value, 1});
   }
   return result.value;
 }

@@ -32,7 +32,7 @@ void RowTest::onEachDeviceWith(const Call& call, const std::function<void()>& wo
     // A kernel that has a shader still runs on the CPU for strings and complex numbers.
     for (const KernelInfo& pass : passes) {
       EXPECT_TRUE(pass.backend == "webgl" || listed.contains(pass.name) ||
-                  findKernel(pass.name, "webgl"))
+                  hasKernel(pass.name, "webgl"))
           << pass.name << " ran on the CPU, and the manual doesn't say so";
     }
   });

@@ -37,9 +37,11 @@ bool isLarge(const Tensor& x) {
   return x.size() > 2000 || std::ranges::any_of(x.shape(), [](int64_t n) { return n > 2000; });
 }
 
-void remember(std::string_view name, const Tensors& inputs, const Attrs& attrs) {
+void remember(ir::OpRef op, TensorSpan inputs) {
   if (std::ranges::any_of(inputs, isLarge)) return;
-  seenCalls[std::string(name)].push_back({inputs, {attrs.begin(), attrs.end()}});
+  const Attrs attrs = op.attrs();
+  seenCalls[std::string(op.schema().name)].push_back(
+      {withAbsentAsEmpty(inputs), {attrs.begin(), attrs.end()}});
 }
 
 /// Runs a call and, to reach the backward kernels, its first and second gradients.
@@ -69,12 +71,12 @@ void exercise(const Tensors& inputs, const std::function<Tensors(const Tensors&)
 }
 
 void collectCalls() {
-  setKernelObserver(remember);
+  setOpObserver(remember);
   for (const OpRow& row : OpRows::all()) {
     for (const Call& call : callsOf(row))
       exercise(call.inputs, call.run, call.isSmooth ? row.derivatives : 0);
   }
-  setKernelObserver(nullptr);
+  setOpObserver(nullptr);
   for (const OpInfo& info : opTable()) {
     KernelCall call;
     for (const std::string_view name : info.operands) {

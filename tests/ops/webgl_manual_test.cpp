@@ -11,7 +11,7 @@ TEST(WebGlManual, ListsOnlyKernelsThatHaveNoShader) {
   ASSERT_FALSE(listed.empty());
   for (const std::string& name : listed) {
     EXPECT_EQ(std::ranges::count(known, name), 1) << name;
-    EXPECT_EQ(findKernel(name, "webgl"), nullptr) << name;
+    EXPECT_FALSE(hasKernel(name, "webgl")) << name;
   }
 }
 

@@ -114,30 +114,6 @@ class CpuBackend final : public Backend {
 
 void registerBackend() {
   BackendRegistry::instance().add(kName, [] { return std::make_unique<CpuBackend>(); });
-  registerViewKernels();
-  registerAssembleKernels();
-  registerIndexingKernels();
-  registerComplexKernels();
-  registerMatMulKernels();
-  registerConvKernels();
-  registerPoolKernels();
-  registerDilationKernels();
-  registerNormalizeKernels();
-  registerSoftmaxKernels();
-  registerScatterKernels();
-  registerSortKernels();
-  registerScanKernels();
-  registerCountKernels();
-  registerResizeKernels();
-  registerWarpKernels();
-  registerSuppressionKernels();
-  registerSparseKernels();
-  registerRaggedKernels();
-  registerStringsKernels();
-#ifndef __EMSCRIPTEN__
-  registerFourierKernels();
-  registerTextKernels();
-#endif
 }
 
 }  // namespace weft::cpu

@@ -18,7 +18,7 @@ class WebGlBackend final : public Backend {
   WebGlBackend() : Backend(kLimits) {}
 
   std::string describe() const override { return device_.description(); }
-  bool holds(DType dtype) const override { return isReal(dtype); }
+  bool holds(DType dtype) const override { return fitsInWord(dtype); }
   BufferPtr upload(const std::shared_ptr<const HostBuffer>& buffer) override {
     return device_.upload(buffer);
   }
@@ -58,16 +58,9 @@ void prefetch(const Buffer& buffer, std::function<void(BufferPtr)> done) {
   static_cast<const Texture&>(buffer).prefetch(std::move(done));
 }
 
+/// Nothing of GL is loaded until it is chosen.
 void registerBackend() {
   BackendRegistry::instance().add(kName, [] { return std::make_unique<WebGlBackend>(); });
-  registerArrangeKernels();
-  registerIndexingKernels();
-  registerMatMulKernels();
-  registerConvKernels();
-  registerPoolKernels();
-  registerResizeKernels();
-  registerScanKernels();
-  registerScatterKernels();
 }
 
 }  // namespace weft::webgl

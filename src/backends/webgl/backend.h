@@ -8,22 +8,9 @@ namespace weft::webgl {
 
 inline constexpr const char* kName = "webgl";
 
-/// Registers the backend and all its kernels. Nothing of GL is loaded until it is chosen.
-void registerBackend();
-
 /// Starts to bring one of this backend's buffers to main memory, and calls `done` from any thread.
 /// While what `done` was given lives, downloading the buffer doesn't wait for the device. It is
 /// null after an error, which the download throws. `done` must not throw.
 void prefetch(const Buffer& buffer, std::function<void(BufferPtr)> done);
-
-// Each family of kernels, in the file of its name.
-void registerArrangeKernels();
-void registerIndexingKernels();
-void registerMatMulKernels();
-void registerConvKernels();
-void registerPoolKernels();
-void registerResizeKernels();
-void registerScanKernels();
-void registerScatterKernels();
 
 }  // namespace weft::webgl

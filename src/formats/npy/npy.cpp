@@ -6,9 +6,9 @@
 #include <bit>
 #include <cstring>
 
+#include <weft/dtype.h>
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "base/half.h"
 #include "formats/npy/npy_header.h"
 
 namespace weft {
@@ -59,7 +59,7 @@ constexpr Format kNpyFormats[] = {
     formatOf<int16_t, int32_t>('i'),   formatOf<int32_t, int32_t>('i'),
     formatOf<int64_t, int32_t>('i'),   formatOf<uint8_t, int32_t>('u'),
     formatOf<uint16_t, int32_t>('u'),  formatOf<uint32_t, int32_t>('u'),
-    formatOf<uint64_t, int32_t>('u'),  formatOf<Half, float>('f'),
+    formatOf<uint64_t, int32_t>('u'),  formatOf<Float16, float>('f'),
     formatOf<float, float>('f'),       formatOf<double, float>('f'),
     formatOf<long double, float>('f'), formatOf<float, float>('c'),
     formatOf<double, float>('c'),      formatOf<long double, float>('c'),

@@ -7,9 +7,9 @@
 #include <bit>
 #include <cstring>
 
+#include <weft/dtype.h>
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "base/half.h"
 #include "eager/node.h"
 
 namespace weft::manifest {
@@ -80,12 +80,12 @@ void quantize(std::span<const float> values, Entry& entry, std::string& bytes,
 
 void halve(std::span<const float> values, std::string& bytes, std::string_view subject) {
   constexpr float kLeastToOverflow = 65520;
-  bytes.reserve(values.size() * sizeof(Half));
+  bytes.reserve(values.size() * sizeof(Float16));
   for (const float value : values) {
     if (std::abs(value) >= kLeastToOverflow && std::isfinite(value)) {
       fail(subject, "it holds {}, which is too large for float16", value);
     }
-    put(bytes, Half::nearest(value));
+    put(bytes, Float16(value));
   }
 }
 
@@ -153,7 +153,7 @@ Tensor decode(const Entry& entry, uint64_t size, const std::function<void(std::s
     case Quantization::uint8: dequantize<uint8_t>(entry, bytes, out); break;
     case Quantization::uint16: dequantize<uint16_t>(entry, bytes, out); break;
     case Quantization::float16:
-      takeEach<Half>(bytes, out.data<float>(), [](Half x) { return static_cast<float>(x); });
+      takeEach<Float16>(bytes, out.data<float>(), [](Float16 x) { return static_cast<float>(x); });
   }
   return tensor(std::move(out), entry.shape);
 }

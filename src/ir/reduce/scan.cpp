@@ -5,22 +5,23 @@
 
 namespace weft::ir {
 
-Scan::Scan(std::string_view op, const Arrays& inputs, size_t inputCount, const Attrs& attrs)
-    : shape(expectInputs(op, inputs, inputCount)[0].shape),
-      exclusive(attrs.flag("exclusive")),
-      reverse(attrs.flag("reverse")) {
-  expectReal(op, "x", inputs[0].dtype());
-  const int axis = resolveAxis(op, attrs.integer("axis", 0), shape.rank());
-  outer = shape.elements(0, axis);
-  length = shape[axis];
-  inner = shape.elements(axis + 1, shape.rank());
+ScanPlan Scan::plan(std::string_view op, const TensorType& x) const {
+  expectReal(op, "x", x.dtype);
+  const int along = resolveAxis(op, axis, x.shape.rank());
+  return {{promote(x.dtype, DType::int32), x.shape},
+          x.shape.elements(0, along),
+          x.shape[along],
+          x.shape.elements(along + 1, x.shape.rank()),
+          exclusive,
+          reverse};
 }
 
-LinearScan::LinearScan(const Arrays& inputs, const Attrs& attrs) : Scan(kName, inputs, 2, attrs) {
-  expectDType(kName, "a", inputs[0].dtype(), DType::float32);
-  expectDType(kName, "b", inputs[1].dtype(), DType::float32);
-  expectShape(kName, "b", inputs[1].shape, shape);
-  exclusive = true;
+ScanPlan LinearScan::infer(Types inputs) const {
+  const auto& [dtype, shape] = inputs[0];
+  expectFloating(kSchema.function, "a", dtype);
+  expectDType(kSchema.function, "b", inputs[1].dtype, dtype);
+  expectShape(kSchema.function, "b", inputs[1].shape, shape);
+  return Scan{axis, true, reverse}.plan(kSchema.function, inputs[0]);
 }
 
 }  // namespace weft::ir

@@ -1,15 +1,13 @@
-// Kernels that carry a total along one axis.
+// Ops that carry a total along one axis.
 #pragma once
 
-#include <weft/kernel.h>
+#include "ir/op.h"
 
 namespace weft::ir {
 
-/// A real x as [outer, length, inner]. Attributes: `axis`, `exclusive` and `reverse`.
-struct Scan {
-  Scan(std::string_view op, const Arrays& inputs, size_t inputCount, const Attrs& attrs);
-
-  Shape shape;
+/// The inputs as [outer, length, inner].
+struct ScanPlan {
+  TensorType result;
   int64_t outer;
   int64_t length;
   int64_t inner;
@@ -17,21 +15,30 @@ struct Scan {
   bool reverse;
 };
 
+struct Scan {
+  int64_t axis = 0;
+  bool exclusive = false;
+  bool reverse = false;
+  WEFT_FIELDS(axis, exclusive, reverse)
+
+  ScanPlan plan(std::string_view op, const TensorType& x) const;
+};
+
 struct Cumsum : Scan {
-  static constexpr std::string_view kName = "Cumsum";
-  Cumsum(const Arrays& inputs, const Attrs& attrs) : Scan("cumsum", inputs, 1, attrs) {}
+  static constexpr Schema kSchema{"Cumsum", "cumsum", "x"};
+  ScanPlan infer(Types inputs) const { return plan(kSchema.function, inputs[0]); }
 };
 
 struct Cumprod : Scan {
-  static constexpr std::string_view kName = "Cumprod";
-  Cumprod(const Arrays& inputs, const Attrs& attrs) : Scan("cumprod", inputs, 1, attrs) {}
+  static constexpr Schema kSchema{"Cumprod", "cumprod", "x"};
+  ScanPlan infer(Types inputs) const { return plan(kSchema.function, inputs[0]); }
 };
 
-/// y[0] = 0 and y[i + 1] = a[i] * y[i] + b[i], for float32 inputs a and b of one shape: it is
-/// always exclusive. Cumprod's gradient is made of it, and so is its own.
+/// y[0] = 0 and y[i + 1] = a[i] * y[i] + b[i], for floats a and b of one type: it is always
+/// exclusive. Cumprod's gradient is made of it, and so is its own.
 struct LinearScan : Scan {
-  static constexpr std::string_view kName = "LinearScan";
-  LinearScan(const Arrays& inputs, const Attrs& attrs);
+  static constexpr Schema kSchema{"LinearScan", "LinearScan", "a b"};
+  ScanPlan infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

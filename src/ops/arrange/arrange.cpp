@@ -12,7 +12,6 @@
 #include "eager/tape.h"
 #include "ir/arrange/concat_pad.h"
 #include "ir/arrange/view.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -176,7 +175,7 @@ Tensor concat(const Tensors& tensors, int axis) {
   return runKernel1("Concat", joinableAs(tensors, highest), {{"axis", axis}});
 }
 
-void ops::registerArrange() {
+void registerArrangeOps() {
   addGradient("Transpose", transposeGradient);
   addGradient("Slice", sliceGradient);
   addGradient("StridedSlice", stridedSliceGradient);

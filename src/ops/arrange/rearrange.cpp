@@ -7,7 +7,6 @@
 #include "eager/run_kernel.h"
 #include "ir/arguments.h"
 #include "ir/arrange/concat_pad.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -215,7 +214,7 @@ Tensor depthToSpace(const Tensor& x, int64_t blockSize, Choice<DataFormat> dataF
                     {{"blockSize", blockSize}, {"dataFormat", dataFormat.name()}});
 }
 
-void ops::registerRearrange() {
+void registerRearrangeOps() {
   addComposedKernel("MirrorPad", mirrorPadKernel);
   addComposedKernel("SpaceToBatchND", spaceToBatchKernel);
   addComposedKernel("BatchToSpaceND", batchToSpaceKernel);

@@ -12,7 +12,6 @@
 #include "eager/tape.h"
 #include "ir/arguments.h"
 #include "ir/arrange/view.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -97,7 +96,7 @@ Tensor ensureShape(const Tensor& x, const Shape& shape) {
 Tensor reshape(const Tensor& x, const Shape& shape) {
   const NodePtr& node = TensorAccess::node("reshape", x);
   Tensor result = TensorAccess::make(resolveShape(x, shape), node);
-  if (Tape::watches(x)) Tape::record("Reshape", {x}, {&result, 1});
+  if (Tape::watches(x)) Tape::record(ir::AnyOp(opTypeToRun("Reshape"), Attrs()), {x}, {&result, 1});
   return result;
 }
 
@@ -127,7 +126,7 @@ Tensor broadcastArgs(const IndexTensor& s0, const IndexTensor& s1) {
   return runKernel1("BroadcastArgs", {s0, s1});
 }
 
-void ops::registerReshape() {
+void registerReshapeOps() {
   addComposedKernel("Identity", [](const Tensors& inputs, const Attrs& /*attrs*/) {
     return expectInputs("identity", inputs, 1);
   });

@@ -8,7 +8,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -133,7 +132,7 @@ Tensors split(const Tensor& x, std::initializer_list<int64_t> sizes, int axis) {
 
 Tensor addN(const Tensors& tensors) { return runKernel1("AddN", tensors); }
 
-void ops::registerStack() {
+void registerStackOps() {
   addComposedKernel("Pack", stackKernel);
   addGradient("Pack",
               [](const GradientCall& call) { return runKernel("Unpack", call.dys, call.attrs); });

@@ -12,7 +12,6 @@
 #include "ir/arguments.h"
 #include "ops/create/generate.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/families.h"
 #include "ops/indexing/gather.h"
 
 namespace weft {
@@ -139,7 +138,7 @@ std::array<Tensor, 2> meshgrid(const Tensor& x, const Tensor& y, std::string_vie
   return isCartesian ? std::array{columns, rows} : std::array{rows, columns};
 }
 
-void ops::registerCreate() {
+void registerCreateOps() {
   addComposedKernel("Fill", fillKernel);
   addComposedKernel("Range", rangeKernel);
   addComposedKernel("LinSpace", linspaceKernel);

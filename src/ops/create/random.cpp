@@ -10,7 +10,6 @@
 #include "eager/run_kernel.h"
 #include "ir/arguments.h"
 #include "ops/create/generate.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -231,6 +230,6 @@ Tensor rand(const Shape& shape, const std::function<double()>& randFunction, Cho
   return tensor(std::move(buffer), shape);
 }
 
-void ops::registerRandom() { addComposedKernel("Multinomial", multinomialKernel); }
+void registerRandomOps() { addComposedKernel("Multinomial", multinomialKernel); }
 
 }  // namespace weft

@@ -1,10 +1,10 @@
 #include <weft/create.h>
 #include <weft/elementwise.h>
 
-#include "eager/run_kernel.h"
-#include "ir/arguments.h"
+#include "base/fail.h"
+#include "eager/apply.h"
+#include "ir/elementwise/cast.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/families.h"
 
 namespace weft {
 
@@ -21,10 +21,9 @@ Tensor cast(const Tensor& x, Choice<DType> dtype) {
   return applyPrimitive(Op::cast, dtype, x.shape(), std::array{&x});
 }
 
-void ops::registerCast() {
-  addComposedKernel("Cast", [](const Tensors& inputs, const Attrs& attrs) {
-    return Tensors{cast(expectInputs("cast", inputs, 1)[0], attrs.dtype("dtype"))};
-  });
+void registerCastOps() {
+  addComposed<ir::Cast>(
+      [](const ir::Cast& op, TensorSpan inputs) { return cast(inputs[0], op.dtype); });
 }
 
 }  // namespace weft

@@ -4,7 +4,6 @@
 
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
-#include "ops/families.h"
 #include "ops/floating.h"
 
 namespace weft {
@@ -22,7 +21,7 @@ Tensor imag(const Tensor& x) {
   return zerosLike(floatArgument("imag", "x", x));
 }
 
-void ops::registerComplex() {
+void registerComplexOps() {
   addComposedKernel("Complex", [](const Tensors& inputs, const Attrs& /*attrs*/) {
     expectInputs("complex", inputs, 2);
     return runKernel("ComplexOfFloats", {floatArgument("complex", "real", inputs[0]),

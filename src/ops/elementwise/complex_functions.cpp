@@ -143,7 +143,7 @@ Parts signOf(const Parts& z) {
   return {divNoNan(z.re, size), divNoNan(z.im, size)};
 }
 
-Parts apply(Op op, const Parts& a, const Parts& b) {
+Parts formulaOf(Op op, const Parts& a, const Parts& b) {
   switch (op) {
     case Op::add: return {a.re + b.re, a.im + b.im};
     case Op::sub: return {a.re - b.re, a.im - b.im};
@@ -190,7 +190,7 @@ Tensor complexElementwise(Op op, Operands operands) {
   const Parts b = operands.size() == 1 ? a : partsOf(operands.back());
   if (op == Op::equal) return a.re == b.re && a.im == b.im;
   if (op == Op::notEqual) return a.re != b.re || a.im != b.im;
-  const Parts result = op == Op::where ? either(*operands[0], a, b) : apply(op, a, b);
+  const Parts result = op == Op::where ? either(*operands[0], a, b) : formulaOf(op, a, b);
   return complex(result.re, result.im);
 }
 

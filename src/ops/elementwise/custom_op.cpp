@@ -46,7 +46,8 @@ BinaryOp detail::binaryKernel(UserFunction function) {
     const Tensor x = promoteFor(*user, "a", a);
     const Tensor y = promoteFor(*user, "b", b);
     Tensor result = applyPrimitive(Op::user, user->result, shape, std::array{&x, &y}, user);
-    if (Tape::watches(x) || Tape::watches(y)) Tape::record(user->name, {x, y}, {&result, 1});
+    if (Tape::watches(x) || Tape::watches(y))
+      Tape::record(ir::AnyOp(ir::opTypeNamed(user->name), Attrs()), {x, y}, {&result, 1});
     return result;
   };
 }

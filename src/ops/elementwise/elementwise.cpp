@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "backends/kernel_registry.h"
 #include "base/broadcast.h"
 #include "base/dtype.h"
 #include "eager/run_kernel.h"
@@ -14,7 +13,6 @@
 #include "ir/arguments.h"
 #include "ir/elementwise/signature.h"
 #include "ops/elementwise/whole_numbers.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -52,7 +50,7 @@ Tensor evaluate(const Formula& formula, const Symbols& variables, DType constant
   return std::move(values.back());
 }
 
-Tensors gradientsOf(const OpInfo& info, const GradientCall& call) {
+Tensors gradientsOf(const OpInfo& info, const Backward& call) {
   Symbols variables{nullptr, nullptr, nullptr, call.outputs.data(), call.dys.data()};
   for (size_t i = 0; i < call.inputs.size(); ++i) variables[i] = &call.inputs[i];
   Tensors gradients(call.inputs.size());
@@ -65,11 +63,6 @@ Tensors gradientsOf(const OpInfo& info, const GradientCall& call) {
 
 /// For real operands that have the working dtype.
 Tensor computeRow(const OpInfo& info, Signature types, const Shape& shape, Operands operands) {
-  if (isOverridden(info.op)) {
-    if (auto outputs = tryBackendKernel(info.kernel, copyOf(operands), {})) {
-      return onlyOutput(info.kernel, std::move(*outputs));
-    }
-  }
   if (info.isPrimitive()) return applyPrimitive(info.op, types.result, shape, operands);
   Symbols variables{};
   std::ranges::copy(operands, variables.begin());
@@ -109,9 +102,8 @@ bool isCondition(const OpInfo& info, size_t operand) {
   if (types.working == DType::complex64) return complexElementwise(info.op, operands);
   if (types.working == DType::string) return compareStrings(info.op, shape, operands);
 
-  Tensor result = computeRow(info, types, shape, operands);
-  if (watched) Tape::record(info.kernel, copyOf(operands), {&result, 1});
-  return result;
+  if (watched || rowOp(info.op).type().isOverridden) return apply(rowOp(info.op), copyOf(operands));
+  return computeRow(info, types, shape, operands);
 }
 
 template <class... Args>
@@ -132,13 +124,87 @@ Tensor parameter(double value, const Tensor& x) {
   return constant(value, x.dtype() == DType::int32 ? DType::int32 : DType::float32);
 }
 
+/// A row's definition. Only at `runKernel` has it parameters, which stand for its last operands.
+struct RowType {
+  explicit RowType(const OpInfo& info)
+      : inputs(inputsOf(info)),
+        type(ir::describeDefinition<Attrs>({info.kernel, info.name, inputs})) {}
+
+  static std::string inputsOf(const OpInfo& info) {
+    if (info.op == Op::where) return "condition* t* e*";
+    if (info.op == Op::prelu) return "x* alpha*";
+    std::string names;
+    for (const std::string_view name : info.operands) {
+      if (!names.empty()) names += ' ';
+      names += name.starts_with('.') ? std::string(name.substr(1)) + "*?" : std::string(name) + '*';
+    }
+    return names;
+  }
+
+  std::string inputs;
+  ir::OpType type;
+};
+
+ir::OpType& typeOfRow(Op op) {
+  static const auto types = [] {
+    std::array<RowType*, kOpCount> all{};
+    for (const OpInfo& info : opTable()) all[static_cast<size_t>(info.op)] = new RowType(info);
+    return all;
+  }();
+  return types[static_cast<size_t>(op)]->type;
+}
+
+Signature signatureFor(const OpInfo& info, TensorSpan operands) {
+  std::array<DType, kMaxOperands> dtypes{};
+  std::ranges::transform(operands, dtypes.begin(), &Tensor::dtype);
+  return signatureOf(info, std::span(dtypes).first(operands.size()));
+}
+
+/// Whether they are all there, and real, and have the dtype that the row computes in.
+bool arePromoted(const OpInfo& info, TensorSpan operands) {
+  if (!std::ranges::all_of(operands, &Tensor::defined)) return false;
+  const DType working = signatureFor(info, operands).working;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].dtype() != working && !isCondition(info, i)) return false;
+  }
+  return isReal(working);
+}
+
+Tensor promoteAndRun(const OpInfo& info, const Attrs& attrs, Tensors operands) {
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i].defined()) continue;
+    const double value = attrs.number(info.operands[i].substr(1));
+    operands[i] = info.rule == Rule::likeFirst ? parameter(value, operands[0]) : value;
+  }
+  if (info.op == Op::clipByValue) {
+    checkBounds(attrs.number("clipValueMin", -HUGE_VAL), attrs.number("clipValueMax", HUGE_VAL));
+  }
+  return runOnList(info.op, operands);
+}
+
+Tensor runPromoted(const OpInfo& info, TensorSpan inputs) {
+  std::array<const Tensor*, kMaxOperands> operands{};
+  Shape shape = inputs[0].shape();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    operands[i] = &inputs[i];
+    if (i > 0) shape = broadcastShapes(info.name, shape, inputs[i].shape());
+  }
+  return computeRow(info, signatureFor(info, inputs), shape,
+                    std::span(operands).first(inputs.size()));
+}
+
 }  // namespace
+
+ir::OpRef rowOp(Op op) {
+  static const auto* const none = new Attrs;
+  return {typeOfRow(op), none};
+}
 
 Tensor elementwise(Op op, Operands operands) {
   const OpInfo& info = opInfo(op);
   // Most calls have nothing to promote, stretch or record, and for a small one that is worth
   // knowing.
-  bool isPlain = info.isPrimitive() && !isOverridden(op);
+  bool isPlain = info.isPrimitive() && !rowOp(op).type().isOverridden;
   const Tensor* widest = operands[0];
   std::array<DType, kMaxOperands> dtypes{};
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -187,22 +253,19 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
   return run(Op::where, condition, a, b);
 }
 
-void ops::registerElementwise() {
+void registerElementwiseOps() {
   for (const OpInfo& info : opTable()) {
-    addGradient(info.kernel, [&info](const GradientCall& call) { return gradientsOf(info, call); });
-    addComposedKernel(info.kernel, [&info](const Tensors& inputs, const Attrs& attrs) {
-      const auto isAttribute = [](std::string_view name) { return name.starts_with('.'); };
-      const size_t tensors =
-          info.operands.size() - std::ranges::count_if(info.operands, isAttribute);
-      Tensors operands = expectInputs(info.name, inputs, tensors);
-      for (const std::string_view name : std::span(info.operands).subspan(tensors)) {
-        const double value = attrs.number(name.substr(1));
-        operands.push_back(info.rule == Rule::likeFirst ? parameter(value, inputs[0]) : value);
-      }
-      if (info.op == Op::clipByValue)
-        checkBounds(attrs.number("clipValueMin"), attrs.number("clipValueMax"));
-      return Tensors{runOnList(info.op, operands)};
-    });
+    Rules& rules = rulesToSet(typeOfRow(info.op));
+    rules.isRewritten = [&info](TensorSpan inputs) { return !arePromoted(info, inputs); };
+    rules.rewrite = [&info](ir::OpRef op, TensorSpan inputs) {
+      return Results{promoteAndRun(info, op.as<Attrs>(), inputs.toList())};
+    };
+    rules.composed = [&info](ir::OpRef /*op*/, TensorSpan inputs) {
+      return Results{runPromoted(info, inputs)};
+    };
+    rules.gradient = [&info](ir::OpRef /*op*/, const Backward& call) {
+      return gradientsOf(info, call);
+    };
   }
 }
 

@@ -26,7 +26,7 @@ Tensor onWholeNumbers(const OpInfo& info, Operands operands) {
   const bool isFloatFirst = operands[0]->dtype() == DType::float32;
   const Tensor& floats = *operands[isFloatFirst ? 0 : 1];
   const Tensor& integers = *operands[isFloatFirst ? 1 : 0];
-  const auto apply = [&](const Tensor& forIntegers, const Tensor& forFloats) {
+  const auto inOrder = [&](const Tensor& forIntegers, const Tensor& forFloats) {
     return elementwise(info.op, isFloatFirst ? std::array{&forFloats, &forIntegers}
                                              : std::array{&forIntegers, &forFloats});
   };
@@ -37,27 +37,27 @@ Tensor onWholeNumbers(const OpInfo& info, Operands operands) {
   if (number && !Tape::watches(floats)) {
     const bool fits = *number >= -kPastInt32 && *number < kPastInt32;
     // Every int32 is on the same side of it, though one may round to it.
-    if (!fits && compares) return apply(rounded, floats * HUGE_VAL);
+    if (!fits && compares) return inOrder(rounded, floats * HUGE_VAL);
     // A division by 0 stays NaN or an infinity.
     const bool isWhole = *number == std::trunc(*number) && (compares || *number != 0);
-    if (!fits || !isWhole) return apply(rounded, floats);
-    return apply(integers, reshape(constant(*number, DType::int32), floats.shape()));
+    if (!fits || !isWhole) return inOrder(rounded, floats);
+    return inOrder(integers, reshape(constant(*number, DType::int32), floats.shape()));
   }
 
   const Tensor asIntegers = cast(floats, DType::int32);
   const Tensor isWhole = cast(asIntegers, DType::float32) == floats && floats < kPastInt32;
   if (compares) {
     const Tensor held = minimum(rounded, std::nextafter(static_cast<float>(kPastInt32), 0.F));
-    return where(isWhole, apply(integers, asIntegers), apply(held, floats));
+    return where(isWhole, inOrder(integers, asIntegers), inOrder(held, floats));
   }
   Tensor result = [&] {
     const Tape::Pause pause;
     // Here int32 would give 0 for a division by 0, and wrap for one by -1.
     const Tensor isExact = isWhole && abs(isFloatFirst ? rounded : floats) > 1;
-    return where(isExact, apply(integers, asIntegers), apply(rounded, floats));
+    return where(isExact, inOrder(integers, asIntegers), inOrder(rounded, floats));
   }();
   if (Tape::watches(floats)) {
-    Tape::record(info.kernel, isFloatFirst ? Tensors{floats, rounded} : Tensors{rounded, floats},
+    Tape::record(rowOp(info.op), isFloatFirst ? Tensors{floats, rounded} : Tensors{rounded, floats},
                  {&result, 1});
   }
   return result;

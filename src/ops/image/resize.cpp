@@ -2,7 +2,6 @@
 
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
-#include "ops/families.h"
 #include "ops/nn/window.h"
 
 namespace weft {
@@ -52,7 +51,7 @@ Tensor image::cropAndResize(const Tensor& image, const Tensor& boxes, const Inde
                      {"extrapolationValue", options.extrapolationValue}});
 }
 
-void ops::registerResize() {
+void registerResizeOps() {
   addResizeGradients("ResizeBilinear");
   addResizeGradients("ResizeNearestNeighbor");
 }

@@ -8,7 +8,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ops/backward.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -145,17 +144,17 @@ void addSamplingGradient(std::string_view kernel, std::string_view method = {},
     if (call.inputs[0].size() == 0 || call.outputs[0].size() == 0) {
       return Tensors(call.inputs.size());
     }
-    const auto inOps = [&](const Tensors& inputs, const Attrs& attrs) {
+    const auto inOps = [&, attrs = call.attrs](const Tensors& inputs) {
       const bool isNearest = attrs.text(method, fallback) == "nearest";
       return Tensors{isNearest ? copiedPixels(kernel, call, inputs[0]) : blend(call, inputs)};
     };
-    return ops::gradientsThrough(inOps, call);
+    return ops::gradientsThrough(inOps, {call.inputs, call.outputs, call.dys, call.needed});
   });
 }
 
 }  // namespace
 
-void ops::registerSamplingGradients() {
+void registerSamplingGradientsOps() {
   addSamplingGradient("CropAndResize", "method", "bilinear", blendedCrops);
   addSamplingGradient("Transform", "interpolation", "nearest", blendedProjections);
   addSamplingGradient("RotateWithOffset");

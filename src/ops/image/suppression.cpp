@@ -7,7 +7,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ops/backward.h"
-#include "ops/families.h"
 #include "ops/indexing/gather.h"
 
 namespace weft {
@@ -34,7 +33,7 @@ Tensor overlapsOf(const Tensor& boxes) {
 /// A chosen box keeps its own score, less a share for its overlap with each box chosen before it.
 Tensors softSuppressionGradient(const GradientCall& call) {
   const Tensor& chosen = call.outputs[0];
-  const auto inOps = [&](const Tensors& inputs, const Attrs& attrs) {
+  const auto inOps = [&, attrs = call.attrs](const Tensors& inputs) {
     const Tensor scores = gather(inputs[1], chosen);
     const double sigma = attrs.number("softNmsSigma", 0);
     if (sigma == 0) return Tensors{chosen, scores};
@@ -43,7 +42,7 @@ Tensors softSuppressionGradient(const GradientCall& call) {
         where(turns < expandDims(turns, 1), overlapsOf(gather(inputs[0], chosen)), 0);
     return Tensors{chosen, scores * exp(sum(square(overlaps), 1) / (-2 * sigma))};
   };
-  return ops::gradientsThrough(inOps, call);
+  return ops::gradientsThrough(inOps, {call.inputs, call.outputs, call.dys, call.needed});
 }
 
 }  // namespace
@@ -72,7 +71,7 @@ image::ScoredSelection image::nonMaxSuppressionWithScore(const Tensor& boxes, co
   return {outputs.at(0), outputs.at(1)};
 }
 
-void ops::registerSuppression() {
+void registerSuppressionOps() {
   // A small change to a box or a score leaves the choice as it is.
   for (const auto* kernel : {"NonMaxSuppressionV3", "NonMaxSuppressionV4"}) {
     addGradient(kernel, [](const GradientCall& /*call*/) { return Tensors(2); });

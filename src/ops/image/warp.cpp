@@ -3,7 +3,6 @@
 
 #include "eager/run_kernel.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 
 namespace weft {
 
@@ -24,7 +23,7 @@ Tensor image::transform(const Tensor& image, const Tensor& transforms,
   return runKernel1("Transform", {image, transforms}, attrs);
 }
 
-void ops::registerWarp() {
+void registerWarpOps() {
   addComposedKernel("FlipLeftRight", [](const Tensors& inputs, const Attrs& /*attrs*/) {
     expectRank("flipLeftRight", "image", expectInputs("flipLeftRight", inputs, 1)[0].shape(), 4);
     return Tensors{reverse(inputs[0], 2)};

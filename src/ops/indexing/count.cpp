@@ -9,7 +9,6 @@
 #include "eager/run_kernel.h"
 #include "ir/arguments.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -105,7 +104,7 @@ Tensor math::confusionMatrix(const Tensor& labels, const Tensor& predictions, in
                  {numClasses, numClasses});
 }
 
-void ops::registerCount() {
+void registerCountOps() {
   addComposedKernel("Unique", uniqueKernel);
   addComposedKernel("Bincount", bincountKernel);
   addComposedKernel("DenseBincount", denseBincountKernel);

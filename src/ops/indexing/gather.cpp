@@ -11,7 +11,6 @@
 #include "ir/arguments.h"
 #include "ir/indexing/gather.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -92,7 +91,7 @@ Tensor oneHot(const IndexTensor& indices, int64_t depth, double on, double off,
                     {{"depth", depth}, {"onValue", on}, {"offValue", off}, {"dtype", dtype}});
 }
 
-void ops::registerIndexing() {
+void registerIndexingOps() {
   addGradient("GatherV2", gatherGradient);
   addGradient("GatherV2Grad", [](const GradientCall& call) {
     return Tensors{runKernel1("GatherV2", {call.dys[0], call.inputs[1]}, call.attrs), Tensor()};

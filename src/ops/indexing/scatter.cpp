@@ -9,7 +9,6 @@
 #include "ir/arguments.h"
 #include "ir/indexing/gather.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/families.h"
 #include "ops/indexing/gather.h"
 #include "ops/sparse/ragged.h"
 
@@ -128,7 +127,7 @@ Tensor unsortedSegmentSum(const Tensor& x, const IndexTensor& segmentIds, int64_
   return runKernel1("UnsortedSegmentSum", {x, segmentIds}, {{"numSegments", numSegments}});
 }
 
-void ops::registerScatter() {
+void registerScatterOps() {
   addComposedKernel("ScatterNd", scatterNdKernel);
   addComposedKernel("TensorScatterUpdate", tensorScatterUpdateKernel);
   addComposedKernel("SparseToDense", sparseToDenseKernel);

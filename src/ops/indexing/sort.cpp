@@ -7,7 +7,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 
 namespace weft {
 
@@ -43,7 +42,7 @@ Tensor upperBound(const Tensor& sortedSequence, const Tensor& values) {
   return searchSorted(sortedSequence, values, "right");
 }
 
-void ops::registerSort() {
+void registerSortOps() {
   // The values are a gather from each row.
   addGradient("TopK", [](const GradientCall& call) {
     const Shape& shape = call.inputs[0].shape();

@@ -12,7 +12,6 @@
 #include "base/shape.h"
 #include "eager/run_kernel.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/families.h"
 #include "ops/indexing/gather.h"
 #include "ops/linalg/einsum_equation.h"
 #include "ops/linalg/matmul.h"
@@ -163,6 +162,6 @@ Tensor einsum(std::string_view equation, const Tensor& a, const Tensor& b) {
   return runKernel1("Einsum", {a, b}, {{"equation", equation}});
 }
 
-void ops::registerEinsum() { addComposedKernel("Einsum", einsumKernel); }
+void registerEinsumOps() { addComposedKernel("Einsum", einsumKernel); }
 
 }  // namespace weft

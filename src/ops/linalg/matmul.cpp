@@ -8,7 +8,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -74,6 +73,6 @@ Tensor outerProduct(const Tensor& a, const Tensor& b) {
   return expandDims(factors[0], 1) * factors[1];
 }
 
-void ops::registerMatMul() { addGradient("BatchMatMul", matMulGradient); }
+void registerMatMulOps() { addGradient("BatchMatMul", matMulGradient); }
 
 }  // namespace weft

@@ -11,7 +11,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 #include "ops/nn/window.h"
 
 namespace weft {
@@ -222,10 +221,10 @@ Tensor separableConv2d(const Tensor& x, const Tensor& depthwiseFilter,
   });
 }
 
-void ops::registerConv() {
+void registerConvOps() {
   for (const ConvKernel& each : kConvKernels) {
     addComposedKernel(each.name, [kind = each.kind](const Tensors& inputs, const Attrs& attrs) {
-      return Tensors{convolve(kind, expectInputs(kind.op, inputs, 2), attrs)};
+      return Tensors{ops::convolve(kind, expectInputs(kind.op, inputs, 2), attrs)};
     });
   }
   addConvGradients(ir::Convolution::kNames);

@@ -5,7 +5,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 #include "ops/nn/pool.h"
 #include "ops/nn/window.h"
 
@@ -54,7 +53,7 @@ Tensor dilation2d(const Tensor& x, const Tensor& filter, const Spatial& strides,
   });
 }
 
-void ops::registerDilation() {
+void registerDilationOps() {
   addComposedKernel("Dilation2D", dilationKernel);
   addComposedKernel("Dilation2DBackpropInput", dilationBackpropKernel<false>);
   addComposedKernel("Dilation2DBackpropFilter", dilationBackpropKernel<true>);

@@ -10,7 +10,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 #include "ops/linalg/matmul.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/window.h"
@@ -156,7 +155,7 @@ Tensor fused::depthwiseConv2d(const Tensor& x, const Tensor& filter, const Spati
                       options);
 }
 
-void ops::registerFused() {
+void registerFusedOps() {
   addComposedKernel("_FusedMatMul", fusedMatMulKernel);
   addComposedKernel("FusedConv2D", fusedConvKernel("fused.conv2d", false));
   addComposedKernel("FusedDepthwiseConv2D", fusedConvKernel("fused.depthwiseConv2d", true));

@@ -6,7 +6,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
-#include "ops/families.h"
 #include "ops/floating.h"
 
 namespace weft {
@@ -122,7 +121,7 @@ Tensor localResponseNormalization(const Tensor& x,
                      {"beta", options.beta}});
 }
 
-void ops::registerNormalize() {
+void registerNormalizeOps() {
   addComposedKernel("Softmax", softmaxKernel);
   addGradient("Softmax", softmaxGradient);
   addComposedKernel("FusedBatchNorm", batchNormKernel);

@@ -11,7 +11,6 @@
 #include "ir/arguments.h"
 #include "ir/nn/max_pool_gradient.h"
 #include "ir/nn/pool.h"
-#include "ops/families.h"
 #include "ops/floating.h"
 #include "ops/nn/window.h"
 
@@ -49,7 +48,7 @@ Tensors maxPoolGradKernel(const Tensors& inputs, const Attrs& given) {
   // The short cut has no gradient of its own.
   using Spread = ir::MaxPoolScatter;
   if (x.dtype() == DType::float32 && !Tape::watches(dy) &&
-      findKernel(Spread::kName, currentBackend().name()) &&
+      hasKernel(Spread::kName, currentBackend().name()) &&
       Spread::isAccurateFor(ir::Pooling(Search::kOp, Rank, x.shape(), attrs).window)) {
     const Tape::Pause pause;
     return runKernel(Spread::kName, {floatArgument(Search::kOp, "dy", dy), x}, attrs);
@@ -127,7 +126,7 @@ Tensor pool(const Tensor& x, const Spatial& windowShape, Choice<PoolingType> poo
                                          : runPooling<ir::MaxPool, 2>(x, attrs);
 }
 
-void ops::registerPool() {
+void registerPoolOps() {
   registerPoolGradients<2>("MaxPoolGrad");
   registerPoolGradients<3>("MaxPool3DGrad");
 }

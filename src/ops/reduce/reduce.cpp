@@ -13,7 +13,6 @@
 #include "ir/arguments.h"
 #include "ir/reduce/reduce.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -179,7 +178,7 @@ Tensor any(const Tensor& x, const Axes& axes, bool keepDims) {
 Tensor argMin(const Tensor& x, int axis) { return run("ArgMin", x, axis, false); }
 Tensor argMax(const Tensor& x, int axis) { return run("ArgMax", x, axis, false); }
 
-void ops::registerReduce() {
+void registerReduceOps() {
   for (const Row* row : {&kProd, &kMin, &kMax, &kAll, &kAny, &kArgMin, &kArgMax}) {
     addComposedKernel(row->kernel, [row](const Tensors& inputs, const Attrs& attrs) {
       return Tensors{reduceKernel(*row, expectInputs(row->op, inputs, 1)[0], attrs)};

@@ -5,7 +5,6 @@
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/signal/fourier.h"
-#include "ops/families.h"
 
 namespace weft {
 namespace {
@@ -64,7 +63,7 @@ Tensor irfft(const Tensor& input) {
   return real(ifft(keepSamples(doubled, 0, terms, 2 * (terms - 1))));
 }
 
-void ops::registerSpectral() {
+void registerSpectralOps() {
   addGradient("FFT", [](const GradientCall& call) { return fourierGradient(call, false); });
   addGradient("IFFT", [](const GradientCall& call) { return fourierGradient(call, true); });
 }

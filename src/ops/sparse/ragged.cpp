@@ -10,7 +10,6 @@
 #include "base/dtype.h"
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
-#include "ops/families.h"
 #include "ops/indexing/gather.h"
 
 namespace weft {
@@ -98,7 +97,7 @@ Tensor raggedTensorToTensor(const Shape& shape, const Tensor& values, const Tens
   return runKernel1("RaggedTensorToTensor", inputs, {{"rowPartitionTypes", types}});
 }
 
-void ops::registerRagged() {
+void registerRaggedOps() {
   addGradient("RaggedGather", raggedGatherGradient);
   addGradient("RaggedRange", raggedRangeGradient);
   addGradient("RaggedTensorToTensor", raggedTensorToTensorGradient);

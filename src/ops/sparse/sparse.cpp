@@ -6,7 +6,6 @@
 
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
-#include "ops/families.h"
 #include "ops/indexing/gather.h"
 #include "ops/sparse/ragged.h"
 
@@ -61,7 +60,7 @@ Tensor sparse::sparseSegmentMean(const Tensor& data, const IndexTensor& indices,
   return runKernel1("SparseSegmentMean", {data, indices, segmentIds});
 }
 
-void ops::registerSparse() {
+void registerSparseOps() {
   addGradient("SparseFillEmptyRows", sparseFillEmptyRowsGradient);
   addGradient("SparseSegmentSum", [](const GradientCall& call) {
     return sparseSegmentGradient(call.inputs, call.dys[0]);

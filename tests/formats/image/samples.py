@@ -17,7 +17,7 @@ from PIL import Image, ImageOps
 from writers import bmp, bmp_rows, chunk, exif, gif, gif_frame, png
 
 FOLDER = Path(sys.argv[1])
-CAT = Image.open(Path(__file__).resolve().parents[2] / "examples/data/cat.png").convert("RGB")
+CAT = Image.open(Path(__file__).resolve().parents[3] / "examples/data/cat.png").convert("RGB")
 HEIGHT, WIDTH = 19, 13
 PHOTO = CAT.resize((WIDTH, HEIGHT))
 RANDOM = np.random.RandomState(1)

@@ -13,8 +13,8 @@ constexpr int64_t kWidestScanStrip = 1024;
 /// Scans `width` neighbouring columns side by side, from the element at `first` on. The width may
 /// be a constant, so that a lone column's total stays in a register.
 template <class T, class Width, class Step>
-void scanColumns(const ir::Scan& scan, int64_t first, Width width, RunningTotal<T> start, Step step,
-                 StoredTotal<T>* out) {
+void scanColumns(const ir::ScanPlan& scan, int64_t first, Width width, RunningTotal<T> start,
+                 Step step, StoredTotal<T>* out) {
   const bool exclusive = scan.exclusive;
   const int64_t stride = scan.reverse ? -scan.inner : scan.inner;
   int64_t at = scan.reverse ? first + (scan.length - 1) * scan.inner : first;
@@ -32,9 +32,8 @@ void scanColumns(const ir::Scan& scan, int64_t first, Width width, RunningTotal<
 
 /// `step(total, at)` takes the element at a flat index into a total.
 template <class T, class Step>
-HostBuffer scanBy(const ir::Scan& scan, RunningTotal<T> start, const Step& step) {
-  HostBuffer result(kDTypeOf<StoredTotal<T>>, scan.shape.elements());
-  if (result.size() == 0) return result;
+void scanBy(const ir::ScanPlan& scan, RunningTotal<T> start, const Step& step, HostBuffer& result) {
+  if (result.size() == 0) return;
   auto* out = result.data<StoredTotal<T>>();
   // As wide as still gives each thread a strip, in whole cache lines.
   const int64_t share = ceilDiv(scan.inner, ceilDiv(threadCount(), scan.outer));
@@ -52,30 +51,33 @@ HostBuffer scanBy(const ir::Scan& scan, RunningTotal<T> start, const Step& step)
       }
     }
   });
-  return result;
 }
 
 template <class Combine, int kIdentity>
-HostBuffer cumulate(const ir::Scan& scan, const Arrays& inputs) {
-  return withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
-    return scanBy<T>(scan, kIdentity, [x](RunningTotal<T> total, int64_t at) {
+void cumulate(const ir::ScanPlan& scan, Inputs inputs, HostBuffer& result) {
+  withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
+    const auto step = [x](RunningTotal<T> total, int64_t at) {
       return Combine()(total, static_cast<RunningTotal<T>>(x[at]));
-    });
+    };
+    scanBy<T>(scan, kIdentity, step, result);
   });
 }
 
-HostBuffer linearScan(const ir::LinearScan& scan, const Arrays& inputs) {
-  const auto* a = inputs[0].host().data<float>();
-  const auto* b = inputs[1].host().data<float>();
-  return scanBy<float>(scan, 0, [a, b](double total, int64_t at) { return a[at] * total + b[at]; });
+void linearScan(const ir::ScanPlan& scan, Inputs inputs, HostBuffer& result) {
+  withElementType<float, double>(result.dtype(), [&]<class T>(T) {
+    const T* a = inputs[0].host().data<T>();
+    const T* b = inputs[1].host().data<T>();
+    scanBy<T>(
+        scan, 0, [a, b](double total, int64_t at) { return a[at] * total + b[at]; }, result);
+  });
 }
 
 }  // namespace
 
 void registerScanKernels() {
-  addKernel<ir::Cumsum>(kName, cumulate<std::plus<>, 0>);
-  addKernel<ir::Cumprod>(kName, cumulate<std::multiplies<>, 1>);
-  addKernel<ir::LinearScan>(kName, linearScan);
+  addKernel<ir::Cumsum, cumulate<std::plus<>, 0>>(kName);
+  addKernel<ir::Cumprod, cumulate<std::multiplies<>, 1>>(kName);
+  addKernel<ir::LinearScan, linearScan>(kName);
 }
 
 }  // namespace weft::cpu

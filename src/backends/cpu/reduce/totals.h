@@ -9,11 +9,13 @@ namespace weft::cpu {
 
 /// A total of Ts while it grows: double keeps a long sum accurate, and unsigned wraps.
 template <class T>
-using RunningTotal = std::conditional_t<std::same_as<T, float>, double, uint32_t>;
+using RunningTotal =
+    std::conditional_t<std::floating_point<T>, double,
+                       std::conditional_t<std::same_as<T, int64_t>, uint64_t, uint32_t>>;
 
 /// A total of Ts as it is stored.
 template <class T>
-using StoredTotal = std::conditional_t<std::same_as<T, float>, float, int32_t>;
+using StoredTotal = std::conditional_t<std::same_as<T, bool>, int32_t, T>;
 
 /// Calls `f` with a typed pointer to the elements of a bool, int32 or float32 buffer.
 template <class F>

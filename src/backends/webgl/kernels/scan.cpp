@@ -11,8 +11,8 @@ namespace {
 // Each pass adds up this many of the last one's sums, so that they reach this many times as far.
 constexpr int64_t kSumsPerPass = 8;
 
-BufferPtr runningSums(const ir::Scan& scan, const Arrays& inputs) {
-  const DType dtype = promote(inputs[0].dtype(), DType::int32);
+BufferPtr runningSums(const ir::ScanPlan& scan, Inputs inputs) {
+  const DType dtype = scan.result.dtype;
   BufferPtr sums = inputs[0].buffer;
   int64_t reach = 1;
   const auto write = [&](Shader& shader) {
@@ -39,6 +39,6 @@ BufferPtr runningSums(const ir::Scan& scan, const Arrays& inputs) {
 
 }  // namespace
 
-void registerScanKernels() { addKernel<ir::Cumsum>(kName, runningSums); }
+void registerScanKernels() { addKernel<ir::Cumsum, runningSums>(kName); }
 
 }  // namespace weft::webgl
