@@ -26,6 +26,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/options.cmake)
 include(cmake/library.cmake)
+include(cmake/pkg-config.cmake)
 
 add_subdirectory(src)
 if(EMSCRIPTEN)

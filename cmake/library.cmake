@@ -1,8 +1,12 @@
-# Makes a target one of the libraries that users link. If it is shared, it exports what the public
-# headers declare, and nothing else: everything is hidden, and the library alone sees each of those
-# headers through a wrapper that makes it visible. So no declaration needs an export macro.
+# Makes a target, once it has its dependencies, one of the libraries that users link. If it is shared,
+# it exports what the public headers declare, and nothing else: everything is hidden, and the library
+# alone sees each of those headers through a wrapper that makes it visible. So no declaration needs an
+# export macro.
 function(weft_library target)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  if(WEFT_INSTALL AND NOT EMSCRIPTEN)
+    weft_pkg_config(${target})
+  endif()
   if(NOT BUILD_SHARED_LIBS OR EMSCRIPTEN)
     return()
   endif()

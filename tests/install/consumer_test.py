@@ -4,6 +4,7 @@ Its arguments are a static build folder and a shared one. FetchContent takes the
 """
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -16,8 +17,8 @@ STATIC, SHARED = sys.argv.pop(1), sys.argv.pop(1)
 PRINTED = "20\n10\n1\ncaught add\ncaught decodeImage\n1\n4\n"
 
 
-def run(*command):
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+def run(*command, **variables):
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | variables)
     assert done.returncode == 0, done.stdout
     return done.stdout
 
@@ -41,11 +42,14 @@ class Consumer(unittest.TestCase):
         run("cmake", "--build", self.build)
         self.assertEqual(run(self.build / "app"), PRINTED)
 
-    def find(self, weft_build):
-        """Builds against an installation that has since been moved, and returns what the program loads."""
+    def install_and_move(self, weft_build):
         first = self.prefix.with_name("first")
         run("cmake", "--install", weft_build, "--prefix", first)
         first.rename(self.prefix)
+
+    def find(self, weft_build):
+        """Builds against an installation that has since been moved, and returns what the program loads."""
+        self.install_and_move(weft_build)
         self.configure(f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.build_and_run()
         self.assertEqual(run(self.prefix / "bin/weft", "eval", "2 * 3"), "Tensor\n    6\n")
@@ -56,6 +60,27 @@ class Consumer(unittest.TestCase):
 
     def test_shared(self):
         self.assertIn(f"{self.prefix}/", self.find(SHARED))
+
+    def ask_pkg_config(self, weft_build):
+        """Builds with no flags but pkg-config's, and returns the libraries that it names for weft alone."""
+        self.install_and_move(weft_build)
+        (folder,) = self.prefix.rglob("pkgconfig")
+
+        def ask(*words):
+            return shlex.split(run("pkg-config", *words, PKG_CONFIG_PATH=str(folder)))
+
+        self.assertEqual(["weft", *ask("--modversion", "weft")], run(self.prefix / "bin/weft", "--version").split())
+        self.build.mkdir()
+        for source, name, printed in [("app.cpp", "weft-image", PRINTED), ("no_images.cpp", "weft", "5\n")]:
+            run("c++", HERE / "app" / source, "-o", self.build / "app", *ask("--cflags", "--libs", name))
+            self.assertEqual(run(self.build / "app", LD_LIBRARY_PATH=str(folder.parent)), printed)
+        return ask("--libs-only-l", "weft")
+
+    def test_pkg_config_static(self):
+        self.assertNotIn("-lpng", self.ask_pkg_config(STATIC))
+
+    def test_pkg_config_shared(self):
+        self.assertEqual(self.ask_pkg_config(SHARED), ["-lweft"])
 
     def test_fetched(self):
         root = HERE.parent.parent
