@@ -2,13 +2,15 @@
 // result, weighted by `dy` if one is given. It is zero for an argument the result doesn't need.
 #pragma once
 
+#include <weft/checked_function.h>
 #include <weft/kernel.h>
 #include <weft/tensor.h>
 
 #include <functional>
-#include <tuple>
 
 namespace weft {
+
+#include <weft/ops/gradients.def>
 
 template <class Gradients>
 struct ValueAndGrads {
@@ -20,7 +22,7 @@ struct ValueAndGrads {
 struct CustomGrad {
   Tensor value;
   /// One gradient for each argument, from that of the value.
-  std::function<Tensors(const Tensor& dy)> gradFunc;
+  CheckedFunction<Tensors(const Tensor& dy)> gradFunc;
 };
 
 namespace detail {
@@ -29,22 +31,13 @@ ValueAndGrads<Tensors> differentiate(const std::function<Tensor(const Tensors&)>
                                      const Tensors& xs, const Tensor& dy);
 Tensor attachGradient(CustomGrad result, const Tensors& inputs);
 
-/// What a function that is to be differentiated has returned.
-template <class Result>
-Tensor differentiable(Result&& result) {
-  static_assert(!std::is_arithmetic_v<std::remove_cvref_t<Result>>,
-                "weft: a function to differentiate must return a Tensor. A plain number, such as "
-                "item() gives, has no record of the ops that made it");
-  return std::forward<Result>(result);
-}
-
 template <class F, bool WithValue>
 class Differentiated {
  public:
   explicit Differentiated(F f) : f_(std::move(f)) {}
 
   auto operator()(const std::same_as<Tensors> auto& xs, const Tensor& dy = {}) const {
-    const auto ofList = [&](const Tensors& list) { return differentiable(f_(list)); };
+    const auto ofList = [&](const Tensors& list) { return checkedCall<Tensor>(f_, list); };
     return wanted(differentiate(ofList, xs, dy));
   }
 
@@ -69,9 +62,7 @@ class Differentiated {
   {
     return spread<2>({a, b}, Tensor());
   }
-  auto operator()(const Tensor& a, const Tensor& b, const Tensor& c) const
-    requires std::invocable<F&, const Tensor&, const Tensor&, const Tensor&>
-  {
+  auto operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
     return spread<3>({a, b, c}, Tensor());
   }
 
@@ -85,14 +76,18 @@ class Differentiated {
       return array;
     };
     const auto ofList = [&](const Tensors& list) {
-      const Array arguments = toArray(list);
-      return differentiable(std::apply(f_, arguments));
+      return callOn(list, std::make_index_sequence<Count>());
     };
     const auto both = differentiate(ofList, xs, dy);
     return wanted(ValueAndGrads<Array>{both.value, toArray(both.grads)});
   }
 
  private:
+  template <size_t... Index>
+  auto callOn([[maybe_unused]] const Tensors& list, std::index_sequence<Index...> /*all*/) const {
+    return checkedCall<Tensor>(f_, list[Index]...);
+  }
+
   template <class Gradients>
   static auto wanted(ValueAndGrads<Gradients> both) {
     if constexpr (WithValue) {
@@ -147,7 +142,7 @@ template <class F>
 auto customGrad(F f) {
   return [f = std::move(f)](const std::convertible_to<Tensor> auto&... xs) {
     const Tensors inputs{Tensor(xs)...};
-    return detail::attachGradient(f(Tensor(xs)...), inputs);
+    return detail::attachGradient(detail::checkedCall<CustomGrad>(f, Tensor(xs)...), inputs);
   };
 }
 

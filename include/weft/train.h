@@ -18,22 +18,23 @@ class Optimizer {
   Optimizer& operator=(const Optimizer&) = default;
 
   /// One step for the variables that f depends on. Gives f's result, from before the step.
-  Tensor minimize(const std::function<Tensor()>& f);
+  Tensor minimize(const CheckedFunction<Tensor()>& f);
 
   /// The same, for those of `varList` alone.
-  Tensor minimize(const std::function<Tensor()>& f, const Variables& varList);
+  Tensor minimize(const CheckedFunction<Tensor()>& f, const Variables& varList);
 
   /// The same, as tfjs takes them. The result is given whatever `returnCost` says.
-  Tensor minimize(const std::function<Tensor()>& f, std::same_as<bool> auto /*returnCost*/) {
+  Tensor minimize(const CheckedFunction<Tensor()>& f, std::same_as<bool> auto /*returnCost*/) {
     return minimize(f);
   }
-  Tensor minimize(const std::function<Tensor()>& f, bool /*returnCost*/, const Variables& varList) {
+  Tensor minimize(const CheckedFunction<Tensor()>& f, bool /*returnCost*/,
+                  const Variables& varList) {
     return minimize(f, varList);
   }
 
   /// The first half of `minimize`, which is `variableGrads`.
-  ValueAndGrads<VariableGrads> computeGradients(const std::function<Tensor()>& f) const;
-  ValueAndGrads<VariableGrads> computeGradients(const std::function<Tensor()>& f,
+  ValueAndGrads<VariableGrads> computeGradients(const CheckedFunction<Tensor()>& f) const;
+  ValueAndGrads<VariableGrads> computeGradients(const CheckedFunction<Tensor()>& f,
                                                 const Variables& varList) const;
 
   /// The second half. A gradient of `Tensor()` is skipped. If one is refused, no variable changes.

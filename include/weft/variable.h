@@ -80,10 +80,10 @@ struct VariableGrads : std::vector<VariableGrad> {
 
 /// The scalar that f gives, and its gradient for each trainable variable that it depends on,
 /// oldest first. Only what f itself reads counts: a value that was read before is a constant.
-ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f);
+ValueAndGrads<VariableGrads> variableGrads(const CheckedFunction<Tensor()>& f);
 
 /// The same, for those of `varList` alone, in its order.
-ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f,
+ValueAndGrads<VariableGrads> variableGrads(const CheckedFunction<Tensor()>& f,
                                            const Variables& varList);
 
 struct NamedTensor {

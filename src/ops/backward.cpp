@@ -198,11 +198,11 @@ Tensors ops::gradientsOfKernel(std::string_view kernel, const Attrs& attrs, cons
   return gradientsThrough([&](const Tensors& xs) { return runKernel(kernel, xs, attrs); }, call);
 }
 
-ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f) {
+ValueAndGrads<VariableGrads> variableGrads(const CheckedFunction<Tensor()>& f) {
   return differentiateVariables(f, nullptr);
 }
 
-ValueAndGrads<VariableGrads> variableGrads(const std::function<Tensor()>& f,
+ValueAndGrads<VariableGrads> variableGrads(const CheckedFunction<Tensor()>& f,
                                            const Variables& varList) {
   return differentiateVariables(f, &varList);
 }
@@ -223,6 +223,13 @@ ValueAndGrads<Tensors> detail::differentiate(const std::function<Tensor(const Te
   pass.run({result.value}, {seedOf(result.value, dy)});
   for (const Tensor& x : watched) result.grads.push_back(pass.take(x));
   return result;
+}
+
+Tensor stopGradient(const Tensor& x) {
+  TensorAccess::node("stopGradient", x);
+  Tensor constant = x;
+  TensorAccess::setTrace(constant, 0);
+  return constant;
 }
 
 // The forward function has run on the tape as usual. Its steps are reached only if the gradient

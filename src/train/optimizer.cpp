@@ -125,23 +125,23 @@ Optimizer::Optimizer(Rule rule, double learningRate)
   setLearningRate(learningRate);
 }
 
-Tensor Optimizer::minimize(const std::function<Tensor()>& f) {
+Tensor Optimizer::minimize(const CheckedFunction<Tensor()>& f) {
   const auto both = variableGrads(f);
   applyGradients(both.grads);
   return both.value;
 }
 
-Tensor Optimizer::minimize(const std::function<Tensor()>& f, const Variables& varList) {
+Tensor Optimizer::minimize(const CheckedFunction<Tensor()>& f, const Variables& varList) {
   const auto both = variableGrads(f, varList);
   applyGradients(both.grads);
   return both.value;
 }
 
-ValueAndGrads<VariableGrads> Optimizer::computeGradients(const std::function<Tensor()>& f) const {
+ValueAndGrads<VariableGrads> Optimizer::computeGradients(const CheckedFunction<Tensor()>& f) const {
   return variableGrads(f);
 }
 
-ValueAndGrads<VariableGrads> Optimizer::computeGradients(const std::function<Tensor()>& f,
+ValueAndGrads<VariableGrads> Optimizer::computeGradients(const CheckedFunction<Tensor()>& f,
                                                          const Variables& varList) const {
   return variableGrads(f, varList);
 }

@@ -24,6 +24,41 @@ TEST(Gradients, KeepNestedVariablesApart) {
   EXPECT_SAME(grad([&](const Tensor& x) { return x * a; })(a), 5);
 }
 
+TEST(Gradients, StopWhereTheyAreTold) {
+  const auto stopped = [](const Tensor& x) { return x * x * stopGradient(x * x); };
+  EXPECT_SAME(stopped(3), 81);
+  EXPECT_SAME(grad(stopped)(3), 54);
+  EXPECT_SAME(grad(grad(stopped))(3), 18);
+  EXPECT_SAME(grad(grad(grad(stopped)))(3), 0);
+  EXPECT_SAME(grad(stopGradient)({1, 2}), zeros({2}));
+  // A gradient that is stopped is a constant to the next, and x is not harmed by it.
+  EXPECT_SAME(grad([](const Tensor& x) { return grad(cube)(x).stopGradient() * x; })(2), 12);
+  // Large enough to be deferred and fused.
+  const auto straightThrough = [](const Tensor& x) { return x + stopGradient(round(x) - x); };
+  const auto [value, slope] = valueAndGrad(straightThrough)(fill({1000}, 1.25));
+  EXPECT_SAME(value, ones({1000}));
+  EXPECT_SAME(slope, ones({1000}));
+
+  const Tensor counts = ints({1, 2});
+  const Tensor same = stopGradient(counts);
+  EXPECT_EQ(same.data<int32_t>().data(), counts.data<int32_t>().data());
+  EXPECT_REFUSED(stopGradient(Tensor()), "stopGradient");
+}
+
+TEST(Gradients, StopBeforeVariables) {
+  const Variable w = variable(3);
+  const Variable target = variable(5);
+  const auto loss = [&] { return square(w - target.stopGradient()) + stopGradient(w) * w; };
+  const auto [value, slopes] = variableGrads(loss);
+  EXPECT_SAME(value, 13);
+  ASSERT_EQ(slopes.size(), 1U);
+  EXPECT_SAME(slopes[w], -1);
+  train::sgd(1).minimize(loss);
+  EXPECT_SAME(w, 4);
+  EXPECT_SAME(target, 5);
+  EXPECT_REFUSED(variableGrads([&] { return stopGradient(w); }), "no trainable variable");
+}
+
 TEST(Gradients, ComeWithTheValue) {
   const auto [value, both] =
       valueAndGrads([](const Tensor& a, const Tensor& b) { return sum(a * b); })(tensor({1, 2}), 3);
