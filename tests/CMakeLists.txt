@@ -13,7 +13,7 @@ target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 set(folders base backends backends/* eager ops/* train formats)
 list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folders})
-list(FILTER sources EXCLUDE REGEX _rows.cpp)
+list(FILTER sources EXCLUDE REGEX "^(ops|train)/.*_rows.cpp")
 if(WEFT_SANITIZE STREQUAL thread)
   list(FILTER sources INCLUDE REGEX threads_test)
 endif()
@@ -26,18 +26,18 @@ target_link_libraries(weft_tests PRIVATE weft_test_support weft::image PkgConfig
 add_executable(weft_outside_app EXCLUDE_FROM_ALL install/app/app.cpp)
 target_link_libraries(weft_outside_app PRIVATE weft::image)
 
-function(add_suite name filter)
-  add_test(NAME ${name} COMMAND weft_tests --gtest_brief=1 --gtest_filter=${filter})
+function(add_suite program name filter)
+  add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}")
 endfunction()
 
 set(webgl *webgl*:WebGl*)
 # llvmpipe would spend most of the time optimising shaders that run once.
 set(quick_shaders GALLIVM_PERF=nopt)
-add_suite(webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute ${quick_shaders})
-add_suite(webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment ${quick_shaders})
-add_suite(threads Threads*)
-add_suite(library -Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
+add_suite(weft_tests webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute ${quick_shaders})
+add_suite(weft_tests webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment ${quick_shaders})
+add_suite(weft_tests threads Threads*)
+add_suite(weft_tests library -Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
 
 # NumPy and Pillow write the command's inputs, and read its outputs.
 # The system's Python comes first, because that is where its packages put them.
@@ -63,7 +63,7 @@ if(NOT WEFT_SANITIZE)
   add_test(NAME coverage COMMAND ${WEFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/coverage_test.py)
   set_tests_properties(coverage PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
   # Sanitizers can't run under a cap on the address space, nor link to a program built without them.
-  add_suite(software-driver SoftwareDriver*)
+  add_suite(weft_tests software-driver SoftwareDriver*)
   add_subdirectory(limits)
   add_test(NAME layers COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
   add_test(NAME compile-errors COMMAND ${WEFT_TEST_PYTHON}

@@ -12,8 +12,7 @@ if(WEFT_SANITIZE)
 endif()
 
 # The other rows, and the tests that need tfjs.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp */*_rows.cpp ../eager/*_rows.cpp ../train/*_rows.cpp
-     ../formats/tfjs/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*_rows.cpp ../train/*_rows.cpp ../formats/tfjs/*.cpp)
 list(REMOVE_ITEM sources ${table} ${CMAKE_CURRENT_SOURCE_DIR}/reference.cpp)
 add_executable(weft_op_tests ${sources})
 weft_precompile(weft_op_tests <gtest/gtest.h> <weft/weft.h>)
@@ -21,18 +20,14 @@ target_link_libraries(weft_op_tests PRIVATE weft_table_tests nlohmann_json::nloh
 target_compile_options(weft_op_tests PRIVATE -O0)
 set_target_properties(weft_table_tests weft_op_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
-function(add_op_suite name filter)
-  add_test(NAME ${name} COMMAND weft_op_tests --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}")
-endfunction()
-
 # In halves, since under a sanitizer it takes longer than all the rest. Its samples are larger than
 # misuse_test.cpp lets an allocation be.
 foreach(half 0 1)
-  add_op_suite(ops-${half} -Kernels/*:${webgl} GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${half}
-               ASAN_OPTIONS=max_allocation_size_mb=0)
+  add_suite(weft_op_tests ops-${half} -Kernels/*:${webgl} GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${half}
+            ASAN_OPTIONS=max_allocation_size_mb=0)
 endforeach()
-add_op_suite(misuse Kernels/*)
+add_suite(weft_op_tests misuse Kernels/*)
 foreach(launcher compute fragment)
-  add_op_suite(ops-webgl-${launcher} ${webgl} WEFT_WEBGL_LAUNCHER=${launcher} ${quick_shaders})
+  add_suite(weft_op_tests ops-webgl-${launcher} ${webgl} WEFT_WEBGL_LAUNCHER=${launcher}
+            ${quick_shaders})
 endforeach()

@@ -1,8 +1,6 @@
 // A test of one row of the table on one backend.
 #pragma once
 
-#include <set>
-
 #include "ops/row.h"
 #include "support.h"
 
@@ -13,7 +11,7 @@ struct RowOnBackend {
   bool isOnCpu;
 };
 
-std::ostream& operator<<(std::ostream& out, const RowOnBackend& subject);
+inline void PrintTo(const RowOnBackend& subject, std::ostream* out) { *out << subject.row->name; }
 
 class RowTest : public Engine, public testing::WithParamInterface<RowOnBackend> {
  protected:
@@ -40,8 +38,5 @@ std::string testNameOf(const testing::TestParamInfo<RowOnBackend>& test);
       testing::ValuesIn(rowsWhere([]([[maybe_unused]] const OpRow& row,                        \
                                      [[maybe_unused]] bool isOnCpu) { return __VA_ARGS__; })), \
       testNameOf)
-
-/// The names in the table that docs/webgl.md has under "On the CPU".
-std::set<std::string> kernelsLeftToTheCpu();
 
 }  // namespace weft::test

@@ -15,32 +15,24 @@ inline constexpr bool kHasTfjs = true;
 /// complex one comes as its two parts. Throws if the expression does.
 Refs askTfjs(const std::string& expression, const Refs& x);
 
-class Oracle {
- public:
+/// Either an expression for tfjs or a function in C++.
+struct Oracle {
   /// An expression of `tf` and the inputs `x`. It gives a tensor, an array or object of them, or a
   /// promise of these. Where tfjs is wrong, it spells the right result in some other way.
-  Oracle(std::string tfjs) : tfjs_(std::move(tfjs)) {}
-  Oracle(const char* tfjs) : tfjs_(tfjs) {}
+  Oracle(std::string expression) : tfjs(std::move(expression)) {}
+  Oracle(const char* expression) : tfjs(expression) {}
 
   /// A function from the inputs to one `Ref` or several.
-  template <std::invocable<const Refs&> Reference>
-  Oracle(Reference reference) : reference_([=](const Refs& x) { return Refs{reference(x)}; }) {}
+  template <std::invocable<const Refs&> F>
+  Oracle(F f) : reference([=](const Refs& x) { return Refs{f(x)}; }) {}
 
   Refs ask(const Refs& x) const {
-    if constexpr (kHasTfjs) {
-      if (!reference_) return askTfjs(tfjs_, x);
-    }
-    return reference_(x);
+    if constexpr (kHasTfjs) return reference ? reference(x) : askTfjs(tfjs, x);
+    return reference(x);
   }
 
-  bool isAtHand() const { return kHasTfjs || reference_; }
-
-  /// Empty for a function.
-  const std::string& tfjs() const { return tfjs_; }
-
- private:
-  std::string tfjs_;
-  std::function<Refs(const Refs&)> reference_;
+  std::string tfjs;
+  std::function<Refs(const Refs&)> reference;
 };
 
 }  // namespace weft::test

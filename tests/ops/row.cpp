@@ -1,6 +1,7 @@
 #include "ops/row.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weft::test {
 namespace {
@@ -15,12 +16,10 @@ auto& families() {
 OpRows::OpRows(std::vector<OpRow> (*family)()) { families().push_back(family); }
 
 const std::vector<OpRow>& OpRows::all() {
-  static const std::vector<OpRow> table = [] {
-    std::vector<OpRow> rows;
-    for (const auto family : families()) std::ranges::move(family(), std::back_inserter(rows));
-    return rows;
-  }();
-  return table;
+  static std::vector<OpRow> rows;
+  for (const auto family : std::exchange(families(), {}))
+    std::ranges::move(family(), std::back_inserter(rows));
+  return rows;
 }
 
 Random& dice() {
@@ -42,7 +41,7 @@ Tensor bools(const Shape& shape) { return dice().array(shape, DType::boolean).to
 Calls callsOf(const OpRow& row) {
   dice() = seededFor(row);
   Calls calls = row.calls ? row.calls() : Calls();
-  std::erase_if(calls, [](const Call& call) { return !call.oracle.isAtHand(); });
+  std::erase_if(calls, [](const Call& call) { return !kHasTfjs && !call.oracle.reference; });
   return calls;
 }
 

@@ -54,7 +54,7 @@ TEST_P(Values, MatchTheOracle) {
     const Refs expected = call.oracle.ask(inputs);
     // tfjs computes in float32 for a float dtype that it lacks, and in int32 for a whole one.
     const bool isMapped =
-        !call.oracle.tfjs().empty() && !std::ranges::all_of(inputs, isInTfjs, &Ref::dtype);
+        !call.oracle.tfjs.empty() && !std::ranges::all_of(inputs, isInTfjs, &Ref::dtype);
     onEachDeviceWith(call, [&] {
       const Refs actual = refsOf(call.run(call.inputs));
       Refs wanted = expected;
@@ -102,12 +102,10 @@ TEST_P(Leaks, AreNone) {
 
 WEFT_TEST_ROWS(Leaks, isOnCpu);
 
-Bound sameBits() {
-  return [](const Ref& expected) {
-    return [&](double actual, size_t i) {
-      return std::bit_cast<uint64_t>(actual) == std::bit_cast<uint64_t>(expected.values[i]) ||
-             (std::isnan(actual) && std::isnan(expected.values[i]));
-    };
+auto sameBits(const Ref& expected) {
+  return [&](double actual, size_t i) {
+    return std::bit_cast<uint64_t>(actual) == std::bit_cast<uint64_t>(expected.values[i]) ||
+           (std::isnan(actual) && std::isnan(expected.values[i]));
   };
 }
 
@@ -136,8 +134,8 @@ TEST_P(Scheduling, GivesTheSameBitsFusedOrNotOnAnyNumberOfThreads) {
     };
     const Refs plain = runWith(Deferral::never, 1);
     for (const auto& [deferral, threads] : ways) {
-      EXPECT_TRUE(agree(runWith(deferral, threads), plain, sameBits(), {}))
-          << call.oracle.tfjs() << describe(refsOf(call.inputs));
+      EXPECT_TRUE(agree(runWith(deferral, threads), plain, sameBits, {}))
+          << call.oracle.tfjs << describe(refsOf(call.inputs));
     }
   };
   for (const Call& call : isOnCpu ? callsOf(row) : Calls()) check(call, {{Deferral::always, 3}});
@@ -172,7 +170,7 @@ TEST(Table, SpecialValuesAreReadBackAsWritten) {
   for (const DType dtype : kRealDTypes) {
     const Ref x = tabulate({kSpecialValues}, dtype,
                            [&](const Index& i) { return specialValue(dtype, i[0]); });
-    EXPECT_TRUE(agree(refsOf({x.toTensor()}), {x}, sameBits(), {}));
+    EXPECT_TRUE(agree(refsOf({x.toTensor()}), {x}, sameBits, {}));
   }
 }
 

@@ -10,19 +10,14 @@ Index lengthsOf(const Shape& shape) { return {shape.begin(), shape.end()}; }
 
 /// An op of one input that gives the same elements in `shape`.
 Call reshaping(const Ref& x, const Shape& shape, const std::function<Tensor(const Tensor&)>& op) {
-  return {{x.toTensor()},
-          [=](const Tensors& in) { return op(in[0]); },
-          [=](const Refs& in) {
-            return Ref{shape, in[0].dtype, in[0].values};
-          }};
+  const auto reference = [=](const Refs& in) { return Ref{shape, in[0].dtype, in[0].values}; };
+  return {{x.toTensor()}, WEFT_CALL(op(x[0])), reference};
 }
 
 /// An op of one input whose result at each index is `valueAt(x, index)`.
 Call picking(const Ref& x, const Shape& shape, const std::function<Tensor(const Tensor&)>& op,
              const std::function<double(const Ref&, Index)>& valueAt) {
-  return {{x.toTensor()},
-          [=](const Tensors& in) { return op(in[0]); },
-          [=](const Refs& in) {
+  return {{x.toTensor()}, WEFT_CALL(op(x[0])), [=](const Refs& in) {
             return tabulate(shape, in[0].dtype, [&](const Index& i) { return valueAt(in[0], i); });
           }};
 }
@@ -254,8 +249,7 @@ std::vector<OpRow> shapeRows() {
       {.name = "transpose",
        .calls = transposeCalls,
        .refusals = {WEFT_REFUSAL(matrix().transpose({0, 0}), "transpose: axis 0 is given twice"),
-                    WEFT_REFUSAL(matrix().transpose({0}), "transpose: the order has 1 axes"),
-                    WEFT_REFUSAL(transpose(ones({2, 3}), {0, 0}), "transpose", "twice")},
+                    WEFT_REFUSAL(matrix().transpose({0}), "transpose: the order has 1 axes")},
        .sampler = {transposeSample}},
       {.name = "slice",
        .calls = sliceCalls,

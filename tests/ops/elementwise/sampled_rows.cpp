@@ -65,30 +65,23 @@ OpRow row(const std::string& name, int arity, const std::function<Outputs(const 
              .derivatives = facts.gives != Gives::bools && facts.dtypes.size() > 1 ? 2 : 0,
              .sampler = {sample, facts.dtypes, facts.ulps, true}};
   const DType dtype = facts.dtypes[0];
-  made.refusals.push_back({[=] {
-                             run({tensor({"text"}), ones({1}, dtype)});
-                           },
-                           {name + ": ", "argument '", "string"}});
-  made.refusals.push_back({[=] { run({Tensor(), Tensor()}); }, {name + ": ", "no value"}});
-  if (arity == 2) {
-    made.refusals.push_back(
-        {[=] {
-           run({ones({2, 3}, dtype), ones({4}, dtype)});
-         },
-         {name + ": shapes [2,3] and [4] do not broadcast: 3 and 4 differ on the last axis"}});
-  }
+  const auto on = [=](const Tensor& a, const Tensor& b) { run({a, b}); };
+  const auto onText = [=] { on(tensor({"text"}), ones({1}, dtype)); };
+  const auto onMisfits = [=] { on(ones({2, 3}, dtype), ones({4}, dtype)); };
+  const char* misfit = ": shapes [2,3] and [4] do not broadcast: 3 and 4 differ on the last axis";
+  made.refusals = {{onText, {name + ": ", "argument '", "string"}},
+                   {[=] { on(Tensor(), Tensor()); }, {name + ": ", "no value"}}};
+  if (arity == 2) made.refusals.push_back({onMisfits, {name + misfit}});
   return made;
 }
 
 OpRow unary(const std::string& name, Tensor (*op)(const Tensor&), const Facts& facts) {
-  return row(
-      name, 1, [=](const Tensors& in) { return op(in[0]); }, facts);
+  return row(name, 1, WEFT_CALL(op(x[0])), facts);
 }
 
 OpRow binary(const std::string& name, Tensor (*op)(const Tensor&, const Tensor&),
              const Facts& facts) {
-  return row(
-      name, 2, [=](const Tensors& in) { return op(in[0], in[1]); }, facts);
+  return row(name, 2, WEFT_CALL(op(x[0], x[1])), facts);
 }
 
 OpRow whereRow() {
