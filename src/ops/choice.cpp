@@ -2,16 +2,10 @@
 #include <weft/fused.h>
 #include <weft/pool.h>
 
-#include "base/spellings.h"
+#include "ir/nn/window.h"
 
 namespace weft {
 
-constexpr Spellings<6> spellingsOf(DataFormat /*any*/) {
-  return {"dataFormat", {"NHWC", "NCHW", "NWC", "NCW", "NDHWC", "NCDHW"}, 2};
-}
-constexpr Spellings<3> spellingsOf(RoundingMode /*any*/) {
-  return {"dimRoundingMode", {"floor", "round", "ceil"}};
-}
 constexpr Spellings<2> spellingsOf(PoolingType /*any*/) { return {"poolingType", {"avg", "max"}}; }
 
 namespace fused {

@@ -23,47 +23,62 @@ int64_t ofSpatialAxis(std::string_view op, std::string_view name, std::span<cons
 }
 
 /// The amounts before and after each spatial axis in turn.
-std::vector<int64_t> windowPadding(std::string_view op, const Attrs& attrs, int rank,
-                                   bool channelsFirst) {
-  const size_t count = 2 * static_cast<size_t>(rank);
-  if (attrs.isText("pad")) {
-    if (attrs.text("pad") != "valid" && attrs.text("pad") != "same") {
-      fail(op, "pad must be 'valid', 'same' or numbers, but is '{}'", attrs.text("pad"));
-    }
-    return std::vector<int64_t>(count);
+std::array<int64_t, 6> windowPadding(std::string_view op, const WindowPadding& pad, int rank,
+                                     bool channelsFirst) {
+  std::array<int64_t, 6> spatial{};
+  if (pad.kind) {
+    const std::string_view kind = *pad.kind;
+    if (kind == "valid" || kind == "same") return spatial;
+    fail(op, "pad must be 'valid', 'same' or numbers, but is '{}'", kind);
   }
-  std::vector<int64_t> amounts = attrs.integers("pad");
+  const size_t count = 2 * static_cast<size_t>(rank);
+  std::span<const int64_t> amounts = pad.amounts;
   for (const int64_t amount : amounts) windowNumber(op, "pad", amount, 0);
-  if (amounts.size() == 1) return std::vector(count, amounts[0]);
-  if (amounts.size() == count) return amounts;
-  if (amounts.size() != count + 4) {
+  if (amounts.size() == count + 4) {
+    const size_t channel = channelsFirst ? 2 : count + 2;
+    if (amounts[0] + amounts[1] + amounts[channel] + amounts[channel + 1] != 0) {
+      fail(op,
+           "only spatial axes can be padded, but pad has {} and {} for the batch, and {} and {} "
+           "for the channels",
+           amounts[0], amounts[1], amounts[channel], amounts[channel + 1]);
+    }
+    amounts = amounts.subspan(channelsFirst ? 4 : 2, count);
+  }
+  if (amounts.size() != 1 && amounts.size() != count) {
     fail(op, "pad must have {} or {} pairs, but has {} numbers", rank, rank + 2, amounts.size());
   }
-  const size_t channel = channelsFirst ? 2 : count + 2;
-  if (amounts[0] + amounts[1] + amounts[channel] + amounts[channel + 1] != 0) {
-    fail(op,
-         "only spatial axes can be padded, but pad has {} and {} for the batch, and {} and {} "
-         "for the channels",
-         amounts[0], amounts[1], amounts[channel], amounts[channel + 1]);
-  }
-  const auto first = amounts.begin() + (channelsFirst ? 4 : 2);
-  return {first, first + std::ssize(amounts) - 4};
+  for (size_t i = 0; i < count; ++i) spatial[i] = amounts[amounts.size() == 1 ? 0 : i];
+  return spatial;
 }
 
 /// What to add to a distance so that flooring its quotient by `stride` rounds as asked.
-int64_t roundingBias(std::string_view op, const Attrs& attrs, int64_t stride) {
-  const std::string_view mode = attrs.text("dimRoundingMode", "floor");
-  if (mode == "floor") return 0;
-  if (mode != "round" && mode != "ceil") {
-    fail(op, "dimRoundingMode must be 'floor', 'round' or 'ceil', but is '{}'", mode);
+int64_t roundingBias(std::string_view op, const Sliding& sliding, int64_t stride) {
+  const RoundingMode mode = sliding.dimRoundingMode.value_or(RoundingMode::floor);
+  if (mode == RoundingMode::floor) return 0;
+  if (const auto& kind = sliding.pad.kind) {
+    fail(op, "dimRoundingMode '{}' needs pad in numbers, but it is '{}'", spellingOf(mode), *kind);
   }
-  if (attrs.isText("pad")) {
-    fail(op, "dimRoundingMode '{}' needs pad in numbers, but it is '{}'", mode, attrs.text("pad"));
-  }
-  return mode == "round" ? stride / 2 : stride - 1;
+  return mode == RoundingMode::round ? stride / 2 : stride - 1;
+}
+
+Sliding slidingIn(const Attrs& attrs) {
+  Sliding sliding;
+  readFields(Sliding::kFieldNames, sliding.fields(), attrs);
+  return sliding;
 }
 
 }  // namespace
+
+void readAttr(const Attrs& attrs, std::string_view name, WindowPadding& value) {
+  if (attrs.isText(name)) return readAttr(attrs, name, value.kind);
+  value.amounts = attrs.integers(name);
+}
+
+void writeAttr(Attrs& attrs, std::string_view name, const WindowPadding& value) {
+  if (value.kind) return writeAttr(attrs, name, *value.kind);
+  if (value.amounts.size() == 1) return writeAttr(attrs, name, value.amounts[0]);
+  writeAttr(attrs, name, value.amounts);
+}
 
 bool hasChannelsFirst(std::string_view op, const Attrs& attrs) {
   const std::string_view format = attrs.text("dataFormat", "NHWC");
@@ -74,32 +89,31 @@ bool hasChannelsFirst(std::string_view op, const Attrs& attrs) {
 
 Window::Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
                const Attrs& attrs)
-    : rank(spatialRank), channelsFirst(hasChannelsFirst(op, attrs)) {
+    : Window(op, spatialRank, x, sizes, slidingIn(attrs)) {}
+
+Window::Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
+               const Sliding& sliding)
+    : rank(spatialRank), channelsFirst(sliding.channelsFirst()) {
   expectRank(op, "x", x, rank + 2);
   checkedSize(op, x);
   batch = x[0];
   channels = x[channelsFirst ? 1 : rank + 1];
 
-  const auto steps = [&](std::string_view name) {
-    return attrs.has(name) ? attrs.integers(name) : std::vector<int64_t>{1};
-  };
-  const std::vector<int64_t> strides = steps("strides");
-  const std::vector<int64_t> dilations = steps("dilations");
-  const std::vector<int64_t> padding = windowPadding(op, attrs, rank, channelsFirst);
-  const bool isSame = attrs.isText("pad") && attrs.text("pad") == "same";
+  const std::array<int64_t, 6> padding = windowPadding(op, sliding.pad, rank, channelsFirst);
+  const bool isSame = sliding.pad.kind == std::string_view("same");
   for (int i = 0; i < rank; ++i) {
     WindowAxis& axis = axes[3 - rank + i];
     axis.input = x[i + (channelsFirst ? 2 : 1)];
     axis.size = ofSpatialAxis(op, "the filter's size", sizes, i, rank);
-    axis.stride = ofSpatialAxis(op, "strides", strides, i, rank);
-    axis.dilation = ofSpatialAxis(op, "dilations", dilations, i, rank);
+    axis.stride = ofSpatialAxis(op, "strides", sliding.strides, i, rank);
+    axis.dilation = ofSpatialAxis(op, "dilations", sliding.dilations, i, rank);
     const int64_t spare = axis.input - ((axis.size - 1) * axis.dilation + 1);
-    const int64_t bias = roundingBias(op, attrs, axis.stride);
+    const int64_t bias = roundingBias(op, sliding, axis.stride);
     if (isSame) {
       axis.output = ceilDiv(axis.input, axis.stride);
       axis.before = std::max<int64_t>((axis.output - 1) * axis.stride - spare, 0) / 2;
     } else {
-      const auto pair = padding.begin() + int64_t{2} * i;
+      const auto* pair = padding.data() + int64_t{2} * i;
       const int64_t travel = spare + pair[0] + pair[1] + bias;
       axis.output = travel < 0 ? 0 : travel / axis.stride + 1;
       axis.before = pair[0];

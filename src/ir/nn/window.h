@@ -1,11 +1,27 @@
 // The geometry of a sliding window, for convolutions, pooling and dilation.
 #pragma once
 
-#include <weft/kernel.h>
+#include <weft/window.h>
 
 #include <algorithm>
 
 #include "base/shape.h"
+#include "ir/op.h"
+
+/// The fields of a definition that derives from `Sliding` and has more of its own.
+#define WEFT_SLIDING_FIELDS(...) \
+  WEFT_FIELDS(strides, required(pad), dilations, dimRoundingMode, dataFormat, __VA_ARGS__)
+
+namespace weft {
+
+constexpr Spellings<6> spellingsOf(DataFormat /*any*/) {
+  return {"dataFormat", {"NHWC", "NCHW", "NWC", "NCW", "NDHWC", "NCDHW"}, 2};
+}
+constexpr Spellings<3> spellingsOf(RoundingMode /*any*/) {
+  return {"dimRoundingMode", {"floor", "round", "ceil"}};
+}
+
+}  // namespace weft
 
 namespace weft::ir {
 
@@ -42,14 +58,36 @@ struct WindowAxis {
   }
 };
 
+/// A `Padding` as it was given. `Window` checks it.
+struct WindowPadding {
+  std::optional<std::string> kind;  ///< "valid" or "same", or nothing for the amounts.
+  SmallVector<int64_t, 10> amounts;
+};
+
+void readAttr(const Attrs& attrs, std::string_view name, WindowPadding& value);
+void writeAttr(Attrs& attrs, std::string_view name, const WindowPadding& value);
+
+/// How a window slides: the base of each definition that has one.
+struct Sliding {
+  Ints strides{1};
+  WindowPadding pad;
+  Ints dilations{1};
+  std::optional<RoundingMode> dimRoundingMode;  ///< By default floor.
+  DataFormat dataFormat = DataFormat::channelsLast;
+  WEFT_FIELDS(strides, required(pad), dilations, dimRoundingMode, dataFormat)
+
+  bool channelsFirst() const { return dataFormat == DataFormat::channelsFirst; }
+};
+
 /// Whether the attribute `dataFormat`, which may be missing, puts the channels first.
 bool hasChannelsFirst(std::string_view op, const Attrs& attrs);
 
-/// A window over a batch with 1 to 3 spatial axes. Attributes: `pad`, and optionally `strides`,
-/// `dilations`, `dimRoundingMode` and `dataFormat`. A window that doesn't fit gives no outputs.
+/// A window over a batch with 1 to 3 spatial axes. One that doesn't fit gives no outputs.
 /// Sizes, steps and padding are below 2^31, so that `source` can't overflow.
 struct Window {
   /// `sizes` has one number for all spatial axes, or one for each.
+  Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
+         const Sliding& sliding);
   Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
          const Attrs& attrs);
 

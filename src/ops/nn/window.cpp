@@ -4,25 +4,30 @@
 
 #include "base/fail.h"
 #include "eager/node.h"
-#include "ir/arrange/concat_pad.h"
 
 namespace weft::ops {
-namespace {
 
-Attr padAttr(const Padding& pad) {
-  if (const auto* kind = std::get_if<std::string>(&pad.value())) return {"pad", *kind};
-  if (const auto* amount = std::get_if<int64_t>(&pad.value())) return {"pad", *amount};
-  return ir::marginsAttr("pad", std::get<Padding::Pairs>(pad.value()));
+ir::Sliding slidingOf(const Spatial& strides, const Padding& pad,
+                      std::span<const int64_t> dilations, RoundingMode rounding,
+                      DataFormat format) {
+  ir::Sliding sliding{strides, {}, dilations, std::nullopt, format};
+  if (rounding != RoundingMode::floor) sliding.dimRoundingMode = rounding;
+  if (const auto* kind = std::get_if<std::string>(&pad.value())) {
+    sliding.pad.kind = *kind;
+  } else if (const auto* amount = std::get_if<int64_t>(&pad.value())) {
+    sliding.pad.amounts.push_back(*amount);
+  } else {
+    for (const auto& pair : std::get<Padding::Pairs>(pad.value())) {
+      for (const int64_t side : pair) sliding.pad.amounts.push_back(side);
+    }
+  }
+  return sliding;
 }
-
-}  // namespace
 
 Attrs windowAttrs(const Spatial& strides, const Padding& pad, const Spatial& dilations,
                   Choice<RoundingMode> rounding, Choice<DataFormat> format) {
-  Attrs attrs{{"strides", strides}, padAttr(pad), {"dilations", dilations}};
-  if (rounding != RoundingMode::floor) attrs.add({"dimRoundingMode", rounding.name()});
-  if (format != DataFormat::channelsLast) attrs.add({"dataFormat", format.name()});
-  return attrs;
+  ir::Sliding sliding = slidingOf(strides, pad, dilations, rounding, format);
+  return ir::writeFields(ir::Sliding::kFieldNames, sliding.fields());
 }
 
 Tensor onBatch(std::string_view name, const Tensor& x, int spatialRank,

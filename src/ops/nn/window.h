@@ -1,10 +1,15 @@
 // What the ops with a sliding window share.
 #pragma once
 
-#include <weft/kernel.h>
-#include <weft/window.h>
+#include "ir/nn/window.h"
 
 namespace weft::ops {
+
+/// The parameters of a window, from a public function's arguments.
+ir::Sliding slidingOf(const Spatial& strides, const Padding& pad,
+                      std::span<const int64_t> dilations,
+                      RoundingMode rounding = RoundingMode::floor,
+                      DataFormat format = DataFormat::channelsLast);
 
 /// The attributes that `ir::Window` reads.
 Attrs windowAttrs(const Spatial& strides, const Padding& pad, const Spatial& dilations = 1,
