@@ -48,6 +48,12 @@ class HostBuffer final : public Buffer {
   static constexpr size_t kPadding = 64;
 
   HostBuffer(DType dtype, int64_t size);
+
+  /// A view of memory that `owner` keeps alive, and that must not change meanwhile. `padding` more
+  /// bytes may be read after it. Elements that are misaligned, or bools beyond 1, are copied.
+  HostBuffer(DType dtype, int64_t size, const void* elements, std::shared_ptr<const void> owner,
+             size_t padding = 0);
+
   HostBuffer(HostBuffer&& other) noexcept;
   ~HostBuffer() override;
 
@@ -70,12 +76,21 @@ class HostBuffer final : public Buffer {
   const void* bytes() const { return data_; }
   size_t byteSize() const;
 
+  /// What keeps a view's memory alive. It is null for a buffer that has memory of its own.
+  const std::shared_ptr<const void>& owner() const { return owner_; }
+
+  /// Whether `kPadding` bytes may be read past the end, as they may in any kernel's input.
+  bool isPadded() const { return isPadded_; }
+
  private:
   friend class detail::Memo;
 
+  void acquire();
   void require(DType expected) const;
 
+  bool isPadded_ = true;
   void* data_ = nullptr;
+  std::shared_ptr<const void> owner_;
   mutable std::atomic<detail::Memo*> memo_ = nullptr;
   alignas(16) std::array<std::byte, 64 + kPadding> small_;  // Saves small tensors an allocation.
 };

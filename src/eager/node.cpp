@@ -32,11 +32,8 @@ struct Recycler {
 
 }  // namespace
 
-Node::Node(BufferPtr buffer)
-    : dtype_(buffer->dtype()),
-      size_(buffer->size()),
-      host_(buffer->host()),
-      hostBuffer_(std::move(buffer)) {
+Node::Node(BufferPtr buffer) : dtype_(buffer->dtype()), size_(buffer->size()) {
+  keepOnHost(std::move(buffer));
   liveNodes.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -72,23 +69,45 @@ std::shared_ptr<const Expression> Node::expression() const {
 void Node::store(BufferPtr buffer, Backend& backend) {
   std::shared_ptr<const Expression> released;  // Destroyed after the lock is.
   const std::lock_guard lock(mutex_);
-  if (host() != nullptr || deviceBuffer_) return;
+  if (host() != nullptr || unpadded_ || deviceBuffer_) return;
   released.swap(expression_);
   if (buffer->host() != nullptr) {
-    hostBuffer_ = std::move(buffer);
-    host_.store(hostBuffer_->host(), std::memory_order_release);
+    keepOnHost(std::move(buffer));
   } else {
     deviceBuffer_ = std::move(buffer);
     device_ = &backend;
   }
 }
 
+void Node::keepOnHost(BufferPtr buffer) {
+  const HostBuffer* host = buffer->host();
+  if (!host->isPadded()) {
+    unpadded_ = {buffer, host};
+    return;
+  }
+  hostBuffer_ = std::move(buffer);
+  host_.store(host, std::memory_order_release);
+}
+
+const void* Node::read() {
+  if (host() == nullptr) {
+    if (const std::lock_guard lock(mutex_); unpadded_) {
+      wasRead_ = true;
+      return unpadded_->bytes();
+    }
+    onHost();
+  }
+  return host()->bytes();
+}
+
 std::shared_ptr<const HostBuffer> Node::onHost() {
   if (host() == nullptr) {
+    BufferPtr released;  // Destroyed after the lock is.
     const std::lock_guard lock(mutex_);
     if (!hostBuffer_) {
-      hostBuffer_ = std::make_shared<HostBuffer>(deviceBuffer_->download());
-      host_.store(hostBuffer_->host(), std::memory_order_release);
+      keepOnHost(std::make_shared<HostBuffer>(unpadded_ ? unpadded_->download()
+                                                        : deviceBuffer_->download()));
+      if (!wasRead_) released = std::move(unpadded_);
     }
   }
   // A kernel may keep its input for longer than the node lives. Only small buffers are inside one.

@@ -57,7 +57,7 @@ class Node {
   /// Null once the node is stored.
   std::shared_ptr<const Expression> expression() const;
 
-  /// Its copy in main memory, or null if it has none yet. It lives as long as the node.
+  /// Its padded copy in main memory, or null if it has none yet. It lives as long as the node.
   const HostBuffer* host() const { return host_.load(std::memory_order_acquire); }
 
   /// Keeps the computed value, and lets go of the expression and so of its operands.
@@ -66,6 +66,9 @@ class Node {
   /// The stored value, copied to main memory or to a backend if it isn't there yet.
   std::shared_ptr<const HostBuffer> onHost();
   BufferPtr on(Backend& backend);
+
+  /// The stored elements in main memory, where they stay for as long as the node lives.
+  const void* read();
 
   /// The ops that have taken it as an operand while it was deferred.
   int consumers() const { return consumers_.load(std::memory_order_relaxed); }
@@ -77,6 +80,8 @@ class Node {
   static std::pair<NodePtr, HostBuffer*> withBuffer(DType dtype, int64_t size);
 
  private:
+  void keepOnHost(BufferPtr buffer);
+
   const DType dtype_;
   std::atomic<int> consumers_ = 0;
   const int64_t size_;
@@ -85,6 +90,9 @@ class Node {
   mutable std::mutex mutex_;
   std::shared_ptr<const Expression> expression_;
   BufferPtr hostBuffer_;  ///< Null, though `host_` is not, if the buffer is inside the node.
+  /// A view without padding. A copy takes its place when a kernel needs one, unless it was `read`.
+  std::shared_ptr<const HostBuffer> unpadded_;
+  bool wasRead_ = false;
   BufferPtr deviceBuffer_;
   Backend* device_ = nullptr;
 };

@@ -21,8 +21,7 @@ const void* Tensor::read(DType expected) const {
   const NodePtr& node = TensorAccess::node("data", *this);
   if (dtype_ != expected) fail("data", "the elements are {}, not {}", dtype_, expected);
   compute(node);
-  if (node->host() == nullptr) node->onHost();
-  return node->host()->bytes();
+  return node->read();
 }
 
 void Tensor::requireOneElement() const {
