@@ -16,6 +16,7 @@ if(BUILD_SHARED_LIBS)
 else()
   # A program that links the static libraries links theirs too.
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS pkg-config libhwy-dev libfmt-dev libepoxy-dev
-         libkissfft-dev libre2-dev libfarmhash-dev libpng-dev libjpeg-dev libgif-dev libwebp-dev)
+         libkissfft-dev libre2-dev libfarmhash-dev libpng-dev libjpeg-dev libgif-dev libwebp-dev
+         libzip-dev)
 endif()
 include(CPack)

@@ -14,8 +14,8 @@ LAYERS = [
     ["src/eager"],
     ["src/ops"],
     ["src/train", "src/formats/files"],
-    ["src/formats/json"],
-    ["src/formats/image", "src/formats/npy", "src/formats/tfjs"],
+    ["src/formats/arrays", "src/formats/json"],
+    ["src/formats/image", "src/formats/npy", "src/formats/npz", "src/formats/safetensors", "src/formats/tfjs"],
     ["src/setup"],
     ["cli", "bindings/node"],
 ]

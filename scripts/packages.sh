@@ -9,12 +9,13 @@ packages_of() {
     make) command -v make > /dev/null || echo make ;;
     build) echo g++ cmake ninja-build pkg-config $(packages_of libraries) ;;
     libraries) echo libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev libpng-dev libjpeg-dev \
-      libgif-dev libwebp-dev libepoxy-dev libkissfft-dev libre2-dev libfarmhash-dev ;;
+      libgif-dev libwebp-dev libepoxy-dev libkissfft-dev libre2-dev libfarmhash-dev libzip-dev \
+      libeigen3-dev ;;
     gtest) echo libgtest-dev ;;
     gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
     test) echo git strace python3 python3-numpy python3-pil \
       $(packages_of gtest) $(packages_of gl) ;;
-    bench) echo python3 libeigen3-dev libdnnl-dev ;;
+    bench) echo python3 libdnnl-dev ;;
     lint) echo git python3 clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;
     deb) echo dpkg-dev file ;;
     clang) echo clang-16 ;;

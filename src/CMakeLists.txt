@@ -16,7 +16,7 @@ endif()
 
 # Every source file is part of the library, but for those of another platform or target.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-foreach(folder ${elsewhere} formats/image)
+foreach(folder ${elsewhere} formats/image formats/npz)
   list(FILTER sources EXCLUDE REGEX "/src/${folder}/[^/]+$")
 endforeach()
 
@@ -58,24 +58,31 @@ target_compile_options(weft PRIVATE -fno-strict-aliasing -fno-math-errno -fno-tr
 # Merging the copies of a small struct into one wide load makes it wait for every earlier store.
 target_compile_options(weft PRIVATE -fno-tree-slp-vectorize)
 
+# A format that needs libraries of its own is a target of its own, so that weft::weft stays small.
+function(weft_format name)
+  file(GLOB own CONFIGURE_DEPENDS formats/${name}/*.cpp)
+  if(BUILD_SHARED_LIBS)
+    list(APPEND own base/fail.cpp)  # libweft doesn't export it.
+  endif()
+  add_library(weft_${name} ${own})
+  add_library(weft::${name} ALIAS weft_${name})
+  weft_unite(weft_${name})
+  target_include_directories(weft_${name} PRIVATE .)
+  target_link_libraries(weft_${name} PUBLIC weft PRIVATE fmt::fmt ${ARGN})
+  set_target_properties(weft_${name} PROPERTIES EXPORT_NAME ${name})
+  weft_library(weft_${name})
+endfunction()
+
 if(WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN)
   find_package(PNG REQUIRED)
   find_package(JPEG REQUIRED)
   find_package(GIF 5.2 REQUIRED)
   pkg_check_modules(weft_webp REQUIRED IMPORTED_TARGET libwebpdemux libwebp)
-  file(GLOB image_sources CONFIGURE_DEPENDS formats/image/*.cpp)
-  if(BUILD_SHARED_LIBS)
-    # The codecs use this, which libweft doesn't export.
-    list(APPEND image_sources base/fail.cpp)
-  endif()
-  add_library(weft_image ${image_sources})
-  add_library(weft::image ALIAS weft_image)
-  weft_unite(weft_image)
-  target_include_directories(weft_image PRIVATE .)
-  target_link_libraries(weft_image PUBLIC weft
-                        PRIVATE fmt::fmt PNG::PNG JPEG::JPEG GIF::GIF PkgConfig::weft_webp)
-  set_target_properties(weft_image PROPERTIES EXPORT_NAME image)
-  weft_library(weft_image)
+  weft_format(image PNG::PNG JPEG::JPEG GIF::GIF PkgConfig::weft_webp)
+endif()
+if(WEFT_BUILD_NPZ AND NOT EMSCRIPTEN)
+  pkg_check_modules(weft_zip REQUIRED IMPORTED_TARGET libzip>=1.7)
+  weft_format(npz PkgConfig::weft_zip)
 endif()
 
 # g++ leaves a strip's vectors one after another unless told to interleave them, and then the CPU

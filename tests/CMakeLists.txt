@@ -20,7 +20,7 @@ endif()
 add_executable(weft_tests ${sources})
 weft_unite(weft_tests)
 weft_precompile(weft_tests <gtest/gtest.h> <weft/weft.h>)
-target_link_libraries(weft_tests PRIVATE weft_test_support weft::image PkgConfig::epoxy)
+target_link_libraries(weft_tests PRIVATE weft_test_support weft::image weft::npz PkgConfig::epoxy)
 
 # An outside project builds this. It has a target here so that clang-tidy sees it.
 add_executable(weft_outside_app EXCLUDE_FROM_ALL install/app/app.cpp)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PREAMBLE = "#include <weft/image.h>\n#include <weft/weft.h>\n#include <cmath>\n#include <iostream>\n"
+PREAMBLE = "#include <weft/image.h>\n#include <weft/npz.h>\n#include <weft/weft.h>\n#include <cmath>\n#include <iostream>\n"
 
 
 def blocks(language):
@@ -69,7 +69,7 @@ class Docs(unittest.TestCase):
 
     def test_fetching(self):
         (recipe,) = (text for _, text, _ in blocks("cmake") if "FetchContent" in text)
-        use = "add_executable(app app.cpp)\ntarget_link_libraries(app weft::weft weft::image)\n"
+        use = "add_executable(app app.cpp)\ntarget_link_libraries(app weft::weft weft::image weft::npz)\n"
         Path("CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.22)\nproject(docs CXX)\n{recipe}{use}")
         Path("app.cpp").touch()
         # Building it takes minutes, so install/consumer_test.py does that.

@@ -23,6 +23,7 @@ struct DecodeImageOptions {
   bool fastDct = false;              ///< TensorFlow's default, which is a few levels less exact.
   bool ignoreExif = false;           ///< Gives the pixels as stored, where Exif would turn them.
   bool eightBits = false;            ///< Keeps only the upper 8 bits of a PNG that has 16.
+  Choice<DType> dtype = DType::int32;  ///< Or uint8 or uint16, which hold the same levels.
 };
 
 /// How to write a JPEG.
@@ -44,7 +45,7 @@ bool isImage(std::string_view bytes);
 /// reads it. It is for messages, and is empty if the format is unknown.
 std::string_view fileFormatOf(std::string_view bytes);
 
-/// A JPEG, PNG, GIF, WebP or BMP as int32 from 0 to 255, or to 65,535 from a PNG of 16 bits. It is
+/// A JPEG, PNG, GIF, WebP or BMP as levels from 0 to 255, or to 65,535 from a PNG of 16 bits. It is
 /// turned upright as its Exif says, and no colour profile is applied. A GIF or an animated WebP has
 /// its frames on a first axis. Errors name `source`.
 Tensor decodeImage(std::string_view bytes, const DecodeImageOptions& options,
@@ -53,8 +54,9 @@ Tensor decodeImage(std::string_view bytes, std::string_view source = "decodeImag
 
 /// A PNG of a tensor that is height x width, or has 1 to 4 channels too, at zlib's level 0 to 9 or
 /// its default. It may be a batch of one. Numbers are rounded and held within 0 to 255, or to
-/// 65,535 if `bits` is 16. True is the highest level, and NaN is an error.
-std::string encodePng(const Tensor& image, int compression = -1, int bits = 8);
+/// 65,535 if `bits` is 16, as it is by default for uint16. True is the highest level, and NaN is an
+/// error.
+std::string encodePng(const Tensor& image, int compression = -1, std::optional<int> bits = {});
 
 /// A JPEG of a tensor that is height x width, or has 1 or 3 channels too. Values are as for a PNG.
 std::string encodeJpeg(const Tensor& image, const EncodeJpegOptions& options = {});
@@ -66,7 +68,7 @@ inline Tensor readImage(const std::string& path, const DecodeImageOptions& optio
 
 /// `encodePng` to a file, which is replaced whole or not at all.
 inline void writePng(const std::string& path, const Tensor& image, int compression = -1,
-                     int bits = 8) {
+                     std::optional<int> bits = {}) {
   writeFile(path, encodePng(image, compression, bits));
 }
 

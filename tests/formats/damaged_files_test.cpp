@@ -1,5 +1,5 @@
 // Damaged input. command_test.py checks the formats themselves against NumPy.
-#include <weft/io.h>
+#include <weft/npz.h>
 
 #include "ops/reference.h"
 #include "support.h"
@@ -7,9 +7,9 @@
 namespace weft::test {
 namespace {
 
-using Decode = Tensor (*)(std::string_view, std::string_view);
+using Decode = std::function<void(std::string_view bytes, std::string_view source)>;
 
-void expectErrorsNotCrashes(const std::string& whole, Decode decode) {
+void expectErrorsNotCrashes(const std::string& whole, const Decode& decode) {
   for (size_t length = 0; length < whole.size(); ++length) {
     EXPECT_REFUSED(decode(whole.substr(0, length), "cut"), "cut: ") << length;
   }
@@ -26,14 +26,24 @@ void expectErrorsNotCrashes(const std::string& whole, Decode decode) {
   }
 }
 
+TEST(Files, DamagedNpzAndSafetensorsAreErrors) {
+  const NamedTensors tensors{{"a", range(0, 6).reshape({2, 3})}, {"b", tensor({true, false})}};
+  for (const bool compress : {false, true}) {
+    expectErrorsNotCrashes(encodeNpz(tensors, {compress}),
+                           [](auto bytes, auto source) { decodeNpz(bytes, {}, source); });
+  }
+  expectErrorsNotCrashes(encodeSafetensors(tensors, {{"key", "value"}}), decodeSafetensors);
+}
+
 TEST(Files, DamagedNpyIsAnError) {
   const Tensor x = range(0, 6).reshape({2, 3});
   EXPECT_SAME(decodeNpy(encodeNpy(x)), x);
-  expectErrorsNotCrashes(encodeNpy(x), decodeNpy);
+  expectErrorsNotCrashes(encodeNpy(x), [](auto bytes, auto source) { decodeNpy(bytes, source); });
 }
 
 TEST(Files, DamagedJsonIsAnError) {
-  expectErrorsNotCrashes("[[1, 2.5e3], [-3, true]]", decodeJson);
+  expectErrorsNotCrashes("[[1, 2.5e3], [-3, true]]",
+                         [](auto text, auto source) { decodeJson(text, source); });
 }
 
 TEST(Files, JsonTakesItsShapeAndDTypeFromAllOfItsText) {

@@ -30,6 +30,21 @@ def npy_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
         yield file.getvalue()
 
 
+def npz_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
+    for save, dtype in itertools.product([np.savez, np.savez_compressed], ["?", "u1", ">u4", "f8"]):
+        file = io.BytesIO()
+        save(file, a=np.ones((2, 3), dtype), b=np.zeros(0))
+        yield file.getvalue()
+
+
+def safetensors_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
+    for dtype, width in {"BOOL": 1, "F8_E4M3": 1, "BF16": 2, "U32": 4, "F32": 4, "U64": 8, "C64": 8}.items():
+        header = json.dumps({"__metadata__": {"format": "pt"},
+                             "a": {"dtype": dtype, "shape": [2, 1], "data_offsets": [1, 1 + 2 * width]},
+                             "b": {"dtype": "U8", "shape": [], "data_offsets": [0, 1]}}).encode()
+        yield len(header).to_bytes(8, "little") + header + bytes(1 + 2 * width)
+
+
 def bmp_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
     subprocess.run([sys.executable, "-B", ROOT / "tests/formats/image/samples.py", scratch], check=True)
     return [path.read_bytes() for path in sorted(scratch.rglob("*.bmp"))]
@@ -66,7 +81,7 @@ def kernel_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
 
 
 SEEDS = {"npy": npy_seeds, "bmp": bmp_seeds, "expression": expression_seeds, "manifest": manifest_seeds,
-         "kernel": kernel_seeds}
+         "kernel": kernel_seeds, "npz": npz_seeds, "safetensors": safetensors_seeds}
 
 
 def passes(build: Path, target: str, seconds: int) -> bool:

@@ -90,7 +90,7 @@ class Consumer(unittest.TestCase):
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", self.build, "--show-only"))
         self.assertEqual(list(self.build.rglob("CPack*")), [])
         targets = {path.stem for path in self.build.glob("**/CMakeFiles/*.dir")}
-        self.assertEqual({name for name in targets if not name.startswith("weft-populate")}, {"app", "weft", "weft_image"})
+        self.assertEqual({name for name in targets if not name.startswith("weft-populate")}, {"app", "weft", "weft_image", "weft_npz"})
         self.build_and_run()
         run("cmake", "--install", self.build, "--prefix", self.prefix)
         self.assertEqual([path.name for path in self.prefix.rglob("*") if path.is_file()], ["app"])

@@ -62,7 +62,7 @@ class Exports(unittest.TestCase):
         cls.in_headers = demangled(node["mangledName"] for node in functions if place(node) in defined or SELF_MADE & set(node))
         cls.classes = {name for node, name in found if "completeDefinition" in node}
         cls.instantiated = {name for node, name in found if node.get("kind") in INSTANTIATED}
-        libraries = [FOLDER / "libweft.so", FOLDER / "libweft_image.so"]
+        libraries = [FOLDER / "libweft.so", FOLDER / "libweft_image.so", FOLDER / "libweft_npz.so"]
         cls.exported = demangled(output("nm", "--dynamic", "--defined-only", "--just-symbols", lib) for lib in libraries) - {""}
 
     def test_nothing_public_is_missing(self):

@@ -38,6 +38,13 @@ uint64_t totalSize(const ByteRuns& runs) {
   return total;
 }
 
+std::string joined(const ByteRuns& runs) {
+  std::string all;
+  all.reserve(totalSize(runs));
+  for (const std::string_view bytes : runs) all += bytes;
+  return all;
+}
+
 Draft::Draft(std::filesystem::path target, const std::optional<Permissions>& permissions,
              std::string subject)
     : target_(std::move(target)), subject_(std::move(subject)) {
@@ -103,6 +110,15 @@ void Draft::takeName(const std::function<bool(const std::filesystem::path&)>& cr
     if (errno != EEXIST) break;
   }
   throw FileError(subject_, "written", errno);
+}
+
+void replaceFile(const std::string& path, const ByteRuns& runs) {
+  const auto target = resolvedPath(path);
+  expectReplaceable(target, path);
+  Draft draft(target, permissionsOf(target), path);
+  draft.write(runs);
+  draft.commit();
+  syncFolder(target.parent_path());
 }
 
 std::optional<std::filesystem::path> removeAbandonedDraft(const std::filesystem::path& path) {

@@ -12,6 +12,7 @@ namespace weft {
 using ByteRuns = std::vector<std::string_view>;
 
 uint64_t totalSize(const ByteRuns& runs);
+std::string joined(const ByteRuns& runs);
 
 /// The next contents of a file. Where the file system allows, it has no name until it is committed,
 /// so a process that is killed leaves nothing behind. Otherwise it is `.NAME.weft-N.tmp`, and
@@ -47,6 +48,9 @@ class Draft {
   Descriptor file_;
   std::filesystem::path name_;  ///< Empty while it has none.
 };
+
+/// `writeFile`, for bytes that lie apart.
+void replaceFile(const std::string& path, const ByteRuns& runs);
 
 /// If this is a draft whose writer has gone, removes it and gives the name that it was to have.
 std::optional<std::filesystem::path> removeAbandonedDraft(const std::filesystem::path& path);

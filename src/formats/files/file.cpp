@@ -109,13 +109,6 @@ std::string readFile(const std::string& path) try {
   fail(path, "out of memory");
 }
 
-void writeFile(const std::string& path, std::string_view bytes) {
-  const auto target = resolvedPath(path);
-  expectReplaceable(target, path);
-  Draft draft(target, permissionsOf(target), path);
-  draft.write({bytes});
-  draft.commit();
-  syncFolder(target.parent_path());
-}
+void writeFile(const std::string& path, std::string_view bytes) { replaceFile(path, {bytes}); }
 
 }  // namespace weft

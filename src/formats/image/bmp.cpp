@@ -154,7 +154,7 @@ template <int Channels, class Convert>
 Tensor convertBmp(const Encoded& file, const BmpHeader& header, const BmpRows& stored,
                   int ownChannels, const Convert& convert) {
   const int64_t width = header.width;
-  DecodedRows rows({header.height, width, file.channelsOr(ownChannels)});
+  DecodedRows rows({header.height, width, file.channelsOr(ownChannels)}, file.options.dtype);
   std::vector<uint8_t> row(width * Channels);
   for (int64_t y = 0; y < header.height; ++y) {
     const uint8_t* from = stored[y];

@@ -41,6 +41,10 @@ void checkDecodeOptions(const DecodeImageOptions& options, std::string_view sour
   if (options.ratio != 1 && options.ratio != 2 && options.ratio != 4 && options.ratio != 8) {
     fail(source, "ratio must be 1, 2, 4 or 8, but is {}", options.ratio);
   }
+  const DType dtype = options.dtype;
+  if (dtype != DType::int32 && dtype != DType::uint8 && dtype != DType::uint16) {
+    fail(source, "dtype must be int32, uint8 or uint16, but is {}", dtype);
+  }
   const bool isFraction = options.acceptableFraction >= 0 && options.acceptableFraction <= 1;
   if (!isFraction) {
     fail(source, "acceptableFraction must be from 0 to 1, but is {}", options.acceptableFraction);
@@ -81,7 +85,7 @@ void image::Encoded::checkLength(int64_t least) const {
 }
 
 void image::Encoded::checkMemory(const Shape& shape, int64_t workingBytes) const {
-  const int64_t needed = DecodedRows::bytesFor(shape) + workingBytes;
+  const int64_t needed = DecodedRows::bytesFor(shape, options.dtype) + workingBytes;
   const int64_t further = std::max<int64_t>(std::ssize(bytes) - kSmallFile, 0);
   const int64_t most = kMemoryForASmallFile + further * kMemoryForEachFurtherByte;
   if (needed > most) {

@@ -222,7 +222,7 @@ Tensor decodeGif(const Encoded& file) {
   const Shape shape = file.shapeOfFrames(frames, height, width, channels);
   // The canvas, its copy for undoing a frame, and a frame's indices.
   file.checkMemory(shape, height * width * int64_t{2 * sizeof(GifColour) + 1});
-  DecodedRows rows(shape);
+  DecodedRows rows(shape, file.options.dtype);
   GifStream stream(file);
   GifCanvas canvas(extent);
   std::vector<uint8_t> indices;

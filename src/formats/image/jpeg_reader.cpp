@@ -86,7 +86,7 @@ class JpegReader {
     file_.checkMemory(shape, keepsBlocks ? blockCount() * int64_t{sizeof(JBLOCK)} : 0);
     attempt([&] { jpeg_start_decompress(&jpeg_); });
 
-    DecodedRows rows(shape, file_.orientation(exifOfJpeg(file_.bytes)));
+    DecodedRows rows(shape, file_.options.dtype, file_.orientation(exifOfJpeg(file_.bytes)));
     std::vector<uint8_t> row(size_t{jpeg_.output_width} * jpeg_.output_components);
     const bool isWhole = survives(errors_.jump, [&] {
       for (uint8_t* start = row.data(); jpeg_.output_scanline < height;) {

@@ -87,6 +87,9 @@ class PngReader : Libpng {
     const int channels = file_.channelsOr(ownChannels());
     const Shape shape{height, width, channels};
     const bool isWide = png_get_bit_depth(png, info) == 16 && !file_.options.eightBits;
+    if (isWide && file_.options.dtype == DType::uint8) {
+      fail(file_.source, "uint8 can't hold its 16 bits: ask for uint16, or set eightBits");
+    }
     const bool isInterlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
     // libpng has two rows of its own, of up to 8 bytes a pixel.
     file_.checkMemory(shape,
@@ -103,7 +106,7 @@ class PngReader : Libpng {
     const auto rowBytes = static_cast<int64_t>(png_get_rowbytes(png, info));
     const int64_t stride = passes == 1 ? 0 : rowBytes;
     image::ByteRoom room((height - 1) * stride + rowBytes);
-    image::DecodedRows rows(shape, file_.orientation(exifOfPng(file_.bytes)));
+    image::DecodedRows rows(shape, file_.options.dtype, file_.orientation(exifOfPng(file_.bytes)));
     attempt([&] {
       for (int pass = 1; pass <= passes; ++pass) {
         for (int64_t y = 0; y < height; ++y) {
@@ -204,12 +207,13 @@ class PngWriter : Libpng {
 
 Tensor image::decodePng(const Encoded& file) { return PngReader(file).read(); }
 
-std::string encodePng(const Tensor& image, int compression, int bits) try {
+std::string encodePng(const Tensor& image, int compression, std::optional<int> bits) try {
   if (compression < -1 || compression > 9) {
     fail("encodePng", "compression must be from -1 to 9, but is {}", compression);
   }
-  if (bits != 8 && bits != 16) fail("encodePng", "bits must be 8 or 16, but is {}", bits);
-  image::RowsToEncode rows(image, "encodePng", bits);
+  if (!bits) bits = image.dtype() == DType::uint16 ? 16 : 8;
+  if (bits != 8 && bits != 16) fail("encodePng", "bits must be 8 or 16, but is {}", *bits);
+  image::RowsToEncode rows(image, "encodePng", *bits);
   return PngWriter().write(rows, compression);
 } catch (const std::bad_alloc&) {
   fail("encodePng", "out of memory");

@@ -14,9 +14,9 @@ namespace weft::image {
 /// reused, since faulting fresh pages in would be a large part of the decoding time.
 class ByteRoom {
  public:
-  explicit ByteRoom(int64_t bytes) : buffer_(DType::boolean, bytes) {}
+  explicit ByteRoom(int64_t bytes) : buffer_(DType::uint8, bytes) {}
 
-  uint8_t* data() { return static_cast<uint8_t*>(buffer_.bytes()); }
+  uint8_t* data() { return buffer_.data<uint8_t>(); }
 
  private:
   HostBuffer buffer_;
@@ -27,10 +27,10 @@ class ByteRoom {
 class DecodedRows {
  public:
   /// The shape is as stored, and ends in height, width and channels. Rows are turned as they come.
-  explicit DecodedRows(const Shape& shape, Orientation orientation = {});
+  DecodedRows(const Shape& shape, DType dtype, Orientation orientation = {});
 
   /// The most memory that it takes for a shape.
-  static int64_t bytesFor(const Shape& shape);
+  static int64_t bytesFor(const Shape& shape, DType dtype);
 
   /// Adds `count` rows, whose `channels` are the tensor's, or else RGB or RGBA.
   void append(const uint8_t* rows, int channels, int64_t count = 1);
@@ -46,7 +46,7 @@ class DecodedRows {
   template <class Fill>
   void addRow(const Fill& fill);
 
-  template <int Channels>
+  template <class Level, int Channels>
   void turnStrip(int64_t rows);
 
   Shape shape_;

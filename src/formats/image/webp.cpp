@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "base/dtype.h"
 #include "formats/image/codecs.h"
 #include "formats/image/rows.h"
 
@@ -45,13 +46,14 @@ Tensor decodeStillWebp(const Encoded& file, int64_t height, int64_t width, int c
   const auto stride = static_cast<int>(width * decoded);
   const Shape shape{height, width, channels};
   // libwebp has let go of its own memory by the time that the tensor is filled.
-  const int64_t pastTensor = kWebpBytesAPixel - channels * int64_t{sizeof(int32_t)};
+  const int64_t pastTensor =
+      kWebpBytesAPixel - channels * static_cast<int64_t>(elementSize(file.options.dtype));
   file.checkMemory(shape, height * width * (decoded + std::max<int64_t>(pastTensor, 0)));
   ByteRoom room(height * stride);
   const uint8_t* pixels =
       decode(file.data(), file.bytes.size(), room.data(), height * stride, stride);
   if (pixels == nullptr) failInWebp(file, kBadWebpPixels);
-  DecodedRows rows(shape, file.orientation(exifOfWebp(chunksOfWebp(file))));
+  DecodedRows rows(shape, file.options.dtype, file.orientation(exifOfWebp(chunksOfWebp(file))));
   rows.append(pixels, decoded, height);
   return std::move(rows).finish();
 }
@@ -68,7 +70,7 @@ Tensor decodeAnimatedWebp(const Encoded& file, int64_t height, int64_t width, in
   const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)> decoder(
       WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
   if (decoder == nullptr) failInWebp(file, kBadWebpPixels);
-  DecodedRows rows(shape, file.orientation(exifOfWebp(chunks)));
+  DecodedRows rows(shape, file.options.dtype, file.orientation(exifOfWebp(chunks)));
   for (int64_t i = 0; i < frames; ++i) {
     uint8_t* canvas = nullptr;
     int time = 0;

@@ -1,5 +1,6 @@
 #include "formats/json/json.h"
 
+#include <fmt/format.h>
 #include <weft/create.h>
 #include <weft/io.h>
 
@@ -14,7 +15,13 @@
 namespace weft {
 namespace {
 
-using JsonElement = std::variant<bool, double, std::string_view>;
+/// An integer that is past int64, as it is written.
+struct HugeInteger {
+  std::string text;
+  double nearest;
+};
+
+using JsonElement = std::variant<bool, int64_t, double, HugeInteger, std::string_view>;
 
 /// Hands on a tensor's elements while its text is parsed, and refuses at once what isn't a tensor.
 class TensorParser final : public nlohmann::json::json_sax_t {
@@ -31,9 +38,15 @@ class TensorParser final : public nlohmann::json::json_sax_t {
   }
 
   bool boolean(bool value) override { return add(value); }
-  bool number_integer(number_integer_t value) override { return add(static_cast<double>(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return add(static_cast<double>(value)); }
-  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override {
+    if (std::in_range<int64_t>(value)) return add(static_cast<int64_t>(value));
+    return add(HugeInteger{std::to_string(value), static_cast<double>(value)});
+  }
+  bool number_float(number_float_t value, const string_t& text) override {
+    return text.find_first_of(".eE") == std::string::npos ? add(HugeInteger{text, value})
+                                                          : add(value);
+  }
   bool string(string_t& value) override { return add(std::string_view(value)); }
 
   bool start_array(size_t /*size*/) override {
@@ -93,21 +106,46 @@ class TensorParser final : public nlohmann::json::json_sax_t {
   std::array<std::optional<int64_t>, kMaxRank> lengths_;
 };
 
-DType dtypeOfElement(const JsonElement& element) {
-  constexpr std::array kDTypes{DType::boolean, DType::float32, DType::string};
-  return kDTypes[element.index()];
+DType dtypeOfElement(const JsonElement& element, bool keepDType) {
+  if (std::holds_alternative<bool>(element)) return DType::boolean;
+  if (std::holds_alternative<std::string_view>(element)) return DType::string;
+  if (!keepDType) return DType::float32;
+  return std::holds_alternative<int64_t>(element) ? DType::int64 : DType::float64;
 }
 
 /// Beside numbers, booleans are 0 and 1.
+template <class T>
+T numberIn(const JsonElement& element) {
+  if (const auto* flag = std::get_if<bool>(&element)) return *flag;
+  if (const auto* whole = std::get_if<int64_t>(&element)) return static_cast<T>(*whole);
+  if (const auto* huge = std::get_if<HugeInteger>(&element)) return fromDouble<T>(huge->nearest);
+  return fromDouble<T>(std::get<double>(element));
+}
+
+/// An integer must be exact. But a huge one may be a float as JavaScript writes it, with the fewest
+/// digits that give it back and then zeros.
+void expectToSurviveAsDouble(const JsonElement& element, std::string_view source) {
+  const auto* whole = std::get_if<int64_t>(&element);
+  const auto* huge = std::get_if<HugeInteger>(&element);
+  const auto nearest = numberIn<double>(element);
+  if ((whole == nullptr && huge == nullptr) || std::abs(nearest) < 0x1p53) return;
+  const std::string text = huge != nullptr ? huge->text : std::to_string(*whole);
+  const auto digitsOf = [](std::string number) {
+    number.resize(std::min(number.find('e'), number.size()));
+    std::erase(number, '.');
+    return number.substr(0, number.find_last_not_of('0') + 1);
+  };
+  if (text == fmt::format("{:.0f}", nearest)) return;
+  if (digitsOf(text) == digitsOf(fmt::format("{}", nearest)) && huge != nullptr) return;
+  fail(source, "float64 would round {:.40}, and int64 can't hold all the numbers", text);
+}
+
 void storeElement(const JsonElement& element, HostBuffer& buffer, int64_t index) {
   if (const auto* text = std::get_if<std::string_view>(&element)) {
     buffer.data<std::string>()[index] = *text;
-  } else if (const auto* number = std::get_if<double>(&element)) {
-    buffer.data<float>()[index] = fromDouble<float>(*number);
-  } else if (buffer.dtype() == DType::float32) {
-    buffer.data<float>()[index] = std::get<bool>(element) ? 1 : 0;
   } else {
-    buffer.data<bool>()[index] = std::get<bool>(element);
+    withElementType<bool, float, int64_t, double>(
+        buffer.dtype(), [&]<class T>(T) { buffer.data<T>()[index] = numberIn<T>(element); });
   }
 }
 
@@ -124,14 +162,14 @@ std::string_view causeInJson(const std::exception& error) {
 }
 
 // The text is parsed twice, first for the shape and dtype, so that nothing is held but the tensor.
-Tensor decodeJson(std::string_view text, std::string_view source) try {
+Tensor decodeJson(std::string_view text, const ReadOptions& options, std::string_view source) try {
   expectJsonText(text, source);
   std::optional<DType> dtype;
   const auto inspect = [&](const JsonElement& element) {
-    const DType own = dtypeOfElement(element);
+    const DType own = dtypeOfElement(element, options.keepDType);
     const DType others = dtype.value_or(own);
     if ((own == DType::string) != (others == DType::string)) {
-      fail(source, "it mixes strings with {} values", std::min(own, others));
+      fail(source, "it mixes strings with {} values", own == DType::string ? others : own);
     }
     dtype = promote(own, others);
   };
@@ -139,11 +177,18 @@ Tensor decodeJson(std::string_view text, std::string_view source) try {
 
   HostBuffer buffer(dtype.value_or(DType::float32), shape.elements());
   int64_t index = 0;
-  const auto store = [&](const JsonElement& element) { storeElement(element, buffer, index++); };
+  const auto store = [&](const JsonElement& element) {
+    if (dtype == DType::float64) expectToSurviveAsDouble(element, source);
+    storeElement(element, buffer, index++);
+  };
   TensorParser(source, store).parse(text);
   return tensor(std::move(buffer), shape);
 } catch (const std::bad_alloc&) {
   fail(source, "out of memory");
+}
+
+Tensor decodeJson(std::string_view text, std::string_view source) {
+  return decodeJson(text, ReadOptions(), source);
 }
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <set>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/shape.h"
@@ -103,25 +104,33 @@ class DictParser {
 
 }  // namespace
 
-Header takeHeader(std::string_view& bytes, std::string_view source) {
-  if (!bytes.starts_with(kMagic)) fail(source, "it is not a .npy file");
+Header readHeader(const ByteSource& source) {
+  constexpr size_t kLongestHeader = 1 << 20;
+  uint64_t offset = 0;
   const auto take = [&](size_t count) {
-    if (bytes.size() < count) fail(source, "the file is cut short inside its .npy header");
-    const std::string_view front = bytes.substr(0, count);
-    bytes.remove_prefix(count);
-    return front;
+    if (source.size - offset < count) {
+      fail(source.name, "the file is cut short inside its .npy header");
+    }
+    if (count > kLongestHeader) fail(source.name, "its .npy header is past the limit of 1 MiB");
+    std::string bytes(count, '\0');
+    source.read(std::exchange(offset, offset + count), bytes);
+    return bytes;
   };
-  take(kMagic.size());
+  if (source.size < kMagic.size() || take(kMagic.size()) != kMagic) {
+    fail(source.name, "it is not a .npy file");
+  }
   const auto major = static_cast<uint8_t>(take(1)[0]);
   const auto minor = static_cast<uint8_t>(take(1)[0]);
   if (major < 1 || major > 3 || minor != 0) {
-    fail(source, ".npy version {}.{} is not one of 1.0, 2.0 and 3.0", major, minor);
+    fail(source.name, ".npy version {}.{} is not one of 1.0, 2.0 and 3.0", major, minor);
   }
   size_t length = 0;
   for (int i = 0; i < (major == 1 ? 2 : 4); ++i) {
     length |= size_t{static_cast<uint8_t>(take(1)[0])} << (8 * i);
   }
-  return DictParser(take(length), source).parse();
+  Header header = DictParser(take(length), source.name).parse();
+  header.dataOffset = offset;
+  return header;
 }
 
 std::string formatHeader(std::string_view descr, const Shape& shape) {

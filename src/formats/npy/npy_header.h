@@ -6,16 +6,19 @@
 #include <string>
 #include <string_view>
 
+#include "formats/files/byte_source.h"
+
 namespace weft::npy {
 
 struct Header {
   std::string descr;  ///< Byte order, kind and width, such as "<f4".
   bool fortranOrder = false;
   Shape shape;
+  uint64_t dataOffset = 0;
 };
 
-/// Reads the header, and takes it off the front of `bytes`.
-Header takeHeader(std::string_view& bytes, std::string_view source);
+/// Reads the source in order, up to its data.
+Header readHeader(const ByteSource& source);
 
 /// A version 1.0 header for C order.
 std::string formatHeader(std::string_view descr, const Shape& shape);

@@ -7,7 +7,6 @@
 #include <bit>
 #include <cstring>
 
-#include <weft/dtype.h>
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/node.h"
@@ -163,6 +162,10 @@ Encoded encode(const NamedTensor& weight, Quantization quantization, std::string
   const std::string subject = fmt::format("{}: weight '{}'", source, weight.name);
   const Tensor& x = weight.tensor;
   Entry entry{weight.name, x.shape(), TensorAccess::node(subject, x)->dtype()};
+  if (std::ranges::count(kWeightDTypes, x.dtype()) == 0) {
+    fail(subject, "tfjs's weight files have no {}: cast it, or keep it with writeSafetensors",
+         x.dtype());
+  }
   if (x.dtype() == DType::float32) entry.quantization = quantization;
   switch (entry.quantization) {
     case Quantization::none: return {entry, encodePlain(x, converted, subject)};

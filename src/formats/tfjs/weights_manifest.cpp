@@ -130,11 +130,12 @@ Entry parseEntry(const Part& unnamed, std::string_view source) {
   const Part weight{unnamed.value, fmt::format("{}: weight '{}'", source, entry.name)};
   entry.shape = shapeOf(weight);
   const std::string dtype = weight.text("dtype");
-  try {
-    entry.dtype = dtypeNamed(dtype);
-  } catch (const Error& error) {
-    throw Error(weight.subject, error.what());
+  const auto* known = std::ranges::find(kWeightDTypes, dtype, nameOf);
+  if (known == std::end(kWeightDTypes)) {
+    fail(weight.subject, "dtype: '{}' is not one of bool, int32, float32, complex64 and string",
+         dtype);
   }
+  entry.dtype = *known;
   const auto quantization = weight.value.find("quantization");
   if (quantization != weight.value.end() && !quantization->is_null()) {
     parseQuantization({*quantization, weight.subject + ": quantization"}, entry);

@@ -5,6 +5,10 @@
 
 namespace weft::manifest {
 
+/// tfjs has no others.
+inline constexpr DType kWeightDTypes[] = {DType::boolean, DType::int32, DType::float32,
+                                          DType::complex64, DType::string};
+
 /// One tensor.
 struct Entry {
   std::string name;

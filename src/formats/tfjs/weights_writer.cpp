@@ -1,8 +1,5 @@
 #include "formats/tfjs/weights_writer.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "base/fail.h"
@@ -99,9 +96,9 @@ struct Replaced {
 void expectWeightsToFit(std::string_view text, const ByteRuns& weights, const std::string& folder) {
   const std::vector<Entry> entries = parse(text, folder).value().at(0).entries;
   // Only the length of a string depends on the bytes.
-  const std::string joined = hasStrings(entries) ? fmt::format("{}", fmt::join(weights, "")) : "";
+  const std::string bytes = hasStrings(entries) ? joined(weights) : "";
   const uint64_t given = totalSize(weights);
-  const uint64_t needed = byteOffsets(entries, joined).back();
+  const uint64_t needed = byteOffsets(entries, bytes).back();
   if (needed != given)
     fail(folder, "the weights to save need {} bytes, but have {}", needed, given);
 }

@@ -92,6 +92,21 @@ TEST_F(Codecs, ALowerLimitCountsEveryFrame) {
   }
 }
 
+TEST_F(Codecs, NarrowDTypesHoldTheSameLevels) {
+  for (const char* folder : {"good", "turned"}) {
+    for (const Sample& sample : samplesIn(folder)) {
+      const int channels = std::array{0, 1, 3, 4}[sample.bytes.size() % 4];
+      const Tensor levels = decodeImage(sample.bytes, {.channels = channels});
+      const Tensor words = decodeImage(sample.bytes, {.channels = channels, .dtype = "uint16"});
+      EXPECT_TRUE(std::ranges::equal(words.data<uint16_t>(), levels.data<int32_t>()))
+          << sample.name;
+      if (topLevelOf(sample) > 255) continue;
+      const Tensor bytes = decodeImage(sample.bytes, {.channels = channels, .dtype = "uint8"});
+      EXPECT_TRUE(std::ranges::equal(bytes.data<uint8_t>(), levels.data<int32_t>())) << sample.name;
+    }
+  }
+}
+
 TEST_F(Codecs, PhotosAreTurnedUprightUnlessExifIsIgnored) {
   for (const Sample& sample : samplesIn("turned")) {
     const std::string stem = samplePath("turned/" + sample.name);
