@@ -1,21 +1,18 @@
-// Kernels that sample images on an upright grid, whose rows and columns can be placed separately.
+// Ops that sample images on an upright grid, whose rows and columns can be placed separately.
 #pragma once
 
-#include <weft/kernel.h>
-
-#include <algorithm>
+#include "ir/op.h"
 
 namespace weft::ir {
 
 /// How a position between two pixels is read.
 enum class Sampling { bilinear, nearest, preceding };
 
-/// The attribute `name`, which is "bilinear" or "nearest".
-Sampling samplingOf(std::string_view op, const Attrs& attrs, std::string_view name,
-                    std::string_view fallback);
+/// The parameter `name`, which is "bilinear" or "nearest".
+Sampling samplingOf(std::string_view op, std::string_view name, std::string_view given);
 
-/// The shape of rank 4 `images` at the height and width in the attribute `name`.
-Shape resizedShape(std::string_view op, Shape images, const Attrs& attrs, std::string_view name);
+/// The shape of rank 4 `images` at the height and width in the parameter `name`.
+Shape resizedShape(std::string_view op, Shape images, std::string_view name, const Ints& size);
 
 /// Where a sample lies along one axis: `weight` of the way from the pixel `low` to the next.
 struct Tap {
@@ -62,11 +59,9 @@ struct Grid {
   SampleAxis columns;
 };
 
-/// Images of shape `source`, stretched to `target`. Attributes: `alignCorners`, `halfPixelCenters`.
-struct Scaling {
-  Scaling(std::string_view op, const Shape& from, const Shape& to, const Attrs& attrs,
-          bool isBilinear);
-
+/// Images of shape `source`, stretched to `target`. The result has one of those shapes.
+struct ScalingPlan {
+  TensorType result;
   Shape source;
   Shape target;
   Sampling sampling;
@@ -74,41 +69,49 @@ struct Scaling {
   SampleAxis columns;
 };
 
-/// Input: the images. A further attribute is `size`.
+struct Scaling {
+  bool alignCorners = false;
+  bool halfPixelCenters = false;
+  WEFT_FIELDS(alignCorners, halfPixelCenters)
+};
+
 template <bool kIsBilinear>
 struct Resize : Scaling {
-  static constexpr std::string_view kName =
-      kIsBilinear ? "ResizeBilinear" : "ResizeNearestNeighbor";
-  Resize(const Arrays& inputs, const Attrs& attrs);
-
-  Shape shape = target;
+  static constexpr Schema kSchema =
+      kIsBilinear ? Schema{"ResizeBilinear", "resizeBilinear", "images"}
+                  : Schema{"ResizeNearestNeighbor", "resizeNearestNeighbor", "images"};
+  Ints size;
+  WEFT_FIELDS(required(size), alignCorners, halfPixelCenters)
+  ScalingPlan infer(Types inputs) const;
 };
 
-/// Resize's gradient. Inputs: the images, for their shape, and dy.
+/// The images are there for their shape.
 template <bool kIsBilinear>
 struct ResizeGrad : Scaling {
-  static constexpr std::string_view kName =
-      kIsBilinear ? "ResizeBilinearGrad" : "ResizeNearestNeighborGrad";
-  ResizeGrad(const Arrays& inputs, const Attrs& attrs);
-
-  Shape shape = source;
+  static constexpr Schema kSchema{kIsBilinear ? "ResizeBilinearGrad" : "ResizeNearestNeighborGrad",
+                                  Resize<kIsBilinear>::kSchema.function, "images dy"};
+  ScalingPlan infer(Types inputs) const;
 };
 
-/// Inputs: image, boxes and boxInd. Attributes: `cropSize`, `method` and `extrapolationValue`.
-struct CropAndResize {
-  static constexpr std::string_view kName = "CropAndResize";
-  CropAndResize(const Arrays& inputs, const Attrs& attrs);
-
-  /// Throws if an index is out of range. It needs their values, so a backend has to call it.
+struct CropPlan {
+  /// Throws if an index is out of range. It needs their values, so a kernel has to call it.
   void checkIndices(const HostBuffer& boxInd) const;
 
-  /// For the four numbers of one box.
-  Grid gridOf(const float* box, int64_t image) const;
+  Grid gridOf(const HostBuffer& boxes, const HostBuffer& boxInd, int64_t box) const;
 
+  TensorType result;
   Shape source;
-  Shape shape;
   Sampling sampling;
-  float fill;
+  double fill;
+};
+
+struct CropAndResize {
+  static constexpr Schema kSchema{"CropAndResize", "cropAndResize", "image boxes boxInd"};
+  Ints cropSize;
+  std::string method = "bilinear";
+  double extrapolationValue = 0;
+  WEFT_FIELDS(required(cropSize), method, extrapolationValue)
+  CropPlan infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

@@ -13,36 +13,37 @@ double numberFromZeroTo(double most, std::string_view op, std::string_view name,
 
 }  // namespace
 
-Suppression::Suppression(std::string_view op, const Arrays& inputs, const Attrs& attrs) {
-  const Array& boxes = expectInputs(op, inputs, 2)[0];
-  const Array& scores = inputs[1];
-  if (!isReal(boxes.dtype()) || !isReal(scores.dtype())) {
-    fail(op, "boxes and scores must be real, but are {} and {}", boxes.dtype(), scores.dtype());
+SuppressionPlan Suppression::plan(std::string_view op, Types inputs) const {
+  const TensorType& boxes = inputs[0];
+  const TensorType& scores = inputs[1];
+  if (!isReal(boxes.dtype) || !isReal(scores.dtype)) {
+    fail(op, "boxes and scores must be real, but are {} and {}", boxes.dtype, scores.dtype);
   }
   expectRank(op, "boxes", boxes.shape, 2);
-  count = boxes.shape[0];
+  const int64_t count = boxes.shape[0];
   expectShape(op, "boxes", boxes.shape, {count, 4});
   expectShape(op, "scores", scores.shape, {count});
   if (count > kMaxInt32) fail(op, "{} boxes are too many for int32 indices", count);
-  const double most =
-      numberFromZeroTo(HUGE_VAL, op, "maxOutputSize", attrs.number("maxOutputSize"));
-  limit = static_cast<int64_t>(std::min(most, static_cast<double>(count)));
-  iouThreshold = static_cast<float>(
-      numberFromZeroTo(1, op, "iouThreshold", attrs.number("iouThreshold", 0.5)));
-  scoreThreshold = static_cast<float>(attrs.number("scoreThreshold", -HUGE_VAL));
+  const double most = numberFromZeroTo(HUGE_VAL, op, "maxOutputSize", maxOutputSize);
+  return {{TensorType{DType::int32, {kUnknownLength}}},
+          static_cast<int64_t>(std::min(most, static_cast<double>(count))),
+          static_cast<float>(numberFromZeroTo(1, op, "iouThreshold", iouThreshold)),
+          static_cast<float>(scoreThreshold)};
 }
 
-PlainSuppression::PlainSuppression(const Arrays& inputs, const Attrs& attrs)
-    : Suppression("nonMaxSuppression", inputs, attrs) {}
+SuppressionPlan PaddedSuppression::infer(Types inputs) const {
+  SuppressionPlan rules = plan(kSchema.function, inputs);
+  if (padToMaxOutputSize) rules.results[0].shape = {rules.limit};
+  rules.results.push_back({DType::int32, {}});
+  return rules;
+}
 
-PaddedSuppression::PaddedSuppression(const Arrays& inputs, const Attrs& attrs)
-    : Suppression("nonMaxSuppressionPadded", inputs, attrs),
-      pads(attrs.flag("padToMaxOutputSize")) {}
-
-SoftSuppression::SoftSuppression(const Arrays& inputs, const Attrs& attrs)
-    : Suppression("nonMaxSuppressionWithScore", inputs, attrs) {
-  sigma = static_cast<float>(numberFromZeroTo(1, "nonMaxSuppressionWithScore", "softNmsSigma",
-                                              attrs.number("softNmsSigma", 0)));
+SuppressionPlan SoftSuppression::infer(Types inputs) const {
+  SuppressionPlan rules = plan(kSchema.function, inputs);
+  rules.sigma =
+      static_cast<float>(numberFromZeroTo(1, kSchema.function, "softNmsSigma", softNmsSigma));
+  rules.results.push_back({DType::float32, {kUnknownLength}});
+  return rules;
 }
 
 }  // namespace weft::ir

@@ -1,41 +1,52 @@
-// Non-max suppression. The data decide how long its results are.
+// Non-max suppression of boxes [count, 4] by scores [count], both of any real dtype. The values
+// decide how long its results are.
 #pragma once
 
-#include <weft/kernel.h>
+#include <cmath>
+
+#include "ir/op.h"
 
 namespace weft::ir {
 
-/// Inputs: boxes [count, 4] and scores [count], of any real dtype.
-/// Attributes: `maxOutputSize`, `iouThreshold` and `scoreThreshold`.
-struct Suppression {
-  Suppression(std::string_view op, const Arrays& inputs, const Attrs& attrs);
-
-  int64_t count;
-  int64_t limit;  ///< The most boxes to choose; no more than `count`.
+struct SuppressionPlan {
+  ResultTypes results;
+  int64_t limit;  ///< The most boxes to choose; no more than there are.
   // In float32, like the scores, so that a score of 0.6 isn't above a threshold of 0.6.
   float iouThreshold;
   float scoreThreshold;
   float sigma = 0;
 };
 
-/// Output: the indices.
+struct Suppression {
+  double maxOutputSize = 0;  ///< It may be infinite.
+  double iouThreshold = 0.5;
+  double scoreThreshold = -HUGE_VAL;
+  WEFT_FIELDS(required(maxOutputSize), iouThreshold, scoreThreshold)
+
+  SuppressionPlan plan(std::string_view op, Types inputs) const;
+};
+
+/// It gives the indices.
 struct PlainSuppression : Suppression {
-  static constexpr std::string_view kName = "NonMaxSuppressionV3";
-  PlainSuppression(const Arrays& inputs, const Attrs& attrs);
+  static constexpr Schema kSchema{"NonMaxSuppressionV3", "nonMaxSuppression", "boxes scores"};
+  SuppressionPlan infer(Types inputs) const { return plan(kSchema.function, inputs); }
 };
 
-/// Outputs: the indices and their number. A further attribute is `padToMaxOutputSize`.
+/// It gives the indices and their number.
 struct PaddedSuppression : Suppression {
-  static constexpr std::string_view kName = "NonMaxSuppressionV4";
-  PaddedSuppression(const Arrays& inputs, const Attrs& attrs);
-
-  bool pads;
+  static constexpr Schema kSchema{"NonMaxSuppressionV4", "nonMaxSuppressionPadded", "boxes scores"};
+  bool padToMaxOutputSize = false;
+  WEFT_FIELDS(required(maxOutputSize), iouThreshold, scoreThreshold, padToMaxOutputSize)
+  SuppressionPlan infer(Types inputs) const;
 };
 
-/// Outputs: the indices and their scores. A further attribute is `softNmsSigma`.
+/// It gives the indices and their scores.
 struct SoftSuppression : Suppression {
-  static constexpr std::string_view kName = "NonMaxSuppressionV5";
-  SoftSuppression(const Arrays& inputs, const Attrs& attrs);
+  static constexpr Schema kSchema{"NonMaxSuppressionV5", "nonMaxSuppressionWithScore",
+                                  "boxes scores"};
+  double softNmsSigma = 0;
+  WEFT_FIELDS(required(maxOutputSize), iouThreshold, scoreThreshold, softNmsSigma)
+  SuppressionPlan infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

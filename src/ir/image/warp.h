@@ -1,4 +1,4 @@
-// Kernels that take each pixel of a float32 image from wherever a map of the plane says.
+// Ops that take each pixel of a float32 image from wherever a map of the plane says.
 #pragma once
 
 #include "ir/image/resize.h"
@@ -14,33 +14,42 @@ struct ImagePoint {
 /// What lies outside an image.
 enum class FillMode { constant, reflect, wrap, nearest };
 
-struct Warp {
-  Warp(std::string_view op, const Array& image);
-
+struct WarpPlan {
+  TensorType result;
   Shape source;
-  Shape shape;
+  std::vector<double> fill;  ///< One number, or at least one for each channel.
   Sampling sampling = Sampling::nearest;
   FillMode fillMode = FillMode::constant;
-  std::vector<double> fill;  ///< One number, or at least one for each channel.
 };
 
-/// Input: the image. Attributes: `radians`, `fillValue` and `center`.
-struct RotateWithOffset : Warp {
-  static constexpr std::string_view kName = "RotateWithOffset";
-  RotateWithOffset(const Arrays& inputs, const Attrs& attrs);
-
+struct RotationPlan : WarpPlan {
   double sine;
   double cosine;
   ImagePoint pivot;
 };
 
-/// Inputs: the image and the transforms. Attributes: `interpolation`, `fillMode`, `fillValue` and
-/// `outputShape`.
-struct Transform : Warp {
-  static constexpr std::string_view kName = "Transform";
-  Transform(const Arrays& inputs, const Attrs& attrs);
+struct RotateWithOffset {
+  static constexpr Schema kSchema{"RotateWithOffset", "rotateWithOffset", "image"};
+  double radians = 0;
+  std::vector<double> fillValue{0};
+  std::vector<double> center{0.5};
+  WEFT_FIELDS(required(radians), fillValue, center)
+  RotationPlan infer(Types inputs) const;
+};
 
-  int64_t stride;  ///< From one image's transform to the next: 0 if they share one.
+/// There is a row of `transforms` for each image, or one that they share.
+struct Transform {
+  static constexpr Schema kSchema{"Transform", "transform", "image transforms"};
+  std::string interpolation = "nearest";
+  std::string fillMode = "constant";
+  double fillValue = 0;
+  std::optional<Ints> outputShape = {};
+  WEFT_FIELDS(interpolation, fillMode, fillValue, outputShape)
+  WarpPlan infer(Types inputs) const;
+};
+
+struct FlipLeftRight {
+  static constexpr Schema kSchema{"FlipLeftRight", "flipLeftRight", "image*"};
 };
 
 }  // namespace weft::ir

@@ -3,38 +3,28 @@
 #include "ir/arguments.h"
 
 namespace weft::ir {
-namespace {
 
-Window dilationWindow(const Arrays& inputs, const Attrs& attrs) {
-  const Shape& filter = expectInputs(GrayscaleDilation::kOp, inputs, 2)[1].shape;
-  expectRank(GrayscaleDilation::kOp, "filter", filter, 3);
-  return {GrayscaleDilation::kOp, 2, inputs[0].shape, std::span(filter.begin(), 2), attrs};
-}
-
-}  // namespace
-
-GrayscaleDilation::GrayscaleDilation(const Arrays& inputs, const Attrs& attrs)
-    : window(dilationWindow(inputs, attrs)), shape(window.outputShape(kOp, window.channels)) {
-  const Array& x = inputs[0];
-  const Array& filter = inputs[1];
-  if (window.channelsFirst) fail(kOp, "dataFormat must put the channels last");
+PoolingPlan GrayscaleDilation::infer(Types inputs) const {
+  const std::string_view op = kSchema.function;
+  const TensorType& x = inputs[0];
+  const TensorType& filter = inputs[1];
+  expectRank(op, "filter", filter.shape, 3);
+  const Window window(op, 2, x.shape, std::span(filter.shape.begin(), 2), *this);
+  PoolingPlan plan{{TensorType{x.dtype, window.outputShape(op, window.channels)}}, window};
+  if (channelsFirst()) fail(op, "dataFormat must put the channels last");
   if (filter.shape[2] != window.channels) {
-    fail(kOp, "x {} and the filter {} must have the same channels", x.shape, filter.shape);
+    fail(op, "x {} and the filter {} must have the same channels", x.shape, filter.shape);
   }
-  if (x.dtype() != DType::int32) expectDType(kOp, "x", x.dtype(), DType::float32);
-  expectDType(kOp, "filter", filter.dtype(), x.dtype());
-  if (!attrs.has("indexesIn")) return;
-
-  const std::string& indexed = attrs.text("indexesIn");
-  if (indexed == "x") {
-    numbering = Numbering::inImage;
-    expectNumberable(kOp, x.shape, x.shape.elements(1, 4));
-  } else if (indexed == "filter") {
-    numbering = Numbering::inFilter;
-    expectNumberable(kOp, filter.shape, filter.shape.elements());
-  } else {
-    fail(kOp, "indexesIn must be 'x' or 'filter', but is '{}'", indexed);
+  if (x.dtype != DType::int32) expectDType(op, "x", x.dtype, DType::float32);
+  expectDType(op, "filter", filter.dtype, x.dtype);
+  if (indexesIn == "x") {
+    plan.number(op, Numbering::inImage, x.shape);
+  } else if (indexesIn == "filter") {
+    plan.number(op, Numbering::inFilter, filter.shape);
+  } else if (indexesIn) {
+    fail(op, "indexesIn must be 'x' or 'filter', but is '{}'", *indexesIn);
   }
+  return plan;
 }
 
 }  // namespace weft::ir

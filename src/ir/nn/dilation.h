@@ -1,21 +1,29 @@
-// The kernel behind grayscale dilation and its gradients.
+// Grayscale dilation: the largest of x + filter in each window.
 #pragma once
 
 #include "ir/nn/pool.h"
 
 namespace weft::ir {
 
-/// The largest of x + filter in each window. Inputs: x and the filter, both float32 or both int32.
-/// Attributes: those of `Window`, and optionally `indexesIn`, which is "x" or "filter" and asks for
-/// a second output: the flat index of each maximum in its image, or in the filter.
-struct GrayscaleDilation {
-  static constexpr std::string_view kName = "GrayscaleDilation";
-  static constexpr std::string_view kOp = "dilation2d";
-  GrayscaleDilation(const Arrays& inputs, const Attrs& attrs);
+struct Dilation2D : Sliding {
+  static constexpr Schema kSchema{"Dilation2D", "dilation2d", "x filter"};
+};
 
-  Window window;
-  Shape shape;
-  Numbering numbering = Numbering::none;
+template <bool kIsForFilter>
+struct DilationGrad : Sliding {
+  static constexpr Schema kSchema{
+      kIsForFilter ? "Dilation2DBackpropFilter" : "Dilation2DBackpropInput", "dilation2d",
+      "x filter dy"};
+};
+
+/// The kernel behind those. x and the filter are both float32 or both int32.
+struct GrayscaleDilation : Sliding {
+  static constexpr Schema kSchema{"GrayscaleDilation", "dilation2d", "x filter"};
+  /// "x" or "filter" asks for a second result: each maximum's flat index in its image, or in the
+  /// filter.
+  std::optional<std::string> indexesIn = {};
+  WEFT_SLIDING_FIELDS(indexesIn)
+  PoolingPlan infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

@@ -1,22 +1,26 @@
 #include "ir/nn/normalize.h"
 
-#include <algorithm>
-
+#include "base/shape.h"
 #include "ir/arguments.h"
 
 namespace weft::ir {
 
-NeighbourSum::NeighbourSum(const Arrays& inputs, const Attrs& attrs) {
-  constexpr std::string_view kOp = "localResponseNormalization";
-  shape = expectInputs(kOp, inputs, 1)[0].shape;
-  expectDType(kOp, "x", inputs[0].dtype(), DType::float32);
+SoftmaxPlan Softmax::infer(Types inputs) const {
+  const auto& [dtype, shape] = inputs[0];
+  expectDType(kSchema.function, "logits", dtype, DType::float32);
+  const int axis = resolveAxis(kSchema.function, dim, shape.rank());
+  return {inputs[0],
+          {shape.elements(0, axis), shape[axis], shape.elements(axis + 1, shape.rank())}};
+}
+
+NeighbourPlan NeighbourSum::infer(Types inputs) const {
+  const auto& [dtype, shape] = inputs[0];
+  expectDType(kSchema.function, "x", dtype, DType::float32);
   if (shape.rank() != 3 && shape.rank() != 4) {
-    fail(kOp, "argument 'x' must have rank 3 or 4, but has shape {}", shape);
+    fail(kSchema.function, "argument 'x' must have rank 3 or 4, but has shape {}", shape);
   }
-  const int64_t given = attrs.integer("depthRadius", 5);
-  if (given < 0) fail(kOp, "depthRadius {} is negative", given);
-  channels = shape[shape.rank() - 1];
-  radius = std::min(given, channels);
+  if (depthRadius < 0) fail(kSchema.function, "depthRadius {} is negative", depthRadius);
+  return {inputs[0], shape[-1], std::min(depthRadius, shape[-1])};
 }
 
 }  // namespace weft::ir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/arguments.h"
+#include "ir/op.h"
 
 namespace weft::ir {
 
@@ -13,16 +14,14 @@ inline int64_t signalLength(std::string_view op, std::string_view argument, cons
 
 template <bool kIsInverse>
 struct Fourier {
-  static constexpr std::string_view kName = kIsInverse ? "IFFT" : "FFT";
-  static constexpr std::string_view kOp = kIsInverse ? "ifft" : "fft";
+  static constexpr Schema kSchema{kIsInverse ? "IFFT" : "FFT", kIsInverse ? "ifft" : "fft",
+                                  "input"};
 
-  Fourier(const Arrays& inputs, const Attrs& /*attrs*/)
-      : shape(expectInputs(kOp, inputs, 1)[0].shape), length(signalLength(kOp, "input", shape)) {
-    expectDType(kOp, "input", inputs[0].dtype(), DType::complex64);
+  TensorType infer(Types inputs) const {
+    signalLength(kSchema.function, "input", inputs[0].shape);
+    expectDType(kSchema.function, "input", inputs[0].dtype, DType::complex64);
+    return inputs[0];
   }
-
-  Shape shape;
-  int64_t length;
 };
 
 }  // namespace weft::ir

@@ -4,8 +4,8 @@
 #include <weft/image_ops.h>
 #include <weft/reduce.h>
 
-#include "base/dtype.h"
-#include "ir/arguments.h"
+#include "eager/apply.h"
+#include "ir/image/otsu.h"
 #include "ops/elementwise/elementwise.h"
 
 namespace weft {
@@ -21,33 +21,6 @@ void expectColorChannels(std::string_view op, const Shape& shape, int64_t channe
 Tensor lumaOf(std::string_view op, const Tensor& rgb) {
   expectReal(op, "image", rgb.dtype());
   return sum(rgb * tensor({0.2989, 0.587, 0.114}), -1, true);
-}
-
-/// Otsu's level: the first that gives the most variance between the pixels above it and the rest.
-/// It is -1 if all are alike.
-double otsuLevel(const Tensor& gray) {
-  const Tensor levels = cast(round(clipByValue(gray, 0, 255)), DType::int32);
-  std::array<double, 256> counts{};
-  for (const int32_t level : levels.data<int32_t>()) ++counts[level];
-  const auto pixels = static_cast<double>(gray.size());
-  double total = 0;
-  for (int level = 0; level < 256; ++level) total += level * counts[level];
-
-  double bestLevel = -1;
-  double bestVariance = 0;
-  double dark = 0;
-  double darkTotal = 0;
-  for (int level = 0; level < 255; ++level) {
-    dark += counts[level];
-    darkTotal += level * counts[level];
-    if (dark == 0 || dark == pixels) continue;
-    const double gap = (total - darkTotal) / (pixels - dark) - darkTotal / dark;
-    const double variance = dark * (pixels - dark) * gap * gap;
-    if (variance <= bestVariance) continue;
-    bestVariance = variance;
-    bestLevel = level;
-  }
-  return bestLevel;
 }
 
 }  // namespace
@@ -77,7 +50,9 @@ Tensor image::threshold(const Tensor& image, const ThresholdOptions& options) {
     fail("threshold", "method must be 'binary' or 'otsu', but is '{}'", options.method);
   }
   const Tensor gray = channels == 3 ? lumaOf("threshold", image) : cast(image, DType::float32);
-  const double level = options.method == "otsu" ? otsuLevel(gray) : options.threshValue * 255;
+  const Tensor level = options.method == "otsu"
+                           ? apply(ir::OtsuLevel{}, {cast(round(gray), DType::int32)})
+                           : Tensor(options.threshValue * 255);
   return where(options.inverted ? gray <= level : gray > level, constant(255, DType::int32),
                constant(0, DType::int32));
 }

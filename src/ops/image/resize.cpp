@@ -1,33 +1,29 @@
+#include "ir/image/resize.h"
+
 #include <weft/image_ops.h>
 
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
+#include "eager/apply.h"
 #include "ops/nn/window.h"
 
 namespace weft {
 namespace {
 
-Tensor resizeWith(std::string_view op, std::string_view kernel, const Tensor& images,
-                  const PerAxis& size, const image::ResizeOptions& options) {
-  return ops::onBatch(op, images, 2, [&](const Tensor& batch) {
-    return runKernel1(kernel, {batch},
-                      {{"size", size},
-                       {"alignCorners", options.alignCorners},
-                       {"halfPixelCenters", options.halfPixelCenters}});
-  });
+template <bool kIsBilinear>
+Tensor resized(const Tensor& images, const PerAxis& size, const image::ResizeOptions& options) {
+  const ir::Resize<kIsBilinear> op{{options.alignCorners, options.halfPixelCenters}, size};
+  return ops::onBatch(op.kSchema.function, images, 2,
+                      [&](const Tensor& batch) { return apply(op, {batch}); });
 }
 
-/// Resizing is linear, so it and its backward kernel are each the other's gradient.
-void addResizeGradients(const std::string& forward) {
-  const std::string backward = forward + "Grad";
-  addGradient(forward, [backward](const GradientCall& call) {
-    return Tensors{runKernel1(backward, {call.inputs[0], call.dys[0]}, call.attrs)};
+/// Resizing is linear, so it and its backward op are each the other's gradient.
+template <class Forward, class Back>
+void addResizeGradients() {
+  addGradient<Forward>([](const ir::Scaling& op, const Backward& call) {
+    return Tensors{apply(Back{op}, {call.inputs[0], call.dys[0]})};
   });
-  addGradient(backward, [forward](const GradientCall& call) {
-    const Shape& resized = call.inputs[1].shape();
-    Attrs attrs = call.attrs;
-    attrs.add({"size", Shape{resized[1], resized[2]}});
-    return Tensors{Tensor(), runKernel1(forward, {call.dys[0]}, attrs)};
+  addGradient<Back>([](const ir::Scaling& op, const Backward& call) {
+    const Shape& shape = call.inputs[1].shape();
+    return Tensors{Tensor(), apply(Forward{op, {shape[1], shape[2]}}, call.dys)};
   });
 }
 
@@ -35,25 +31,23 @@ void addResizeGradients(const std::string& forward) {
 
 Tensor image::resizeBilinear(const Tensor& images, const PerAxis& size,
                              const ResizeOptions& options) {
-  return resizeWith("resizeBilinear", "ResizeBilinear", images, size, options);
+  return resized<true>(images, size, options);
 }
 
 Tensor image::resizeNearestNeighbor(const Tensor& images, const PerAxis& size,
                                     const ResizeOptions& options) {
-  return resizeWith("resizeNearestNeighbor", "ResizeNearestNeighbor", images, size, options);
+  return resized<false>(images, size, options);
 }
 
 Tensor image::cropAndResize(const Tensor& image, const Tensor& boxes, const IndexTensor& boxInd,
                             const PerAxis& cropSize, const CropOptions& options) {
-  return runKernel1("CropAndResize", {image, boxes, boxInd},
-                    {{"cropSize", cropSize},
-                     {"method", options.method},
-                     {"extrapolationValue", options.extrapolationValue}});
+  return apply(ir::CropAndResize{cropSize, options.method, options.extrapolationValue},
+               {image, boxes, boxInd});
 }
 
 void registerResizeOps() {
-  addResizeGradients("ResizeBilinear");
-  addResizeGradients("ResizeNearestNeighbor");
+  addResizeGradients<ir::Resize<true>, ir::ResizeGrad<true>>();
+  addResizeGradients<ir::Resize<false>, ir::ResizeGrad<false>>();
 }
 
 }  // namespace weft

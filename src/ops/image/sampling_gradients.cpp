@@ -5,8 +5,9 @@
 #include <weft/elementwise.h>
 #include <weft/indexing.h>
 
-#include "eager/run_kernel.h"
+#include "eager/apply.h"
 #include "eager/tape.h"
+#include "ir/image/warp.h"
 #include "ops/backward.h"
 
 namespace weft {
@@ -28,23 +29,20 @@ Tensor addressesOf(const Tensors& coordinates, const Shape& shape) {
   return stack(planes, 3);
 }
 
-/// The call's own kernel on other images, with zeros for whatever lies outside them.
-Tensor sampleLike(std::string_view kernel, const GradientCall& call, const Tensor& images) {
+/// The call's own op on other images. It must be `unfilled`: it gives zeros for what lies outside.
+Tensor sampleLike(ir::OpRef unfilled, const Backward& call, const Tensor& images) {
   const Tape::Pause pause;
   Tensors inputs = call.inputs;
   inputs[0] = cast(images, DType::float32);
-  Attrs attrs = call.attrs;
-  attrs.add({"fillValue", 0});
-  attrs.add({"extrapolationValue", 0});
-  return runKernel1(kernel, inputs, attrs);
+  return apply(unfilled, inputs);
 }
 
 /// The kernel itself says which pixel each one copies, so no rounding can choose another.
-Tensor copiedPixels(std::string_view kernel, const GradientCall& call, const Tensor& images) {
+Tensor copiedPixels(ir::OpRef unfilled, const Backward& call, const Tensor& images) {
   const Shape& shape = images.shape();
   Tensors coordinates;
   for (int axis = 0; axis < 3; ++axis) coordinates.push_back(countAlong(axis, 3, shape[axis]) + 1);
-  const Tensor sources = sampleLike(kernel, call, addressesOf(coordinates, shape));
+  const Tensor sources = sampleLike(unfilled, call, addressesOf(coordinates, shape));
   const Tensor isInside = slice(sources, 0, {-1, -1, -1, 1}) > 0;
   return where(isInside, gatherND(images, cast(relu(sources - 1), DType::int32)), 0);
 }
@@ -82,7 +80,7 @@ Tensors numbersOfEach(const Tensor& matrix) {
   return unstack(reshape(matrix, {matrix.shape()[0], matrix.shape()[1], 1, 1}), 1);
 }
 
-Tensor blendedCrops(const GradientCall& call, const Tensors& inputs) {
+Tensor blendedCrops(ir::OpRef unfilled, const Backward& call, const Tensors& inputs) {
   const Shape& source = inputs[0].shape();
   const Shape& shape = call.outputs[0].shape();
   const Tensors corners = numbersOfEach(inputs[1]);
@@ -92,7 +90,7 @@ Tensor blendedCrops(const GradientCall& call, const Tensors& inputs) {
     return (corners[axis - 1] * (1 - share) + corners[axis + 1] * share) * (source[axis] - 1);
   };
   const Tensor isInside =
-      sampleLike("CropAndResize", call, ones({source[0], source[1], source[2], 1})) > 0;
+      sampleLike(unfilled, call, ones({source[0], source[1], source[2], 1})) > 0;
   const Tensor which = reshape(inputs[2], {-1, 1, 1});
   return where(isInside, blendedPixels(inputs[0], which, along(1), along(2), shape), 0);
 }
@@ -113,8 +111,7 @@ Tensor withSeams(Tensor images, std::string_view fillMode) {
   return concat({images, slice(images, 0, {-1, -1, 1})}, 2);
 }
 
-Tensor blendedProjections(const GradientCall& call, const Tensors& inputs) {
-  const Shape& shape = call.outputs[0].shape();
+Tensor blendedProjections(const ir::Transform& op, const Shape& shape, const Tensors& inputs) {
   const Tensors map = numbersOfEach(inputs[1]);
   const Tensor y = countAlong(1, 3, shape[1]);
   const Tensor x = countAlong(2, 3, shape[2]);
@@ -124,40 +121,50 @@ Tensor blendedProjections(const GradientCall& call, const Tensors& inputs) {
   const Tensor which = countAlong(0, 3, shape[0], DType::int32);
 
   const Tensor& images = inputs[0];
-  const std::string_view mode = call.attrs.text("fillMode", "constant");
+  const std::string_view mode = op.fillMode;
   const Tensor pixels =
-      mode == "constant" ? blendedPixels(pad(images, {{0, 0}, {1, 1}, {1, 1}, {0, 0}},
-                                             call.attrs.number("fillValue", 0)),
-                                         which, rows + 1, columns + 1, shape)
-                         : blendedPixels(withSeams(images, mode), which,
-                                         foldedPositions(rows, images.shape()[1], mode),
-                                         foldedPositions(columns, images.shape()[2], mode), shape);
+      mode == "constant"
+          ? blendedPixels(pad(images, {{0, 0}, {1, 1}, {1, 1}, {0, 0}}, op.fillValue), which,
+                          rows + 1, columns + 1, shape)
+          : blendedPixels(withSeams(images, mode), which,
+                          foldedPositions(rows, images.shape()[1], mode),
+                          foldedPositions(columns, images.shape()[2], mode), shape);
   return where(expandDims(depth != 0, -1), pixels, 0);
 }
 
-using Blend = Tensor (*)(const GradientCall& call, const Tensors& inputs);
+Tensors samplingGradient(const Backward& call, const std::function<Tensor(const Tensors&)>& inOps) {
+  if (call.inputs[0].size() == 0 || call.outputs[0].size() == 0) return Tensors(call.inputs.size());
+  return ops::gradientsThrough([&](const Tensors& inputs) { return Tensors{inOps(inputs)}; }, call);
+}
 
-/// The attribute `method` says how the kernel samples, and is `fallback` where it is missing.
-void addSamplingGradient(std::string_view kernel, std::string_view method = {},
-                         std::string_view fallback = "nearest", Blend blend = nullptr) {
-  addGradient(kernel, [=](const GradientCall& call) {
-    if (call.inputs[0].size() == 0 || call.outputs[0].size() == 0) {
-      return Tensors(call.inputs.size());
-    }
-    const auto inOps = [&, attrs = call.attrs](const Tensors& inputs) {
-      const bool isNearest = attrs.text(method, fallback) == "nearest";
-      return Tensors{isNearest ? copiedPixels(kernel, call, inputs[0]) : blend(call, inputs)};
-    };
-    return ops::gradientsThrough(inOps, {call.inputs, call.outputs, call.dys, call.needed});
+Tensors cropGradient(const ir::CropAndResize& op, const Backward& call) {
+  const ir::CropAndResize unfilled{op.cropSize, op.method};
+  return samplingGradient(call, [&](const Tensors& inputs) {
+    if (op.method == "nearest") return copiedPixels(unfilled, call, inputs[0]);
+    return blendedCrops(unfilled, call, inputs);
+  });
+}
+
+Tensors transformGradient(const ir::Transform& op, const Backward& call) {
+  const ir::Transform unfilled{op.interpolation, op.fillMode, 0, op.outputShape};
+  return samplingGradient(call, [&](const Tensors& inputs) {
+    if (op.interpolation == "nearest") return copiedPixels(unfilled, call, inputs[0]);
+    return blendedProjections(op, call.outputs[0].shape(), inputs);
+  });
+}
+
+Tensors rotationGradient(const ir::RotateWithOffset& op, const Backward& call) {
+  return samplingGradient(call, [&](const Tensors& inputs) {
+    return copiedPixels(ir::RotateWithOffset{op.radians, {0}, op.center}, call, inputs[0]);
   });
 }
 
 }  // namespace
 
 void registerSamplingGradientsOps() {
-  addSamplingGradient("CropAndResize", "method", "bilinear", blendedCrops);
-  addSamplingGradient("Transform", "interpolation", "nearest", blendedProjections);
-  addSamplingGradient("RotateWithOffset");
+  addGradient<ir::CropAndResize>(cropGradient);
+  addGradient<ir::Transform>(transformGradient);
+  addGradient<ir::RotateWithOffset>(rotationGradient);
 }
 
 }  // namespace weft

@@ -1,32 +1,30 @@
+#include "ir/image/warp.h"
+
 #include <weft/arrange.h>
 #include <weft/image_ops.h>
 
-#include "eager/run_kernel.h"
+#include "eager/apply.h"
 #include "ir/arguments.h"
 
 namespace weft {
 
-Tensor image::flipLeftRight(const Tensor& image) { return runKernel1("FlipLeftRight", {image}); }
+Tensor image::flipLeftRight(const Tensor& image) { return apply(ir::FlipLeftRight{}, {image}); }
 
 Tensor image::rotateWithOffset(const Tensor& image, double radians, const RotateOptions& options) {
-  return runKernel1(
-      "RotateWithOffset", {image},
-      {{"radians", radians}, {"fillValue", options.fillValue}, {"center", options.center}});
+  return apply(ir::RotateWithOffset{radians, options.fillValue, options.center}, {image});
 }
 
 Tensor image::transform(const Tensor& image, const Tensor& transforms,
                         const TransformOptions& options) {
-  Attrs attrs{{"interpolation", options.interpolation},
-              {"fillMode", options.fillMode},
-              {"fillValue", options.fillValue}};
-  if (!options.outputShape.empty()) attrs.add({"outputShape", options.outputShape});
-  return runKernel1("Transform", {image, transforms}, attrs);
+  ir::Transform op{options.interpolation, options.fillMode, options.fillValue};
+  if (!options.outputShape.empty()) op.outputShape = options.outputShape;
+  return apply(op, {image, transforms});
 }
 
 void registerWarpOps() {
-  addComposedKernel("FlipLeftRight", [](const Tensors& inputs, const Attrs& /*attrs*/) {
-    expectRank("flipLeftRight", "image", expectInputs("flipLeftRight", inputs, 1)[0].shape(), 4);
-    return Tensors{reverse(inputs[0], 2)};
+  addComposed<ir::FlipLeftRight>([](ir::FlipLeftRight /*op*/, TensorSpan inputs) {
+    expectRank("flipLeftRight", "image", inputs[0].shape(), 4);
+    return reverse(inputs[0], 2);
   });
 }
 

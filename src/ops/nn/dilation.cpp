@@ -1,9 +1,9 @@
+#include "ir/nn/dilation.h"
+
 #include <weft/elementwise.h>
 #include <weft/pool.h>
 
-#include "base/dtype.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
+#include "eager/apply.h"
 #include "ir/arguments.h"
 #include "ops/nn/pool.h"
 #include "ops/nn/window.h"
@@ -11,53 +11,44 @@
 namespace weft {
 namespace {
 
-Tensors runDilation(const Tensor& x, const Tensor& filter, const Attrs& attrs) {
+Tensors dilate(const ir::GrayscaleDilation& op, const Tensor& x, const Tensor& filter) {
   const DType dtype = promote(promote(x.dtype(), filter.dtype()), DType::int32);
   if (!isReal(dtype)) {
     fail("dilation2d", "x and the filter must be real, but are {} and {}", x.dtype(),
          filter.dtype());
   }
-  return runKernel("GrayscaleDilation", {cast(x, dtype), cast(filter, dtype)}, attrs);
+  return TensorSpan(applyAll(op, {cast(x, dtype), cast(filter, dtype)})).toList();
 }
 
-Tensors dilationKernel(const Tensors& inputs, const Attrs& attrs) {
-  expectInputs("dilation2d", inputs, 2);
-  return runDilation(inputs[0], inputs[1], attrs);
+template <bool kIsForFilter>
+Tensor composeDilationGrad(const ir::Sliding& op, TensorSpan inputs) {
+  const Tensor indexes = dilate({op, kIsForFilter ? "filter" : "x"}, inputs[0], inputs[1]).at(1);
+  const Shape& shape = inputs[kIsForFilter ? 1 : 0].shape();
+  return ops::addAtMaxima("dilation2d", inputs[2], indexes, shape, kIsForFilter ? 1 : shape[0]);
 }
 
-/// Inputs: x, the filter and dy.
-template <bool ForFilter>
-Tensors dilationBackpropKernel(const Tensors& inputs, const Attrs& given) {
-  expectInputs("dilation2d", inputs, 3);
-  Attrs attrs = given;
-  attrs.add({"indexesIn", ForFilter ? "filter" : "x"});
-  const Tensor indexes = runDilation(inputs[0], inputs[1], attrs).at(1);
-  const Shape& shape = inputs[ForFilter ? 1 : 0].shape();
-  return {ops::addAtMaxima("dilation2d", inputs[2], indexes, shape, ForFilter ? 1 : shape[0])};
-}
-
-Tensors dilationGradient(const GradientCall& call) {
-  const auto backprop = [&](int input, std::string_view kernel) {
-    if (!call.needed[input]) return Tensor();
-    return runKernel1(kernel, {call.inputs[0], call.inputs[1], call.dys[0]}, call.attrs);
-  };
-  return {backprop(0, "Dilation2DBackpropInput"), backprop(1, "Dilation2DBackpropFilter")};
+Tensors dilationGradient(const ir::Sliding& op, const Backward& call) {
+  const Tensors inputs{call.inputs[0], call.inputs[1], call.dys[0]};
+  return {call.needed[0] ? apply(ir::DilationGrad<false>{op}, inputs) : Tensor(),
+          call.needed[1] ? apply(ir::DilationGrad<true>{op}, inputs) : Tensor()};
 }
 
 }  // namespace
 
 Tensor dilation2d(const Tensor& x, const Tensor& filter, const Spatial& strides, const Padding& pad,
                   const Spatial& dilations) {
+  const ir::Dilation2D op{ops::slidingOf(strides, pad, dilations)};
   return ops::onBatch("dilation2d", x, 2, [&](const Tensor& batch) {
-    return runKernel1("Dilation2D", {batch, filter}, ops::windowAttrs(strides, pad, dilations));
+    return apply(op, {batch, filter});
   });
 }
 
 void registerDilationOps() {
-  addComposedKernel("Dilation2D", dilationKernel);
-  addComposedKernel("Dilation2DBackpropInput", dilationBackpropKernel<false>);
-  addComposedKernel("Dilation2DBackpropFilter", dilationBackpropKernel<true>);
-  addGradient("Dilation2D", dilationGradient);
+  addComposed<ir::Dilation2D>(
+      [](const ir::Sliding& op, TensorSpan inputs) { return dilate({op}, inputs[0], inputs[1]); });
+  addComposed<ir::DilationGrad<false>>(composeDilationGrad<false>);
+  addComposed<ir::DilationGrad<true>>(composeDilationGrad<true>);
+  addGradient<ir::Dilation2D>(dilationGradient);
 }
 
 }  // namespace weft

@@ -1,11 +1,12 @@
+#include "ir/nn/normalize.h"
+
 #include <weft/create.h>
 #include <weft/normalize.h>
 #include <weft/reduce.h>
 
 #include "base/shape.h"
-#include "eager/run_kernel.h"
+#include "eager/apply.h"
 #include "eager/tape.h"
-#include "ir/arguments.h"
 #include "ops/floating.h"
 
 namespace weft {
@@ -23,30 +24,29 @@ Tensor shiftedLogits(std::string_view op, const Tensor& given, int64_t dim) {
   return logits - largest;
 }
 
-Tensors softmaxKernel(const Tensors& inputs, const Attrs& attrs) {
-  expectDType("softmax", "logits", expectInputs("softmax", inputs, 1)[0].dtype(), DType::float32);
-  const int64_t axis = attrs.integer("dim", -1);
-  const Tensor powers = exp(shiftedLogits("softmax", inputs[0], axis));
-  return {powers.size() == 0 ? powers : powers / sum(powers, {axis}, true)};
+Tensor composeSoftmax(const ir::Softmax& op, TensorSpan inputs) {
+  expectDType("softmax", "logits", inputs[0].dtype(), DType::float32);
+  const Tensor powers = exp(shiftedLogits("softmax", inputs[0], op.dim));
+  return powers.size() == 0 ? powers : powers / sum(powers, {op.dim}, true);
 }
 
-Tensors softmaxGradient(const GradientCall& call) {
+Tensors softmaxGradient(const ir::Softmax& op, const Backward& call) {
   const Tensor& y = call.outputs[0];
   const Tensor& dy = call.dys[0];
-  return {y * (dy - sum(dy * y, {call.attrs.integer("dim", -1)}, true))};
+  return {y * (dy - sum(dy * y, {op.dim}, true))};
 }
 
 // The factor is worked out once for each channel. The mean is not folded into the offset as well:
 // a large one would then cancel only after the product had been rounded.
-Tensors batchNormKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor x = floatArgument("batchNorm", "x", expectInputs("batchNorm", inputs, 5)[0]);
+Tensor composeBatchNorm(const ir::BatchNorm& op, TensorSpan inputs) {
+  const Tensor x = floatArgument("batchNorm", "x", inputs[0]);
   const auto parameter = [&](std::string_view name, int index) {
     return floatArgument("batchNorm", name, inputs[index], x.shape());
   };
-  const Tensor scale = isAbsent(inputs[1].shape()) ? Tensor(1) : parameter("scale", 1);
-  const Tensor deviation = sqrt(parameter("variance", 4) + attrs.number("varianceEpsilon", 0.001));
+  const Tensor scale = inputs[1].defined() ? parameter("scale", 1) : Tensor(1);
+  const Tensor deviation = sqrt(parameter("variance", 4) + op.varianceEpsilon);
   const Tensor y = (x - parameter("mean", 3)) * (scale / deviation);
-  return {isAbsent(inputs[2].shape()) ? y : y + parameter("offset", 2)};
+  return inputs[2].defined() ? y + parameter("offset", 2) : y;
 }
 
 /// base^-beta. Roots are many times quicker than `pow`, and give the two usual powers.
@@ -56,49 +56,35 @@ Tensor inversePower(const Tensor& base, double beta) {
   return beta == 0.5 ? root : root * sqrt(root);
 }
 
-/// The parts of a local response normalization, which is x * factor.
-struct LocalResponse {
-  static constexpr std::string_view kOp = "localResponseNormalization";
-
-  LocalResponse(const Tensor& input, const Attrs& attrs)
-      : x(floatArgument(kOp, "x", input)),
-        alpha(attrs.number("alpha", 1)),
-        beta(attrs.number("beta", 0.5)),
-        base(attrs.number("bias", 1) + alpha * runKernel1("NeighbourSum", {square(x)}, attrs)),
-        factor(inversePower(base, beta)) {}
-
-  Tensor x;
-  double alpha;
-  double beta;
-  Tensor base;
-  Tensor factor;
-};
-
-Tensors localResponseKernel(const Tensors& inputs, const Attrs& attrs) {
-  const LocalResponse parts(expectInputs(LocalResponse::kOp, inputs, 1)[0], attrs);
-  return {parts.x * parts.factor};
+/// What a local response normalization divides by a power of.
+Tensor responseBase(const ir::LocalResponse& op, const Tensor& x) {
+  return op.bias + op.alpha * apply(ir::NeighbourSum{op.depthRadius}, {square(x)});
 }
 
-Tensors localResponseGradKernel(const Tensors& inputs, const Attrs& attrs) {
-  constexpr std::string_view kOp = LocalResponse::kOp;
-  const auto [x, alpha, beta, base, factor] = LocalResponse(expectInputs(kOp, inputs, 3)[0], attrs);
-  const Tensor y = floatArgument(kOp, "y", inputs[1], x.shape());
-  const Tensor dy = floatArgument(kOp, "dy", inputs[2], x.shape());
-  return {dy * factor - 2 * alpha * beta * x * runKernel1("NeighbourSum", {dy * y / base}, attrs)};
+Tensor composeLocalResponse(const ir::LocalResponse& op, TensorSpan inputs) {
+  const Tensor x = floatArgument(ir::LocalResponse::kSchema.function, "x", inputs[0]);
+  return x * inversePower(responseBase(op, x), op.beta);
 }
 
-/// tfjs's gradient of elu, which is in terms of the result.
-Tensors eluGradKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
-  const Tensor y = floatArgument("eluGrad", "y", expectInputs("eluGrad", inputs, 2)[1]);
+Tensor composeLocalResponseGrad(const ir::LocalResponse& op, TensorSpan inputs) {
+  const std::string_view name = ir::LocalResponse::kSchema.function;
+  const Tensor x = floatArgument(name, "x", inputs[0]);
+  const Tensor base = responseBase(op, x);
+  const Tensor y = floatArgument(name, "y", inputs[1], x.shape());
+  const Tensor dy = floatArgument(name, "dy", inputs[2], x.shape());
+  const Tensor around = apply(ir::NeighbourSum{op.depthRadius}, {dy * y / base});
+  return dy * inversePower(base, op.beta) - 2 * op.alpha * op.beta * x * around;
+}
+
+Tensor composeEluGrad(ir::EluGrad /*op*/, TensorSpan inputs) {
+  const Tensor y = floatArgument("eluGrad", "y", inputs[1]);
   const Tensor dy = floatArgument("eluGrad", "dy", inputs[0], y.shape());
-  return {where(y >= 0, dy, dy * (y + 1))};
+  return where(y >= 0, dy, dy * (y + 1));
 }
 
 }  // namespace
 
-Tensor softmax(const Tensor& logits, int axis) {
-  return runKernel1("Softmax", {logits}, {{"dim", axis}});
-}
+Tensor softmax(const Tensor& logits, int axis) { return apply(ir::Softmax{axis}, {logits}); }
 
 Tensor logSoftmax(const Tensor& logits, int axis) {
   const Tensor shifted = shiftedLogits("logSoftmax", logits, axis);
@@ -107,33 +93,30 @@ Tensor logSoftmax(const Tensor& logits, int axis) {
 
 Tensor batchNorm(const Tensor& x, const Tensor& mean, const Tensor& variance,
                  const BatchNormOptions& options) {
-  return runKernel1("FusedBatchNorm",
-                    {x, orAbsent(options.scale), orAbsent(options.offset), mean, variance},
-                    {{"varianceEpsilon", options.varianceEpsilon}});
+  return apply(ir::BatchNorm{options.varianceEpsilon},
+               {x, options.scale, options.offset, mean, variance});
 }
 
 Tensor localResponseNormalization(const Tensor& x,
                                   const LocalResponseNormalizationOptions& options) {
-  return runKernel1("LRN", {x},
-                    {{"depthRadius", options.depthRadius},
-                     {"bias", options.bias},
-                     {"alpha", options.alpha},
-                     {"beta", options.beta}});
+  return apply(ir::LocalResponse{options.depthRadius, options.bias, options.alpha, options.beta},
+               {x});
 }
 
 void registerNormalizeOps() {
-  addComposedKernel("Softmax", softmaxKernel);
-  addGradient("Softmax", softmaxGradient);
-  addComposedKernel("FusedBatchNorm", batchNormKernel);
-  addComposedKernel("LRN", localResponseKernel);
-  addComposedKernel("LRNGrad", localResponseGradKernel);
-  addGradient("LRN", [](const GradientCall& call) {
-    return runKernel("LRNGrad", {call.inputs[0], call.outputs[0], call.dys[0]}, call.attrs);
+  addComposed<ir::Softmax>(composeSoftmax);
+  addGradient<ir::Softmax>(softmaxGradient);
+  addComposed<ir::BatchNorm>(composeBatchNorm);
+  addComposed<ir::LocalResponse>(composeLocalResponse);
+  addComposed<ir::LocalResponseGrad>(composeLocalResponseGrad);
+  addGradient<ir::LocalResponse>([](const ir::LocalResponse& op, const Backward& call) {
+    return Tensors{
+        apply(ir::LocalResponseGrad{op}, {call.inputs[0], call.outputs[0], call.dys[0]})};
   });
-  addGradient("NeighbourSum", [](const GradientCall& call) {
-    return runKernel("NeighbourSum", call.dys, call.attrs);
+  addGradient<ir::NeighbourSum>([](const ir::NeighbourSum& op, const Backward& call) {
+    return Tensors{apply(op, call.dys)};
   });
-  addComposedKernel("EluGrad", eluGradKernel);
+  addComposed<ir::EluGrad>(composeEluGrad);
 }
 
 }  // namespace weft

@@ -4,12 +4,8 @@
 #include <weft/create.h>
 #include <weft/pool.h>
 
-#include "backends/kernel_registry.h"
-#include "eager/backends.h"
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
-#include "ir/arguments.h"
-#include "ir/nn/max_pool_gradient.h"
 #include "ir/nn/pool.h"
 #include "ops/floating.h"
 #include "ops/nn/window.h"
@@ -17,60 +13,51 @@
 namespace weft {
 namespace {
 
-Attrs poolingAttrs(const Spatial& filterSize, const Padding& pad, const PoolOptions& options) {
-  Attrs attrs = ops::windowAttrs(options.strides, pad, options.dilations, options.dimRoundingMode);
-  attrs.add({"filterSize", filterSize});
-  return attrs;
-}
-
-template <template <int> class Kernel, int Rank>
-Tensor runPooling(const Tensor& x, const Attrs& attrs) {
-  return ops::onBatch(Kernel<Rank>::kOp, x, Rank, [&](const Tensor& batch) {
-    return runKernel1(Kernel<Rank>::kName, {batch}, attrs);
-  });
+template <template <int> class Def, int Rank>
+Tensor pooled(const Tensor& x, const Spatial& filterSize, const ir::Sliding& sliding) {
+  const Def<Rank> op{{sliding, filterSize}};
+  return ops::onBatch(op.kSchema.function, x, Rank,
+                      [&](const Tensor& batch) { return apply(op, {batch}); });
 }
 
 template <int Rank>
-Tensors avgPoolGradGradient(const GradientCall& call) {
-  using Backward = ir::AvgPoolGrad<Rank>;
-  const Attrs attrs = ir::attrsOfPooling(Backward::kOp, Rank, call.inputs[1].shape(),
-                                         call.inputs[0].shape(), call.attrs);
-  return {runKernel1(ir::AvgPool<Rank>::kName, call.dys, attrs), Tensor()};
+Tensors avgPoolGradGradient(const ir::AvgPoolGrad<Rank>& op, const Backward& call) {
+  const ir::AvgPool<Rank> forward{
+      op.fittedTo(op.kSchema.function, Rank, call.inputs[1].shape(), call.inputs[0].shape())};
+  return {apply(forward, call.dys), Tensor()};
 }
 
-/// Inputs: dy, x, and the pooled x, which is of no use in telling ties apart.
 template <int Rank>
-Tensors maxPoolGradKernel(const Tensors& inputs, const Attrs& given) {
-  using Search = ir::MaxPoolWithArgmax<Rank>;
-  const Tensor& dy = expectInputs(Search::kOp, inputs, 3)[0];
+Tensor composeMaxPoolGrad(const ir::MaxPoolGrad<Rank>& op, TensorSpan inputs) {
+  const std::string_view name = op.kSchema.function;
+  const Tensor& dy = inputs[0];
   const Tensor& x = inputs[1];
-  Attrs attrs = ir::attrsOfPooling(Search::kOp, Rank, x.shape(), dy.shape(), given);
+  const ir::Pooling pooling = op.fittedTo(name, Rank, x.shape(), dy.shape());
   // The short cut has no gradient of its own.
-  using Spread = ir::MaxPoolScatter;
-  if (x.dtype() == DType::float32 && !Tape::watches(dy) &&
-      hasKernel(Spread::kName, currentBackend().name()) &&
-      Spread::isAccurateFor(ir::Pooling(Search::kOp, Rank, x.shape(), attrs).window)) {
+  const ir::MaxPoolScatter scatter{pooling};
+  if (x.dtype() == DType::float32 && !Tape::watches(dy) && hasKernelFor(scatter) &&
+      ir::MaxPoolScatter::isAccurateFor(pooling.plan(name, Rank, typeOf(x)).window)) {
     const Tape::Pause pause;
-    return runKernel(Spread::kName, {floatArgument(Search::kOp, "dy", dy), x}, attrs);
+    return apply(scatter, {floatArgument(name, "dy", dy), x});
   }
-  attrs.add({"includeBatchInIndex", false});
-  const Tensor indexes = runKernel(Search::kName, {x}, attrs).at(1);
-  return {ops::addAtMaxima(Search::kOp, dy, indexes, x.shape(), x.shape()[0])};
+  const Results found = applyAll(ir::MaxPoolWithArgmax<Rank>{pooling}, {x});
+  return ops::addAtMaxima(name, dy, TensorSpan(found).toList().at(1), x.shape(), x.shape()[0]);
 }
 
 template <int Rank>
-void registerPoolGradients(std::string_view maxPoolGrad) {
-  addGradient(ir::AvgPool<Rank>::kName, [](const GradientCall& call) {
-    return runKernel(ir::AvgPoolGrad<Rank>::kName, {call.dys[0], call.inputs[0]}, call.attrs);
+void addPoolGradients() {
+  addGradient<ir::AvgPool<Rank>>([](const ir::Pooling& op, const Backward& call) {
+    return Tensors{apply(ir::AvgPoolGrad<Rank>{op}, {call.dys[0], call.inputs[0]})};
   });
-  addGradient(ir::AvgPoolGrad<Rank>::kName, avgPoolGradGradient<Rank>);
+  addGradient<ir::AvgPoolGrad<Rank>>(avgPoolGradGradient<Rank>);
 
-  addComposedKernel(maxPoolGrad, maxPoolGradKernel<Rank>);
-  for (const auto name : {ir::MaxPool<Rank>::kName, ir::MaxPoolWithArgmax<Rank>::kName}) {
-    addGradient(name, [=](const GradientCall& call) {
-      return runKernel(maxPoolGrad, {call.dys[0], call.inputs[0], call.outputs[0]}, call.attrs);
-    });
-  }
+  const auto toMaxima = [](const ir::Pooling& op, const Backward& call) {
+    return Tensors{
+        apply(ir::MaxPoolGrad<Rank>{op}, {call.dys[0], call.inputs[0], call.outputs[0]})};
+  };
+  addGradient<ir::MaxPool<Rank>>(toMaxima);
+  addGradient<ir::MaxPoolWithArgmax<Rank>>(toMaxima);
+  addComposed<ir::MaxPoolGrad<Rank>>(composeMaxPoolGrad<Rank>);
 }
 
 }  // namespace
@@ -96,8 +83,8 @@ Tensor avgPool(const Tensor& x, const Spatial& filterSize, const Spatial& stride
 
 Tensor avgPool3d(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
                  const Padding& pad, Choice<RoundingMode> dimRoundingMode) {
-  return runPooling<ir::AvgPool, 3>(x,
-                                    poolingAttrs(filterSize, pad, {1, strides, dimRoundingMode}));
+  return pooled<ir::AvgPool, 3>(x, filterSize,
+                                ops::slidingOf(strides, pad, ir::Ints{1}, dimRoundingMode));
 }
 
 Tensor maxPool(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
@@ -107,28 +94,29 @@ Tensor maxPool(const Tensor& x, const Spatial& filterSize, const Spatial& stride
 
 Tensor maxPool3d(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
                  const Padding& pad, Choice<RoundingMode> dimRoundingMode) {
-  return runPooling<ir::MaxPool, 3>(x,
-                                    poolingAttrs(filterSize, pad, {1, strides, dimRoundingMode}));
+  return pooled<ir::MaxPool, 3>(x, filterSize,
+                                ops::slidingOf(strides, pad, ir::Ints{1}, dimRoundingMode));
 }
 
 PooledMaxima maxPoolWithArgmax(const Tensor& x, const Spatial& filterSize, const Spatial& strides,
                                const Padding& pad, bool includeBatchInIndex) {
-  Attrs attrs = poolingAttrs(filterSize, pad, {.strides = strides});
-  attrs.add({"includeBatchInIndex", includeBatchInIndex});
-  const Tensors outputs = runKernel("MaxPoolWithArgmax", {x}, attrs);
+  const ir::MaxPoolWithArgmax<2> op{{ops::slidingOf(strides, pad, ir::Ints{1}), filterSize},
+                                    includeBatchInIndex};
+  const Tensors outputs = TensorSpan(applyAll(op, {x})).toList();
   return {outputs.at(0), outputs.at(1)};
 }
 
 Tensor pool(const Tensor& x, const Spatial& windowShape, Choice<PoolingType> poolingType,
             const Padding& pad, const PoolOptions& options) {
-  const Attrs attrs = poolingAttrs(windowShape, pad, options);
-  return poolingType == PoolingType::avg ? runPooling<ir::AvgPool, 2>(x, attrs)
-                                         : runPooling<ir::MaxPool, 2>(x, attrs);
+  const ir::Sliding sliding =
+      ops::slidingOf(options.strides, pad, options.dilations, options.dimRoundingMode);
+  return poolingType == PoolingType::avg ? pooled<ir::AvgPool, 2>(x, windowShape, sliding)
+                                         : pooled<ir::MaxPool, 2>(x, windowShape, sliding);
 }
 
 void registerPoolOps() {
-  registerPoolGradients<2>("MaxPoolGrad");
-  registerPoolGradients<3>("MaxPool3DGrad");
+  addPoolGradients<2>();
+  addPoolGradients<3>();
 }
 
 }  // namespace weft

@@ -2,8 +2,7 @@
 #include <weft/elementwise.h>
 #include <weft/spectral.h>
 
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
+#include "eager/apply.h"
 #include "ir/signal/fourier.h"
 
 namespace weft {
@@ -27,19 +26,19 @@ Tensor keepSamples(Tensor x, int64_t begin, int64_t end, int64_t length) {
 
 /// Each transform's matrix is the conjugate transpose of the other's, but for a factor of the
 /// length.
-Tensors fourierGradient(const GradientCall& call, bool isInverse) {
-  const Tensor& dy = call.dys[0];
-  const Tensor back = isInverse ? fft(dy) : ifft(dy);
-  const auto length = static_cast<double>(ir::signalLength("fft", "dy", dy.shape()));
-  const Tensor factor = isInverse ? 1 / length : length;
+template <bool kIsInverse>
+Tensors fourierGradient(ir::Fourier<kIsInverse> /*op*/, const Backward& call) {
+  const Tensor back = apply(ir::Fourier<!kIsInverse>{}, call.dys);
+  const auto length = static_cast<double>(back.shape()[-1]);
+  const Tensor factor = kIsInverse ? 1 / length : length;
   return {complex(real(back) * factor, imag(back) * factor)};
 }
 
 }  // namespace
 
-Tensor fft(const Tensor& input) { return runKernel1("FFT", {input}); }
+Tensor fft(const Tensor& input) { return apply(ir::Fourier<false>{}, {input}); }
 
-Tensor ifft(const Tensor& input) { return runKernel1("IFFT", {input}); }
+Tensor ifft(const Tensor& input) { return apply(ir::Fourier<true>{}, {input}); }
 
 Tensor rfft(const Tensor& input, std::optional<int64_t> fftLength) {
   expectDType("rfft", "input", input.dtype(), DType::float32);
@@ -64,8 +63,8 @@ Tensor irfft(const Tensor& input) {
 }
 
 void registerSpectralOps() {
-  addGradient("FFT", [](const GradientCall& call) { return fourierGradient(call, false); });
-  addGradient("IFFT", [](const GradientCall& call) { return fourierGradient(call, true); });
+  addGradient<ir::Fourier<false>>(fourierGradient<false>);
+  addGradient<ir::Fourier<true>>(fourierGradient<true>);
 }
 
 }  // namespace weft

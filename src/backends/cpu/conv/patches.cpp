@@ -46,7 +46,8 @@ Patches::Patches(const ir::Window& window, Direction direction)
   for (std::vector<Run>& runs : runs_) std::ranges::fill(runs, Run());
 }
 
-Patches::Cursor::Cursor(const Patches& patches, int64_t target) : patches_(patches) {
+Patches::Cursor::Cursor(const Patches& patches, int64_t target)
+    : patches_(patches), lists_(2 * patches.largest_) {
   startRow(target / std::ssize(patches.runs_[2]));
   column_ = target % patches.runs_[2].size();
 }
@@ -66,8 +67,8 @@ void Patches::Cursor::listSources(int64_t width) {
   const auto [depthStep, heightStep, widthStep] = patches_.steps_;
   width_ = width;
   size_t left = depth_.count * height_.count * width;
-  patch_.sources.resize(left);
-  patch_.taps.resize(left);
+  patch_.sources = lists_.first(left);
+  patch_.taps = lists_.last(left);
   for (int64_t d = 0; left > 0; ++d) {
     for (int64_t h = 0; h < height_.count; ++h) {
       for (int64_t w = 0; w < width; ++w) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/memory/thread_scratch.h"
 #include "ir/nn/window.h"
 
 namespace weft::cpu {
@@ -10,11 +11,11 @@ namespace weft::cpu {
 /// The source pixels that go into one target pixel, a pixel being the channels at one place.
 /// Its members count pixels. It never includes padding.
 struct Patch {
-  int64_t image = 0;             ///< Where the sources' image starts in the batch.
-  int64_t first = 0;             ///< The first source's place in that image.
-  int64_t firstTap = 0;          ///< Its place in the window, if the targets are the outputs.
-  std::vector<int64_t> sources;  ///< How far each is from the first, listed last to first.
-  std::vector<int64_t> taps;     ///< The same within the window.
+  int64_t image = 0;           ///< Where the sources' image starts in the batch.
+  int64_t first = 0;           ///< The first source's place in that image.
+  int64_t firstTap = 0;        ///< Its place in the window, if the targets are the outputs.
+  std::span<int64_t> sources;  ///< How far each is from the first, listed last to first.
+  std::span<int64_t> taps;     ///< The same within the window.
 };
 
 /// The patch of each target in a batch.
@@ -50,7 +51,8 @@ class Patches {
     void listSources(int64_t width);
 
     const Patches& patches_;
-    int64_t row_ = 0;  // Counted through the batch.
+    ScratchArray<int64_t> lists_;  // Room for the sources and taps of any patch.
+    int64_t row_ = 0;              // Counted through the batch.
     size_t column_ = 0;
     Run depth_;
     Run height_;

@@ -1,65 +1,113 @@
+// The kernels of pooling and dilation.
 #include "ir/nn/pool.h"
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/conv/window_reductions.h"
 #include "backends/kernel_registry.h"
-#include "base/memory/host_buffer.h"
-#include "ir/nn/max_pool_gradient.h"
+#include "ir/nn/dilation.h"
 
 namespace weft::cpu {
 namespace {
 
-/// The taps of one axis that a mean takes in.
-double averagedTaps(const ir::Pooling& pooling, int axis, int64_t out) {
-  return static_cast<double>(pooling.window.axes[axis].tapsInside(out).size());
+/// Nothing if the result is empty: its other axes may then be too long to list.
+std::optional<Patches> patchesOf(const ir::PoolingPlan& plan, Patches::Direction direction) {
+  if (plan.results[0].shape.elements() == 0) return {};
+  return Patches(plan.window, direction);
 }
 
 /// For each output pixel of an image, the number of terms in its mean, or 1 if there are none.
-std::vector<float> divisorsOfMeans(const ir::Pooling& pooling) {
-  const auto& [depth, height, width] = pooling.window.axes;
+std::vector<float> divisorsOfMeans(const ir::Window& window) {
+  const auto taps = [](const ir::WindowAxis& axis, int64_t out) {
+    return static_cast<double>(axis.tapsInside(out).size());
+  };
+  const auto& [depth, height, width] = window.axes;
   std::vector<float> divisors(depth.output * height.output * width.output);
   if (divisors.empty()) return divisors;
   std::vector<double> columns(width.output);
-  for (int64_t w = 0; w < width.output; ++w) columns[w] = averagedTaps(pooling, 2, w);
+  for (int64_t w = 0; w < width.output; ++w) columns[w] = taps(width, w);
   for (int64_t i = 0, row = 0; i < std::ssize(divisors); ++row) {
-    const double rows = averagedTaps(pooling, 0, row / height.output) *
-                        averagedTaps(pooling, 1, row % height.output);
+    const double rows = taps(depth, row / height.output) * taps(height, row % height.output);
     for (const double each : columns) divisors[i++] = static_cast<float>(std::max(rows * each, 1.));
   }
   return divisors;
 }
 
-// Backward, each input gathers from the windows over it, so that no two threads write to one place.
-template <Patches::Direction Way>
-HostBuffer averagePatches(const ir::Pooling& pooling, const Arrays& inputs) {
-  HostBuffer result(DType::float32, pooling.shape.elements());
-  if (result.size() == 0) return result;
-  sumPatches(pooling.window, Way, divisorsOfMeans(pooling), inputs[0].host(), result);
-  return result;
-}
+/// Backward, each input gathers from the windows over it, so that no two threads write to one
+/// place.
+template <Patches::Direction kWay>
+struct WindowMeans {
+  WindowMeans(const ir::PoolingPlan& plan, Constants /*constants*/)
+      : patches(patchesOf(plan, kWay)) {
+    if (patches) divisors = divisorsOfMeans(plan.window);
+  }
 
-HostBuffer maxPoolGradient(const ir::MaxPoolScatter& spread, const Arrays& inputs) {
-  const HostBuffer& dy = inputs[0].host();
-  const HostBuffer& x = inputs[1].host();
-  if (dy.size() == 0 || x.size() == 0) return filledBuffer(DType::float32, x.size(), 0);
-  HostBuffer dx(DType::float32, x.size());
-  scatterToMaxima(spread.window,
-                  {static_cast<const Word*>(x.bytes()), static_cast<const Word*>(dy.bytes()),
-                   static_cast<Word*>(dx.bytes())});
-  return dx;
-}
+  void run(Inputs inputs, Outputs outputs, void* /*scratch*/) const {
+    if (patches) sumPatches(*patches, kWay, divisors, inputs[0].host(), *outputs[0]);
+  }
 
-template <int Rank>
-Arrays maxPool(const ir::MaxPool<Rank>& pooling, const Arrays& inputs) {
-  return windowMaxima(pooling.window, pooling.shape, inputs[0].host(), nullptr, pooling.numbering);
-}
+  std::optional<Patches> patches;
+  std::vector<float> divisors;
+};
+
+/// Inputs: x, and for a dilation the filter.
+struct WindowMaxima {
+  WindowMaxima(const ir::PoolingPlan& given, Constants /*constants*/)
+      : plan(given), patches(patchesOf(plan, Patches::Direction::forward)) {}
+
+  /// Bools are searched as int32: the maxima come first, and then x.
+  size_t scratchBytes() const {
+    if (!patches || plan.results[0].dtype != DType::boolean) return 0;
+    const int64_t pixels = patches->targets() + plan.window.batch * patches->sourcesPerImage();
+    return (pixels * patches->channels() + kMaxLanes) * sizeof(Word);
+  }
+
+  void run(Inputs inputs, Outputs outputs, void* scratch) const {
+    if (!patches) return;
+    const HostBuffer& x = inputs[0].host();
+    HostBuffer& maxima = *outputs[0];
+    const auto* filter =
+        static_cast<const Word*>(inputs.size() > 1 ? inputs[1].host().bytes() : nullptr);
+    Word* indexes = outputs.size() > 1 ? outputs[1]->data<int32_t>() : nullptr;
+    const auto search = [&](const void* in, void* out) {
+      searchPatches(
+          *patches, x.dtype() == DType::float32,
+          {static_cast<const Word*>(in), filter, plan.numbering, static_cast<Word*>(out), indexes});
+    };
+    if (x.dtype() != DType::boolean) return search(x.bytes(), maxima.bytes());
+    const std::span words(static_cast<Word*>(scratch), maxima.size());
+    std::copy_n(x.data<bool>(), x.size(), words.data() + words.size());
+    search(words.data() + words.size(), words.data());
+    std::ranges::transform(words, maxima.data<bool>(), [](Word value) { return value > 0; });
+  }
+
+  const ir::PoolingPlan& plan;
+  std::optional<Patches> patches;
+};
+
+struct ScatterToMaxima {
+  ScatterToMaxima(const ir::PoolingPlan& plan, Constants /*constants*/) : window(plan.window) {
+    const bool hasWindows = std::ranges::all_of(window.axes, &ir::WindowAxis::output);
+    if (hasWindows) patches = patchesOf(plan, Patches::Direction::forward);
+  }
+
+  void run(Inputs inputs, Outputs outputs, void* /*scratch*/) const {
+    auto* dx = static_cast<Word*>(outputs[0]->bytes());
+    if (!patches) return void(std::fill_n(dx, outputs[0]->size(), 0));
+    scatterToMaxima(window, *patches,
+                    {static_cast<const Word*>(inputs[1].host().bytes()),
+                     static_cast<const Word*>(inputs[0].host().bytes()), dx});
+  }
+
+  const ir::Window& window;
+  std::optional<Patches> patches;
+};
 
 template <int Rank>
 void addPoolKernels() {
-  addKernel<ir::AvgPool<Rank>>(kName, averagePatches<Patches::Direction::forward>);
-  addKernel<ir::AvgPoolGrad<Rank>>(kName, averagePatches<Patches::Direction::backward>);
-  addKernel<ir::MaxPool<Rank>>(kName, maxPool<Rank>);
-  addKernel<ir::MaxPoolWithArgmax<Rank>>(kName, maxPool<Rank>);
+  addKernel<ir::AvgPool<Rank>, WindowMeans<Patches::Direction::forward>>(kName);
+  addKernel<ir::AvgPoolGrad<Rank>, WindowMeans<Patches::Direction::backward>>(kName);
+  addKernel<ir::MaxPool<Rank>, WindowMaxima>(kName);
+  addKernel<ir::MaxPoolWithArgmax<Rank>, WindowMaxima>(kName);
 }
 
 }  // namespace
@@ -67,7 +115,8 @@ void addPoolKernels() {
 void registerPoolKernels() {
   addPoolKernels<2>();
   addPoolKernels<3>();
-  addKernel<ir::MaxPoolScatter>(kName, maxPoolGradient);
+  addKernel<ir::MaxPoolScatter, ScatterToMaxima>(kName);
+  addKernel<ir::GrayscaleDilation, WindowMaxima>(kName);
 }
 
 }  // namespace weft::cpu

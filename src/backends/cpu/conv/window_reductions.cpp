@@ -256,9 +256,8 @@ void shareTargets(const Patches& patches, const Body& body) {
 
 }  // namespace
 
-void sumPatches(const ir::Window& window, Patches::Direction direction,
+void sumPatches(const Patches& patches, Patches::Direction direction,
                 std::span<const float> divisors, const HostBuffer& sources, HostBuffer& targets) {
-  const Patches patches(window, direction);
   shareTargets(patches, [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(sumTargets)
     (patches, direction == Patches::Direction::backward, divisors,
@@ -266,41 +265,15 @@ void sumPatches(const ir::Window& window, Patches::Direction direction,
   });
 }
 
-Arrays windowMaxima(const ir::Window& window, const Shape& shape, const HostBuffer& x,
-                    const HostBuffer* filter, ir::Numbering numbering) {
-  if (x.dtype() == DType::boolean) {
-    HostBuffer wide(DType::int32, x.size());
-    std::copy_n(x.data<bool>(), x.size(), wide.data<int32_t>());
-    Arrays outputs = windowMaxima(window, shape, wide, filter, numbering);
-    HostBuffer narrow(DType::boolean, shape.elements());
-    std::ranges::transform(std::span(outputs[0].host().data<int32_t>(), narrow.size()),
-                           narrow.data<bool>(), [](int32_t value) { return value > 0; });
-    outputs[0] = {shape, std::move(narrow)};
-    return outputs;
-  }
-
-  const bool isNumbered = numbering != ir::Numbering::none;
-  HostBuffer maxima(x.dtype(), shape.elements());
-  HostBuffer indexes(DType::int32, isNumbered ? shape.elements() : 0);
-  if (maxima.size() > 0) {
-    const Patches patches(window, Patches::Direction::forward);
-    const MaxSearch job{static_cast<const Word*>(x.bytes()),
-                        static_cast<const Word*>(filter != nullptr ? filter->bytes() : nullptr),
-                        numbering, static_cast<Word*>(maxima.bytes()), indexes.data<int32_t>()};
-    shareTargets(patches, [&](int64_t begin, int64_t end) {
-      HWY_DYNAMIC_DISPATCH(searchTargets)(patches, x.dtype() == DType::float32, job, begin, end);
-    });
-  }
-  Arrays outputs;
-  outputs.emplace_back(shape, std::move(maxima));
-  if (isNumbered) outputs.emplace_back(shape, std::move(indexes));
-  return outputs;
+void searchPatches(const Patches& patches, bool isFloat, const MaxSearch& search) {
+  shareTargets(patches, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(searchTargets)(patches, isFloat, search, begin, end);
+  });
 }
 
 // A task owns a band of dx, and visits in order every window that reaches it. So no two threads
 // write to one place, and no sum depends on where the bands are cut.
-void scatterToMaxima(const ir::Window& window, const MaxSpread& job) {
-  const Patches patches(window, Patches::Direction::forward);
+void scatterToMaxima(const ir::Window& window, const Patches& patches, const MaxSpread& job) {
   const ir::WindowAxis& axis = window.axes[3 - window.rank];
   const int64_t rows = window.batch * axis.input;
   const int64_t rowTargets = patches.targets() / (window.batch * axis.output);

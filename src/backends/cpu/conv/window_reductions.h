@@ -7,17 +7,12 @@
 
 namespace weft::cpu {
 
-/// Sets each target, of which there must be some, to the sum of its sources. `divisors` has one
-/// number for each output pixel of an image, which divides that pixel as a target or as a source.
-void sumPatches(const ir::Window& window, Patches::Direction direction,
+/// Sets each target to the sum of its sources. `divisors` has one number for each output pixel of
+/// an image, which divides that pixel as a target or as a source.
+void sumPatches(const Patches& patches, Patches::Direction direction,
                 std::span<const float> divisors, const HostBuffer& sources, HostBuffer& targets);
 
-/// The maxima, of shape `shape`, and then their indices if `numbering` asks for them. Of tied
-/// elements the first wins. Without a `filter` to add to each window it skips NaN.
-Arrays windowMaxima(const ir::Window& window, const Shape& shape, const HostBuffer& x,
-                    const HostBuffer* filter, ir::Numbering numbering);
-
-/// What `windowMaxima` hands to its vector code.
+/// The arrays of a search for maxima. Only a `numbering` needs `indexes`.
 struct MaxSearch {
   const Word* x;
   const Word* filter;
@@ -25,6 +20,9 @@ struct MaxSearch {
   Word* maxima;
   Word* indexes;
 };
+
+/// Of tied elements the first wins. Without a `filter` to add to each window it skips NaN.
+void searchPatches(const Patches& patches, bool isFloat, const MaxSearch& search);
 
 /// The float32 arrays of max pooling's gradient, none of them empty.
 struct MaxSpread {
@@ -34,6 +32,6 @@ struct MaxSpread {
 };
 
 /// Sets dx to zeros, with each element of dy added at the first maximum of its window of x.
-void scatterToMaxima(const ir::Window& window, const MaxSpread& job);
+void scatterToMaxima(const ir::Window& window, const Patches& patches, const MaxSpread& job);
 
 }  // namespace weft::cpu

@@ -3,6 +3,7 @@
 #include "backends/cpu/backend.h"
 #include "backends/cpu/simd/channel_quad.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -40,17 +41,17 @@ void sumWideWindows(const float* padded, int64_t channels, std::span<double> tai
   }
 }
 
-HostBuffer neighbourSum(const ir::NeighbourSum& sum, const Arrays& inputs) {
-  HostBuffer result(DType::float32, sum.shape.elements());
-  if (result.size() == 0) return result;
+void neighbourSum(const ir::NeighbourPlan& sum, Inputs inputs, HostBuffer& result) {
+  if (result.size() == 0) return;
   const int64_t channels = sum.channels;
   const int64_t width = 2 * sum.radius + 1;
   const float* in = inputs[0].host().data<float>();
   float* out = result.data<float>();
   parallelFor(result.size() / channels, channels, [&](int64_t begin, int64_t end) {
-    std::vector<float> padded(channels + 2 * width + 8);
-    std::vector<float> sums(channels + 8);
-    std::vector<double> tails(width);
+    const ScratchArray<float> padded(channels + 2 * width + 8);
+    const ScratchArray<float> sums(channels + 8);
+    const ScratchArray<double> tails(width);
+    std::ranges::fill(padded, 0);
     for (int64_t row = begin; row < end; ++row) {
       std::copy_n(in + row * channels, channels, &padded[sum.radius]);
       if (width <= kNarrowWindow) {
@@ -61,11 +62,10 @@ HostBuffer neighbourSum(const ir::NeighbourSum& sum, const Arrays& inputs) {
       std::copy_n(sums.data(), channels, out + row * channels);
     }
   });
-  return result;
 }
 
 }  // namespace
 
-void registerNormalizeKernels() { addKernel<ir::NeighbourSum>(kName, neighbourSum); }
+void registerNormalizeKernels() { addKernel<ir::NeighbourSum, neighbourSum>(kName); }
 
 }  // namespace weft::cpu

@@ -5,8 +5,7 @@
 #include "backends/cpu/backend.h"
 #include "backends/cpu/simd/channel_quad.h"
 #include "backends/kernel_registry.h"
-#include "base/memory/allocator.h"
-#include "base/memory/host_buffer.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -53,28 +52,26 @@ class RowResampler {
       : job_(job),
         channels_(job.target[3]),
         length_(job.target[2] * channels_),
-        kept_(2 * (length_ + 4) * sizeof(float)) {
-    taps_.reserve(job.target[2]);
-  }
+        kept_(2 * (length_ + 4)),
+        taps_(job.target[2]) {}
 
   void start(const ir::Grid& grid) {
     grid_ = grid;
     keptRows_ = {-1, -1};
-    taps_.clear();
     // Positions only rise or only fall, so the columns that are inside the image are one run.
     const int64_t width = job_.target[2];
     int64_t x = 0;
     while (x < width && !isInside(grid.columns.at(x), 2)) ++x;
     margin_ = x * channels_;
-    for (; x < width && isInside(grid.columns.at(x), 2); ++x) {
-      taps_.emplace_back(grid.columns.at(x), job_.sampling);
+    for (inside_ = 0; x < width && isInside(grid.columns.at(x), 2); ++x) {
+      taps_[inside_++] = {grid.columns.at(x), job_.sampling};
     }
   }
 
   void write(int64_t y, float* out) {
     const double position = grid_.rows.at(y);
     if (!isInside(position, 1)) return std::fill(out, out + length_, job_.fill);
-    const int64_t count = std::ssize(taps_) * channels_;
+    const int64_t count = inside_ * channels_;
     float* inside = std::fill_n(out, margin_, job_.fill);
     std::fill(inside + count, out + length_, job_.fill);
 
@@ -92,30 +89,30 @@ class RowResampler {
   }
 
   const float* sampled(int64_t row) {
-    float* slot = kept_.as<float>() + row % 2 * (length_ + 4);
+    float* slot = kept_.data() + row % 2 * (length_ + 4);
     if (std::exchange(keptRows_[row % 2], row) == row) return slot;
     const auto sample = job_.readAs == DType::float32 ? sampleColumns<float>
                         : job_.readAs == DType::int32 ? sampleColumns<int32_t>
                                                       : sampleColumns<uint8_t>;
     const int64_t offset = (grid_.image * job_.source[1] + row) * job_.source[2] * channels_;
-    sample(job_.images, offset, taps_, channels_, slot);
+    sample(job_.images, offset, taps_.first(inside_), channels_, slot);
     return slot;
   }
 
   const Resampling& job_;
   int64_t channels_;
   int64_t length_;
-  Scratch kept_;
+  ScratchArray<float> kept_;
   std::array<int64_t, 2> keptRows_{};
   ir::Grid grid_{};
-  std::vector<ir::Tap> taps_;
+  ScratchArray<ir::Tap> taps_;
+  int64_t inside_ = 0;  // The columns that are inside the image, and so have taps.
   int64_t margin_ = 0;  // The elements of a row that lie before the image.
 };
 
-HostBuffer resample(const Resampling& job, DType dtype,
-                    const std::function<ir::Grid(int64_t image)>& gridOf) {
-  HostBuffer result(dtype, job.target.elements());
-  if (result.size() == 0) return result;
+template <class GridOf>
+void resample(const Resampling& job, const GridOf& gridOf, HostBuffer& result) {
+  if (result.size() == 0) return;
   auto* out = static_cast<float*>(result.bytes());
   const int64_t height = job.target[1];
   const int64_t length = job.target.elements(2, 4);
@@ -132,36 +129,24 @@ HostBuffer resample(const Resampling& job, DType dtype,
       }
     }
   });
-  return result;
 }
 
-HostBuffer resizeImages(const ir::Scaling& scaling, const Arrays& inputs) {
+void resizeImages(const ir::ScalingPlan& scaling, Inputs inputs, HostBuffer& result) {
   const HostBuffer& images = inputs[0].host();
   // Unless it blends it only moves bits, so int32 can pass for float32 and stay exact.
-  const bool blends = scaling.sampling == ir::Sampling::bilinear;
-  const Resampling job{scaling.source,   scaling.target,
-                       scaling.sampling, 0,
-                       images.bytes(),   blends ? images.dtype() : DType::float32};
-  return resample(job, blends ? DType::float32 : images.dtype(), [&](int64_t image) {
-    return ir::Grid{image, scaling.rows, scaling.columns};
-  });
+  const DType readAs = scaling.sampling == ir::Sampling::bilinear ? images.dtype() : DType::float32;
+  const auto gridOf = [&](int64_t image) { return ir::Grid{image, scaling.rows, scaling.columns}; };
+  resample({scaling.source, scaling.target, scaling.sampling, 0, images.bytes(), readAs}, gridOf,
+           result);
 }
 
-HostBuffer cropImages(const ir::CropAndResize& crop, const Arrays& inputs) {
+void cropImages(const ir::CropPlan& crop, Inputs inputs, HostBuffer& result) {
   crop.checkIndices(inputs[2].host());
   const HostBuffer& images = inputs[0].host();
-  const auto* boxes = inputs[1].host().data<float>();
-  const auto* indices = inputs[2].host().data<int32_t>();
-  return resample(
-      {crop.source, crop.shape, crop.sampling, crop.fill, images.bytes(), images.dtype()},
-      DType::float32, [&](int64_t box) { return crop.gridOf(boxes + 4 * box, indices[box]); });
-}
-
-std::vector<ir::Tap> tapsAlong(const ir::SampleAxis& ruler, int64_t count, ir::Sampling sampling) {
-  std::vector<ir::Tap> taps;
-  taps.reserve(count);
-  for (int64_t i = 0; i < count; ++i) taps.emplace_back(ruler.at(i), sampling);
-  return taps;
+  const auto fill = static_cast<float>(crop.fill);
+  resample(
+      {crop.source, crop.result.shape, crop.sampling, fill, images.bytes(), images.dtype()},
+      [&](int64_t box) { return crop.gridOf(inputs[1].host(), inputs[2].host(), box); }, result);
 }
 
 template <class T>
@@ -169,56 +154,71 @@ void addShare(double share, const T* values, int64_t count, double* sums) {
   for (int64_t i = 0; i < count; ++i) sums[i] += share * values[i];
 }
 
-// The two passes in reverse. A task owns rows of the result, and collects the rows of dy that were
-// sampled from each. It sums in double: a pixel may have been enlarged to any size.
-HostBuffer resizeGradient(const ir::Scaling& scaling, const Arrays& inputs) {
-  const Shape& source = scaling.source;
-  const Shape& target = scaling.target;
-  if (target.elements() == 0) return filledBuffer(DType::float32, source.elements(), 0);
-  HostBuffer result(DType::float32, source.elements());
-  const auto* dy = inputs[1].host().data<float>();
-  auto* out = result.data<float>();
-  const auto rows = tapsAlong(scaling.rows, target[1], scaling.sampling);
-  const auto columns = tapsAlong(scaling.columns, target[2], scaling.sampling);
-  const int64_t channels = source[3];
-  const int64_t length = source[2] * channels;
-  const int64_t dyLength = target[2] * channels;
+/// The two passes in reverse. A task owns rows of the result, and collects the rows of dy that were
+/// sampled from each. It sums in double: a pixel may have been enlarged to any size.
+class ResizeGradient {
+ public:
+  ResizeGradient(const ir::ScalingPlan& plan, Constants /*constants*/)
+      : plan_(plan), rows_(tapsAlong(plan.rows, 1)), columns_(tapsAlong(plan.columns, 2)) {}
 
-  const int64_t weight = length + ceilDiv(target[1], source[1]) * dyLength;
-  parallelFor(source[0] * source[1], weight, [&](int64_t begin, int64_t end) {
-    const Scratch scratch((dyLength + length) * sizeof(double));
-    auto* collected = scratch.as<double>();
-    double* sums = collected + dyLength;
-    for (int64_t row = begin; row < end; ++row) {
-      const int64_t y = row % source[1];
-      const float* image = dy + row / source[1] * target[1] * dyLength;
-      std::fill_n(collected, dyLength + length, 0.0);
-      auto tap = std::ranges::lower_bound(rows, y, {}, &ir::Tap::high);
-      for (; tap != rows.end() && tap->low <= y; ++tap) {
-        addShare(tap->low == y ? 1.0 - tap->weight : tap->weight,
-                 image + (tap - rows.begin()) * dyLength, dyLength, collected);
+  void run(Inputs inputs, Outputs outputs, void* /*scratch*/) const {
+    auto* out = outputs[0]->data<float>();
+    if (rows_.empty()) return void(std::fill_n(out, outputs[0]->size(), 0));
+    const auto* dy = inputs[1].host().data<float>();
+    const Shape& source = plan_.source;
+    const Shape& target = plan_.target;
+    const int64_t channels = source[3];
+    const int64_t length = source[2] * channels;
+    const int64_t dyLength = target[2] * channels;
+
+    const int64_t weight = length + ceilDiv(target[1], source[1]) * dyLength;
+    parallelFor(source[0] * source[1], weight, [&](int64_t begin, int64_t end) {
+      const ScratchArray<double> scratch(dyLength + length);
+      double* collected = scratch.data();
+      double* sums = collected + dyLength;
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t y = row % source[1];
+        const float* image = dy + row / source[1] * target[1] * dyLength;
+        std::fill_n(collected, dyLength + length, 0.0);
+        auto tap = std::ranges::lower_bound(rows_, y, {}, &ir::Tap::high);
+        for (; tap != rows_.end() && tap->low <= y; ++tap) {
+          addShare(tap->low == y ? 1.0 - tap->weight : tap->weight,
+                   image + (tap - rows_.begin()) * dyLength, dyLength, collected);
+        }
+        const double* pixel = collected;
+        for (const ir::Tap column : columns_) {
+          double* left = sums + column.low * channels;
+          addShare(1.0 - column.weight, pixel, channels, left);
+          if (column.weight != 0) addShare(column.weight, pixel, channels, left + channels);
+          pixel += channels;
+        }
+        std::copy_n(sums, length, out + row * length);
       }
-      const double* pixel = collected;
-      for (const ir::Tap column : columns) {
-        double* left = sums + column.low * channels;
-        addShare(1.0 - column.weight, pixel, channels, left);
-        if (column.weight != 0) addShare(column.weight, pixel, channels, left + channels);
-        pixel += channels;
-      }
-      std::copy_n(sums, length, out + row * length);
-    }
-  });
-  return result;
-}
+    });
+  }
+
+ private:
+  std::vector<ir::Tap> tapsAlong(const ir::SampleAxis& ruler, int axis) const {
+    const int64_t count = plan_.target.elements() == 0 ? 0 : plan_.target[axis];
+    std::vector<ir::Tap> taps;
+    taps.reserve(count);
+    for (int64_t i = 0; i < count; ++i) taps.emplace_back(ruler.at(i), plan_.sampling);
+    return taps;
+  }
+
+  const ir::ScalingPlan& plan_;
+  std::vector<ir::Tap> rows_;
+  std::vector<ir::Tap> columns_;
+};
 
 }  // namespace
 
 void registerResizeKernels() {
-  addKernel<ir::Resize<true>>(kName, resizeImages);
-  addKernel<ir::Resize<false>>(kName, resizeImages);
-  addKernel<ir::ResizeGrad<true>>(kName, resizeGradient);
-  addKernel<ir::ResizeGrad<false>>(kName, resizeGradient);
-  addKernel<ir::CropAndResize>(kName, cropImages);
+  addKernel<ir::Resize<true>, resizeImages>(kName);
+  addKernel<ir::Resize<false>, resizeImages>(kName);
+  addKernel<ir::ResizeGrad<true>, ResizeGradient>(kName);
+  addKernel<ir::ResizeGrad<false>, ResizeGradient>(kName);
+  addKernel<ir::CropAndResize, cropImages>(kName);
 }
 
 }  // namespace weft::cpu

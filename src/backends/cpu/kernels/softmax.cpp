@@ -1,13 +1,12 @@
 // The composed form's four passes, made on one piece at a time while it is in the cache.
-#include "ir/nn/softmax.h"
-
 #include "backends/cpu/backend.h"
 #include "backends/cpu/elementwise/expand.h"
 #include "backends/cpu/elementwise/stages.h"
 #include "backends/cpu/reduce/reducer.h"
 #include "backends/kernel_registry.h"
-#include "base/memory/allocator.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
+#include "ir/nn/normalize.h"
 
 namespace weft::cpu {
 namespace {
@@ -71,15 +70,14 @@ class SoftmaxWorker {
   Reducer sum_ = findReducer(Reduction::Kind::sum, DType::float32);
   int64_t stride_;
   int64_t blockRows_;
-  Scratch powers_;
+  ThreadScratch powers_;
   std::array<double, kWidestPiece> partials_;
   alignas(64) std::array<Word, kBlock + kMaxLanes> folded_;
   alignas(64) std::array<Word, kBlock + kMaxLanes> spread_;
 };
 
-HostBuffer softmax(const ir::Softmax& softmax, const Arrays& inputs) {
-  HostBuffer result(DType::float32, softmax.shape.elements());
-  if (result.size() == 0) return result;
+void softmax(const ir::SoftmaxPlan& softmax, Inputs inputs, HostBuffer& result) {
+  if (result.size() == 0) return;
   const auto* in = static_cast<const Word*>(inputs[0].host().bytes());
   auto* out = static_cast<Word*>(result.bytes());
   const Fold whole = softmax.fold;
@@ -101,11 +99,10 @@ HostBuffer softmax(const ir::Softmax& softmax, const Arrays& inputs) {
                  in + first * slab + left, out + first * slab + left);
     }
   });
-  return result;
 }
 
 }  // namespace
 
-void registerSoftmaxKernels() { addKernel<ir::Softmax>(kName, softmax); }
+void registerSoftmaxKernels() { addKernel<ir::Softmax, softmax>(kName); }
 
 }  // namespace weft::cpu

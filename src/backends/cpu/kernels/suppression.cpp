@@ -53,7 +53,7 @@ struct BoxCandidate {
 /// The score of a box after it has met `rivals`, or NaN if one of them rules it out. Soft
 /// suppression rules none out, however much they overlap.
 float scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, float score,
-                 const ir::Suppression& rules) {
+                 const ir::SuppressionPlan& rules) {
   for (size_t i = rivals.size(); i-- > 0;) {
     const float overlap = box.overlap(rivals[i]);
     if (rules.sigma == 0 && overlap > rules.iouThreshold) return NAN;
@@ -64,10 +64,10 @@ float scoreAmong(std::span<const BoundingBox> rivals, const BoundingBox& box, fl
 
 // Detectors offer thousands of boxes and keep a few. So they wait unsorted in a heap, and a box
 // meets the chosen ones only when it comes to the top.
-std::vector<BoxCandidate> chooseBoxes(const ir::Suppression& rules, const Arrays& inputs) {
+std::vector<BoxCandidate> chooseBoxes(const ir::SuppressionPlan& rules, Inputs inputs) {
   std::vector<BoxCandidate> heap;
   withRealElements(inputs[1].host(), [&](const auto* scores) {
-    for (int32_t i = 0; i < rules.count; ++i) {
+    for (int32_t i = 0; i < inputs[1].shape[0]; ++i) {
       const auto score = static_cast<float>(scores[i]);
       if (score > rules.scoreThreshold) heap.push_back({score, i, 0});
     }
@@ -102,18 +102,18 @@ Array fieldOfBoxes(const std::vector<BoxCandidate>& chosen, Field BoxCandidate::
   return {{std::ssize(chosen)}, std::move(buffer)};
 }
 
-Arrays suppressPlainly(const ir::PlainSuppression& rules, const Arrays& inputs) {
+Arrays suppressPlainly(const ir::SuppressionPlan& rules, Inputs inputs) {
   return {fieldOfBoxes<int32_t>(chooseBoxes(rules, inputs), &BoxCandidate::index)};
 }
 
-Arrays suppressAndPad(const ir::PaddedSuppression& rules, const Arrays& inputs) {
+Arrays suppressAndPad(const ir::SuppressionPlan& rules, Inputs inputs) {
   auto chosen = chooseBoxes(rules, inputs);
   const Array valid({}, filledBuffer(DType::int32, 1, static_cast<double>(chosen.size())));
-  if (rules.pads) chosen.resize(rules.limit);
+  if (rules.results[0].shape[0] != ir::kUnknownLength) chosen.resize(rules.limit);
   return {fieldOfBoxes<int32_t>(chosen, &BoxCandidate::index), valid};
 }
 
-Arrays suppressSoftly(const ir::SoftSuppression& rules, const Arrays& inputs) {
+Arrays suppressSoftly(const ir::SuppressionPlan& rules, Inputs inputs) {
   const auto chosen = chooseBoxes(rules, inputs);
   return {fieldOfBoxes<int32_t>(chosen, &BoxCandidate::index),
           fieldOfBoxes<float>(chosen, &BoxCandidate::score)};
@@ -122,9 +122,9 @@ Arrays suppressSoftly(const ir::SoftSuppression& rules, const Arrays& inputs) {
 }  // namespace
 
 void registerSuppressionKernels() {
-  addKernel<ir::PlainSuppression>(kName, suppressPlainly);
-  addKernel<ir::PaddedSuppression>(kName, suppressAndPad);
-  addKernel<ir::SoftSuppression>(kName, suppressSoftly);
+  addKernel<ir::PlainSuppression, suppressPlainly>(kName);
+  addKernel<ir::PaddedSuppression, suppressAndPad>(kName);
+  addKernel<ir::SoftSuppression, suppressSoftly>(kName);
 }
 
 }  // namespace weft::cpu

@@ -5,7 +5,7 @@
 #include "backends/cpu/backend.h"
 #include "backends/cpu/simd/channel_quad.h"
 #include "backends/kernel_registry.h"
-#include "base/memory/allocator.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -118,22 +118,23 @@ int64_t pixelsBetween(ir::ImagePoint from, ir::ImagePoint to, int64_t width) {
 /// `mapOf(image)` is a function that takes a pixel of that image of the result to the point that
 /// it shows.
 template <ir::Sampling kSampling, class MapOf>
-HostBuffer warpImages(const ir::Warp& warp, const Array& images, const MapOf& mapOf) {
-  HostBuffer result(DType::float32, warp.shape.elements());
-  if (result.size() == 0) return result;
+void warpImages(const ir::WarpPlan& warp, const Array& images, const MapOf& mapOf,
+                HostBuffer& result) {
+  if (result.size() == 0) return;
   const auto* in = images.host().data<float>();
   auto* out = result.data<float>();
-  const int64_t height = warp.shape[1];
-  const int64_t width = warp.shape[2];
-  const int64_t channels = warp.shape[3];
-  std::vector<float> fill(warp.fill.begin(), warp.fill.end());
-  fill.resize(channels + 4, static_cast<float>(warp.fill[0]));
+  const int64_t height = warp.result.shape[1];
+  const int64_t width = warp.result.shape[2];
+  const int64_t channels = warp.result.shape[3];
+  const ScratchArray<float> fill(channels + 4);
+  for (size_t c = 0; c < fill.size(); ++c)
+    fill[c] = static_cast<float>(warp.fill[c % warp.fill.size()]);
 
   constexpr int64_t kCostOfLocating = 8;
   const int64_t weight = width * (channels + kCostOfLocating);
-  parallelFor(warp.shape[0] * height, weight, [&](int64_t begin, int64_t end) {
+  parallelFor(warp.result.shape[0] * height, weight, [&](int64_t begin, int64_t end) {
     // A row is made aside, since its last pixel would spill into another thread's.
-    const Scratch line((width * channels + 4) * sizeof(float));
+    const ScratchArray<float> line(width * channels + 4);
     for (int64_t row = begin; row < end; ++row) {
       const int64_t index = row / height;
       const auto y = static_cast<double>(row % height);
@@ -148,30 +149,30 @@ HostBuffer warpImages(const ir::Warp& warp, const Array& images, const MapOf& ma
                                           .channels = channels,
                                           .fillMode = warp.fillMode,
                                           .lead = lead};
-      float* pixel = line.as<float>();
+      float* pixel = line.data();
       for (int64_t x = 0, last = width; x < last; ++x, pixel += image.channels) {
         image.read(originOf(static_cast<double>(x), y), pixel);
       }
-      std::copy_n(line.as<float>(), width * channels, out + row * width * channels);
+      std::copy_n(line.data(), width * channels, out + row * width * channels);
     }
   });
-  return result;
 }
 
-HostBuffer rotateImages(const ir::RotateWithOffset& turn, const Arrays& inputs) {
-  return warpImages<ir::Sampling::nearest>(turn, inputs[0], [&](int64_t /*image*/) {
+void rotateImages(const ir::RotationPlan& turn, Inputs inputs, HostBuffer& result) {
+  const auto mapOf = [&](int64_t /*image*/) {
     return [pivot = turn.pivot, sine = turn.sine, cosine = turn.cosine](double x, double y) {
       x -= pivot.x;
       y -= pivot.y;
       return ir::ImagePoint{x * cosine - y * sine + pivot.x, x * sine + y * cosine + pivot.y};
     };
-  });
+  };
+  warpImages<ir::Sampling::nearest>(turn, inputs[0], mapOf, result);
 }
 
-HostBuffer projectImages(const ir::Transform& transform, const Arrays& inputs) {
+void projectImages(const ir::WarpPlan& transform, Inputs inputs, HostBuffer& result) {
   const auto mapOf = [&](int64_t image) {
     std::array<double, 8> map;
-    std::copy_n(inputs[1].host().data<float>() + image * transform.stride, map.size(), map.begin());
+    std::copy_n(inputs[1].host().data<float>() + image % inputs[1].shape[0] * 8, 8, map.begin());
     return [map](double x, double y) {
       const ir::ImagePoint point{map[0] * x + map[1] * y + map[2],
                                  map[3] * x + map[4] * y + map[5]};
@@ -182,16 +183,16 @@ HostBuffer projectImages(const ir::Transform& transform, const Arrays& inputs) {
       return ir::ImagePoint{point.x / depth, point.y / depth};
     };
   };
-  return transform.sampling == ir::Sampling::nearest
-             ? warpImages<ir::Sampling::nearest>(transform, inputs[0], mapOf)
-             : warpImages<ir::Sampling::bilinear>(transform, inputs[0], mapOf);
+  transform.sampling == ir::Sampling::nearest
+      ? warpImages<ir::Sampling::nearest>(transform, inputs[0], mapOf, result)
+      : warpImages<ir::Sampling::bilinear>(transform, inputs[0], mapOf, result);
 }
 
 }  // namespace
 
 void registerWarpKernels() {
-  addKernel<ir::RotateWithOffset>(kName, rotateImages);
-  addKernel<ir::Transform>(kName, projectImages);
+  addKernel<ir::RotateWithOffset, rotateImages>(kName);
+  addKernel<ir::Transform, projectImages>(kName);
 }
 
 }  // namespace weft::cpu

@@ -8,7 +8,6 @@
 #include "backends/webgl/backend.h"
 #include "backends/webgl/kernels/windows.h"
 #include "ir/nn/dilation.h"
-#include "ir/nn/max_pool_gradient.h"
 #include "ir/nn/normalize.h"
 
 namespace weft::webgl {
@@ -56,13 +55,13 @@ Windows outputsOver(const ir::Window& window) {
   });
 }
 
-BufferPtr averageWindows(const ir::Pooling& pooling, const Arrays& inputs) {
-  if (isEmptyResult(pooling.shape.elements())) return zeroBuffer(DType::float32, 0);
+BufferPtr averageWindows(const ir::PoolingPlan& pooling, Inputs inputs) {
+  if (isEmptyResult(pooling.results[0].shape.elements())) return zeroBuffer(DType::float32, 0);
   return inputsUnder(pooling.window).sum(*textureOf(inputs[0]));
 }
 
-BufferPtr spreadAverages(const ir::Pooling& pooling, const Arrays& inputs) {
-  if (isEmptyResult(pooling.shape.elements())) return zeroBuffer(DType::float32, 0);
+BufferPtr spreadAverages(const ir::PoolingPlan& pooling, Inputs inputs) {
+  if (isEmptyResult(pooling.results[0].shape.elements())) return zeroBuffer(DType::float32, 0);
   BufferPtr shares = textureOf(inputs[0]);
   if (inputs[0].buffer->size() > 0) {
     // A window of one element just divides it.
@@ -155,17 +154,16 @@ class WindowSearch {
 };
 
 /// Inputs: x, and for a dilation the filter.
-template <class Definition>
-Arrays searchWindows(const Definition& search, const Arrays& inputs) {
-  const int64_t size = search.shape.elements();
-  const bool isNumbered = search.numbering != Numbering::none;
-  Arrays outputs{{search.shape, zeroBuffer(inputs[0].dtype(), 0)}};
-  if (isNumbered) outputs.emplace_back(search.shape, zeroBuffer(DType::int32, 0));
+Arrays searchWindows(const ir::PoolingPlan& search, Inputs inputs) {
+  const int64_t size = search.results[0].shape.elements();
+  Arrays outputs;
+  for (const auto& [dtype, shape] : search.results)
+    outputs.emplace_back(shape, zeroBuffer(dtype, 0));
   if (isEmptyResult(size)) return outputs;
 
   const WindowSearch windows(search.window, inputs[0], inputs.size() > 1 ? &inputs[1] : nullptr);
   outputs[0].buffer = windows.maxima();
-  if (!isNumbered) return outputs;
+  if (search.numbering == Numbering::none) return outputs;
   const BufferPtr found = windows.indexes(*outputs[0].buffer, search.numbering);
   outputs[1].buffer = computeElements(DType::int32, size, size % 4 == 0, [&](Shader& shader) {
     shader.line("ivec4 found = readAt({}, index);\nreturn found | matches(found, ivec4({}));",
@@ -175,11 +173,10 @@ Arrays searchWindows(const Definition& search, const Arrays& inputs) {
 }
 
 /// Each input collects dy from those windows over it whose maximum it is.
-BufferPtr spreadMaxima(const ir::MaxPoolScatter& spread, const Arrays& inputs) {
+BufferPtr spreadMaxima(const ir::PoolingPlan& spread, Inputs inputs) {
   const Buffer& dy = *inputs[0].buffer;
-  if (dy.size() == 0 || spread.shape.elements() == 0) {
-    return zeroBuffer(DType::float32, spread.shape.elements());
-  }
+  const int64_t size = inputs[1].shape.elements();
+  if (dy.size() == 0 || size == 0) return zeroBuffer(DType::float32, size);
   const WindowSearch windows(spread.window, inputs[1], nullptr);
   const BufferPtr found = windows.indexes(*windows.maxima(), Numbering::inBatch);
   return outputsOver(spread.window).sum([&](Shader& shader) {
@@ -189,8 +186,8 @@ BufferPtr spreadMaxima(const ir::MaxPoolScatter& spread, const Arrays& inputs) {
   });
 }
 
-BufferPtr sumNeighbours(const ir::NeighbourSum& sum, const Arrays& inputs) {
-  const int64_t size = sum.shape.elements();
+BufferPtr sumNeighbours(const ir::NeighbourPlan& sum, Inputs inputs) {
+  const int64_t size = sum.result.shape.elements();
   if (size == 0) return inputs[0].buffer;
   const auto sideAt = [&](int64_t channel) -> WindowSide {
     const int64_t first = std::max<int64_t>(channel - sum.radius, 0);
@@ -202,10 +199,10 @@ BufferPtr sumNeighbours(const ir::NeighbourSum& sum, const Arrays& inputs) {
 
 template <int Rank>
 void addPoolKernels() {
-  addKernel<ir::AvgPool<Rank>>(kName, averageWindows);
-  addKernel<ir::AvgPoolGrad<Rank>>(kName, spreadAverages);
-  addKernel<ir::MaxPool<Rank>>(kName, searchWindows<ir::MaxPool<Rank>>);
-  addKernel<ir::MaxPoolWithArgmax<Rank>>(kName, searchWindows<ir::MaxPool<Rank>>);
+  addKernel<ir::AvgPool<Rank>, averageWindows>(kName);
+  addKernel<ir::AvgPoolGrad<Rank>, spreadAverages>(kName);
+  addKernel<ir::MaxPool<Rank>, searchWindows>(kName);
+  addKernel<ir::MaxPoolWithArgmax<Rank>, searchWindows>(kName);
 }
 
 }  // namespace
@@ -213,9 +210,9 @@ void addPoolKernels() {
 void registerPoolKernels() {
   addPoolKernels<2>();
   addPoolKernels<3>();
-  addKernel<ir::MaxPoolScatter>(kName, spreadMaxima);
-  addKernel<ir::GrayscaleDilation>(kName, searchWindows<ir::GrayscaleDilation>);
-  addKernel<ir::NeighbourSum>(kName, sumNeighbours);
+  addKernel<ir::MaxPoolScatter, spreadMaxima>(kName);
+  addKernel<ir::GrayscaleDilation, searchWindows>(kName);
+  addKernel<ir::NeighbourSum, sumNeighbours>(kName);
 }
 
 }  // namespace weft::webgl

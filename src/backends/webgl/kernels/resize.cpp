@@ -40,7 +40,7 @@ BufferPtr tapsOf(std::span<const ir::Grid> grids, const Shape& source, const Sha
 
 /// There is a grid for each image of the result, or one that serves them all.
 BufferPtr sampleImages(const Array& images, std::span<const ir::Grid> grids, const Shape& target,
-                       Sampling sampling, DType dtype, float fill = 0) {
+                       Sampling sampling, DType dtype, double fill = 0) {
   constexpr std::string_view kBlended =
       "vec4 blended(vec4 a, vec4 b, int weight) {\n"
       "return choose(ivec4(weight == 0 ? -1 : 0), a, a + keep(b - a) * intBitsToFloat(weight));\n}";
@@ -74,29 +74,28 @@ BufferPtr sampleImages(const Array& images, std::span<const ir::Grid> grids, con
     }
     shader.line("return choose(ivec4(row.w & column.w), {}({}), ivec4({}));",
                 dtype == DType::float32 ? "bits" : "", value,
-                shader.integer(std::bit_cast<int32_t>(fill)));
+                shader.integer(std::bit_cast<int32_t>(static_cast<float>(fill))));
   };
   return computeElements(dtype, target.elements(), target[3] % 4 == 0, write, kBlended);
 }
 
-BufferPtr scaleImages(const ir::Scaling& scaling, const Arrays& inputs) {
-  const DType dtype = scaling.sampling == Sampling::bilinear ? DType::float32 : inputs[0].dtype();
+BufferPtr scaleImages(const ir::ScalingPlan& scaling, Inputs inputs) {
+  const DType dtype = scaling.result.dtype;
   if (isEmptyResult(scaling.target.elements())) return zeroBuffer(dtype, 0);
   const ir::Grid grid{0, scaling.rows, scaling.columns};
   return sampleImages(inputs[0], {&grid, 1}, scaling.target, scaling.sampling, dtype);
 }
 
-BufferPtr cropBoxes(const ir::CropAndResize& crop, const Arrays& inputs) {
+BufferPtr cropBoxes(const ir::CropPlan& crop, Inputs inputs) {
   const auto indices = valuesOf(inputs[2]);
   crop.checkIndices(*indices);
-  if (isEmptyResult(crop.shape.elements())) return zeroBuffer(DType::float32, 0);
+  const Shape& shape = crop.result.shape;
+  if (isEmptyResult(shape.elements())) return zeroBuffer(DType::float32, 0);
   const auto boxes = valuesOf(inputs[1]);
   std::vector<ir::Grid> grids;
-  grids.reserve(crop.shape[0]);
-  for (int64_t i = 0; i < crop.shape[0]; ++i) {
-    grids.push_back(crop.gridOf(boxes->data<float>() + 4 * i, indices->data<int32_t>()[i]));
-  }
-  return sampleImages(inputs[0], grids, crop.shape, crop.sampling, DType::float32, crop.fill);
+  grids.reserve(shape[0]);
+  for (int64_t i = 0; i < shape[0]; ++i) grids.push_back(crop.gridOf(*boxes, *indices, i));
+  return sampleImages(inputs[0], grids, shape, crop.sampling, DType::float32, crop.fill);
 }
 
 /// For each pixel along an axis, the samples that took from it. Positions only rise, so they are
@@ -111,7 +110,7 @@ Windows::Axis samplesOfPixels(const ir::SampleAxis& ruler, int64_t samples, int6
   return {samples, pixels, 1, [sides = std::move(sides)](int64_t pixel) { return sides[pixel]; }};
 }
 
-BufferPtr spreadSamples(const ir::Scaling& scaling, const Arrays& inputs) {
+BufferPtr spreadSamples(const ir::ScalingPlan& scaling, Inputs inputs) {
   const Shape& source = scaling.source;
   const Shape& target = scaling.target;
   if (target.elements() == 0) return zeroBuffer(DType::float32, source.elements());
@@ -138,11 +137,11 @@ BufferPtr spreadSamples(const ir::Scaling& scaling, const Arrays& inputs) {
 }  // namespace
 
 void registerResizeKernels() {
-  addKernel<ir::Resize<true>>(kName, scaleImages);
-  addKernel<ir::Resize<false>>(kName, scaleImages);
-  addKernel<ir::ResizeGrad<true>>(kName, spreadSamples);
-  addKernel<ir::ResizeGrad<false>>(kName, spreadSamples);
-  addKernel<ir::CropAndResize>(kName, cropBoxes);
+  addKernel<ir::Resize<true>, scaleImages>(kName);
+  addKernel<ir::Resize<false>, scaleImages>(kName);
+  addKernel<ir::ResizeGrad<true>, spreadSamples>(kName);
+  addKernel<ir::ResizeGrad<false>, spreadSamples>(kName);
+  addKernel<ir::CropAndResize, cropBoxes>(kName);
 }
 
 }  // namespace weft::webgl
