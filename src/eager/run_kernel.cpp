@@ -76,7 +76,7 @@ std::vector<std::string> kernelNames() {
 bool isKernel(std::string_view name) {
   if (hasKernel(name, cpuBackend().name()) || findComposedKernel(name)) return true;
   const ir::OpType* type = ir::findOpType(name);
-  return type != nullptr && rulesOf(*type).composed;
+  return type != nullptr && (rulesOf(*type).composed || rulesOf(*type).view);
 }
 
 }  // namespace weft

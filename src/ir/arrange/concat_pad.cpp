@@ -5,72 +5,68 @@
 
 namespace weft::ir {
 
-Attr marginsAttr(std::string name, const Margins& margins) {
-  std::vector<int64_t> flat;
-  for (const auto& pair : margins) flat.insert(flat.end(), pair.begin(), pair.end());
-  return {std::move(name), flat};
+Ints flatMargins(std::span<const std::array<int64_t, 2>> margins) {
+  Ints flat;
+  for (const auto& pair : margins) std::ranges::copy(pair, std::back_inserter(flat));
+  return flat;
 }
 
-Margins marginsOf(std::string_view op, const Attrs& attrs, std::string_view name, size_t count,
+void checkMargins(std::string_view op, std::string_view name, const Ints& margins, size_t count,
                   size_t firstAxis) {
-  const auto flat = attrs.integers(name);
-  if (flat.size() != 2 * count) {
-    fail(op, "it needs {} pairs of {}, but has {} numbers", count, name, flat.size());
+  if (margins.size() != 2 * count) {
+    fail(op, "it needs {} pairs of {}, but has {} numbers", count, name, margins.size());
   }
-  Margins margins(count);
-  for (size_t i = 0; i < flat.size(); ++i) {
-    if (flat[i] < 0) {
-      const std::string_view singular = name.substr(0, name.size() - 1);
-      fail(op, "{} {} on axis {} is negative", singular, flat[i], firstAxis + i / 2);
-    }
-    margins[i / 2][i % 2] = flat[i];
+  for (size_t i = 0; i < margins.size(); ++i) {
+    if (margins[i] >= 0 && margins[i] <= kMaxElements) continue;
+    fail(op, "{} {} on axis {} is {}", name.substr(0, name.size() - 1), margins[i],
+         firstAxis + i / 2, margins[i] < 0 ? "negative" : "past the limit of 2^48 elements");
   }
-  return margins;
 }
 
-Concat::Concat(const Arrays& inputs, const Attrs& attrs) {
+ConcatPlan ConcatV2::infer(Types inputs) const {
   if (inputs.empty()) fail("concat", "takes at least one tensor");
-  const Array& first = inputs[0];
-  const int axis = resolveAxis("concat", attrs.integer("axis"), first.shape.rank());
-  shape = first.shape;
-  shape[axis] = 0;
-  outer = shape.elements(0, axis);
-  for (const Array& input : inputs) {
+  const TensorType& first = inputs[0];
+  const int along = resolveAxis("concat", axis, first.shape.rank());
+  ConcatPlan plan{first, first.shape.elements(0, along)};
+  Shape& shape = plan.result.shape;
+  shape[along] = 0;
+  for (const TensorType& input : inputs) {
     Shape expected = first.shape;
-    expected[axis] = input.shape[axis];
+    if (input.shape.rank() == expected.rank()) expected[along] = input.shape[along];
     if (input.shape != expected) {
       fail("concat", "shapes {} and {} must be equal except on axis {}", first.shape, input.shape,
-           axis);
+           along);
     }
-    if (input.dtype() != first.dtype()) {
-      fail("concat", "{} can't be joined to {}", input.dtype(), first.dtype());
+    if (input.dtype != first.dtype) {
+      fail("concat", "{} can't be joined to {}", input.dtype, first.dtype);
     }
-    shape[axis] += input.shape[axis];
+    shape[along] += input.shape[along];
     checkedSize("concat", shape);
-    widths.push_back(input.shape.elements(axis, shape.rank()));
+    plan.edges.push_back(shape.elements(along, shape.rank()));
   }
+  return plan;
 }
 
-Pad::Pad(const Arrays& inputs, const Attrs& attrs)
-    : shape(expectInputs("pad", inputs, 1)[0].shape), value(attrs.number("constantValue", 0)) {
+PadPlan Pad::infer(Types inputs) const {
   const Shape& input = inputs[0].shape;
-  expectNumeric("pad", "x", inputs[0].dtype());
-  const Margins paddings = marginsOf("pad", attrs, "paddings", input.size());
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    shape[axis] += paddings[axis][0] + paddings[axis][1];
-  }
+  expectNumeric("pad", "x", inputs[0].dtype);
+  checkMargins("pad", "paddings", paddings, input.size());
+  PadPlan plan{inputs[0], constantValue};
+  Shape& shape = plan.result.shape;
+  for (size_t i = 0; i < paddings.size(); ++i) shape[static_cast<int>(i / 2)] += paddings[i];
   checkedSize("pad", shape);
 
   for (int axis = 0; axis < input.rank(); ++axis) {
     const int64_t length = input[axis];
-    if (shape[axis] == length && !axes.empty()) {
-      Axis& last = axes.back();
+    if (shape[axis] == length && !plan.axes.empty()) {
+      PadPlan::Axis& last = plan.axes.back();
       last = {last.before * length, last.length * length, last.padded * length};
     } else {
-      axes.push_back({paddings[axis][0], length, shape[axis]});
+      plan.axes.push_back({paddings[size_t{2} * axis], length, shape[axis]});
     }
   }
-  if (axes.empty()) axes.push_back({0, 1, 1});
+  if (plan.axes.empty()) plan.axes.push_back({0, 1, 1});
+  return plan;
 }
 
 }  // namespace weft::ir

@@ -1,45 +1,60 @@
-// Kernels that place their inputs inside a larger result.
+// Ops that place their inputs inside a larger result.
 #pragma once
 
-#include <weft/kernel.h>
+#include "ir/op.h"
 
 namespace weft::ir {
 
-/// {before, after} for each of some axes.
-using Margins = std::vector<std::array<int64_t, 2>>;
+/// {before, after} for each of some axes, as the flat list that is an op's parameter.
+Ints flatMargins(std::span<const std::array<int64_t, 2>> margins);
 
-/// Margins as an attribute, which is a flat list.
-Attr marginsAttr(std::string name, const Margins& margins);
-
-/// Reads them back, once there is a pair for `count` axes from `firstAxis`, and none is negative.
-Margins marginsOf(std::string_view op, const Attrs& attrs, std::string_view name, size_t count,
+/// Throws unless there is a pair for `count` axes from `firstAxis`, and none is negative.
+void checkMargins(std::string_view op, std::string_view name, const Ints& margins, size_t count,
                   size_t firstAxis = 0);
 
-/// Each of `outer` rows of the result is one row of every input, side by side. Attribute: `axis`.
+/// Tensors of any dtypes, joined in the highest.
 struct Concat {
-  static constexpr std::string_view kName = "ConcatV2";
-  Concat(const Arrays& inputs, const Attrs& attrs);
-
-  Shape shape;
-  int64_t outer;
-  std::vector<int64_t> widths;  ///< The length of a row of each input.
+  static constexpr Schema kSchema{"Concat", "concat", "...*"};
+  int64_t axis = 0;
+  WEFT_FIELDS(axis)
 };
 
-/// Attributes: `paddings` (before and after, for each axis in turn) and `constantValue`.
-struct Pad {
-  static constexpr std::string_view kName = "PadV2";
-  Pad(const Arrays& inputs, const Attrs& attrs);
+/// Each of `outer` rows of the result is one row of every input, side by side.
+struct ConcatPlan {
+  TensorType result;
+  int64_t outer = 0;
+  Ints edges = {0};  ///< Where each input starts in a row, and then the row's length.
+};
 
+/// Tensors of one dtype, joined.
+struct ConcatV2 {
+  static constexpr Schema kSchema{"ConcatV2", "concat", "...*"};
+  int64_t axis = 0;
+  WEFT_FIELDS(required(axis))
+
+  ConcatPlan infer(Types inputs) const;
+};
+
+struct PadPlan {
   struct Axis {
     int64_t before;
     int64_t length;  ///< In the input.
     int64_t padded;  ///< In the result.
   };
 
-  Shape shape;
-  double value;
+  TensorType result;
+  double value = 0;
   /// Outermost first, with each unpadded axis merged into the one before. There is always one.
-  std::vector<Axis> axes;
+  SmallVector<Axis, 8> axes = {};
+};
+
+struct Pad {
+  static constexpr Schema kSchema{"PadV2", "pad", "x*"};
+  Ints paddings;  ///< Before and after, for each axis in turn.
+  double constantValue = 0;
+  WEFT_FIELDS(required(paddings), constantValue)
+
+  PadPlan infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

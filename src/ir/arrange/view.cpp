@@ -5,6 +5,7 @@
 #include "base/broadcast.h"
 #include "base/shape.h"
 #include "ir/arguments.h"
+#include "ir/arrange/reshape.h"
 
 namespace weft::ir {
 namespace {
@@ -26,27 +27,14 @@ StridedSlice::Run runOf(int64_t length, std::optional<int64_t> begin, std::optio
   return {from, count, count == 1 ? 1 : step};
 }
 
-/// One of StridedSlice's masks.
-class EntryMask {
- public:
-  EntryMask(const Attrs& attrs, std::string_view name) : bits_(attrs.integer(name, 0)) {}
-  bool operator[](size_t entry) const { return entry < 64 && ((bits_ >> entry) & 1) != 0; }
-
- private:
-  int64_t bits_;
-};
-
-/// Positions out of range are clamped, so an infinity or the largest int64 may stand for an end.
-std::vector<int64_t> slicePositions(const Attrs& attrs, const char* name) {
-  std::vector<double> positions = attrs.numbers(name);
-  for (double& position : positions) position = std::clamp(position, -0x1p53, 0x1p53);
-  return Attrs{{name, positions}}.integers(name);
-}
+bool hasEntry(int64_t mask, size_t entry) { return entry < 64 && ((mask >> entry) & 1) != 0; }
 
 }  // namespace
 
-bool View::isAllOf(const Array& input) const {
-  return axes.size() == 1 && axes[0].stride == 1 && shape.elements() == input.buffer->size();
+void readAttr(const Attrs& attrs, std::string_view name, Positions& value) {
+  std::vector<double> positions = attrs.numbers(name);
+  for (double& position : positions) position = std::clamp(position, -0x1p53, 0x1p53);
+  value = {Attrs{{std::string(name), positions}}.integers(name)};
 }
 
 void View::addAxis(int64_t length, int64_t stride) {
@@ -59,160 +47,140 @@ void View::addAxis(int64_t length, int64_t stride) {
   }
 }
 
-void View::setStrides(const Shape& strides) {
-  for (int axis = 0; axis < shape.rank(); ++axis) addAxis(shape[axis], strides[axis]);
+View viewOf(const TensorType& result, const Shape& strides, int64_t offset) {
+  View view{result, offset};
+  for (int axis = 0; axis < strides.rank(); ++axis) view.addAxis(result.shape[axis], strides[axis]);
+  return view;
 }
 
-Transpose::Transpose(const Arrays& inputs, const Attrs& attrs) {
-  const Shape& input = expectInputs("transpose", inputs, 1)[0].shape;
-  const auto perm = attrs.integers("perm");
+View Transpose::infer(Types inputs) const {
+  const auto& [dtype, input] = inputs[0];
   if (perm.size() != input.size()) {
     fail("transpose", "the order has {} axes, but shape {} has {}", perm.size(), input,
          input.size());
   }
   resolveAxes("transpose", perm, input.rank());
-  const Shape inputStrides = stridesOf(input);
-  Shape strides;
-  for (const int64_t given : perm) {
-    const int axis = resolveAxis("transpose", given, input.rank());
-    shape.append(input[axis]);
-    strides.append(inputStrides[axis]);
+  const Shape strides = stridesOf(input);
+  View view{{dtype, {}}};
+  for (const int64_t axis : perm) {
+    view.result.shape.append(input[static_cast<int>(axis)]);
+    view.addAxis(view.result.shape[-1], strides[static_cast<int>(axis)]);
   }
-  setStrides(strides);
+  return view;
 }
 
-Slice::Slice(const Arrays& inputs, const Attrs& attrs) {
-  const Shape& input = expectInputs("slice", inputs, 1)[0].shape;
-  auto begin = attrs.integers("begin");
-  auto size = attrs.has("size") ? attrs.integers("size") : std::vector<int64_t>();
+View Slice::infer(Types inputs) const {
+  const auto& [dtype, input] = inputs[0];
   if (std::max(begin.size(), size.size()) > input.size()) {
     fail("slice", "begin has {} axes and size has {}, but shape {} has only {}", begin.size(),
          size.size(), input, input.size());
   }
-  begin.resize(input.size(), 0);
-  size.resize(input.size(), -1);
   const Shape strides = stridesOf(input);
+  View view{{dtype, {}}};
   for (int axis = 0; axis < input.rank(); ++axis) {
-    const int64_t length = size[axis] == -1 ? input[axis] - begin[axis] : size[axis];
-    if (begin[axis] < 0) {
-      fail("slice", "begin {} on axis {}: slice() does not support negative begin indexing.",
-           begin[axis], axis);
+    const int64_t first = axis < std::ssize(begin) ? begin[axis] : 0;
+    const int64_t asked = axis < std::ssize(size) ? size[axis] : -1;
+    if (first < 0) {
+      fail("slice", "begin {} on axis {}: slice() does not support negative begin indexing.", first,
+           axis);
     }
-    if (length < 0 || begin[axis] + length > input[axis]) {
-      fail("slice", "begin {} and size {} don't fit axis {} of shape {}", begin[axis], size[axis],
-           axis, input);
+    const int64_t length = asked == -1 ? input[axis] - first : asked;
+    if (length < 0 || length > input[axis] - first) {
+      fail("slice", "begin {} and size {} don't fit axis {} of shape {}", first, asked, axis,
+           input);
     }
-    shape.append(length);
-    offset += begin[axis] * strides[axis];
+    view.result.shape.append(length);
+    view.offset += first * strides[axis];
+    view.addAxis(length, strides[axis]);
   }
-  setStrides(strides);
+  return view;
 }
 
-StridedSlice::StridedSlice(const Arrays& inputs, const Attrs& attrs)
-    : StridedSlice(expectInputs("stridedSlice", inputs, 1)[0].shape, attrs) {}
-
-StridedSlice::StridedSlice(const Shape& input, const Attrs& attrs) {
-  const auto begin = slicePositions(attrs, "begin");
-  const auto end = slicePositions(attrs, "end");
-  const auto steps =
-      attrs.has("strides") ? attrs.integers("strides") : std::vector<int64_t>(begin.size(), 1);
+StridedSlice::Plan StridedSlice::infer(Types inputs) const {
+  const Shape& input = inputs[0].shape;
+  const Ints steps = strides.value_or(Ints(begin.size(), 1));
   if (end.size() != begin.size() || steps.size() != begin.size()) {
     fail("stridedSlice",
          "begin, end and strides must be equally long, but have {}, {} and {} entries",
          begin.size(), end.size(), steps.size());
   }
-  const EntryMask fromFirst(attrs, "beginMask");
-  const EntryMask toLast(attrs, "endMask");
-  const EntryMask ellipsis(attrs, "ellipsisMask");
-  const EntryMask newAxis(attrs, "newAxisMask");
-  const EntryMask shrink(attrs, "shrinkAxisMask");
-  if (const int64_t bits = attrs.integer("ellipsisMask", 0); (bits & (bits - 1)) != 0) {
-    fail("stridedSlice", "ellipsisMask {} has more than one bit", bits);
+  if ((ellipsisMask & (ellipsisMask - 1)) != 0) {
+    fail("stridedSlice", "ellipsisMask {} has more than one bit", ellipsisMask);
   }
   int64_t named = 0;
-  for (size_t i = 0; i < begin.size(); ++i) named += ellipsis[i] || newAxis[i] ? 0 : 1;
+  for (size_t i = 0; i < begin.size(); ++i)
+    named += hasEntry(ellipsisMask | newAxisMask, i) ? 0 : 1;
   if (named > input.rank()) {
     fail("stridedSlice", "{} axes are sliced, but shape {} has {}", named, input, input.rank());
   }
 
+  Plan plan;
+  plan.result.dtype = inputs[0].dtype;
+  const Shape inputStrides = stridesOf(input);
   int axis = 0;
-  const auto take = [&](const Run& run) {
-    runs.push_back(run);
-    shape.append(run.count);
-    ++axis;
+  const auto take = [&](const Run& run, bool keepsAxis = true) {
+    plan.runs.push_back(run);
+    if (keepsAxis) plan.result.shape.append(run.count);
+    plan.offset += run.first * inputStrides[axis];
+    plan.addAxis(run.count, run.step * inputStrides[axis++]);
   };
   for (size_t i = 0; i < begin.size(); ++i) {
-    if (ellipsis[i]) {
+    if (hasEntry(ellipsisMask, i)) {
       for (int64_t left = input.rank() - named; left > 0; --left) take({0, input[axis], 1});
-    } else if (newAxis[i]) {
-      shape.append(1);
+    } else if (hasEntry(newAxisMask, i)) {
+      plan.result.shape.append(1);
     } else if (steps[i] == 0) {
       fail("stridedSlice", "the stride on axis {} is 0", axis);
-    } else if (shrink[i]) {
+    } else if (hasEntry(shrinkAxisMask, i)) {
       if (begin[i] < -input[axis] || begin[i] >= input[axis]) {
         fail("stridedSlice", "index {} is out of range for axis {} of shape {}", begin[i], axis,
              input);
       }
-      runs.push_back({begin[i] < 0 ? begin[i] + input[axis] : begin[i], 1, 1});
-      ++axis;
+      take({begin[i] < 0 ? begin[i] + input[axis] : begin[i], 1, 1}, false);
     } else {
-      take(runOf(input[axis], fromFirst[i] ? std::nullopt : std::optional(begin[i]),
-                 toLast[i] ? std::nullopt : std::optional(end[i]), steps[i]));
+      take(runOf(input[axis], hasEntry(beginMask, i) ? std::nullopt : std::optional(begin[i]),
+                 hasEntry(endMask, i) ? std::nullopt : std::optional(end[i]), steps[i]));
     }
   }
   while (axis < input.rank()) take({0, input[axis], 1});
-
-  const Shape strides = stridesOf(input);
-  for (axis = 0; axis < input.rank(); ++axis) {
-    offset += runs[axis].first * strides[axis];
-    addAxis(runs[axis].count, runs[axis].step * strides[axis]);
-  }
+  return plan;
 }
 
-Reverse::Reverse(const Arrays& inputs, const Attrs& attrs) {
-  shape = expectInputs("reverse", inputs, 1)[0].shape;
-  const AxisSet reversed =
-      attrs.has("dims") ? resolveAxes("reverse", attrs.integers("dims"), shape.rank()) : ~AxisSet();
+View Reverse::infer(Types inputs) const {
+  const Shape& shape = inputs[0].shape;
+  const AxisSet reversed = dims ? resolveAxes("reverse", *dims, shape.rank()) : ~AxisSet();
   Shape strides = stridesOf(shape);
+  int64_t offset = 0;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (!reversed[axis]) continue;
     offset += (shape[axis] - 1) * strides[axis];
     strides[axis] = -strides[axis];
   }
-  setStrides(strides);
+  return viewOf(inputs[0], strides, offset);
 }
 
-Tile::Tile(const Arrays& inputs, const Attrs& attrs) {
-  const Shape& input = expectInputs("tile", inputs, 1)[0].shape;
-  const auto reps = attrs.integers("reps");
+View Tile::infer(Types inputs) const {
+  const auto& [dtype, input] = inputs[0];
   if (reps.size() != input.size()) {
     fail("tile", "reps has {} axes, but shape {} has {}", reps.size(), input, input.size());
   }
+  View view{{dtype, {}}};
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (reps[axis] < 0) fail("tile", "reps {} has a negative count", Shape(reps));
-    shape.append(checkedSize("tile", {reps[axis], input[axis]}));
+    view.result.shape.append(checkedSize("tile", {reps[axis], input[axis]}));
   }
-  if (checkedSize("tile", shape) == 0) return;
+  if (checkedSize("tile", view.result.shape) == 0) return view;
   const Shape strides = stridesOf(input);
   for (int axis = 0; axis < input.rank(); ++axis) {
-    addAxis(reps[axis], 0);
-    addAxis(input[axis], strides[axis]);
+    view.addAxis(reps[axis], 0);
+    view.addAxis(input[axis], strides[axis]);
   }
+  return view;
 }
 
-BroadcastCopy::BroadcastCopy(const Arrays& inputs, const Attrs& attrs) {
-  const Shape& input = expectInputs("broadcastTo", inputs, 1)[0].shape;
-  shape = checkedShape(input, attrs);
-  setStrides(stretchedStrides(input, shape.rank()));
-}
-
-Shape BroadcastCopy::checkedShape(const Shape& input, const Attrs& attrs) {
-  const Shape shape = attrs.integers("shape");
-  checkedSize("broadcastTo", shape);
-  if (!broadcastsTo(input, shape)) {
-    fail("broadcastTo", "shape {} does not broadcast to {}", input, shape);
-  }
-  return shape;
+View BroadcastCopy::infer(Types inputs) const {
+  BroadcastTo{shape}.check(inputs[0].shape);
+  return viewOf({inputs[0].dtype, shape}, stretchedStrides(inputs[0].shape, shape.rank()));
 }
 
 }  // namespace weft::ir

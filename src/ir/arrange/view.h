@@ -1,8 +1,8 @@
-// Kernels whose result is a strided view of their input, copied out. A backend serves them all
-// with one function.
+// Ops whose result is a strided view of their input. A backend copies them all out with one
+// function.
 #pragma once
 
-#include <weft/kernel.h>
+#include "ir/op.h"
 
 namespace weft::ir {
 
@@ -12,67 +12,93 @@ struct View {
     int64_t stride;  ///< In the input's elements.
   };
 
-  Shape shape;
+  TensorType result;
   int64_t offset = 0;
 
   /// Outermost first. Those of length 1 are left out, and neighbours merged where they can be.
   /// There is always one.
-  std::vector<Axis> axes{{1, 1}};
+  SmallVector<Axis, 8> axes = {Axis{1, 1}};
 
-  /// Whether it has all the elements of `input` in their order, so that nothing need be copied.
-  bool isAllOf(const Array& input) const;
+  /// Whether it is one run of the input's elements, in their order.
+  bool isContiguous() const { return axes.size() == 1 && axes[0].stride == 1; }
 
- protected:
-  /// Adds an innermost axis to walk along. These need not be the axes of `shape`.
+  /// Adds an innermost axis to walk along. These need not be the axes of the result.
   void addAxis(int64_t length, int64_t stride);
-  void setStrides(const Shape& strides);
 };
 
-/// Attribute: `perm`.
-struct Transpose : View {
-  static constexpr std::string_view kName = "Transpose";
-  Transpose(const Arrays& inputs, const Attrs& attrs);
+/// A view with a stride for each axis of the result.
+View viewOf(const TensorType& result, const Shape& strides, int64_t offset = 0);
+
+struct Transpose {
+  static constexpr Schema kSchema{"Transpose", "transpose", "x*"};
+  Ints perm;
+  WEFT_FIELDS(required(perm))
+
+  View infer(Types inputs) const;
 };
 
-/// Attributes: `begin` and `size`, which may be shorter than the rank.
-struct Slice : View {
-  static constexpr std::string_view kName = "Slice";
-  Slice(const Arrays& inputs, const Attrs& attrs);
+/// The lists may be shorter than the rank.
+struct Slice {
+  static constexpr Schema kSchema{"Slice", "slice", "x*"};
+  Ints begin;
+  Ints size;
+  WEFT_FIELDS(required(begin), size)
+
+  View infer(Types inputs) const;
 };
 
-/// Attributes: `begin`, `end`, `strides` and the five masks of `StridedSliceOptions`.
-struct StridedSlice : View {
-  static constexpr std::string_view kName = "StridedSlice";
-  StridedSlice(const Arrays& inputs, const Attrs& attrs);
-  StridedSlice(const Shape& input, const Attrs& attrs);
+/// Places along axes. As an attribute, an infinity may stand for an end.
+struct Positions : Ints {};
+void readAttr(const Attrs& attrs, std::string_view name, Positions& value);
+
+/// The masks are those of `StridedSliceOptions`.
+struct StridedSlice {
+  static constexpr Schema kSchema{"StridedSlice", "stridedSlice", "x*"};
+  Positions begin;
+  Positions end;
+  std::optional<Ints> strides;
+  int64_t beginMask = 0;
+  int64_t endMask = 0;
+  int64_t ellipsisMask = 0;
+  int64_t newAxisMask = 0;
+  int64_t shrinkAxisMask = 0;
+  WEFT_FIELDS(required(begin), required(end), strides, beginMask, endMask, ellipsisMask,
+              newAxisMask, shrinkAxisMask)
 
   struct Run {
     int64_t first;
     int64_t count;
     int64_t step;  ///< 1 unless there are two elements or more.
   };
-
-  std::vector<Run> runs;  ///< What is taken from each axis of the input.
+  struct Plan : View {
+    SmallVector<Run, 8> runs;  ///< What is taken from each axis of the input.
+  };
+  Plan infer(Types inputs) const;
 };
 
-/// Attribute: `dims`, by default all.
-struct Reverse : View {
-  static constexpr std::string_view kName = "Reverse";
-  Reverse(const Arrays& inputs, const Attrs& attrs);
+struct Reverse {
+  static constexpr Schema kSchema{"Reverse", "reverse", "x*"};
+  std::optional<Ints> dims;  ///< By default all.
+  WEFT_FIELDS(dims)
+
+  View infer(Types inputs) const;
 };
 
-/// Attribute: `reps`.
-struct Tile : View {
-  static constexpr std::string_view kName = "Tile";
-  Tile(const Arrays& inputs, const Attrs& attrs);
+struct Tile {
+  static constexpr Schema kSchema{"Tile", "tile", "x*"};
+  Ints reps;
+  WEFT_FIELDS(required(reps))
+
+  View infer(Types inputs) const;
 };
 
-/// Broadcasts the dtypes that programs don't take. Attribute: `shape`.
-struct BroadcastCopy : View {
-  static constexpr std::string_view kName = "BroadcastCopy";
-  BroadcastCopy(const Arrays& inputs, const Attrs& attrs);
+/// `BroadcastTo` for the dtypes that programs don't take.
+struct BroadcastCopy {
+  static constexpr Schema kSchema{"BroadcastCopy", "broadcastTo", "x*"};
+  Shape shape;
+  WEFT_FIELDS(required(shape))
 
-  static Shape checkedShape(const Shape& input, const Attrs& attrs);
+  View infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

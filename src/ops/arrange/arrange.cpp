@@ -8,32 +8,31 @@
 
 #include "base/dtype.h"
 #include "base/shape.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
+#include "eager/apply.h"
+#include "eager/node.h"
 #include "ir/arrange/concat_pad.h"
 #include "ir/arrange/view.h"
 
 namespace weft {
 namespace {
 
-Tensors transposeGradient(const GradientCall& call) {
-  const auto order = call.attrs.integers("perm");
-  std::vector<int64_t> inverse(order.size());
-  for (int i = 0; i < std::ssize(order); ++i) {
-    inverse[resolveAxis("transpose", order[i], call.inputs[0].rank())] = i;
+Tensors transposeGradient(const ir::Transpose& op, const Backward& call) {
+  ir::Transpose inverse = op;
+  for (int i = 0; i < std::ssize(op.perm); ++i) {
+    inverse.perm[resolveAxis("transpose", op.perm[i], call.inputs[0].rank())] = i;
   }
-  return {transpose(call.dys[0], inverse)};
+  return {apply(inverse, call.dys)};
 }
 
-Tensors sliceGradient(const GradientCall& call) {
+Tensors sliceGradient(const ir::Slice& op, const Backward& call) {
   const Shape& whole = call.inputs[0].shape();
-  auto begin = call.attrs.integers("begin");
-  begin.resize(whole.size(), 0);
-  ir::Margins paddings(whole.size());
+  ir::Pad pad;
   for (int axis = 0; axis < whole.rank(); ++axis) {
-    paddings[axis] = {begin[axis], whole[axis] - begin[axis] - call.dys[0].shape()[axis]};
+    const int64_t before = axis < std::ssize(op.begin) ? op.begin[axis] : 0;
+    pad.paddings.push_back(before);
+    pad.paddings.push_back(whole[axis] - before - call.dys[0].shape()[axis]);
   }
-  return {pad(call.dys[0], paddings)};
+  return {apply(pad, call.dys)};
 }
 
 /// x with `gap` zeros between neighbours along an axis.
@@ -46,13 +45,13 @@ Tensor spaceOut(const Tensor& x, int axis, int64_t gap) {
   return reshape(slice(reshape(rows, {outer, -1}), 0, {outer, shape[axis] * inner}), shape);
 }
 
-Tensors stridedSliceGradient(const GradientCall& call) {
+Tensors stridedSliceGradient(const ir::StridedSlice& op, const Backward& call) {
   if (call.dys[0].size() == 0) return {Tensor()};
   const Shape& whole = call.inputs[0].shape();
-  const auto runs = ir::StridedSlice(whole, call.attrs).runs;
+  const auto runs = op.infer(std::array{typeOf(call.inputs[0])}).runs;
   Shape taken;
   std::vector<int64_t> backwards;
-  ir::Margins paddings(runs.size());
+  Padding::Pairs paddings(runs.size());
   for (int axis = 0; axis < whole.rank(); ++axis) {
     const auto [first, count, step] = runs[axis];
     const int64_t last = first + (count - 1) * step;
@@ -78,17 +77,30 @@ Tensor sumOfTiles(Tensor tiled, const Shape& one) {
   return reshape(tiled, one);
 }
 
-Tensors tileGradient(const GradientCall& call) {
+Tensors tileGradient(const ir::Tile& /*op*/, const Backward& call) {
   const Tensor& dy = call.dys[0];
   return {dy.size() == 0 ? Tensor() : sumOfTiles(dy, call.inputs[0].shape())};
 }
 
-Tensors padGradient(const GradientCall& call) {
-  const Shape& inner = call.inputs[0].shape();
-  const auto paddings = call.attrs.integers("paddings");
-  std::vector<int64_t> begin(inner.size());
-  for (size_t axis = 0; axis < begin.size(); ++axis) begin[axis] = paddings[2 * axis];
-  return {slice(call.dys[0], begin, inner)};
+Tensors padGradient(const ir::Pad& op, const Backward& call) {
+  ir::Slice inner{{}, call.inputs[0].shape()};
+  for (size_t i = 0; i < op.paddings.size(); i += 2) inner.begin.push_back(op.paddings[i]);
+  return {apply(inner, call.dys)};
+}
+
+/// A view of all of its input, in the same order, is that input.
+template <class Def>
+std::optional<Tensor> sharedView(const Def& op, TensorSpan inputs) {
+  const Tensor& x = inputs[0];
+  const ir::View view = op.infer(std::array{typeOf(x)});
+  if (!view.isContiguous() || view.result.shape.elements() != x.size()) return std::nullopt;
+  return TensorAccess::make(view.result.shape, TensorAccess::node("op", x));
+}
+
+template <class Def, class Gradient>
+void addViewRules(Gradient gradient) {
+  addView<Def>(sharedView<Def>);
+  addGradient<Def>(gradient);
 }
 
 /// Numbers that can't become strings are left for the kernel to refuse.
@@ -105,17 +117,17 @@ Tensors joinableAs(Tensors tensors, DType dtype) {
 }
 
 /// An empty input has no say in the dtype, since tfjs programs gather anything onto `tensor([])`.
-Tensors concatKernel(const Tensors& inputs, const Attrs& attrs) {
+Tensor concatInHighest(const ir::Concat& op, TensorSpan inputs) {
   const bool allEmpty = std::ranges::all_of(inputs, [](const Tensor& x) { return x.size() == 0; });
   DType highest = DType::boolean;
   for (const Tensor& x : inputs) {
     if (allEmpty || x.size() > 0) highest = promote(highest, x.dtype());
   }
-  return runKernel("ConcatV2", joinableAs(inputs, highest), {{"axis", attrs.integer("axis", 0)}});
+  return apply(ir::ConcatV2{op.axis}, joinableAs(inputs.toList(), highest));
 }
 
-Tensors concatGradient(const GradientCall& call) {
-  const int axis = resolveAxis("concat", call.attrs.integer("axis", 0), call.dys[0].rank());
+Tensors concatGradient(const ir::Concat& op, const Backward& call) {
+  const int axis = resolveAxis("concat", op.axis, call.dys[0].rank());
   std::vector<int64_t> begin(axis + 1, 0);
   Tensors gradients(call.inputs.size());
   for (size_t i = 0; i < gradients.size(); ++i) {
@@ -129,62 +141,59 @@ Tensors concatGradient(const GradientCall& call) {
 }  // namespace
 
 Tensor transpose(const Tensor& x, const Axes& order) {
-  std::vector<int64_t> reversed(x.rank());
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
-  return runKernel1("Transpose", {x}, {{"perm", order.list().value_or(reversed)}});
+  ir::Transpose op{ir::Ints(x.rank(), 0)};
+  std::iota(op.perm.begin(), op.perm.end(), 0);
+  std::ranges::reverse(op.perm);
+  if (order.list()) op.perm = *order.list();
+  return apply(op, {x});
 }
 
 Tensor slice(const Tensor& x, const PerAxis& begin, const PerAxis& size) {
-  return runKernel1("Slice", {x}, {{"begin", begin}, {"size", size}});
+  return apply(ir::Slice{begin, size}, {x});
 }
 
 Tensor stridedSlice(const Tensor& x, const PerAxis& begin, const PerAxis& end,
                     const PerAxis& strides, const StridedSliceOptions& options) {
-  // No axis is longer than this, and an attribute can't hold INT64_MAX, the usual "to the end".
-  const auto bounded = [](PerAxis numbers) {
+  // No axis is longer than this, and sums with INT64_MAX, the usual "to the end", would overflow.
+  const auto bounded = [](ir::Ints numbers) {
     for (int64_t& each : numbers) each = std::clamp(each, -2 * kMaxElements, 2 * kMaxElements);
     return numbers;
   };
-  Attrs attrs{{"begin", bounded(begin)},
-              {"end", bounded(end)},
-              {"beginMask", options.beginMask},
-              {"endMask", options.endMask},
-              {"ellipsisMask", options.ellipsisMask},
-              {"newAxisMask", options.newAxisMask},
-              {"shrinkAxisMask", options.shrinkAxisMask}};
-  if (!strides.empty()) attrs.add({"strides", bounded(strides)});
-  return runKernel1("StridedSlice", {x}, attrs);
+  return apply(ir::StridedSlice{{bounded(begin)},
+                                {bounded(end)},
+                                strides.empty() ? std::nullopt : std::optional(bounded(strides)),
+                                options.beginMask,
+                                options.endMask,
+                                options.ellipsisMask,
+                                options.newAxisMask,
+                                options.shrinkAxisMask},
+               {x});
 }
 
-Tensor reverse(const Tensor& x, const Axes& axes) {
-  return runKernel1("Reverse", {x}, axes.list() ? Attrs{{"dims", *axes.list()}} : Attrs());
-}
+Tensor reverse(const Tensor& x, const Axes& axes) { return apply(ir::Reverse{axes.list()}, {x}); }
 
-Tensor tile(const Tensor& x, const PerAxis& reps) {
-  return runKernel1("Tile", {x}, {{"reps", reps}});
-}
+Tensor tile(const Tensor& x, const PerAxis& reps) { return apply(ir::Tile{reps}, {x}); }
 
-Tensor pad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings, double value) {
-  return runKernel1("PadV2", {x},
-                    {ir::marginsAttr("paddings", paddings), {"constantValue", value}});
+Tensor pad(const Tensor& x, const Padding::Pairs& paddings, double value) {
+  return apply(ir::Pad{ir::flatMargins(paddings), value}, {x});
 }
 
 Tensor concat(const Tensors& tensors, int axis) {
   DType highest = DType::boolean;
   for (const Tensor& x : tensors) highest = promote(highest, x.dtype());
-  return runKernel1("Concat", joinableAs(tensors, highest), {{"axis", axis}});
+  return apply(ir::Concat{axis}, joinableAs(tensors, highest));
 }
 
 void registerArrangeOps() {
-  addGradient("Transpose", transposeGradient);
-  addGradient("Slice", sliceGradient);
-  addGradient("StridedSlice", stridedSliceGradient);
-  addGradient("Reverse",
-              [](const GradientCall& call) { return runKernel("Reverse", call.dys, call.attrs); });
-  addGradient("Tile", tileGradient);
-  addGradient("PadV2", padGradient);
-  addComposedKernel("Concat", concatKernel);
-  addGradient("Concat", concatGradient);
+  addViewRules<ir::Transpose>(transposeGradient);
+  addViewRules<ir::Slice>(sliceGradient);
+  addViewRules<ir::StridedSlice>(stridedSliceGradient);
+  addViewRules<ir::Reverse>(
+      [](const ir::Reverse& op, const Backward& call) { return Tensors{apply(op, call.dys)}; });
+  addViewRules<ir::Tile>(tileGradient);
+  addGradient<ir::Pad>(padGradient);
+  addComposed<ir::Concat>(concatInHighest);
+  addGradient<ir::Concat>(concatGradient);
 }
 
 }  // namespace weft

@@ -1,10 +1,12 @@
 // Ops that move the pixels of images. They are made of views, and have those views' gradients.
+#include "ir/arrange/rearrange.h"
+
 #include <weft/arrange.h>
 
 #include <algorithm>
 
 #include "base/shape.h"
-#include "eager/run_kernel.h"
+#include "eager/apply.h"
 #include "ir/arguments.h"
 #include "ir/arrange/concat_pad.h"
 
@@ -23,17 +25,18 @@ Tensor mirrorImage(const Tensor& x, int axis, int64_t first, int64_t count) {
   return stridedSlice(x, begin, end, steps);
 }
 
-Tensors mirrorPadKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Shape& shape = expectInputs("mirrorPad", inputs, 1)[0].shape();
-  const std::string& mode = attrs.text("mode");
+Tensor mirrorPadded(const ir::MirrorPad& op, TensorSpan inputs) {
+  const Shape& shape = inputs[0].shape();
+  const auto& [paddings, mode] = op;
   if (mode != "reflect" && mode != "symmetric") {
     fail("mirrorPad", "the mode must be 'reflect' or 'symmetric', but is '{}'", mode);
   }
   const int64_t edge = mode == "reflect" ? 1 : 0;
-  const auto paddings = ir::marginsOf("mirrorPad", attrs, "paddings", shape.size());
+  ir::checkMargins("mirrorPad", "paddings", paddings, shape.size());
   Tensor x = inputs[0];
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    const auto [before, after] = paddings[axis];
+    const int64_t before = paddings[size_t{2} * axis];
+    const int64_t after = paddings[size_t{2} * axis + 1];
     if (before == 0 && after == 0) continue;
     if (std::max(before, after) > shape[axis] - edge) {
       fail("mirrorPad", "axis {} of shape {} is too short for a padding of {} in mode '{}'", axis,
@@ -43,14 +46,13 @@ Tensors mirrorPadKernel(const Tensors& inputs, const Attrs& attrs) {
                 mirrorImage(x, axis, shape[axis] - edge - after, after)},
                axis);
   }
-  return {x};
+  return x;
 }
 
 /// Images cut into blocks, as one array in two orders of its axes.
 class BlockedImages {
  public:
-  BlockedImages(std::string_view op, const Shape& input, const Attrs& attrs) : op_(op) {
-    const auto sides = attrs.integers("blockShape");
+  BlockedImages(std::string_view op, const Shape& input, const ir::Ints& sides) : op_(op) {
     // Each blocked axis counts twice, beside those of the batch and the channels.
     constexpr size_t kMostAxes = (kMaxRank - 2) / 2;
     if (sides.size() >= input.size() || sides.size() > kMostAxes) {
@@ -130,45 +132,43 @@ class BlockedImages {
   Shape block_;
 };
 
-Tensors spaceToBatchKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor& x = expectInputs("spaceToBatchND", inputs, 1)[0];
-  const BlockedImages blocked("spaceToBatchND", x.shape(), attrs);
-  const auto given = ir::marginsOf("spaceToBatchND", attrs, "paddings", blocked.block().size(), 1);
-  if (given == ir::Margins(given.size())) return {blocked.toBatch(x)};
+Tensor spaceToBatch(const ir::SpaceToBatchND& op, TensorSpan inputs) {
+  const Tensor& x = inputs[0];
+  const BlockedImages blocked("spaceToBatchND", x.shape(), op.blockShape);
+  ir::checkMargins("spaceToBatchND", "paddings", op.paddings, op.blockShape.size(), 1);
+  if (op.paddings == ir::Ints(op.paddings.size(), 0)) return blocked.toBatch(x);
   expectNumeric("spaceToBatchND", "x", x.dtype());
-  ir::Margins paddings(x.rank());
-  std::copy(given.begin(), given.end(), paddings.begin() + 1);
-  return {blocked.toBatch(pad(x, paddings))};
+  ir::Pad pad{ir::Ints(2 * x.shape().size(), 0)};
+  std::ranges::copy(op.paddings, pad.paddings.begin() + 2);
+  return blocked.toBatch(apply(pad, inputs));
 }
 
-Tensors batchToSpaceKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor& x = expectInputs("batchToSpaceND", inputs, 1)[0];
-  const BlockedImages blocked("batchToSpaceND", x.shape(), attrs);
-  const auto crops = ir::marginsOf("batchToSpaceND", attrs, "crops", blocked.block().size(), 1);
-  const Tensor images = blocked.toSpace(x);
-  std::vector<int64_t> begin(crops.size() + 1, 0);
+Tensor batchToSpace(const ir::BatchToSpaceND& op, TensorSpan inputs) {
+  const BlockedImages blocked("batchToSpaceND", inputs[0].shape(), op.blockShape);
+  ir::checkMargins("batchToSpaceND", "crops", op.crops, op.blockShape.size(), 1);
+  const Tensor images = blocked.toSpace(inputs[0]);
+  std::vector<int64_t> begin(op.blockShape.size() + 1, 0);
   Shape size = images.shape();
-  for (int axis = 1; axis <= std::ssize(crops); ++axis) {
-    const auto [before, after] = crops[axis - 1];
-    begin[axis] = before;
+  for (int axis = 1; axis < std::ssize(begin); ++axis) {
+    const int64_t before = begin[axis] = op.crops[size_t{2} * axis - 2];
+    const int64_t after = op.crops[size_t{2} * axis - 1];
     size[axis] -= before + after;
     if (size[axis] < 0) {
       fail("batchToSpaceND", "crops of {} and {} are more than axis {} of shape {}", before, after,
            axis, images.shape());
     }
   }
-  return {slice(images, begin, size)};
+  return slice(images, begin, size);
 }
 
-Tensors depthToSpaceKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor& x = expectInputs("depthToSpace", inputs, 1)[0];
+Tensor spreadDepth(const ir::DepthToSpace& op, TensorSpan inputs) {
+  const Tensor& x = inputs[0];
   expectRank("depthToSpace", "x", x.shape(), 4);
-  const std::string_view format = attrs.text("dataFormat", "NHWC");
+  const auto& [side, format] = op;
   if (format != "NHWC" && format != "NCHW") {
     fail("depthToSpace", "dataFormat must be 'NHWC' or 'NCHW', but is '{}'", format);
   }
   const bool channelsLast = format == "NHWC";
-  const int64_t side = attrs.integer("blockSize");
   if (side < 2) fail("depthToSpace", "blockSize must be at least 2, but is {}", side);
   const int64_t area = checkedSize("depthToSpace", {side, side});
   const int64_t batch = x.shape()[0];
@@ -183,42 +183,36 @@ Tensors depthToSpaceKernel(const Tensors& inputs, const Attrs& attrs) {
   checkedSize("depthToSpace", {batch, height, width, area});
   if (channelsLast) {
     const Tensor rows = reshape(x, {batch * height, width, side, side * depth});
-    return {reshape(transpose(rows, {0, 2, 1, 3}), {batch, height * side, width * side, depth})};
+    return reshape(transpose(rows, {0, 2, 1, 3}), {batch, height * side, width * side, depth});
   }
   const Tensor planes = reshape(x, {batch, side, side, depth, height, width});
-  return {
-      reshape(transpose(planes, {0, 3, 4, 1, 5, 2}), {batch, depth, height * side, width * side})};
+  return reshape(transpose(planes, {0, 3, 4, 1, 5, 2}),
+                 {batch, depth, height * side, width * side});
 }
 
 }  // namespace
 
-Tensor mirrorPad(const Tensor& x, const std::vector<std::array<int64_t, 2>>& paddings,
-                 std::string_view mode) {
-  return runKernel1("MirrorPad", {x}, {ir::marginsAttr("paddings", paddings), {"mode", mode}});
+Tensor mirrorPad(const Tensor& x, const Padding::Pairs& paddings, std::string_view mode) {
+  return apply(ir::MirrorPad{ir::flatMargins(paddings), std::string(mode)}, {x});
 }
 
-Tensor spaceToBatchND(const Tensor& x, const PerAxis& blockShape,
-                      const std::vector<std::array<int64_t, 2>>& paddings) {
-  return runKernel1("SpaceToBatchND", {x},
-                    {{"blockShape", blockShape}, ir::marginsAttr("paddings", paddings)});
+Tensor spaceToBatchND(const Tensor& x, const PerAxis& blockShape, const Padding::Pairs& paddings) {
+  return apply(ir::SpaceToBatchND{blockShape, ir::flatMargins(paddings)}, {x});
 }
 
-Tensor batchToSpaceND(const Tensor& x, const PerAxis& blockShape,
-                      const std::vector<std::array<int64_t, 2>>& crops) {
-  return runKernel1("BatchToSpaceND", {x},
-                    {{"blockShape", blockShape}, ir::marginsAttr("crops", crops)});
+Tensor batchToSpaceND(const Tensor& x, const PerAxis& blockShape, const Padding::Pairs& crops) {
+  return apply(ir::BatchToSpaceND{blockShape, ir::flatMargins(crops)}, {x});
 }
 
 Tensor depthToSpace(const Tensor& x, int64_t blockSize, Choice<DataFormat> dataFormat) {
-  return runKernel1("DepthToSpace", {x},
-                    {{"blockSize", blockSize}, {"dataFormat", dataFormat.name()}});
+  return apply(ir::DepthToSpace{blockSize, std::string(dataFormat.name())}, {x});
 }
 
 void registerRearrangeOps() {
-  addComposedKernel("MirrorPad", mirrorPadKernel);
-  addComposedKernel("SpaceToBatchND", spaceToBatchKernel);
-  addComposedKernel("BatchToSpaceND", batchToSpaceKernel);
-  addComposedKernel("DepthToSpace", depthToSpaceKernel);
+  addComposed<ir::MirrorPad>(mirrorPadded);
+  addComposed<ir::SpaceToBatchND>(spaceToBatch);
+  addComposed<ir::BatchToSpaceND>(batchToSpace);
+  addComposed<ir::DepthToSpace>(spreadDepth);
 }
 
 }  // namespace weft

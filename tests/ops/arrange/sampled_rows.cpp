@@ -256,7 +256,7 @@ std::vector<OpRow> shapeRows() {
        .refusals = {WEFT_REFUSAL(matrix().slice({0, 2}, {1, 2}),
                                  "slice: begin 2 and size 2 don't fit axis 1 of shape [2,3]"),
                     WEFT_REFUSAL(matrix().slice({-1}), "begin -1"),
-                    WEFT_REFUSAL(matrix().slice({1}, {INT64_MAX}), "whole number within"),
+                    WEFT_REFUSAL(matrix().slice({1}, {INT64_MAX}), "don't fit axis 0"),
                     WEFT_REFUSAL(matrix().slice({0, 0, 0}), "has only 2"),
                     WEFT_REFUSAL(slice(ones({2}), -1), "slice", "negative begin")},
        .sampler = {sliceSample}},

@@ -201,7 +201,7 @@ HostBuffer filterGradient(const ir::Convolution& conv, const Arrays& inputs) {
     return convolution(conv, inputs);
   }
   ir::Convolution unpadded = conv;
-  ir::Margins margins(inputs[0].shape.size());
+  Padding::Pairs margins(inputs[0].shape.size());
   bool isPadded = false;
   for (int i = 1; i <= conv.window.rank; ++i) {
     ir::WindowAxis& axis = unpadded.window.axes[2 - conv.window.rank + i];
@@ -213,8 +213,11 @@ HostBuffer filterGradient(const ir::Convolution& conv, const Arrays& inputs) {
     axis.input += std::exchange(axis.before, 0) + after;
   }
   if (isPadded) {
-    const ir::Pad pad({inputs[0]}, {ir::marginsAttr("paddings", margins)});
-    HostBuffer result = convolution(unpadded, {{pad.shape, copyPadded(pad, inputs)}, inputs[1]});
+    const ir::PadPlan pad = ir::Pad{ir::flatMargins(margins)}.infer(
+        std::array{ir::TensorType{inputs[0].dtype(), inputs[0].shape}});
+    HostBuffer padded(pad.result.dtype, pad.result.shape.elements());
+    copyPadded(pad, inputs, padded);
+    HostBuffer result = convolution(unpadded, {{pad.result.shape, std::move(padded)}, inputs[1]});
     const std::span sums(result.data<float>(), result.size());
     if (std::ranges::all_of(sums, [](float sum) { return std::isfinite(sum); })) return result;
   }

@@ -1,11 +1,11 @@
 #include "ir/arrange/concat_pad.h"
 
-#include <numeric>
+#include <memory>
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/kernel_registry.h"
-#include "base/memory/host_buffer.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -34,17 +34,16 @@ void forEachBlock(int64_t rows, int64_t length, const Body& body) {
   });
 }
 
-HostBuffer concat(const ir::Concat& concat, const Arrays& inputs) {
-  return copyElements(inputs[0], concat.shape.elements(), [&]<class T>(const T* /*first*/, T* out) {
-    std::vector<int64_t> ends(inputs.size());
-    std::partial_sum(concat.widths.begin(), concat.widths.end(), ends.begin());
-    const int64_t length = ends.back();
+void concat(const ir::ConcatPlan& concat, Inputs inputs, HostBuffer& output) {
+  copyElements(inputs[0], output, [&]<class T>(const T* /*first*/, T* out) {
+    const ir::Ints& edges = concat.edges;
+    const int64_t length = edges.back();
     forEachBlock(concat.outer, length, [&](MatrixBlock block) {
       auto [top, bottom, left, right] = block;
-      for (auto i = std::ranges::upper_bound(ends, left) - ends.begin(); left < right; ++i) {
-        const int64_t width = concat.widths[i];
-        const T* in = static_cast<const T*>(inputs[i].host().bytes()) + (left - (ends[i] - width));
-        const int64_t count = std::min(right, ends[i]) - left;
+      for (auto i = std::ranges::upper_bound(edges, left) - edges.begin() - 1; left < right; ++i) {
+        const int64_t width = edges[i + 1] - edges[i];
+        const T* in = static_cast<const T*>(inputs[i].host().bytes()) + (left - edges[i]);
+        const int64_t count = std::min(right, edges[i + 1]) - left;
         copyRows<T>({in + top * width, width}, {out + top * length + left, length}, bottom - top,
                     count);
         left += count;
@@ -56,7 +55,7 @@ HostBuffer concat(const ir::Concat& concat, const Arrays& inputs) {
 /// Consecutive rows of a padded result that are all padding, or are consecutive rows of the input.
 struct PaddedRows {
   /// Those that start at `row`. A row runs along the last of the axes.
-  PaddedRows(std::span<const ir::Pad::Axis> axes, int64_t row) {
+  PaddedRows(std::span<const ir::PadPlan::Axis> axes, int64_t row) {
     int64_t stride = 1;
     for (auto axis = axes.rbegin() + 1; axis != axes.rend(); ++axis) {
       const int64_t index = row % axis->padded - axis->before;
@@ -78,12 +77,15 @@ struct PaddedRows {
 
 }  // namespace
 
-HostBuffer copyPadded(const ir::Pad& pad, const Arrays& inputs) {
-  return copyElements(inputs[0], pad.shape.elements(), [&]<class T>(const T* in, T* out) {
-    const ir::Pad::Axis last = pad.axes.back();
-    const HostBuffer filler =
-        filledBuffer(inputs[0].dtype(), std::min(last.padded, kMovedAtOnce), pad.value);
-    forEachBlock(pad.shape.elements() / last.padded, last.padded, [&](MatrixBlock block) {
+void copyPadded(const ir::PadPlan& pad, Inputs inputs, HostBuffer& output) {
+  const ir::PadPlan::Axis last = pad.axes.back();
+  const int64_t fillerSize = std::min(last.padded, kMovedAtOnce);
+  const ThreadScratch filler(static_cast<size_t>(fillerSize) * elementSize(output.dtype()));
+  withElementType(output.dtype(), [&]<class T>(const T& /*type*/) {
+    std::uninitialized_fill_n(filler.as<T>(), fillerSize, fromDouble<T>(pad.value));
+  });
+  copyElements(inputs[0], output, [&]<class T>(const T* in, T* out) {
+    forEachBlock(output.size() / last.padded, last.padded, [&](MatrixBlock block) {
       const int64_t begin = std::clamp(last.before, block.left, block.right);
       const int64_t end = std::clamp(last.before + last.length, block.left, block.right);
       for (int64_t row = block.top; row < block.bottom;) {
@@ -92,7 +94,7 @@ HostBuffer copyPadded(const ir::Pad& pad, const Arrays& inputs) {
         const auto write = [&](StridedRows<const T> from, int64_t left, int64_t right) {
           copyRows(from, {out + row * last.padded + left, last.padded}, rows, right - left);
         };
-        const StridedRows<const T> padding{static_cast<const T*>(filler.bytes()), 0};
+        const StridedRows<const T> padding{filler.as<T>(), 0};
         if (run.isInside && begin < end) {
           write(padding, block.left, begin);
           write({in + run.source * last.length + (begin - last.before), last.length}, begin, end);
@@ -107,8 +109,8 @@ HostBuffer copyPadded(const ir::Pad& pad, const Arrays& inputs) {
 }
 
 void registerAssembleKernels() {
-  addKernel<ir::Concat>(kName, concat);
-  addKernel<ir::Pad>(kName, copyPadded);
+  addKernel<ir::ConcatV2, concat>(kName);
+  addKernel<ir::Pad, copyPadded>(kName);
 }
 
 }  // namespace weft::cpu

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "backends/kernel.h"
+#include "base/dtype.h"
 #include "ir/arrange/concat_pad.h"
 #include "ir/arrange/view.h"
 
@@ -11,21 +13,33 @@ namespace weft::cpu {
 /// The elements that are moved at a time. They stay in the L1 cache while they are put together.
 inline constexpr int64_t kMovedAtOnce = 4096;
 
-/// Makes a buffer like `input` of `size` elements and, unless that is 0, calls `move(in, out)` with
-/// typed pointers. Numbers of one width share a type, and so one copy of the code.
+/// Calls `move(T{})` with the type as which a dtype's elements are moved. Numbers of one width
+/// share a type, and so one copy of the code.
+template <class Move>
+void withMovedType(DType dtype, const Move& move) {
+  if (dtype == DType::string) return move(std::string());
+  switch (elementSize(dtype)) {
+    case 1: return move(uint8_t{});
+    case 2: return move(uint16_t{});
+    case 4: return move(uint32_t{});
+    default: return move(uint64_t{});
+  }
+}
+
+/// Unless `output` is empty, calls `move(in, out)` with pointers of that type.
+template <class Move>
+void copyElements(const Array& input, HostBuffer& output, const Move& move) {
+  if (output.size() == 0) return;
+  withMovedType(output.dtype(), [&]<class T>(const T& /*type*/) {
+    move(static_cast<const T*>(input.host().bytes()), static_cast<T*>(output.bytes()));
+  });
+}
+
+/// The same into a new buffer of `size` elements.
 template <class Move>
 HostBuffer copyElements(const Array& input, int64_t size, const Move& move) {
   HostBuffer output(input.dtype(), size);
-  const auto as = [&]<class T>(T* /*type*/) {
-    move(static_cast<const T*>(input.host().bytes()), static_cast<T*>(output.bytes()));
-  };
-  if (size == 0) return output;
-  switch (input.dtype()) {
-    case DType::boolean: as(static_cast<uint8_t*>(nullptr)); break;
-    case DType::complex64: as(static_cast<uint64_t*>(nullptr)); break;
-    case DType::string: as(static_cast<std::string*>(nullptr)); break;
-    default: as(static_cast<uint32_t*>(nullptr));
-  }
+  copyElements(input, output, move);
   return output;
 }
 
@@ -64,10 +78,10 @@ void copyRows(StridedRows<const T> in, StridedRows<T> out, int64_t rows, int64_t
   }
 }
 
-/// The elements of a view of the first input: a copy, or its own buffer if they are all of it.
-BufferPtr copyView(const ir::View& view, const Arrays& inputs);
+/// Writes the elements of a view of the first input.
+void copyView(const ir::View& view, Inputs inputs, HostBuffer& output);
 
-/// The first input with its padding.
-HostBuffer copyPadded(const ir::Pad& pad, const Arrays& inputs);
+/// Writes the first input with its padding.
+void copyPadded(const ir::PadPlan& pad, Inputs inputs, HostBuffer& output);
 
 }  // namespace weft::cpu

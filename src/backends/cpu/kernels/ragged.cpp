@@ -120,7 +120,10 @@ HostBuffer raggedTensorToTensor(const ir::RaggedTensorToTensor& dense, const Arr
   return copyElements(inputs[1], dense.shape.elements(), [&]<class T>(const T* in, T* out) {
     BufferPtr padding = inputs[2].buffer;
     if (padding->size() > 1) {
-      padding = copyView(ir::BroadcastCopy({inputs[2]}, {{"shape", dense.item}}), {inputs[2]});
+      const ir::TensorType type{inputs[2].dtype(), inputs[2].shape};
+      const auto item = std::make_shared<HostBuffer>(type.dtype, dense.item.elements());
+      copyView(ir::BroadcastCopy{dense.item}.infer({&type, 1}), {&inputs[2], 1}, *item);
+      padding = item;
     }
     const RaggedPadder<T> padder{dense, stridesOf(dense.shape), in,
                                  static_cast<const T*>(padding->host()->bytes()), padding->size()};

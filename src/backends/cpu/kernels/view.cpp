@@ -22,22 +22,21 @@ struct Axis {
 /// A view as matrices: its last axis across, one other down, and the rest outside.
 struct Matrices {
   explicit Matrices(const ir::View& view) {
-    int64_t outStride = view.shape.elements();
-    for (const auto [length, stride] : view.axes) {
-      outStride /= length;
-      outer.push_back({length, stride, outStride});
+    const size_t last = view.axes.size() - 1;
+    across = {view.axes[last].length, view.axes[last].stride, 1};
+    int64_t outStride = across.length;
+    for (size_t i = last; i-- > 0; outStride *= view.axes[i].length) {
+      outer.push_back({view.axes[i].length, view.axes[i].stride, outStride});
     }
-    across = outer.back();
-    outer.pop_back();
     if (outer.empty()) return;
-    auto chosen = std::ranges::find(outer, 1, &Axis::inStride);
-    if (chosen == outer.end()) --chosen;
+    Axis* chosen = std::ranges::find(outer, 1, &Axis::inStride);
+    if (chosen == outer.end()) chosen = outer.begin();
     down = *chosen;
-    outer.erase(chosen);
-    std::ranges::reverse(outer);
+    std::copy(chosen + 1, outer.end(), chosen);
+    outer.pop_back();
   }
 
-  std::vector<Axis> outer;  ///< Innermost first.
+  SmallVector<Axis, size_t{2} * kMaxRank> outer;  ///< Innermost first.
   Axis down;
   Axis across;
 };
@@ -104,8 +103,10 @@ void copyTile(const T* corner, T* target, Axis down, Axis across) {
   }
 }
 
-HostBuffer copyOut(const ir::View& view, const Arrays& inputs) {
-  return copyElements(inputs[0], view.shape.elements(), [&](const auto* in, auto* out) {
+}  // namespace
+
+void copyView(const ir::View& view, Inputs inputs, HostBuffer& output) {
+  copyElements(inputs[0], output, [&](const auto* in, auto* out) {
     const Matrices matrices(view);
     const Axis down = matrices.down;
     const Axis across = matrices.across;
@@ -116,7 +117,8 @@ HostBuffer copyOut(const ir::View& view, const Arrays& inputs) {
     const int64_t height = std::min(down.length, kMovedAtOnce / width);
     const int64_t columns = ceilDiv(across.length, width);
     const int64_t rows = ceilDiv(down.length, height);
-    const int64_t tiles = view.shape.elements() / (down.length * across.length) * rows * columns;
+    const int64_t tiles =
+        view.result.shape.elements() / (down.length * across.length) * rows * columns;
 
     parallelFor(tiles, width * height, [&](int64_t begin, int64_t end) {
       for (int64_t tile = begin; tile < end; ++tile) {
@@ -138,20 +140,13 @@ HostBuffer copyOut(const ir::View& view, const Arrays& inputs) {
   });
 }
 
-}  // namespace
-
-BufferPtr copyView(const ir::View& view, const Arrays& inputs) {
-  if (view.isAllOf(inputs[0])) return inputs[0].buffer;
-  return std::make_shared<HostBuffer>(copyOut(view, inputs));
-}
-
 void registerViewKernels() {
-  addKernel<ir::Transpose>(kName, copyView);
-  addKernel<ir::Slice>(kName, copyView);
-  addKernel<ir::StridedSlice>(kName, copyView);
-  addKernel<ir::Reverse>(kName, copyView);
-  addKernel<ir::Tile>(kName, copyView);
-  addKernel<ir::BroadcastCopy>(kName, copyView);
+  addKernel<ir::Transpose, copyView>(kName);
+  addKernel<ir::Slice, copyView>(kName);
+  addKernel<ir::StridedSlice, copyView>(kName);
+  addKernel<ir::Reverse, copyView>(kName);
+  addKernel<ir::Tile, copyView>(kName);
+  addKernel<ir::BroadcastCopy, copyView>(kName);
 }
 
 }  // namespace weft::cpu

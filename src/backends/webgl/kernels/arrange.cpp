@@ -1,3 +1,5 @@
+#include "backends/webgl/kernels/arrange.h"
+
 #include <fmt/format.h>
 #include <algorithm>
 
@@ -5,8 +7,6 @@
 #include "backends/webgl/backend.h"
 #include "backends/webgl/shaders/elements.h"
 #include "base/memory/host_buffer.h"
-#include "ir/arrange/concat_pad.h"
-#include "ir/arrange/view.h"
 
 namespace weft::webgl {
 namespace {
@@ -24,45 +24,6 @@ BufferPtr copyElements(DType dtype, int64_t size, bool isAligned,
     shader.line("ivec4 found;\nint from = 0;");
     locate(shader);
     shader.line("return {};", isAligned ? "found" : "ivec4(lane(found, from))");
-  });
-}
-
-BufferPtr copyView(const ir::View& view, const Arrays& inputs) {
-  if (view.isAllOf(inputs[0])) return inputs[0].buffer;
-  const auto& axes = view.axes;
-  const bool isAligned = axes.back().stride == 1 && isWholeTexels(axes.back().length) &&
-                         isWholeTexels(view.offset) &&
-                         std::all_of(axes.begin(), axes.end() - 1,
-                                     [](auto axis) { return isWholeTexels(axis.stride); });
-  return copyElements(inputs[0].dtype(), view.shape.elements(), isAligned, [&](Shader& shader) {
-    shader.line("from = {};", shader.integer(view.offset));
-    for (size_t i = axes.size(); i-- > 0;) {
-      takeAxis(shader, fmt::format("p{}", i), axes[i].length);
-      shader.line("from += p{} * {};", i, shader.integer(axes[i].stride));
-    }
-    shader.line("found = fetch({}, from >> 2);", shader.sampler(*inputs[0].buffer));
-  });
-}
-
-BufferPtr pad(const ir::Pad& pad, const Arrays& inputs) {
-  const DType dtype = inputs[0].dtype();
-  const HostBuffer value = filledBuffer(dtype == DType::boolean ? DType::int32 : dtype, 1,
-                                        dtype == DType::boolean && pad.value != 0 ? 1 : pad.value);
-  const auto [before, length, padded] = pad.axes.back();
-  const bool isAligned = isWholeTexels(before) && isWholeTexels(length) && isWholeTexels(padded);
-  return copyElements(dtype, pad.shape.elements(), isAligned, [&](Shader& shader) {
-    shader.line("found = ivec4({});", shader.integer(*static_cast<const int32_t*>(value.bytes())));
-    if (inputs[0].buffer->size() == 0) return;
-    shader.line("bool inside = true;");
-    int64_t stride = 1;
-    for (size_t i = pad.axes.size(); i-- > 0; stride *= pad.axes[i].length) {
-      takeAxis(shader, fmt::format("p{}", i), pad.axes[i].padded);
-      shader.line("p{} -= {};", i, shader.integer(pad.axes[i].before));
-      shader.line("inside = inside && uint(p{}) < uint({});", i,
-                  shader.integer(pad.axes[i].length));
-      shader.line("from += p{} * {};", i, shader.integer(stride));
-    }
-    shader.line("if (inside) found = fetch({}, from >> 2);", shader.sampler(*inputs[0].buffer));
   });
 }
 
@@ -95,7 +56,7 @@ BufferPtr join(std::span<const BufferPtr> parts, int64_t rows) {
   });
 }
 
-BufferPtr concat(const ir::Concat& concat, const Arrays& inputs) {
+BufferPtr concat(const ir::ConcatPlan& concat, Inputs inputs) {
   Buffers parts;
   for (const Array& input : inputs) {
     if (input.buffer->size() > 0) parts.push_back(input.buffer);
@@ -105,14 +66,54 @@ BufferPtr concat(const ir::Concat& concat, const Arrays& inputs) {
 
 }  // namespace
 
+BufferPtr copyView(const ir::View& view, Inputs inputs) {
+  const int64_t size = view.result.shape.elements();
+  if (view.isContiguous() && size == inputs[0].buffer->size()) return inputs[0].buffer;
+  const auto& axes = view.axes;
+  const bool isAligned = axes.back().stride == 1 && isWholeTexels(axes.back().length) &&
+                         isWholeTexels(view.offset) &&
+                         std::all_of(axes.begin(), axes.end() - 1,
+                                     [](auto axis) { return isWholeTexels(axis.stride); });
+  return copyElements(inputs[0].dtype(), size, isAligned, [&](Shader& shader) {
+    shader.line("from = {};", shader.integer(view.offset));
+    for (size_t i = axes.size(); i-- > 0;) {
+      takeAxis(shader, fmt::format("p{}", i), axes[i].length);
+      shader.line("from += p{} * {};", i, shader.integer(axes[i].stride));
+    }
+    shader.line("found = fetch({}, from >> 2);", shader.sampler(*inputs[0].buffer));
+  });
+}
+
+BufferPtr copyPadded(const ir::PadPlan& pad, Inputs inputs) {
+  const DType dtype = inputs[0].dtype();
+  const HostBuffer value = filledBuffer(dtype == DType::boolean ? DType::int32 : dtype, 1,
+                                        dtype == DType::boolean && pad.value != 0 ? 1 : pad.value);
+  const auto [before, length, padded] = pad.axes.back();
+  const bool isAligned = isWholeTexels(before) && isWholeTexels(length) && isWholeTexels(padded);
+  return copyElements(dtype, pad.result.shape.elements(), isAligned, [&](Shader& shader) {
+    shader.line("found = ivec4({});", shader.integer(*static_cast<const int32_t*>(value.bytes())));
+    if (inputs[0].buffer->size() == 0) return;
+    shader.line("bool inside = true;");
+    int64_t stride = 1;
+    for (size_t i = pad.axes.size(); i-- > 0; stride *= pad.axes[i].length) {
+      takeAxis(shader, fmt::format("p{}", i), pad.axes[i].padded);
+      shader.line("p{} -= {};", i, shader.integer(pad.axes[i].before));
+      shader.line("inside = inside && uint(p{}) < uint({});", i,
+                  shader.integer(pad.axes[i].length));
+      shader.line("from += p{} * {};", i, shader.integer(stride));
+    }
+    shader.line("if (inside) found = fetch({}, from >> 2);", shader.sampler(*inputs[0].buffer));
+  });
+}
+
 void registerArrangeKernels() {
-  addKernel<ir::Transpose>(kName, copyView);
-  addKernel<ir::Slice>(kName, copyView);
-  addKernel<ir::StridedSlice>(kName, copyView);
-  addKernel<ir::Reverse>(kName, copyView);
-  addKernel<ir::Tile>(kName, copyView);
-  addKernel<ir::Pad>(kName, pad);
-  addKernel<ir::Concat>(kName, concat);
+  addKernel<ir::Transpose, copyView>(kName);
+  addKernel<ir::Slice, copyView>(kName);
+  addKernel<ir::StridedSlice, copyView>(kName);
+  addKernel<ir::Reverse, copyView>(kName);
+  addKernel<ir::Tile, copyView>(kName);
+  addKernel<ir::Pad, copyPadded>(kName);
+  addKernel<ir::ConcatV2, concat>(kName);
 }
 
 }  // namespace weft::webgl

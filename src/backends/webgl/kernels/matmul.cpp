@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
+#include "backends/webgl/kernels/arrange.h"
 #include "base/shape.h"
 #include "ir/linalg/matmul.h"
 
@@ -15,8 +16,8 @@ BufferPtr multiplyMatrices(const ir::MatMul& product, const Arrays& inputs) {
   const int64_t depth = product.depth;
   BufferPtr a = inputs[0].buffer;
   if (product.transposeA && a->size() > 0) {
-    a = runOwnKernel("Transpose", {{a->size() / (depth * product.rows), depth, product.rows}, a},
-                     {{"perm", {0, 2, 1}}});
+    a = rearranged(ir::Transpose{{0, 2, 1}},
+                   {{a->size() / (depth * product.rows), depth, product.rows}, a});
   }
   const Factors factors(a, inputs[1].buffer, depth, product.columns, product.transposeB);
 

@@ -7,8 +7,8 @@
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/device.h"
+#include "backends/webgl/kernels/arrange.h"
 #include "base/shape.h"
-#include "ir/arrange/concat_pad.h"
 
 namespace weft::webgl {
 namespace {
@@ -214,8 +214,8 @@ BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, const Array
   if (pass.chunks > 1) return addChunks(sums, pass.earlier, pass.chunks, epilogue, inputs);
   if (sums.channels % 4 == 0) return pass.earlier;
   const int64_t rows = sums.lines * sums.width;
-  return runOwnKernel("Slice", {{rows, roundUp(sums.channels, 4)}, pass.earlier},
-                      {{"begin", Shape{0, 0}}, {"size", Shape{rows, sums.channels}}});
+  return rearranged(ir::Slice{{0, 0}, {rows, sums.channels}},
+                    {{rows, roundUp(sums.channels, 4)}, pass.earlier});
 }
 
 void defineReader(Shader& shader, std::string_view name, const Buffer& buffer) {
@@ -224,12 +224,8 @@ void defineReader(Shader& shader, std::string_view name, const Buffer& buffer) {
 
 BufferPtr alignRows(const BufferPtr& buffer, int64_t length) {
   if (length % 4 == 0 || buffer->size() == 0) return buffer;
-  return runOwnKernel(ir::Pad::kName, {{buffer->size() / length, length}, buffer},
-                      {{"paddings", Shape{0, 0, 0, 4 - length % 4}}});
-}
-
-BufferPtr runOwnKernel(std::string_view name, const Array& input, const Attrs& attrs) {
-  return (*findKernel(name, kName))({input}, attrs)[0].buffer;
+  return rearranged(ir::Pad{{0, 0, 0, 4 - length % 4}},
+                    {{buffer->size() / length, length}, buffer});
 }
 
 }  // namespace weft::webgl

@@ -51,7 +51,4 @@ inline int64_t texelsFor(int64_t elements) { return (elements + 3) / 4; }
 /// Rows of this length, with zeros added so that each starts a texel.
 BufferPtr alignRows(const BufferPtr& buffer, int64_t length);
 
-/// Runs another of this backend's kernels.
-BufferPtr runOwnKernel(std::string_view name, const Array& input, const Attrs& attrs);
-
 }  // namespace weft::webgl
