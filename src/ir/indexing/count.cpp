@@ -6,16 +6,19 @@
 
 namespace weft::ir {
 
-DistinctSlices::DistinctSlices(const Arrays& inputs, const Attrs& attrs) {
-  const Shape& shape = expectInputs("unique", inputs, 1)[0].shape;
-  if (inputs[0].dtype() == DType::complex64) {
+DistinctSlices::Plan DistinctSlices::infer(Types inputs) const {
+  const auto& [dtype, shape] = inputs[0];
+  if (dtype == DType::complex64) {
     fail("unique", "argument 'x' must be real or string, but is complex64");
   }
-  const int axis = resolveAxis("unique", attrs.integer("axis", 0), shape.rank());
-  expectIndexable("unique", shape, axis);
-  length = shape[axis];
-  inner = shape.elements(axis + 1, shape.rank());
-  outer = inner == 0 ? 0 : shape.elements(0, axis);  // So that no loop runs over nothing.
+  const int along = resolveAxis("unique", axis, shape.rank());
+  expectIndexable("unique", shape, along);
+  const int64_t inner = shape.elements(along + 1, shape.rank());
+  const int64_t outer = inner == 0 ? 0 : shape.elements(0, along);  // No loop runs over nothing.
+  return {{{DType::int32, {kUnknownLength}}, {DType::int32, {shape[along]}}},
+          outer,
+          shape[along],
+          inner};
 }
 
 }  // namespace weft::ir

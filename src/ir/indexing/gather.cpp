@@ -10,62 +10,74 @@ void expectIndexable(std::string_view op, const Shape& shape, int axis) {
   fail(op, "axis {} of shape {} is too long for int32 indices", axis, shape);
 }
 
-// tfjs's tests pin the wording of the errors about batchDims and about an index out of range.
-Lookup::Lookup(const Shape& table, const Array& indices, const Attrs& attrs) {
+// tfjs's tests pin the wording of the errors about an index out of range and about batchDims.
+void IndexedSlices::checkIndices(const HostBuffer& indices) const {
+  if (refuses == Refuses::none) return;
+  const std::span values(indices.data<int32_t>(), indices.size());
+  int32_t lowest = 0;
+  int32_t highest = -1;
+  for (const int32_t index : values) {
+    lowest = std::min(lowest, index);
+    highest = std::max(highest, index);
+  }
+  if (refuses == Refuses::negative) {
+    if (lowest < 0) fail(op, "argument 'x' must not be negative, but holds {}", lowest);
+  } else if (lowest < 0 || highest >= length) {
+    const auto isOutside = [&](int64_t index) { return index < 0 || index >= length; };
+    fail(op, "the index value {} is not in [0, {}]", *std::ranges::find_if(values, isOutside),
+         length - 1);
+  }
+}
+
+IndexedSlices GatherV2::infer(Types inputs) const {
+  const Shape& table = inputs[0].shape;
+  const Shape& indices = inputs[1].shape;
   checkedSize("gather", table);
-  expectDType("gather", "indices", indices.dtype(), DType::int32);
-  const int axis = resolveAxis("gather", attrs.integer("axis", 0), table.rank());
-  const int rank = indices.shape.rank();
-  const int64_t given = attrs.integer("batchDims", 0);
-  if (given < -rank || given > rank) {
-    fail("gather", "Expect batchDims in the range of [{}, {}], but it is {}", -rank, rank, given);
+  expectDType("gather", "indices", inputs[1].dtype, DType::int32);
+  const int along = resolveAxis("gather", axis, table.rank());
+  const int rank = indices.rank();
+  if (batchDims < -rank || batchDims > rank) {
+    fail("gather", "Expect batchDims in the range of [{}, {}], but it is {}", -rank, rank,
+         batchDims);
   }
-  const auto batchDims = static_cast<int>(given < 0 ? given + rank : given);
-  if (batchDims > axis) {
-    fail("gather", "batchDims {} must be less than or equal to axis {}", batchDims, axis);
+  const auto paired = static_cast<int>(batchDims < 0 ? batchDims + rank : batchDims);
+  if (paired > along) {
+    fail("gather", "batchDims {} must be less than or equal to axis {}", paired, along);
   }
-  if (!std::equal(table.begin(), table.begin() + batchDims, indices.shape.begin())) {
+  if (!std::equal(table.begin(), table.begin() + paired, indices.begin())) {
     fail("gather", "x.shape {} should be equal to indices.shape {} on their first {} axes", table,
-         indices.shape, batchDims);
+         indices, paired);
   }
 
-  for (int i = 0; i < axis; ++i) slices.append(table[i]);
-  for (int i = batchDims; i < rank; ++i) slices.append(indices.shape[i]);
-  for (int i = axis + 1; i < table.rank(); ++i) slices.append(table[i]);
+  Shape slices = std::span(table.begin(), along);
+  for (int i = paired; i < rank; ++i) slices.append(indices[i]);
+  for (int i = along + 1; i < table.rank(); ++i) slices.append(table[i]);
   checkedSize("gather", slices);
-  batches = table.elements(0, batchDims);
-  outer = table.elements(batchDims, axis);
-  length = table[axis];
-  count = indices.shape.elements(batchDims, rank);
-  inner = table.elements(axis + 1, table.rank());
+  return {.result = {inputs[0].dtype, slices},
+          .op = kSchema.name,
+          .batches = table.elements(0, paired),
+          .outer = table.elements(paired, along),
+          .length = table[along],
+          .count = indices.elements(paired, rank),
+          .inner = table.elements(along + 1, table.rank())};
 }
 
-void Lookup::checkIndices(const HostBuffer& indices) const {
-  for (const int32_t index : std::span(indices.data<int32_t>(), indices.size())) {
-    if (index < 0 || index >= length) {
-      fail(Gather::kName, "the index value {} is not in [0, {}]", index, length - 1);
-    }
+IndexedSlices GatherV2Grad::infer(Types inputs) const {
+  const TensorType& dy = inputs[0];
+  IndexedSlices plan = gather.infer(std::array<TensorType, 2>{{{dy.dtype, shape}, inputs[1]}});
+  if (dy.dtype != DType::complex64) expectFloating("gather", "dy", dy.dtype);
+  if (dy != plan.result) {
+    fail("gather", "the gradient has shape {}, but the result {}", dy.shape, plan.result.shape);
   }
+  plan.result.shape = shape;
+  return plan;
 }
 
-Gather::Gather(const Arrays& inputs, const Attrs& attrs)
-    : Lookup(expectInputs("gather", inputs, 2)[0].shape, expectInputs("gather", inputs, 2)[1],
-             attrs),
-      shape(slices) {}
-
-GatherGrad::GatherGrad(const Arrays& inputs, const Attrs& attrs)
-    : Lookup(attrs.integers("shape"), expectInputs("gather", inputs, 2)[1], attrs),
-      shape(attrs.integers("shape")) {
-  expectDType("gather", "dy", inputs[0].dtype(), DType::float32);
-  if (inputs[0].shape != slices) {
-    fail("gather", "the gradient has shape {}, but the result {}", inputs[0].shape, slices);
-  }
-}
-
-Coordinates::Coordinates(std::string_view op, const Shape& table, const Shape& indices,
-                         DType dtype) {
+Coordinates::Coordinates(std::string_view function, const Shape& shape, const TensorType& given)
+    : op(function), table(shape) {
+  const Shape& indices = given.shape;
   checkedSize(op, table);
-  expectDType(op, "indices", dtype, DType::int32);
+  expectDType(op, "indices", given.dtype, DType::int32);
   const int last = indices.rank() - 1;
   if (table.empty() || indices.empty() || indices[last] > table.rank()) {
     fail(op,
@@ -83,19 +95,14 @@ Coordinates::Coordinates(std::string_view op, const Shape& table, const Shape& i
   for (int i = 0; i < last; ++i) slices.append(indices[i]);
   for (int i = depth; i < table.rank(); ++i) slices.append(table[i]);
   checkedSize(op, slices);
+  result = {DType::int32, {count}};
 }
 
-FlattenIndices::FlattenIndices(const Arrays& inputs, const Attrs& attrs)
-    : op(attrs.text("op")),
-      table(attrs.integers("shape")),
-      coordinates(op, table, expectInputs(op, inputs, 1)[0].shape,
-                  expectInputs(op, inputs, 1)[0].dtype()),
-      shape{coordinates.count} {}
-
-TrueIndices::TrueIndices(const Arrays& inputs, const Attrs& /*attrs*/)
-    : condition(expectInputs("where", inputs, 1)[0].shape) {
-  expectDType("where", "condition", inputs[0].dtype(), DType::boolean);
-  for (int axis = 0; axis < condition.rank(); ++axis) expectIndexable("where", condition, axis);
+TensorType TrueIndices::infer(Types inputs) const {
+  const auto& [dtype, shape] = inputs[0];
+  expectDType("where", "condition", dtype, DType::boolean);
+  for (int axis = 0; axis < shape.rank(); ++axis) expectIndexable("where", shape, axis);
+  return {DType::int32, {kUnknownLength, shape.rank()}};
 }
 
 }  // namespace weft::ir

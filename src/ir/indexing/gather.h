@@ -1,7 +1,7 @@
-// Kernels that take or give int32 indices.
+// Ops that read slices where indices say, or that give indices.
 #pragma once
 
-#include <weft/kernel.h>
+#include "ir/op.h"
 
 namespace weft::ir {
 
@@ -11,6 +11,15 @@ void expectIndexable(std::string_view op, const Shape& shape, int axis);
 /// A table [batches, outer, length, inner], indices [batches, count], and the slices
 /// [batches, outer, count, inner] that they name.
 struct IndexedSlices {
+  enum class Refuses : uint8_t { outOfRange, negative, none };
+
+  /// Throws if an index is one that it refuses. That takes their values, so a kernel has to call
+  /// it.
+  void checkIndices(const HostBuffer& indices) const;
+
+  TensorType result;
+  std::string_view op;  ///< What a kernel's error is about.
+  Refuses refuses = Refuses::outOfRange;
   int64_t batches = 1;
   int64_t outer = 1;
   int64_t length = 0;
@@ -18,38 +27,31 @@ struct IndexedSlices {
   int64_t inner = 1;
 };
 
-/// Those of a gather. Attributes: `axis` and `batchDims`.
-struct Lookup : IndexedSlices {
-  Lookup(const Shape& table, const Array& indices, const Attrs& attrs);
-
-  /// Throws if an index is out of range. It needs their values, so a backend has to call it.
-  void checkIndices(const HostBuffer& indices) const;
-
-  Shape slices;
+struct GatherV2 {
+  static constexpr Schema kSchema{"GatherV2", "gather", "x indices"};
+  int64_t axis = 0;
+  int64_t batchDims = 0;
+  WEFT_FIELDS(axis, batchDims)
+  IndexedSlices infer(Types inputs) const;
 };
 
-/// Inputs: the table and the indices.
-struct Gather : Lookup {
-  static constexpr std::string_view kName = "GatherV2";
-  Gather(const Arrays& inputs, const Attrs& attrs);
-
+/// A gather's gradient: a table of `shape`, in which each slice is added at its index.
+struct GatherV2Grad {
+  static constexpr Schema kSchema{"GatherV2Grad", "gather", "dy indices"};
+  GatherV2 gather;
   Shape shape;
-};
-
-/// Gather's gradient: a table in which each float32 slice is added at its index.
-/// Inputs: the slices and the indices. A further attribute, `shape`, is the table's.
-struct GatherGrad : Lookup {
-  static constexpr std::string_view kName = "GatherV2Grad";
-  GatherGrad(const Arrays& inputs, const Attrs& attrs);
-
-  Shape shape;
+  WEFT_FIELDS(gather.axis, gather.batchDims, required(shape))
+  IndexedSlices infer(Types inputs) const;
 };
 
 /// Indices [..., depth] that name slices of a table by their place on its first `depth` axes.
 /// Taken as a matrix [rows, inner], the table has one row for each such slice.
 struct Coordinates {
-  Coordinates(std::string_view op, const Shape& table, const Shape& indices, DType dtype);
+  Coordinates(std::string_view function, const Shape& shape, const TensorType& given);
 
+  TensorType result;  ///< The row of each slice.
+  std::string_view op;
+  Shape table;
   Shape slices;
   int depth;
   int64_t count;
@@ -57,24 +59,32 @@ struct Coordinates {
   int64_t inner;
 };
 
-/// The vector of the rows that coordinates name. One out of range is an error.
-/// Input: the indices. Attributes: the table's `shape`, and the `op` to name in errors.
+/// The rows that coordinates name in a table of `shape`. One out of range is an error of `op`'s.
 struct FlattenIndices {
-  static constexpr std::string_view kName = "FlattenIndices";
-  FlattenIndices(const Arrays& inputs, const Attrs& attrs);
-
+  static constexpr Schema kSchema{"FlattenIndices", "FlattenIndices", "indices"};
   std::string op;
-  Shape table;
-  Coordinates coordinates;
   Shape shape;
+  WEFT_FIELDS(required(op), required(shape))
+  Coordinates infer(Types inputs) const { return {op, shape, inputs[0]}; }
 };
 
-/// The coordinates [count, rank] of the true elements of its bool input.
+/// The coordinates [count, rank] of the true elements.
 struct TrueIndices {
-  static constexpr std::string_view kName = "TrueIndices";
-  TrueIndices(const Arrays& inputs, const Attrs& attrs);
+  static constexpr Schema kSchema{"TrueIndices", "where", "condition"};
+  TensorType infer(Types inputs) const;
+};
 
-  Shape condition;
+struct GatherNd {
+  static constexpr Schema kSchema{"GatherNd", "gatherND", "params indices"};
+};
+
+struct OneHot {
+  static constexpr Schema kSchema{"OneHot", "oneHot", "indices"};
+  int64_t depth = 0;
+  double onValue = 1;
+  double offValue = 0;
+  DType dtype = DType::int32;
+  WEFT_FIELDS(required(depth), required(onValue), required(offValue), required(dtype))
 };
 
 }  // namespace weft::ir

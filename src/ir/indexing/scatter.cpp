@@ -7,49 +7,53 @@
 
 namespace weft::ir {
 
-SegmentSum::SegmentSum(const Arrays& inputs, const Attrs& attrs) {
-  constexpr std::string_view kOp = "unsortedSegmentSum";
-  const Shape& x = expectInputs(kOp, inputs, 2)[0].shape;
+IndexedSlices UnsortedSegmentSum::infer(Types inputs) const {
+  constexpr std::string_view kOp = kSchema.function;
+  const Shape& x = inputs[0].shape;
   const Shape& ids = inputs[1].shape;
-  expectNumeric(kOp, "x", inputs[0].dtype());
-  expectDType(kOp, "segmentIds", inputs[1].dtype(), DType::int32);
+  expectNumeric(kOp, "x", inputs[0].dtype);
+  expectDType(kOp, "segmentIds", inputs[1].dtype, DType::int32);
   if (ids.rank() > x.rank() || !std::equal(ids.begin(), ids.end(), x.begin())) {
     fail(kOp, "the shape {} of 'segmentIds' must be the start of x's shape {}", ids, x);
   }
-  length = attrs.integer("numSegments");
-  if (length < 0) fail(kOp, "numSegments {} is negative", length);
-  const int batchDims = resolveAxis(kOp, attrs.integer("batchDims", 0), ids.rank() + 1);
+  if (numSegments < 0) fail(kOp, "numSegments {} is negative", numSegments);
+  const int paired = resolveAxis(kOp, batchDims, ids.rank() + 1);
 
-  shape = std::span(x.begin(), batchDims);
-  shape.append(length);
+  Shape shape = std::span(x.begin(), paired);
+  shape.append(numSegments);
   for (int axis = ids.rank(); axis < x.rank(); ++axis) shape.append(x[axis]);
   checkedSize(kOp, shape);
-  batches = x.elements(0, batchDims);
-  count = x.elements(batchDims, ids.rank());
-  inner = x.elements(ids.rank(), x.rank());
+  return {.result = {promote(inputs[0].dtype, DType::int32), shape},
+          .op = kOp,
+          .refuses = IndexedSlices::Refuses::none,
+          .batches = x.elements(0, paired),
+          .length = numSegments,
+          .count = x.elements(paired, ids.rank()),
+          .inner = x.elements(ids.rank(), x.rank())};
 }
 
-ReplaceRows::ReplaceRows(const Arrays& inputs, const Attrs& attrs) {
-  const Array& matrix = expectInputs(kName, inputs, 3)[0];
-  const Array& updates = inputs[2];
-  expectRank(kName, "updates", updates.shape, 2);
-  expectDType(kName, "updates", updates.dtype(), matrix.dtype());
-  length = attrs.integer("length");
-  count = updates.shape[0];
-  inner = updates.shape[1];
-  shape = {length, inner};
-  checkedSize(kName, shape);
-  if (!matrix.shape.empty()) expectShape(kName, "matrix", matrix.shape, shape);
-  expectShape(kName, "rows", inputs[1].shape, {count});
-  expectDType(kName, "rows", inputs[1].dtype(), DType::int32);
+IndexedSlices BinSum::infer(Types inputs) const {
+  IndexedSlices plan = UnsortedSegmentSum::infer(inputs);
+  plan.op = op;
+  plan.refuses = IndexedSlices::Refuses::negative;
+  return plan;
 }
 
-std::span<const int32_t> ReplaceRows::checkedRows(const HostBuffer& rows) const {
-  const std::span values(rows.data<int32_t>(), count);
-  for (const int32_t row : values) {
-    if (row < 0 || row >= length) fail(kName, "row {} is out of range for shape {}", row, shape);
-  }
-  return values;
+IndexedSlices ReplaceRows::infer(Types inputs) const {
+  constexpr std::string_view kOp = kSchema.function;
+  const auto& [dtype, updates] = inputs[2];
+  expectRank(kOp, "updates", updates, 2);
+  expectDType(kOp, "updates", dtype, inputs[0].dtype);
+  const Shape shape{length, updates[1]};
+  checkedSize(kOp, shape);
+  if (!inputs[0].shape.empty()) expectShape(kOp, "matrix", inputs[0].shape, shape);
+  expectShape(kOp, "rows", inputs[1].shape, {updates[0]});
+  expectDType(kOp, "rows", inputs[1].dtype, DType::int32);
+  return {.result = {dtype, shape},
+          .op = kOp,
+          .length = length,
+          .count = updates[0],
+          .inner = updates[1]};
 }
 
 }  // namespace weft::ir

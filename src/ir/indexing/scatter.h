@@ -1,30 +1,52 @@
-// Kernels that write slices where int32 indices say.
+// Ops that write slices where indices say.
 #pragma once
 
 #include "ir/indexing/gather.h"
 
 namespace weft::ir {
 
-/// Inputs: x and the segment ids. Attributes: `numSegments`, and `batchDims`, the number of first
-/// axes along which each place has segments of its own.
-struct SegmentSum : IndexedSlices {
-  static constexpr std::string_view kName = "UnsortedSegmentSum";
-  SegmentSum(const Arrays& inputs, const Attrs& attrs);
-
-  Shape shape;
+/// Each place on the first `batchDims` axes has segments of its own.
+struct UnsortedSegmentSum {
+  static constexpr Schema kSchema{"UnsortedSegmentSum", "unsortedSegmentSum", "x segmentIds"};
+  int64_t numSegments = 0;
+  int64_t batchDims = 0;
+  WEFT_FIELDS(required(numSegments), batchDims)
+  IndexedSlices infer(Types inputs) const;
 };
 
-/// A matrix [length, inner] with some rows replaced; of two updates to a row the last wins.
-/// Inputs: the matrix or a scalar to fill it with, the rows [count], and the updates
-/// [count, inner]. Attribute: `length`.
-struct ReplaceRows : IndexedSlices {
-  static constexpr std::string_view kName = "ReplaceRows";
-  ReplaceRows(const Arrays& inputs, const Attrs& attrs);
+/// The same, but a negative id is an error, and the kernel's errors are about `op`.
+struct BinSum : UnsortedSegmentSum {
+  static constexpr Schema kSchema{"BinSum", "BinSum", "x segmentIds"};
+  std::string op;
+  WEFT_FIELDS(required(numSegments), batchDims, required(op))
+  IndexedSlices infer(Types inputs) const;
+};
 
-  /// The second input's values, once none is out of range. A backend has to call it.
-  std::span<const int32_t> checkedRows(const HostBuffer& rows) const;
+/// A matrix [length, inner], or a scalar to fill it with, in which the rows [count] are replaced by
+/// the updates [count, inner]. Of two updates to a row the last wins.
+struct ReplaceRows {
+  static constexpr Schema kSchema{"ReplaceRows", "ReplaceRows", "matrix rows updates"};
+  int64_t length = 0;
+  WEFT_FIELDS(required(length))
+  IndexedSlices infer(Types inputs) const;
+};
 
+struct ScatterNd {
+  static constexpr Schema kSchema{"ScatterNd", "scatterND", "indices updates"};
   Shape shape;
+  WEFT_FIELDS(required(shape))
+};
+
+struct TensorScatterUpdate {
+  static constexpr Schema kSchema{"TensorScatterUpdate", "tensorScatterUpdate",
+                                  "tensor indices updates"};
+};
+
+struct SparseToDense {
+  static constexpr Schema kSchema{"SparseToDense", "sparseToDense",
+                                  "sparseIndices sparseValues defaultValue"};
+  Shape outputShape;
+  WEFT_FIELDS(required(outputShape))
 };
 
 }  // namespace weft::ir

@@ -1,32 +1,40 @@
-// Kernels that go by the order of real elements along the last axis. NaN is last in that order.
+// Ops that go by the order of real elements along the last axis. NaN is last in that order.
 #pragma once
 
-#include <weft/kernel.h>
+#include "ir/op.h"
 
 namespace weft::ir {
 
-/// Input: x, as [rows, length]. Attributes: `k` and `sorted`.
-/// Outputs: the values and their int32 indices, both of `shape`.
 struct TopK {
-  static constexpr std::string_view kName = "TopK";
-  TopK(const Arrays& inputs, const Attrs& attrs);
+  static constexpr Schema kSchema{"TopK", "topk", "x"};
+  int64_t k = 1;
+  bool sorted = true;
+  WEFT_FIELDS(k, sorted)
 
-  Shape shape;
-  int64_t rows;
-  int64_t length;
-  int64_t k;
-  bool sorted;
+  /// x as [rows, length].
+  struct Plan {
+    ResultTypes results;  ///< The values and their indices.
+    int64_t rows;
+    int64_t length;
+    int64_t k;
+    bool sorted;
+  };
+  Plan infer(Types inputs) const;
 };
 
-/// Inputs: the sequence, as [rows, length], and the values, as [rows, count]. Attribute: `side`.
 struct SearchSorted {
-  static constexpr std::string_view kName = "SearchSorted";
-  SearchSorted(const Arrays& inputs, const Attrs& attrs);
+  static constexpr Schema kSchema{"SearchSorted", "searchSorted", "sortedSequence values"};
+  std::string side = "left";
+  WEFT_FIELDS(side)
 
-  Shape shape;
-  int64_t length;
-  int64_t count;
-  bool right;
+  /// The sequence as [rows, length], and the values as [rows, count].
+  struct Plan {
+    TensorType result;
+    int64_t length;
+    int64_t count;
+    bool right;
+  };
+  Plan infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

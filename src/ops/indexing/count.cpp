@@ -1,22 +1,23 @@
+#include "ir/indexing/count.h"
+
 #include <weft/arrange.h>
 #include <weft/create.h>
 #include <weft/elementwise.h>
 #include <weft/indexing.h>
-#include <weft/reduce.h>
 #include <weft/search.h>
 
 #include "base/shape.h"
-#include "eager/run_kernel.h"
 #include "ir/arguments.h"
+#include "ir/indexing/scatter.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/results.h"
 
 namespace weft {
 namespace {
 
-Tensors uniqueKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensors distinct = runKernel("DistinctSlices", inputs, attrs);
-  const int axis = resolveAxis("unique", attrs.integer("axis", 0), inputs[0].rank());
-  return {gather(inputs[0], distinct[0], axis), distinct[1]};
+Tensors composeUnique(const ir::Unique& op, TensorSpan inputs) {
+  const Results distinct = applyAll(ir::DistinctSlices{op.axis}, inputs);
+  return {apply(ir::GatherV2{op.axis}, {inputs[0], distinct[0]}), distinct[1]};
 }
 
 /// Each place on x's first `batchDims` axes has bins of its own.
@@ -29,35 +30,28 @@ Tensor countInBins(std::string_view op, const Tensor& x, const Tensor& weights, 
          weights.shape(), x.shape());
   }
   if (size < 0) fail(op, "size {} is negative", size);
-  if (const int32_t lowest = x.size() > 0 ? min(x).item<int32_t>() : 0; lowest < 0) {
-    fail(op, "argument 'x' must not be negative, but holds {}", lowest);
-  }
   const bool isWeighted = weights.size() > 0 && !isBinary;
   const Tensor terms = isWeighted ? reshape(weights, x.shape()) : ones(x.shape(), DType::boolean);
-  const Tensor sums = runKernel1("UnsortedSegmentSum", {terms, x},
-                                 {{"numSegments", size}, {"batchDims", batchDims}});
+  const Tensor sums = apply(ir::BinSum{{size, batchDims}, std::string(op)}, {terms, x});
   return cast(isBinary ? cast(sums, DType::boolean) : sums, weights.dtype());
 }
 
-Tensors bincountKernel(const Tensors& inputs, const Attrs& attrs) {
-  expectInputs("bincount", inputs, 2);
-  return {countInBins("bincount", inputs[0], inputs[1], attrs.integer("size"), 0, false)};
+Tensor composeBincount(const ir::Bincount& op, TensorSpan inputs) {
+  return countInBins("bincount", inputs[0], inputs[1], op.size, 0, false);
 }
 
-Tensors denseBincountKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor& x = expectInputs("denseBincount", inputs, 2)[0];
+Tensor composeDenseBincount(const ir::DenseBincount& op, TensorSpan inputs) {
+  const Tensor& x = inputs[0];
   if (x.rank() != 1 && x.rank() != 2) {
     fail("denseBincount", "argument 'x' must have rank 1 or 2, but has shape {}", x.shape());
   }
-  return {countInBins("denseBincount", x, inputs[1], attrs.integer("size"), x.rank() - 1,
-                      attrs.flag("binaryOutput"))};
+  return countInBins("denseBincount", x, inputs[1], op.size, x.rank() - 1, op.binaryOutput);
 }
 
 }  // namespace
 
 ValuesAndIndices unique(const Tensor& x, int axis) {
-  const Tensors outputs = runKernel("Unique", {x}, {{"axis", axis}});
-  return {outputs.at(0), outputs.at(1)};
+  return applyAs<ValuesAndIndices, 2>(ir::Unique{axis}, {x});
 }
 
 ValuesAndIndices setdiff1d(const Tensor& x, const Tensor& y) {
@@ -68,7 +62,7 @@ ValuesAndIndices setdiff1d(const Tensor& x, const Tensor& y) {
     fail("setdiff1d", "argument 'x' must be real or string, but is complex64");
   }
   // With y put first, an element of x is not in y if its kind first comes after y's end.
-  const Tensors distinct = runKernel("DistinctSlices", {concat({y, x})});
+  const Results distinct = applyAll(ir::DistinctSlices{}, {concat({y, x})});
   const Tensor firsts = gather(distinct[0], slice(distinct[1], y.size()));
   const Tensor isKept = firsts >= constant(static_cast<double>(y.size()), DType::int32);
   const Tensor indices = squeeze(where(isKept), 1);
@@ -76,12 +70,12 @@ ValuesAndIndices setdiff1d(const Tensor& x, const Tensor& y) {
 }
 
 Tensor bincount(const IndexTensor& x, const Tensor& weights, int64_t size) {
-  return runKernel1("Bincount", {x, orAbsent(weights)}, {{"size", size}});
+  return apply(ir::Bincount{size}, {x, weights.defined() ? weights : zeros({0})});
 }
 
 Tensor denseBincount(const IndexTensor& x, const Tensor& weights, int64_t size, bool binaryOutput) {
-  return runKernel1("DenseBincount", {x, orAbsent(weights)},
-                    {{"size", size}, {"binaryOutput", binaryOutput}});
+  return apply(ir::DenseBincount{size, binaryOutput},
+               {x, weights.defined() ? weights : zeros({0})});
 }
 
 Tensor math::confusionMatrix(const Tensor& labels, const Tensor& predictions, int64_t numClasses) {
@@ -105,9 +99,9 @@ Tensor math::confusionMatrix(const Tensor& labels, const Tensor& predictions, in
 }
 
 void registerCountOps() {
-  addComposedKernel("Unique", uniqueKernel);
-  addComposedKernel("Bincount", bincountKernel);
-  addComposedKernel("DenseBincount", denseBincountKernel);
+  addComposed<ir::Unique>(composeUnique);
+  addComposed<ir::Bincount>(composeBincount);
+  addComposed<ir::DenseBincount>(composeDenseBincount);
 }
 
 }  // namespace weft

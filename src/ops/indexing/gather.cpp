@@ -6,8 +6,7 @@
 #include <weft/indexing.h>
 
 #include "base/shape.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
+#include "eager/apply.h"
 #include "ir/arguments.h"
 #include "ir/indexing/gather.h"
 #include "ops/elementwise/elementwise.h"
@@ -15,58 +14,45 @@
 namespace weft {
 namespace {
 
-Tensors gatherGradient(const GradientCall& call) {
-  Attrs attrs = call.attrs;
-  attrs.add({"shape", call.inputs[0].shape()});
-  const auto scatter = [&](const Tensor& dy) {
-    return runKernel1("GatherV2Grad", {dy, call.inputs[1]}, attrs);
-  };
-  const Tensor& dy = call.dys[0];
-  const bool isComplex = dy.dtype() == DType::complex64;
-  return {isComplex ? complex(scatter(real(dy)), scatter(imag(dy))) : scatter(dy), Tensor()};
+Tensors gatherGradient(const ir::GatherV2& op, const Backward& call) {
+  return {apply(ir::GatherV2Grad{op, call.inputs[0].shape()}, {call.dys[0], call.inputs[1]}),
+          Tensor()};
 }
 
-Tensors gatherNdKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
-  const Tensor& x = expectInputs("gatherND", inputs, 2)[0];
-  const Tensor& indices = inputs[1];
-  const ir::Coordinates at("gatherND", x.shape(), indices.shape(), indices.dtype());
-  const Tensor rows = flattenIndices("gatherND", indices, x.shape());
-  return {reshape(gather(reshape(x, {at.rows, at.inner}), rows), at.slices)};
+Tensor composeGatherNd(const ir::GatherNd& /*op*/, TensorSpan inputs) {
+  const Tensor& x = inputs[0];
+  const ir::Coordinates at("gatherND", x.shape(), typeOf(inputs[1]));
+  const Tensor rows = apply(ir::FlattenIndices{"gatherND", x.shape()}, {inputs[1]});
+  return reshape(gather(reshape(x, {at.rows, at.inner}), rows), at.slices);
 }
 
 /// As a comparison it needs no kernel, and fuses with what follows.
-Tensors oneHotKernel(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor& indices = expectInputs("oneHot", inputs, 1)[0];
+Tensor composeOneHot(const ir::OneHot& op, TensorSpan inputs) {
+  const auto& [depth, on, off, dtype] = op;
+  const Tensor& indices = inputs[0];
   expectDType("oneHot", "indices", indices.dtype(), DType::int32);
-  const int64_t depth = attrs.integer("depth");
   if (depth < 1 || depth > kMaxInt32) {
     fail("oneHot", "depth {} is not from 1 to 2^31 - 1", depth);
   }
-  const DType dtype = attrs.dtype("dtype");
   if (dtype == DType::string) fail("oneHot", "the dtype must be numeric, but is string");
   Shape shape = indices.shape();
   shape.append(depth);
-  if (checkedSize("oneHot", shape) == 0) return {zeros(shape, dtype)};
+  if (checkedSize("oneHot", shape) == 0) return zeros(shape, dtype);
   const Tensor hits = expandDims(indices, -1) == indicesBelow(depth);
-  return {where(hits, constant(attrs.number("onValue"), dtype),
-                constant(attrs.number("offValue"), dtype))};
+  return where(hits, constant(on, dtype), constant(off, dtype));
 }
 
 }  // namespace
 
 Tensor gather(const Tensor& x, const IndexTensor& indices, int axis, int batchDims) {
-  return runKernel1("GatherV2", {x, indices}, {{"axis", axis}, {"batchDims", batchDims}});
-}
-
-Tensor flattenIndices(std::string_view op, const Tensor& indices, const Shape& table) {
-  return runKernel1("FlattenIndices", {indices}, {{"op", op}, {"shape", table}});
+  return apply(ir::GatherV2{axis, batchDims}, {x, indices});
 }
 
 Tensor gatherND(const Tensor& x, const IndexTensor& indices) {
-  return runKernel1("GatherNd", {x, indices});
+  return apply(ir::GatherNd{}, {x, indices});
 }
 
-Tensor where(const MaskTensor& condition) { return runKernel1("TrueIndices", {condition}); }
+Tensor where(const MaskTensor& condition) { return apply(ir::TrueIndices{}, {condition}); }
 
 Tensor booleanMask(const Tensor& tensor, const MaskTensor& mask, int axis) {
   expectDType("booleanMask", "mask", mask.dtype(), DType::boolean);
@@ -87,17 +73,16 @@ Tensor booleanMask(const Tensor& tensor, const MaskTensor& mask, int axis) {
 
 Tensor oneHot(const IndexTensor& indices, int64_t depth, double on, double off,
               Choice<DType> dtype) {
-  return runKernel1("OneHot", {indices},
-                    {{"depth", depth}, {"onValue", on}, {"offValue", off}, {"dtype", dtype}});
+  return apply(ir::OneHot{depth, on, off, dtype}, {indices});
 }
 
 void registerIndexingOps() {
-  addGradient("GatherV2", gatherGradient);
-  addGradient("GatherV2Grad", [](const GradientCall& call) {
-    return Tensors{runKernel1("GatherV2", {call.dys[0], call.inputs[1]}, call.attrs), Tensor()};
+  addGradient<ir::GatherV2>(gatherGradient);
+  addGradient<ir::GatherV2Grad>([](const ir::GatherV2Grad& op, const Backward& call) {
+    return Tensors{apply(op.gather, {call.dys[0], call.inputs[1]}), Tensor()};
   });
-  addComposedKernel("GatherNd", gatherNdKernel);
-  addComposedKernel("OneHot", oneHotKernel);
+  addComposed<ir::GatherNd>(composeGatherNd);
+  addComposed<ir::OneHot>(composeOneHot);
 }
 
 }  // namespace weft

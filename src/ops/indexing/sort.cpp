@@ -1,18 +1,19 @@
+#include "ir/indexing/sort.h"
+
 #include <weft/arrange.h>
 #include <weft/elementwise.h>
 #include <weft/reduce.h>
 #include <weft/search.h>
 
 #include "base/dtype.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
 #include "ir/arguments.h"
+#include "ir/indexing/gather.h"
+#include "ops/results.h"
 
 namespace weft {
 
 ValuesAndIndices topk(const Tensor& x, int64_t k, bool sorted) {
-  const Tensors outputs = runKernel("TopK", {x}, {{"k", k}, {"sorted", sorted}});
-  return {outputs.at(0), outputs.at(1)};
+  return applyAs<ValuesAndIndices, 2>(ir::TopK{k, sorted}, {x});
 }
 
 Tensor inTopK(const Tensor& predictions, const IndexTensor& targets, int64_t k) {
@@ -31,7 +32,7 @@ Tensor inTopK(const Tensor& predictions, const IndexTensor& targets, int64_t k) 
 }
 
 Tensor searchSorted(const Tensor& sortedSequence, const Tensor& values, std::string_view side) {
-  return runKernel1("SearchSorted", {sortedSequence, values}, {{"side", side}});
+  return apply(ir::SearchSorted{std::string(side)}, {sortedSequence, values});
 }
 
 Tensor lowerBound(const Tensor& sortedSequence, const Tensor& values) {
@@ -44,10 +45,10 @@ Tensor upperBound(const Tensor& sortedSequence, const Tensor& values) {
 
 void registerSortOps() {
   // The values are a gather from each row.
-  addGradient("TopK", [](const GradientCall& call) {
+  addGradient<ir::TopK>([](const ir::TopK& /*op*/, const Backward& call) {
     const Shape& shape = call.inputs[0].shape();
-    return runKernel("GatherV2Grad", {call.dys[0], call.outputs[1]},
-                     {{"axis", -1}, {"batchDims", shape.rank() - 1}, {"shape", shape}});
+    return Tensors{
+        apply(ir::GatherV2Grad{{-1, shape.rank() - 1}, shape}, {call.dys[0], call.outputs[1]})};
   });
 }
 

@@ -10,6 +10,7 @@
 #include "base/dtype.h"
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
+#include "ir/indexing/gather.h"
 #include "ops/indexing/gather.h"
 
 namespace weft {
@@ -60,8 +61,7 @@ Tensor ops::inDTypeOf(const Tensor& values, const Tensor& x) {
 }
 
 Tensor ops::gradientOfRows(const Tensor& values, const Tensor& sources, const Tensor& dy) {
-  return (*findGradient("GatherV2"))(
-      {Tensors{values, sources}, Tensors(), Attrs{{"axis", 0}}, Tensors{dy}, {true, false}})[0];
+  return apply(ir::GatherV2Grad{{}, values.shape()}, {dy, sources});
 }
 
 std::array<Tensor, 2> ops::gradientsOfRowsAndDefault(const Tensor& values, const Tensor& sources,

@@ -79,7 +79,8 @@ class SliceSet {
 
 /// Gives each slice the number of its kind, and returns the first slice of each kind.
 template <class T>
-std::vector<int32_t> numberSlices(const ir::DistinctSlices& layout, const T* x, int32_t* numbers) {
+std::vector<int32_t> numberSlices(const ir::DistinctSlices::Plan& layout, const T* x,
+                                  int32_t* numbers) {
   const int64_t outer = layout.outer;
   const int64_t length = layout.length;
   const int64_t inner = layout.inner;
@@ -120,7 +121,7 @@ std::vector<int32_t> numberSlices(const ir::DistinctSlices& layout, const T* x, 
   return firsts;
 }
 
-Arrays distinctSlices(const ir::DistinctSlices& layout, const Arrays& inputs) {
+Arrays distinctSlices(const ir::DistinctSlices::Plan& layout, Inputs inputs) {
   const HostBuffer& x = inputs[0].host();
   HostBuffer numbers(DType::int32, layout.length);
   const auto number = [&](const auto* in) {
@@ -135,6 +136,6 @@ Arrays distinctSlices(const ir::DistinctSlices& layout, const Arrays& inputs) {
 
 }  // namespace
 
-void registerCountKernels() { addKernel<ir::DistinctSlices>(kName, distinctSlices); }
+void registerCountKernels() { addKernel<ir::DistinctSlices, distinctSlices>(kName); }
 
 }  // namespace weft::cpu

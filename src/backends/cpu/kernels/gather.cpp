@@ -5,7 +5,6 @@
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
-#include "backends/cpu/kernels/scatter.h"
 #include "backends/kernel_registry.h"
 #include "base/fail.h"
 #include "base/threads/pool.h"
@@ -13,12 +12,12 @@
 namespace weft::cpu {
 namespace {
 
-HostBuffer gather(const ir::Gather& gather, const Arrays& inputs) {
+void gather(const ir::IndexedSlices& gather, Inputs inputs, HostBuffer& result) {
   gather.checkIndices(inputs[1].host());
   const auto* indices = inputs[1].host().data<int32_t>();
-  return copyElements(inputs[0], gather.shape.elements(), [&](const auto* in, auto* out) {
+  copyElements(inputs[0], result, [&](const auto* in, auto* out) {
     const int64_t inner = gather.inner;
-    parallelFor(gather.shape.elements() / inner, inner, [&](int64_t slice, int64_t end) {
+    parallelFor(result.size() / inner, inner, [&](int64_t slice, int64_t end) {
       for (int64_t table = slice / gather.count; slice < end; ++table) {
         const int32_t* index = indices + table / gather.outer * gather.count + slice % gather.count;
         const auto* rows = in + table * gather.length * inner;
@@ -31,16 +30,10 @@ HostBuffer gather(const ir::Gather& gather, const Arrays& inputs) {
   });
 }
 
-HostBuffer gatherGrad(const ir::GatherGrad& scatter, const Arrays& inputs) {
-  scatter.checkIndices(inputs[1].host());
-  return sumByIndex(scatter, inputs[0].host(), inputs[1].host());
-}
-
-HostBuffer flattenIndices(const ir::FlattenIndices& flatten, const Arrays& inputs) {
-  HostBuffer result(DType::int32, flatten.shape.elements());
-  parallelFor(result.size(), flatten.coordinates.depth, [&](int64_t begin, int64_t end) {
+void flattenIndices(const ir::Coordinates& flatten, Inputs inputs, HostBuffer& result) {
+  parallelFor(result.size(), flatten.depth, [&](int64_t begin, int64_t end) {
     const Shape table = flatten.table;
-    const int depth = flatten.coordinates.depth;
+    const int depth = flatten.depth;
     const int32_t* index = inputs[0].host().data<int32_t>() + begin * depth;
     auto* out = result.data<int32_t>();
     for (int64_t i = begin; i < end; ++i, index += depth) {
@@ -55,7 +48,6 @@ HostBuffer flattenIndices(const ir::FlattenIndices& flatten, const Arrays& input
       out[i] = static_cast<int32_t>(row);
     }
   });
-  return result;
 }
 
 /// Writes the coordinates of the true elements in a stretch of at most `kElementsPerTask`.
@@ -81,9 +73,10 @@ void listTrueIndices(const Shape& shape, const bool* flags, int64_t begin, int64
   }
 }
 
-Arrays trueIndices(const ir::TrueIndices& where, const Arrays& inputs) {
+Arrays trueIndices(const ir::TensorType& /*result*/, Inputs inputs) {
+  const Shape& condition = inputs[0].shape;
   const bool* flags = inputs[0].host().data<bool>();
-  const int64_t size = where.condition.elements();
+  const int64_t size = condition.elements();
   const int64_t stretches = ceilDiv(size, kElementsPerTask);
   const auto forEachStretch = [&](const auto& body) {
     parallelFor(stretches, kElementsPerTask, [&](int64_t begin, int64_t end) {
@@ -99,12 +92,12 @@ Arrays trueIndices(const ir::TrueIndices& where, const Arrays& inputs) {
   });
   std::partial_sum(before.begin(), before.end(), before.begin());
 
-  const Shape shape{before.back(), where.condition.rank()};
+  const Shape shape{before.back(), condition.rank()};
   HostBuffer result(DType::int32, shape.elements());
   if (result.size() > 0) {
     forEachStretch([&](int64_t i, int64_t begin, int64_t end) {
       int32_t* out = result.data<int32_t>() + before[i] * shape[1];
-      listTrueIndices(where.condition, flags, begin, end, out);
+      listTrueIndices(condition, flags, begin, end, out);
     });
   }
   return {{shape, std::move(result)}};
@@ -113,10 +106,9 @@ Arrays trueIndices(const ir::TrueIndices& where, const Arrays& inputs) {
 }  // namespace
 
 void registerIndexingKernels() {
-  addKernel<ir::Gather>(kName, gather);
-  addKernel<ir::GatherGrad>(kName, gatherGrad);
-  addKernel<ir::FlattenIndices>(kName, flattenIndices);
-  addKernel<ir::TrueIndices>(kName, trueIndices);
+  addKernel<ir::GatherV2, gather>(kName);
+  addKernel<ir::FlattenIndices, flattenIndices>(kName);
+  addKernel<ir::TrueIndices, trueIndices>(kName);
 }
 
 }  // namespace weft::cpu

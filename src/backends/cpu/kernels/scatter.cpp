@@ -1,4 +1,4 @@
-#include "backends/cpu/kernels/scatter.h"
+#include "ir/indexing/scatter.h"
 
 #include <utility>
 
@@ -6,9 +6,8 @@
 #include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
-#include "base/memory/allocator.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
-#include "ir/indexing/scatter.h"
 
 namespace weft::cpu {
 namespace {
@@ -23,8 +22,8 @@ void sumShortSlices(const ir::IndexedSlices& layout, Width inner, const T* slice
     const int64_t length = layout.length;
     const int64_t count = layout.count;
     const int64_t size = length * inner;
-    const Scratch scratch(size * sizeof(RunningTotal<T>));
-    auto* sums = scratch.as<RunningTotal<T>>();
+    const ScratchArray<RunningTotal<T>> scratch(size);
+    auto* sums = scratch.data();
     for (int64_t table = begin; table < end; ++table) {
       std::fill_n(sums, size, 0);
       const T* slice = slices + table * count * inner;
@@ -43,8 +42,9 @@ void sumShortSlices(const ir::IndexedSlices& layout, Width inner, const T* slice
 struct SliceLists {
   static constexpr int64_t kEnd = -1;
 
-  SliceLists(const ir::IndexedSlices& layout, const int32_t* indices)
-      : first(layout.batches * layout.length, kEnd), next(layout.batches * layout.count) {
+  SliceLists(const ir::IndexedSlices& layout, const int32_t* indices, void* scratch)
+      : first(static_cast<int64_t*>(scratch)), next(first + layout.batches * layout.length) {
+    std::fill(first, next, kEnd);
     for (int64_t batch = 0; batch < layout.batches; ++batch) {
       for (int64_t slice = layout.count - 1; slice >= 0; --slice) {
         const int64_t at = batch * layout.count + slice;
@@ -54,22 +54,22 @@ struct SliceLists {
     }
   }
 
-  std::vector<int64_t> first;  ///< [batches, length]
-  std::vector<int64_t> next;   ///< [batches, count]
+  int64_t* first;  ///< [batches, length]
+  int64_t* next;   ///< [batches, count]
 };
 
 /// Finishes one strip of one row at a time, so that its totals stay in cache and threads can share
 /// a table.
 template <class T>
-void sumLongSlices(const ir::IndexedSlices& layout, const T* slices, const int32_t* indices,
+void sumLongSlices(const ir::IndexedSlices& layout, const T* slices, SliceLists lists,
                    StoredTotal<T>* out) {
   constexpr int64_t kStrip = 512;
-  const SliceLists lists(layout, indices);
   const int64_t strips = ceilDiv(layout.inner, kStrip);
   const int64_t pieces = layout.batches * layout.outer * layout.length * strips;
   const int64_t weight = (layout.count / layout.length + 1) * std::min(kStrip, layout.inner);
   parallelFor(pieces, weight, [&](int64_t begin, int64_t end) {
-    const auto [batches, outer, length, count, inner] = layout;
+    const auto [outer, length, count, inner] =
+        std::array{layout.outer, layout.length, layout.count, layout.inner};
     std::array<RunningTotal<T>, kStrip> sums;
     for (int64_t piece = begin; piece < end; ++piece) {
       const int64_t row = piece / strips;
@@ -88,11 +88,45 @@ void sumLongSlices(const ir::IndexedSlices& layout, const T* slices, const int32
   });
 }
 
-HostBuffer replaceRows(const ir::ReplaceRows& replace, const Arrays& inputs) {
-  const std::span rows = replace.checkedRows(inputs[1].host());
-  const int64_t size = replace.shape.elements();
-  return copyElements(inputs[0], size, [&]<class T>(const T* in, T* out) {
-    parallelFor(size, 1, [&](int64_t begin, int64_t end) {
+/// The table in which each slice is added at its index, unless that is out of range.
+class SumByIndex {
+ public:
+  SumByIndex(const ir::IndexedSlices& plan, Constants /*constants*/) : reals_(plan) {
+    if (plan.result.dtype == DType::complex64) reals_.inner *= 2;
+  }
+
+  size_t scratchBytes() const {
+    if (reals_.inner < kLongSlice || reals_.result.shape.elements() == 0) return 0;
+    return reals_.batches * (reals_.length + reals_.count) * sizeof(int64_t);
+  }
+
+  void run(Inputs inputs, Outputs outputs, void* scratch) const {
+    reals_.checkIndices(inputs[1].host());
+    if (outputs[0]->size() == 0) return;
+    const auto sum = [&]<class T>(const T* in) {
+      const auto* rows = inputs[1].host().data<int32_t>();
+      auto* out = static_cast<StoredTotal<T>*>(outputs[0]->bytes());
+      if (reals_.inner >= kLongSlice)
+        return sumLongSlices(reals_, in, {reals_, rows, scratch}, out);
+      if (reals_.inner > 1) return sumShortSlices(reals_, reals_.inner, in, rows, out);
+      sumShortSlices(reals_, std::integral_constant<int64_t, 1>(), in, rows, out);
+    };
+    const HostBuffer& slices = inputs[0].host();
+    if (slices.dtype() == DType::complex64) return sum(static_cast<const float*>(slices.bytes()));
+    withRealElements(slices, sum);
+  }
+
+ private:
+  static constexpr int64_t kLongSlice = 32;
+
+  ir::IndexedSlices reals_;  // A complex number is two.
+};
+
+void replaceRows(const ir::IndexedSlices& replace, Inputs inputs, HostBuffer& result) {
+  replace.checkIndices(inputs[1].host());
+  const std::span rows(inputs[1].host().data<int32_t>(), replace.count);
+  copyElements(inputs[0], result, [&]<class T>(const T* in, T* out) {
+    parallelFor(result.size(), 1, [&](int64_t begin, int64_t end) {
       if (inputs[0].shape.empty()) return std::fill(out + begin, out + end, *in);
       std::copy(in + begin, in + end, out + begin);
     });
@@ -107,34 +141,11 @@ HostBuffer replaceRows(const ir::ReplaceRows& replace, const Arrays& inputs) {
 
 }  // namespace
 
-HostBuffer sumByIndex(const ir::IndexedSlices& layout, const HostBuffer& slices,
-                      const HostBuffer& indices) {
-  HostBuffer result(promote(slices.dtype(), DType::int32),
-                    layout.batches * layout.outer * layout.length * layout.inner);
-  if (result.size() == 0) return result;
-  ir::IndexedSlices reals = layout;
-  const auto sum = [&]<class T>(const T* in) {
-    constexpr int64_t kLongSlice = 32;
-    const auto* rows = indices.data<int32_t>();
-    auto* out = static_cast<StoredTotal<T>*>(result.bytes());
-    if (reals.inner >= kLongSlice) return sumLongSlices(reals, in, rows, out);
-    if (reals.inner > 1) return sumShortSlices(reals, reals.inner, in, rows, out);
-    sumShortSlices(reals, std::integral_constant<int64_t, 1>(), in, rows, out);
-  };
-  if (slices.dtype() == DType::complex64) {
-    reals.inner *= 2;
-    sum(static_cast<const float*>(slices.bytes()));
-  } else {
-    withRealElements(slices, sum);
-  }
-  return result;
-}
-
 void registerScatterKernels() {
-  addKernel<ir::SegmentSum>(kName, [](const ir::SegmentSum& sum, const Arrays& inputs) {
-    return sumByIndex(sum, inputs[0].host(), inputs[1].host());
-  });
-  addKernel<ir::ReplaceRows>(kName, replaceRows);
+  addKernel<ir::GatherV2Grad, SumByIndex>(kName);
+  addKernel<ir::UnsortedSegmentSum, SumByIndex>(kName);
+  addKernel<ir::BinSum, SumByIndex>(kName);
+  addKernel<ir::ReplaceRows, replaceRows>(kName);
 }
 
 }  // namespace weft::cpu

@@ -4,6 +4,7 @@
 #include "backends/cpu/kernels/order.h"
 #include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -18,10 +19,11 @@ int32_t indexOfKey(RankKey key) { return static_cast<int32_t>(~key); }
 /// Keeps the k greatest of the keys that it is given, in time linear in their number.
 class TopSelector {
  public:
-  explicit TopSelector(int64_t k) : k_(k) {}
+  explicit TopSelector(int64_t k) : k_(k), kept_(2 * k) {}
 
   void reset() {
-    kept_.assign(k_ <= kFew ? k_ : 0, 0);
+    size_ = k_ <= kFew ? k_ : 0;
+    std::fill_n(kept_.begin(), size_, 0);
     bar_ = 0;
   }
 
@@ -31,22 +33,22 @@ class TopSelector {
   void add(RankKey key) {
     if (key <= bar_) return;
     if (k_ <= kFew) {
-      for (RankKey& place : kept_) {
+      for (RankKey& place : kept_.first(k_)) {
         const RankKey holder = place;
         place = std::max(holder, key);
         key = std::min(holder, key);
       }
-      bar_ = kept_.back();
+      bar_ = kept_[k_ - 1];
     } else {
-      kept_.push_back(key);
-      if (std::ssize(kept_) == 2 * k_) thinOut();
+      kept_[size_++] = key;
+      if (size_ == 2 * k_) thinOut();
     }
   }
 
   std::span<const RankKey> finish(bool sorted) {
-    if (std::ssize(kept_) > k_) thinOut();
-    if (sorted && k_ > kFew) std::sort(kept_.begin(), kept_.end(), std::greater());
-    return kept_;
+    if (size_ > k_) thinOut();
+    if (sorted && k_ > kFew) std::sort(kept_.begin(), kept_.begin() + k_, std::greater());
+    return kept_.first(k_);
   }
 
  private:
@@ -54,14 +56,15 @@ class TopSelector {
   static constexpr int64_t kFew = 16;
 
   void thinOut() {
-    std::nth_element(kept_.begin(), kept_.begin() + k_ - 1, kept_.end(), std::greater());
-    kept_.resize(k_);
-    bar_ = kept_.back();
+    std::nth_element(kept_.begin(), kept_.begin() + k_ - 1, kept_.begin() + size_, std::greater());
+    size_ = k_;
+    bar_ = kept_[k_ - 1];
   }
 
   int64_t k_;
   RankKey bar_ = 0;
-  std::vector<RankKey> kept_;
+  ScratchArray<RankKey> kept_;
+  int64_t size_ = 0;
 };
 
 template <class T>
@@ -83,14 +86,12 @@ void enterRow(const T* row, int64_t length, TopSelector& top) {
   }
 }
 
-Arrays topK(const ir::TopK& top, const Arrays& inputs) {
-  HostBuffer values(inputs[0].dtype(), top.shape.elements());
-  HostBuffer indices(DType::int32, top.shape.elements());
+void topK(const ir::TopK::Plan& top, Inputs inputs, Outputs outputs) {
   withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
     if (top.k == 0) return;
     parallelFor(top.rows, top.length + 16 * top.k, [&](int64_t begin, int64_t end) {
-      T* value = values.data<T>() + begin * top.k;
-      int32_t* index = indices.data<int32_t>() + begin * top.k;
+      T* value = outputs[0]->data<T>() + begin * top.k;
+      int32_t* index = outputs[1]->data<int32_t>() + begin * top.k;
       TopSelector best(top.k);
       for (const T* row = x + begin * top.length; row < x + end * top.length; row += top.length) {
         best.reset();
@@ -102,7 +103,6 @@ Arrays topK(const ir::TopK& top, const Arrays& inputs) {
       }
     });
   });
-  return {{top.shape, std::move(values)}, {top.shape, std::move(indices)}};
 }
 
 constexpr int64_t kSearchesInStep = 16;
@@ -138,8 +138,7 @@ void searchInStep(std::span<const Entry> row, std::span<const Value> values, boo
   }
 }
 
-HostBuffer searchSorted(const ir::SearchSorted& search, const Arrays& inputs) {
-  HostBuffer result(DType::int32, search.shape.elements());
+void searchSorted(const ir::SearchSorted::Plan& search, Inputs inputs, HostBuffer& result) {
   auto* out = result.data<int32_t>();
   const auto steps = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(search.length)));
   parallelFor(result.size(), 4 * steps, [&](int64_t begin, int64_t end) {
@@ -155,14 +154,13 @@ HostBuffer searchSorted(const ir::SearchSorted& search, const Arrays& inputs) {
       });
     });
   });
-  return result;
 }
 
 }  // namespace
 
 void registerSortKernels() {
-  addKernel<ir::TopK>(kName, topK);
-  addKernel<ir::SearchSorted>(kName, searchSorted);
+  addKernel<ir::TopK, topK>(kName);
+  addKernel<ir::SearchSorted, searchSorted>(kName);
 }
 
 }  // namespace weft::cpu

@@ -7,10 +7,10 @@
 namespace weft::webgl {
 namespace {
 
-BufferPtr gather(const ir::Gather& gather, const Arrays& inputs) {
+BufferPtr gather(const ir::IndexedSlices& gather, Inputs inputs) {
   // A bad index must be an error at the call, so the indices are wanted in main memory too.
   gather.checkIndices(*valuesOf(inputs[1]));
-  return computeElements(inputs[0].dtype(), gather.shape.elements(), gather.inner % 4 == 0,
+  return computeElements(inputs[0].dtype(), gather.result.shape.elements(), gather.inner % 4 == 0,
                          [&](Shader& shader) {
                            takeRow(shader, gather, gather.count);
                            shader.line("row = pick({}, entry);", shader.sampler(*inputs[1].buffer));
@@ -30,6 +30,6 @@ void takeRow(Shader& shader, const ir::IndexedSlices& layout, int64_t rows) {
   shader.line("int entry = quotient(index, {}) * {} + row;", outer, shader.integer(rows));
 }
 
-void registerIndexingKernels() { addKernel<ir::Gather>(kName, gather); }
+void registerIndexingKernels() { addKernel<ir::GatherV2, gather>(kName); }
 
 }  // namespace weft::webgl

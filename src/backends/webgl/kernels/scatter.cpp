@@ -8,7 +8,6 @@
 #include "backends/webgl/backend.h"
 #include "backends/webgl/kernels/gather.h"
 #include "backends/webgl/shaders/elements.h"
-#include "base/dtype.h"
 
 namespace weft::webgl {
 namespace {
@@ -39,7 +38,7 @@ BufferPtr sumSegments(const ir::IndexedSlices& layout, const Buffer& slices, int
   const BufferPtr starts = uploadTable(segments.starts);
   const BufferPtr members = uploadTable(segments.members);
   const int64_t size = layout.batches * layout.outer * segments.rows * layout.inner;
-  const DType dtype = promote(slices.dtype(), DType::int32);
+  const DType dtype = layout.result.dtype;
   return computeElements(dtype, size, layout.inner % 4 == 0, [&](Shader& shader) {
     takeRow(shader, layout, segments.rows);
     shader.line(
@@ -56,13 +55,15 @@ BufferPtr sumSegments(const ir::IndexedSlices& layout, const Buffer& slices, int
 
 /// Slices whose index is out of range are left out. The terms of a popular index are first summed
 /// in groups: drivers cut long loops short.
-BufferPtr sumByIndex(const ir::IndexedSlices& layout, BufferPtr slices, const HostBuffer& indices) {
+BufferPtr sumByIndex(const ir::IndexedSlices& layout, Inputs inputs) {
   constexpr int32_t kMaxTerms = 128;
-  const int64_t size = layout.batches * layout.outer * layout.length * layout.inner;
-  if (isEmptyResult(size) || slices->size() == 0) {
-    return zeroBuffer(promote(slices->dtype(), DType::int32), size);
-  }
-  std::vector<int32_t> targets(indices.data<int32_t>(), indices.data<int32_t>() + indices.size());
+  const auto indices = valuesOf(inputs[1]);
+  layout.checkIndices(*indices);
+  BufferPtr slices = inputs[0].buffer;
+  const int64_t size = layout.result.shape.elements();
+  if (isEmptyResult(size) || slices->size() == 0) return zeroBuffer(layout.result.dtype, size);
+  std::vector<int32_t> targets(indices->data<int32_t>(),
+                               indices->data<int32_t>() + indices->size());
   std::ranges::replace_if(
       targets, [&](int32_t row) { return row >= layout.length; }, -1);
   int64_t count = layout.count;
@@ -88,17 +89,12 @@ BufferPtr sumByIndex(const ir::IndexedSlices& layout, BufferPtr slices, const Ho
   }
 }
 
-BufferPtr scatterGradient(const ir::GatherGrad& scatter, const Arrays& inputs) {
-  const auto indices = valuesOf(inputs[1]);
-  scatter.checkIndices(*indices);
-  return sumByIndex(scatter, inputs[0].buffer, *indices);
-}
-
-BufferPtr replaceRows(const ir::ReplaceRows& replace, const Arrays& inputs) {
+BufferPtr replaceRows(const ir::IndexedSlices& replace, Inputs inputs) {
   const auto values = valuesOf(inputs[1]);
-  const std::span rows = replace.checkedRows(*values);
-  const DType dtype = inputs[0].dtype();
-  if (isEmptyResult(replace.shape.elements())) return zeroBuffer(dtype, 0);
+  replace.checkIndices(*values);
+  const std::span rows(values->data<int32_t>(), replace.count);
+  const auto& [dtype, shape] = replace.result;
+  if (isEmptyResult(shape.elements())) return zeroBuffer(dtype, 0);
   std::vector<int32_t> lastUpdates(replace.length, -1);
   for (int32_t i = 0; i < std::ssize(rows); ++i) lastUpdates[rows[i]] = i;
 
@@ -117,17 +113,16 @@ BufferPtr replaceRows(const ir::ReplaceRows& replace, const Arrays& inputs) {
     shader.line("return choose(ivec4(row >> 31), old, readAt({}, max(row, 0) * {} + column));",
                 shader.sampler(*updates), inner);
   };
-  return computeElements(dtype, replace.shape.elements(), replace.inner % 4 == 0, write);
+  return computeElements(dtype, shape.elements(), replace.inner % 4 == 0, write);
 }
 
 }  // namespace
 
 void registerScatterKernels() {
-  addKernel<ir::GatherGrad>(kName, scatterGradient);
-  addKernel<ir::SegmentSum>(kName, [](const ir::SegmentSum& sum, const Arrays& inputs) {
-    return sumByIndex(sum, inputs[0].buffer, *valuesOf(inputs[1]));
-  });
-  addKernel<ir::ReplaceRows>(kName, replaceRows);
+  addKernel<ir::GatherV2Grad, sumByIndex>(kName);
+  addKernel<ir::UnsortedSegmentSum, sumByIndex>(kName);
+  addKernel<ir::BinSum, sumByIndex>(kName);
+  addKernel<ir::ReplaceRows, replaceRows>(kName);
 }
 
 }  // namespace weft::webgl
