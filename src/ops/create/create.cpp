@@ -1,3 +1,5 @@
+#include "ir/create/create.h"
+
 #include <weft/arrange.h>
 #include <weft/create.h>
 #include <weft/elementwise.h>
@@ -7,8 +9,8 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/shape.h"
+#include "eager/apply.h"
 #include "eager/node.h"
-#include "eager/run_kernel.h"
 #include "ir/arguments.h"
 #include "ops/create/generate.h"
 #include "ops/elementwise/elementwise.h"
@@ -23,12 +25,10 @@ Tensor filled(std::string_view op, const Shape& shape, const Tensor& value) {
   return broadcastTo(value, shape);
 }
 
-Tensors fillKernel(const Tensors& inputs, const Attrs& attrs) {
-  expectInputs("fill", inputs, 0);
-  const Literal value =
-      attrs.isText("value") ? Literal(attrs.text("value")) : Literal(attrs.number("value"));
-  const auto dtype = attrs.has("dtype") ? std::optional(attrs.dtype("dtype")) : std::nullopt;
-  return {fill(attrs.integers("shape"), value, dtype)};
+Tensor composeFill(const ir::Fill& op, TensorSpan /*inputs*/) {
+  const auto* text = std::get_if<std::string>(&op.value);
+  return fill(op.shape, text != nullptr ? Literal(*text) : Literal(std::get<double>(op.value)),
+              op.dtype);
 }
 
 /// Fractions are counted in float32, as TensorFlow does: 1 + 3 * 0.1 then doesn't fall short
@@ -42,34 +42,24 @@ double stepsBetween(double start, double stop, double step) {
   return std::abs(rounded - exact) < 0.5 ? rounded : exact;
 }
 
-Tensors rangeKernel(const Tensors& inputs, const Attrs& attrs) {
-  expectInputs("range", inputs, 0);
-  return {range(attrs.number("start"), attrs.number("stop"), attrs.number("step", 1),
-                dtypeNamed(attrs.text("dtype", "float32")))};
+Tensor composeLinSpace(const ir::LinSpace& op, TensorSpan /*inputs*/) {
+  if (op.num < 1) fail("linspace", "num must be positive, but is {}", op.num);
+  const double step = (op.stop - op.start) / static_cast<double>(std::max<int64_t>(op.num - 1, 1));
+  return generate("linspace", {op.num}, DType::float32, [=](int64_t i) {
+    if (i == 0) return op.start;
+    return i == op.num - 1 ? op.stop : op.start + static_cast<double>(i) * step;
+  });
 }
 
-Tensors linspaceKernel(const Tensors& inputs, const Attrs& attrs) {
-  expectInputs("linspace", inputs, 0);
-  const double start = attrs.number("start");
-  const double stop = attrs.number("stop");
-  const int64_t num = attrs.integer("num");
-  if (num < 1) fail("linspace", "num must be positive, but is {}", num);
-  const double step = (stop - start) / static_cast<double>(std::max<int64_t>(num - 1, 1));
-  return {generate("linspace", {num}, DType::float32, [=](int64_t i) {
-    if (i == 0) return start;
-    return i == num - 1 ? stop : start + static_cast<double>(i) * step;
-  })};
-}
-
-Tensors diagKernel(const Tensors& inputs, const Attrs& /*attrs*/) {
-  const Tensor& x = expectInputs("diag", inputs, 1)[0];
+Tensor composeDiag(const ir::Diag& /*op*/, TensorSpan inputs) {
+  const Tensor& x = inputs[0];
   expectNumeric("diag", "x", x.dtype());
   Shape shape = x.shape();
   for (const int64_t length : x.shape()) shape.append(length);
   checkedSize("diag", shape);
   // A product with the identity would spread NaN and infinities off the diagonal.
   const Tensor isDiagonal = eye(x.size(), {}, {}, DType::boolean);
-  return {reshape(where(isDiagonal, reshape(x, {x.size()}), constant(0, x.dtype())), shape)};
+  return reshape(where(isDiagonal, reshape(x, {x.size()}), constant(0, x.dtype())), shape);
 }
 
 }  // namespace
@@ -108,7 +98,7 @@ Tensor range(double start, double stop, double step, Choice<DType> dtype) {
 }
 
 Tensor linspace(double start, double stop, int64_t num) {
-  return runKernel1("LinSpace", {}, {{"start", start}, {"stop", stop}, {"num", num}});
+  return apply(ir::LinSpace{start, stop, num}, {});
 }
 
 Tensor eye(int64_t numRows, std::optional<int64_t> numColumns, const Shape& batchShape,
@@ -123,7 +113,7 @@ Tensor eye(int64_t numRows, std::optional<int64_t> numColumns, const Shape& batc
   return broadcastTo(cast(isDiagonal, dtype), shape);
 }
 
-Tensor diag(const Tensor& x) { return runKernel1("Diag", {x}); }
+Tensor diag(const Tensor& x) { return apply(ir::Diag{}, {x}); }
 
 std::array<Tensor, 2> meshgrid(const Tensor& x, const Tensor& y, std::string_view indexing) {
   if (indexing != "xy" && indexing != "ij") {
@@ -139,16 +129,14 @@ std::array<Tensor, 2> meshgrid(const Tensor& x, const Tensor& y, std::string_vie
 }
 
 void registerCreateOps() {
-  addComposedKernel("Fill", fillKernel);
-  addComposedKernel("Range", rangeKernel);
-  addComposedKernel("LinSpace", linspaceKernel);
-  addComposedKernel("Diag", diagKernel);
-  addComposedKernel("ZerosLike", [](const Tensors& inputs, const Attrs& /*attrs*/) {
-    return Tensors{zerosLike(expectInputs("zerosLike", inputs, 1)[0])};
+  addComposed<ir::Fill>(composeFill);
+  addComposed<ir::Range>([](const ir::Range& op, TensorSpan /*inputs*/) {
+    return range(op.start, op.stop, op.step, op.dtype);
   });
-  addComposedKernel("OnesLike", [](const Tensors& inputs, const Attrs& /*attrs*/) {
-    return Tensors{onesLike(expectInputs("onesLike", inputs, 1)[0])};
-  });
+  addComposed<ir::LinSpace>(composeLinSpace);
+  addComposed<ir::Diag>(composeDiag);
+  addComposed<ir::ZerosLike>([](ir::ZerosLike /*op*/, TensorSpan x) { return zerosLike(x[0]); });
+  addComposed<ir::OnesLike>([](ir::OnesLike /*op*/, TensorSpan x) { return onesLike(x[0]); });
 }
 
 }  // namespace weft

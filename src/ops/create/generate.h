@@ -2,9 +2,8 @@
 
 #include <weft/create.h>
 
-#include "base/dtype.h"
 #include "base/fail.h"
-#include "base/threads/pool.h"
+#include "base/generate.h"
 
 namespace weft {
 
@@ -15,16 +14,7 @@ Tensor generate(std::string_view op, const Shape& shape, DType dtype, const Valu
     fail(op, "the dtype must be float32 or int32, but is {}", dtype);
   }
   HostBuffer buffer(dtype, checkedSize(op, shape));
-  const auto write = [&]<class T>(T* out) {
-    parallelFor(buffer.size(), 2, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) out[i] = fromDouble<T>(valueAt(i));
-    });
-  };
-  if (dtype == DType::int32) {
-    write(buffer.data<int32_t>());
-  } else {
-    write(buffer.data<float>());
-  }
+  generate(buffer, valueAt);
   return tensor(std::move(buffer), shape);
 }
 

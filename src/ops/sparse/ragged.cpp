@@ -8,33 +8,33 @@
 #include <weft/search.h>
 
 #include "base/dtype.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
 #include "ir/indexing/gather.h"
+#include "ir/sparse/ragged.h"
 #include "ops/indexing/gather.h"
+#include "ops/results.h"
 
 namespace weft {
 namespace {
 
-Tensors raggedGatherGradient(const GradientCall& call) {
+Tensors raggedGatherGradient(const ir::RaggedGather& op, const Backward& call) {
   const size_t place = call.inputs.size() - 2;
   const Tensor& values = call.inputs[place];
   Tensors numbered = call.inputs;
   numbered[place] = indicesBelow(values.shape()[0]);
-  const Tensor sources = runKernel("RaggedGather", numbered).back();
+  const Tensor sources = applyAll(op, numbered).back();
   Tensors gradients(call.inputs.size());
   gradients[place] = ops::gradientOfRows(values, sources, call.dys.back());
   return gradients;
 }
 
-Tensors raggedTensorToTensorGradient(const GradientCall& call) {
+Tensors raggedTensorToTensorGradient(const ir::RaggedTensorToTensor& op, const Backward& call) {
   const Tensor& values = call.inputs[1];
   const Shape& shape = call.outputs[0].shape();
   Tensors numbered = call.inputs;
   numbered[0] = tensor(std::span(shape.begin(), shape.end() - (values.rank() - 1)));
   numbered[1] = indicesBelow(values.shape()[0]);
   numbered[2] = scalar(values.shape()[0], DType::int32);
-  const Tensor sources = runKernel1("RaggedTensorToTensor", numbered, call.attrs);
+  const Tensor sources = apply(op, numbered);
   Tensors gradients(call.inputs.size());
   std::ranges::move(ops::gradientsOfRowsAndDefault(values, sources, call.dys[0]), &gradients[1]);
   return gradients;
@@ -42,7 +42,7 @@ Tensors raggedTensorToTensorGradient(const GradientCall& call) {
 
 /// The k-th value of a row is its start plus k of its steps. The limit only says how many there
 /// are.
-Tensors raggedRangeGradient(const GradientCall& call) {
+Tensors raggedRangeGradient(const ir::RaggedRange& /*op*/, const Backward& call) {
   const Tensor& splits = call.outputs[0];
   const Tensor& dy = call.dys[1];
   const int64_t rows = splits.size() - 1;
@@ -76,14 +76,13 @@ GatheredRagged raggedGather(const Tensors& paramsNestedSplits, const Tensor& par
                             const IndexTensor& indices) {
   Tensors inputs = paramsNestedSplits;
   inputs.insert(inputs.end(), {paramsDenseValues, indices});
-  const Tensors outputs = runKernel("RaggedGather", inputs);
+  const Results outputs = applyAll(ir::RaggedGather{}, inputs);
   return {Tensors(outputs.begin(), outputs.end() - 1), outputs.back()};
 }
 
 RaggedRanges raggedRange(const Tensor& starts, const Tensor& limits, const Tensor& deltas) {
-  const Tensors outputs = runKernel(
-      "RaggedRange", {starts, ops::inDTypeOf(starts, limits), ops::inDTypeOf(starts, deltas)});
-  return {outputs[0], outputs[1]};
+  return applyAs<RaggedRanges, 2>(
+      ir::RaggedRange{}, {starts, ops::inDTypeOf(starts, limits), ops::inDTypeOf(starts, deltas)});
 }
 
 Tensor raggedTensorToTensor(const Shape& shape, const Tensor& values, const Tensor& defaultValue,
@@ -94,13 +93,13 @@ Tensor raggedTensorToTensor(const Shape& shape, const Tensor& values, const Tens
   inputs.insert(inputs.end(), rowPartitionTensors.begin(), rowPartitionTensors.end());
   std::string types;
   for (const std::string& type : rowPartitionTypes) types += (types.empty() ? "" : ",") + type;
-  return runKernel1("RaggedTensorToTensor", inputs, {{"rowPartitionTypes", types}});
+  return apply(ir::RaggedTensorToTensor{types}, inputs);
 }
 
 void registerRaggedOps() {
-  addGradient("RaggedGather", raggedGatherGradient);
-  addGradient("RaggedRange", raggedRangeGradient);
-  addGradient("RaggedTensorToTensor", raggedTensorToTensorGradient);
+  addGradient<ir::RaggedGather>(raggedGatherGradient);
+  addGradient<ir::RaggedRange>(raggedRangeGradient);
+  addGradient<ir::RaggedTensorToTensor>(raggedTensorToTensorGradient);
 }
 
 }  // namespace weft

@@ -1,18 +1,19 @@
+#include "ir/sparse/sparse.h"
+
 #include <weft/arrange.h>
 #include <weft/create.h>
 #include <weft/elementwise.h>
 #include <weft/indexing.h>
 #include <weft/sparse.h>
 
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
 #include "ops/indexing/gather.h"
+#include "ops/results.h"
 #include "ops/sparse/ragged.h"
 
 namespace weft {
 namespace {
 
-Tensors sparseFillEmptyRowsGradient(const GradientCall& call) {
+Tensors sparseFillEmptyRowsGradient(const ir::SparseFillEmptyRows& /*op*/, const Backward& call) {
   const Tensor& values = call.inputs[1];
   const Tensor sources =
       sparse::sparseFillEmptyRows(call.inputs[0], indicesBelow(values.shape()[0]), call.inputs[2],
@@ -26,7 +27,7 @@ Tensors sparseSegmentGradient(const Tensors& inputs, const Tensor& dy) {
   return {ops::gradientOfRows(inputs[0], inputs[1], gather(dy, inputs[2])), Tensor(), Tensor()};
 }
 
-Tensors sparseSegmentMeanGradient(const GradientCall& call) {
+Tensors sparseSegmentMeanGradient(const ir::SparseSegmentMean& /*op*/, const Backward& call) {
   const Tensor& segmentIds = call.inputs[2];
   const Tensor& dy = call.dys[0];
   const Tensor one = ones(std::vector<int64_t>(dy.rank(), 1));
@@ -39,33 +40,31 @@ Tensors sparseSegmentMeanGradient(const GradientCall& call) {
 sparse::FilledRows sparse::sparseFillEmptyRows(const IndexTensor& indices, const Tensor& values,
                                                const IndexTensor& denseShape,
                                                const Tensor& defaultValue) {
-  const Tensors outputs = runKernel(
-      "SparseFillEmptyRows", {indices, values, denseShape, ops::inDTypeOf(values, defaultValue)});
-  return {outputs[0], outputs[1], outputs[2], outputs[3]};
+  return applyAs<FilledRows, 4>(ir::SparseFillEmptyRows{}, {indices, values, denseShape,
+                                                            ops::inDTypeOf(values, defaultValue)});
 }
 
 sparse::Reshaped sparse::sparseReshape(const IndexTensor& inputIndices,
                                        const IndexTensor& inputShape, const Shape& newShape) {
-  const Tensors outputs = runKernel("SparseReshape", {inputIndices, inputShape, tensor(newShape)});
-  return {outputs[0], outputs[1]};
+  return applyAs<Reshaped, 2>(ir::SparseReshape{}, {inputIndices, inputShape, tensor(newShape)});
 }
 
 Tensor sparse::sparseSegmentSum(const Tensor& data, const IndexTensor& indices,
                                 const IndexTensor& segmentIds) {
-  return runKernel1("SparseSegmentSum", {data, indices, segmentIds});
+  return apply(ir::SparseSegmentSum{}, {data, indices, segmentIds});
 }
 
 Tensor sparse::sparseSegmentMean(const Tensor& data, const IndexTensor& indices,
                                  const IndexTensor& segmentIds) {
-  return runKernel1("SparseSegmentMean", {data, indices, segmentIds});
+  return apply(ir::SparseSegmentMean{}, {data, indices, segmentIds});
 }
 
 void registerSparseOps() {
-  addGradient("SparseFillEmptyRows", sparseFillEmptyRowsGradient);
-  addGradient("SparseSegmentSum", [](const GradientCall& call) {
+  addGradient<ir::SparseFillEmptyRows>(sparseFillEmptyRowsGradient);
+  addGradient<ir::SparseSegmentSum>([](const ir::SparseSegmentSum& /*op*/, const Backward& call) {
     return sparseSegmentGradient(call.inputs, call.dys[0]);
   });
-  addGradient("SparseSegmentMean", sparseSegmentMeanGradient);
+  addGradient<ir::SparseSegmentMean>(sparseSegmentMeanGradient);
 }
 
 }  // namespace weft

@@ -1,36 +1,32 @@
+#include "ir/sparse/strings.h"
+
 #include <weft/create.h>
 #include <weft/strings.h>
 
-#include "eager/run_kernel.h"
+#include "ops/results.h"
 
 namespace weft::string {
 
 NGrams stringNGrams(const Tensor& data, const IndexTensor& dataSplits, std::string_view separator,
                     const std::vector<int64_t>& nGramWidths, const NGramOptions& options) {
-  const Tensors outputs = runKernel("StringNGrams", {data, dataSplits},
-                                    {{"separator", separator},
-                                     {"nGramWidths", nGramWidths},
-                                     {"leftPad", options.leftPad},
-                                     {"rightPad", options.rightPad},
-                                     {"padWidth", options.padWidth},
-                                     {"preserveShortSequences", options.preserveShortSequences}});
-  return {outputs[0], outputs[1]};
+  const ir::StringNGrams op{
+      std::string(separator),        nGramWidths,      std::string(options.leftPad),
+      std::string(options.rightPad), options.padWidth, options.preserveShortSequences};
+  return applyAs<NGrams, 2>(op, {data, dataSplits});
 }
 
 Tokens stringSplit(const Tensor& input, std::string_view delimiter, bool skipEmpty) {
-  const Tensors outputs =
-      runKernel("StringSplit", {input, scalar(std::string(delimiter))}, {{"skipEmpty", skipEmpty}});
-  return {outputs[0], outputs[1], outputs[2]};
+  return applyAs<Tokens, 3>(ir::StringSplit{skipEmpty}, {input, scalar(std::string(delimiter))});
 }
 
 Tensor stringToHashBucketFast(const Tensor& input, int64_t numBuckets) {
-  return runKernel1("StringToHashBucketFast", {input}, {{"numBuckets", numBuckets}});
+  return apply(ir::StringToHashBucketFast{numBuckets}, {input});
 }
 
 Tensor staticRegexReplace(const Tensor& input, std::string_view pattern, std::string_view rewrite,
                           bool replaceGlobal) {
-  return runKernel1("StaticRegexReplace", {input},
-                    {{"pattern", pattern}, {"rewrite", rewrite}, {"replaceGlobal", replaceGlobal}});
+  return apply(ir::StaticRegexReplace{std::string(pattern), std::string(rewrite), replaceGlobal},
+               {input});
 }
 
 }  // namespace weft::string

@@ -1,9 +1,11 @@
+// tfjs's tests pin the texts of many of these errors.
 #include "ir/sparse/sparse.h"
 
 #include <numeric>
 
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/kernels/splits.h"
 #include "backends/kernel_registry.h"
 #include "base/threads/pool.h"
 
@@ -11,34 +13,46 @@ namespace weft::cpu {
 namespace {
 
 /// A counting sort by row, in which an empty row counts as one.
-Arrays sparseFillEmptyRows(const ir::SparseFillEmptyRows& fill, const Arrays& inputs) {
-  const int64_t rank = fill.rank;
-  std::vector<int64_t> lengths(fill.rows);
-  for (int64_t i = 0; i < fill.count; ++i) ++lengths[fill.indices[i * rank]];
+Arrays sparseFillEmptyRows(const ir::Unplanned<ir::SparseFillEmptyRows>& /*plan*/, Inputs inputs) {
+  constexpr std::string_view kOp = "sparseFillEmptyRows";
+  const Int32Span given = int32sOf(inputs[0]);
+  const int64_t count = inputs[0].shape[0];
+  const int64_t rank = inputs[0].shape[1];
+  const int64_t rows = int32sOf(inputs[2])[0];
+  if (rows < 0 || (rows == 0 && count > 0)) {
+    fail(kOp, "denseShape[0] = {} can't be the number of rows when indices.shape[0] = {}", rows,
+         count);
+  }
+  std::vector<int64_t> lengths(rows);
+  for (int64_t i = 0; i < count; ++i) {
+    const int32_t row = given[i * rank];
+    if (row < 0) fail(kOp, "indices({}, 0) is invalid: {} < 0", i, row);
+    if (row >= rows) fail(kOp, "indices({}, 0) is invalid: {} >= {}", i, row, rows);
+    ++lengths[row];
+  }
   HostBuffer splits =
-      ir::splitsOfLengths(ir::SparseFillEmptyRows::kOp, fill.rows,
-                          [&](int64_t row) { return std::max<int64_t>(lengths[row], 1); });
+      splitsOfLengths(kOp, rows, [&](int64_t row) { return std::max<int64_t>(lengths[row], 1); });
   auto* nextPlace = splits.data<int32_t>();
-  const int64_t total = nextPlace[fill.rows];
+  const int64_t total = nextPlace[rows];
 
-  HostBuffer reverseMap(DType::int32, fill.count);
+  HostBuffer reverseMap(DType::int32, count);
   auto* places = reverseMap.data<int32_t>();
-  for (int64_t i = 0; i < fill.count; ++i) places[i] = nextPlace[fill.indices[i * rank]]++;
+  for (int64_t i = 0; i < count; ++i) places[i] = nextPlace[given[i * rank]]++;
 
   const Shape shape{total, rank};
-  HostBuffer indices(DType::int32, checkedSize(ir::SparseFillEmptyRows::kOp, shape));
-  HostBuffer indicator(DType::boolean, fill.rows);
+  HostBuffer indices(DType::int32, checkedSize(kOp, shape));
+  HostBuffer indicator(DType::boolean, rows);
   auto* index = indices.data<int32_t>();
   auto* isEmpty = indicator.data<bool>();
   HostBuffer values = copyElements(inputs[1], total, [&]<class T>(const T* in, T* out) {
-    parallelFor(fill.count, rank + 1, [&](int64_t begin, int64_t end) {
+    parallelFor(count, rank + 1, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        copyRow(&fill.indices[i * rank], rank, index + places[i] * rank);
+        copyRow(&given[i * rank], rank, index + places[i] * rank);
         out[places[i]] = in[i];
       }
     });
     const T& fallback = *static_cast<const T*>(inputs[3].host().bytes());
-    parallelFor(fill.rows, rank + 1, [&](int64_t begin, int64_t end) {
+    parallelFor(rows, rank + 1, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
         isEmpty[row] = lengths[row] == 0;
         if (!isEmpty[row]) continue;
@@ -49,43 +63,98 @@ Arrays sparseFillEmptyRows(const ir::SparseFillEmptyRows& fill, const Arrays& in
     });
   });
   return {Array(shape, std::move(indices)), Array({total}, std::move(values)),
-          Array({fill.rows}, std::move(indicator)), Array({fill.count}, std::move(reverseMap))};
+          Array({rows}, std::move(indicator)), Array({count}, std::move(reverseMap))};
 }
 
-Arrays sparseReshape(const ir::SparseReshape& reshape, const Arrays& /*inputs*/) {
-  const Shape& from = reshape.from;
-  const Shape& to = reshape.to;
-  const Shape shape{reshape.count, to.rank()};
-  HostBuffer indices(DType::int32, checkedSize(ir::SparseReshape::kOp, shape));
-  auto* out = indices.data<int32_t>();
-  parallelFor(to.empty() ? 0 : reshape.count, from.rank() + to.rank(), [&](int64_t i, int64_t end) {
-    for (; i < end; ++i) {
+constexpr std::string_view kReshapeOp = ir::SparseReshape::kSchema.function;
+
+/// Nothing of such a shape is stored, so it may have up to 2^63 - 1 elements.
+Shape denseShapeIn(const Array& input) {
+  Shape shape;
+  for (const int32_t length : int32sOf(input)) shape.append(length);
+  return shape;
+}
+
+int64_t denseSizeOf(const Shape& shape) {
+  int64_t size = 1;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] < 0)
+      fail(kReshapeOp, "size {} must be non-negative, not {}", axis, shape[axis]);
+    if (__builtin_mul_overflow(size, shape[axis], &size)) {
+      fail(kReshapeOp, "shape {} is past the limit of 2^63 - 1 elements", shape);
+    }
+  }
+  return size;
+}
+
+/// `asked` with its -1 worked out, once it has as many elements as `from`.
+Shape fittedDenseShape(const Shape& from, const Shape& asked) {
+  const int64_t size = denseSizeOf(from);
+  Shape to = asked;
+  const auto free = static_cast<int>(std::ranges::find(asked, -1) - asked.begin());
+  if (free < asked.rank()) {
+    if (std::ranges::count(asked, -1) > 1) {
+      fail(kReshapeOp, "only one output dimension may be -1, but the new shape is {}", asked);
+    }
+    to[free] = 1;
+    const int64_t rest = denseSizeOf(to);
+    if (rest == 0) {
+      fail(kReshapeOp,
+           "the -1 in {} could be any length unless all specified input sizes are non-zero", asked);
+    }
+    if (size % rest != 0) {
+      fail(kReshapeOp, "shape {} has {} elements, but {} needs a multiple of {}", from, size, asked,
+           rest);
+    }
+    to[free] = size / rest;
+    if (to[free] > kMaxInt32) {
+      fail(kReshapeOp, "the -1 in {} stands for {}, which doesn't fit int32", asked, to[free]);
+    }
+  }
+  if (denseSizeOf(to) != size) {
+    fail(kReshapeOp, "Input to reshape is a tensor with {} dense values: shape {} doesn't fit {}",
+         size, from, asked);
+  }
+  return to;
+}
+
+void sparseReshape(const ir::Unplanned<ir::SparseReshape>& /*plan*/, Inputs inputs,
+                   Outputs outputs) {
+  const Shape from = denseShapeIn(inputs[1]);
+  const Shape to = fittedDenseShape(from, denseShapeIn(inputs[2]));
+  std::ranges::copy(to, outputs[1]->data<int32_t>());
+  const Int32Span indices = int32sOf(inputs[0]);
+  auto* out = outputs[0]->data<int32_t>();
+  const int64_t count = from.empty() && to.empty() ? 0 : inputs[0].shape[0];
+  parallelFor(count, from.rank() + to.rank(), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
       int64_t offset = 0;
       for (int axis = 0; axis < from.rank(); ++axis) {
-        offset = offset * from[axis] + reshape.indices[i * from.rank() + axis];
+        const int64_t index = indices[i * from.rank() + axis];
+        if (index < 0 || index >= from[axis]) {
+          fail(kReshapeOp, "index {} is out of range for axis {} of shape {}", index, axis, from);
+        }
+        offset = offset * from[axis] + index;
       }
       int32_t* index = out + i * to.rank();
       for (int axis = to.rank() - 1; axis > 0; offset /= to[axis--]) {
         index[axis] = static_cast<int32_t>(offset % to[axis]);
       }
-      index[0] = static_cast<int32_t>(offset);
+      if (!to.empty()) index[0] = static_cast<int32_t>(offset);
     }
   });
-  HostBuffer lengths(DType::int32, to.rank());
-  std::ranges::copy(to, lengths.data<int32_t>());
-  return {Array(shape, std::move(indices)), Array({to.rank()}, std::move(lengths))};
 }
 
 /// A task sums a strip of columns of one segment, in a type wider than T: a segment may be long.
 template <class T, class Sum>
-HostBuffer reduceSparseSegments(const ir::SparseSegments& segments, const T* data) {
-  HostBuffer result(kDTypeOf<T>, segments.shape.elements());
-  if (result.size() == 0) return result;
+void reduceSparseSegments(const T* data, Int32Span indices, Int32Span segmentIds, bool isMean,
+                          HostBuffer& result) {
+  if (result.size() == 0) return;
   T* out = result.data<T>();
-  const int64_t rows = segments.shape[0];
+  const int64_t rows = int64_t{segmentIds.back()} + 1;
   const int64_t inner = result.size() / rows;
   std::vector<int64_t> starts(rows + 1);
-  for (const int64_t id : segments.segmentIds) ++starts[id + 1];
+  for (const int64_t id : segmentIds) ++starts[id + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
   constexpr int64_t kStrip = 256;
@@ -93,11 +162,11 @@ HostBuffer reduceSparseSegments(const ir::SparseSegments& segments, const T* dat
     std::array<Sum, kStrip> sums;
     std::fill_n(sums.begin(), int64_t{width}, 0);
     const int64_t count = starts[row + 1] - starts[row];
-    for (const int32_t index : segments.indices.subspan(starts[row], count)) {
+    for (const int32_t index : indices.subspan(starts[row], count)) {
       const T* in = data + index * inner + left;
       for (int64_t column = 0; column < width; ++column) sums[column] += in[column];
     }
-    if (segments.isMean && count > 1) {
+    if (isMean && count > 1) {
       for (int64_t column = 0; column < width; ++column) sums[column] /= static_cast<Sum>(count);
     }
     std::copy_n(sums.begin(), int64_t{width}, out + row * inner + left);
@@ -115,23 +184,45 @@ HostBuffer reduceSparseSegments(const ir::SparseSegments& segments, const T* dat
       }
     }
   });
-  return result;
 }
 
-HostBuffer sparseSegments(const ir::SparseSegments& segments, const Arrays& inputs) {
-  const HostBuffer& data = inputs[0].host();
-  return data.dtype() == DType::int32
-             ? reduceSparseSegments<int32_t, int64_t>(segments, data.data<int32_t>())
-             : reduceSparseSegments<float, double>(segments, data.data<float>());
+template <class Def>
+Arrays sparseSegments(const ir::TensorType& type, Inputs inputs) {
+  constexpr std::string_view kOp = Def::kSchema.function;
+  const Array& data = inputs[0];
+  const Int32Span indices = int32sOf(inputs[1]);
+  const Int32Span segmentIds = int32sOf(inputs[2]);
+  if (!segmentIds.empty() && segmentIds.back() < 0) fail(kOp, "segment ids must be >= 0");
+  Shape shape = data.shape;
+  shape[0] = segmentIds.empty() ? 0 : int64_t{segmentIds.back()} + 1;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const int32_t id = segmentIds[i];
+    if (id < 0 || id >= shape[0]) {
+      fail(kOp,
+           "Segment id {} out of range [0, {}), possibly because segmentIds input is not sorted.",
+           id, shape[0]);
+    }
+    if (i > 0 && id < segmentIds[i - 1]) fail(kOp, "segment ids are not increasing");
+    if (indices[i] < 0 || indices[i] >= data.shape[0]) {
+      fail(kOp, "indices[{}] == {} out of range [0, {})", i, indices[i], data.shape[0]);
+    }
+  }
+  HostBuffer result(type.dtype, checkedSize(kOp, shape));
+  withElementType<int32_t, float>(type.dtype, [&]<class T>(T) {
+    reduceSparseSegments<T, std::conditional_t<std::integral<T>, int64_t, double>>(
+        data.host().data<T>(), indices, segmentIds, std::same_as<Def, ir::SparseSegmentMean>,
+        result);
+  });
+  return {Array(shape, std::move(result))};
 }
 
 }  // namespace
 
 void registerSparseKernels() {
-  addKernel<ir::SparseFillEmptyRows>(kName, sparseFillEmptyRows);
-  addKernel<ir::SparseReshape>(kName, sparseReshape);
-  addKernel<ir::SparseSegmentSum>(kName, sparseSegments);
-  addKernel<ir::SparseSegmentMean>(kName, sparseSegments);
+  addKernel<ir::SparseFillEmptyRows, sparseFillEmptyRows>(kName);
+  addKernel<ir::SparseReshape, sparseReshape>(kName);
+  addKernel<ir::SparseSegmentSum, sparseSegments<ir::SparseSegmentSum>>(kName);
+  addKernel<ir::SparseSegmentMean, sparseSegments<ir::SparseSegmentMean>>(kName);
 }
 
 }  // namespace weft::cpu

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backends/cpu/backend.h"
+#include "backends/cpu/kernels/splits.h"
 #include "backends/kernel_registry.h"
 #include "ir/sparse/strings.h"
 
@@ -37,16 +38,39 @@ std::string joinNGram(const ir::StringNGrams& grams, std::span<const std::string
   return gram;
 }
 
-Arrays stringNGrams(const ir::StringNGrams& grams, const Arrays& inputs) {
-  if (grams.splits.empty()) return {Array({0}, HostBuffer(DType::string, 0)), inputs[1]};
-  const int64_t rows = std::ssize(grams.splits) - 1;
-  const auto lengthOf = [&](int64_t row) { return grams.splits[row + 1] - grams.splits[row]; };
+void checkTokenSplits(Int32Span splits, int64_t tokens) {
+  constexpr std::string_view kOp = "stringNGrams";
+  if (splits[0] != 0) fail(kOp, "First split value must be 0, but is {}", splits[0]);
+  for (size_t i = 1; i < splits.size(); ++i) {
+    if (splits[i] >= splits[i - 1] && splits[i] <= tokens) continue;
+    fail(kOp, "dataSplits[{}] is {}, but must be in [{}, {}]", i, splits[i], splits[i - 1], tokens);
+  }
+  if (splits.back() != tokens) {
+    fail(kOp, "Last split value must be data size {}, but is {}", tokens, splits.back());
+  }
+}
+
+Arrays stringNGrams(const ir::Unplanned<ir::StringNGrams>& plan, Inputs inputs) {
+  const ir::StringNGrams& grams = plan.op;
+  const Int32Span from = int32sOf(inputs[1]);
+  if (from.empty())
+    return {Array({0}, HostBuffer(DType::string, 0)), Array({0}, HostBuffer(DType::int32, 0))};
+  checkTokenSplits(from, inputs[0].shape[0]);
+  const int64_t rows = std::ssize(from) - 1;
+  const auto lengthOf = [&](int64_t row) { return from[row + 1] - from[row]; };
+  const auto padsFor = [&](int64_t width) {
+    return grams.padWidth < 0 ? width - 1 : std::min(grams.padWidth, width - 1);
+  };
+  // As in TensorFlow, pads alone make n-grams only if some row has a token.
+  const auto gramsIn = [&](int64_t length, int64_t width) {
+    return from.back() == 0 ? 0 : std::max<int64_t>(length + 2 * padsFor(width) - width + 1, 0);
+  };
   const auto countOf = [&](int64_t row) {
     int64_t count = 0;
-    for (const int64_t width : grams.nGramWidths) count += grams.countOf(lengthOf(row), width);
+    for (const int64_t width : grams.nGramWidths) count += gramsIn(lengthOf(row), width);
     return count == 0 && grams.preserveShortSequences && lengthOf(row) > 0 ? 1 : count;
   };
-  const Array splits({rows + 1}, ir::splitsOfLengths(ir::StringNGrams::kOp, rows, countOf));
+  const Array splits({rows + 1}, splitsOfLengths("stringNGrams", rows, countOf));
   const auto* to = splits.host().data<int32_t>();
 
   HostBuffer result(DType::string, to[rows]);
@@ -55,11 +79,11 @@ Arrays stringNGrams(const ir::StringNGrams& grams, const Arrays& inputs) {
   parallelFor(rows, kStringWeight * to[rows] / (rows + 1), [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const int64_t length = lengthOf(row);
-      const std::span tokens(data + grams.splits[row], length);
+      const std::span tokens(data + from[row], length);
       int64_t place = to[row];
       for (const int64_t width : grams.nGramWidths) {
-        for (int64_t i = 0, count = grams.countOf(length, width); i < count; ++i) {
-          out[place++] = joinNGram(grams, tokens, i - grams.padsFor(width), width);
+        for (int64_t i = 0, count = gramsIn(length, width); i < count; ++i) {
+          out[place++] = joinNGram(grams, tokens, i - padsFor(width), width);
         }
       }
       const bool isPreserved = place < to[row + 1];
@@ -70,7 +94,7 @@ Arrays stringNGrams(const ir::StringNGrams& grams, const Arrays& inputs) {
   return {Array({to[rows]}, std::move(result)), splits};
 }
 
-Arrays stringSplit(const ir::StringSplit& split, const Arrays& inputs) {
+Arrays stringSplit(const ir::Unplanned<ir::StringSplit>& plan, Inputs inputs) {
   const std::string& delimiter = *inputs[1].host().data<std::string>();
   std::array<bool, 256> endsToken{};
   for (const char byte : delimiter) endsToken[static_cast<uint8_t>(byte)] = true;
@@ -81,7 +105,7 @@ Arrays stringSplit(const ir::StringSplit& split, const Arrays& inputs) {
     }
     for (size_t start = 0, i = 0; i <= text.size(); ++i) {
       if (i < text.size() && !endsToken[static_cast<uint8_t>(text[i])]) continue;
-      if (i > start || !split.skipEmpty) take(text.substr(start, i - start));
+      if (i > start || !plan.op.skipEmpty) take(text.substr(start, i - start));
       start = i + 1;
     }
   };
@@ -95,7 +119,7 @@ Arrays stringSplit(const ir::StringSplit& split, const Arrays& inputs) {
     counts[row] = count;
   });
   const HostBuffer splits =
-      ir::splitsOfLengths(ir::StringSplit::kOp, rows, [&](int64_t row) { return counts[row]; });
+      splitsOfLengths("stringSplit", rows, [&](int64_t row) { return counts[row]; });
   const auto* to = splits.data<int32_t>();
 
   const int64_t total = to[rows];
@@ -121,8 +145,8 @@ Arrays stringSplit(const ir::StringSplit& split, const Arrays& inputs) {
 }  // namespace
 
 void registerStringsKernels() {
-  addKernel<ir::StringNGrams>(kName, stringNGrams);
-  addKernel<ir::StringSplit>(kName, stringSplit);
+  addKernel<ir::StringNGrams, stringNGrams>(kName);
+  addKernel<ir::StringSplit, stringSplit>(kName);
 }
 
 }  // namespace weft::cpu
