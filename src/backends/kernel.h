@@ -12,7 +12,11 @@ using Inputs = std::span<const Array>;
 using Outputs = std::span<HostBuffer* const>;
 
 /// For each input, its values if they are known to be the same at every run, and otherwise null.
-using Constants = std::span<const HostBuffer* const>;
+struct Constants : std::span<const HostBuffer* const> {
+  using span::span;
+
+  bool runsOnce = false;  ///< As in an eager call. Work done ahead of the run then saves nothing.
+};
 
 /// A prepared kernel. It may be run many times, from many threads, on inputs of the same types.
 class Kernel {

@@ -80,11 +80,13 @@ bool launch(Backend& backend, const KernelFactory& factory, ir::OpRef op, Tensor
   for (const Tensor& x : inputs) {
     constants.push_back(x.defined() ? TensorAccess::node("op", x)->host() : nullptr);
   }
+  Constants known(constants);
+  known.runsOnce = true;
   const KernelTimer timer(backend);
   const ThreadScratch memory(factory.bytes);
   const auto destroy = [](const Kernel* kernel) { kernel->~Kernel(); };
   const std::unique_ptr<const Kernel, decltype(destroy)> kernel(
-      factory.prepare(memory.as<void>(), op, types, constants));
+      factory.prepare(memory.as<void>(), op, types, known));
 
   SmallVector<Array, kUsualInputs> arrays;
   for (const Tensor& x : inputs) arrays.push_back(arrayOn(backend, x, kernel->makesOutputs));

@@ -1,18 +1,11 @@
 // tfjs's strings for the public enumerations.
-#include <weft/fused.h>
 #include <weft/pool.h>
 
-#include "ir/nn/window.h"
+#include "ir/nn/fused.h"
 
 namespace weft {
 
 constexpr Spellings<2> spellingsOf(PoolingType /*any*/) { return {"poolingType", {"avg", "max"}}; }
-
-namespace fused {
-constexpr Spellings<7> spellingsOf(Activation /*any*/) {
-  return {"activation", {"linear", "relu", "relu6", "elu", "prelu", "leakyrelu", "sigmoid"}};
-}
-}  // namespace fused
 
 template <class Enum>
 Enum Choice<Enum>::named(std::string_view name) {

@@ -5,62 +5,56 @@
 namespace weft::ir {
 namespace {
 
-ConvParts<Shape> givenConvShapes(const ConvKind& kind, const Shape& first, const Shape& second,
-                                 const Attrs& attrs) {
-  ConvParts<Shape> shapes;
-  const auto [firstPart, secondPart] = convInputsFor(kind.result);
-  shapes[firstPart] = first;
-  shapes[secondPart] = second;
-  if (kind.result != ConvPart::y) {
-    const bool isInput = kind.result == ConvPart::x;
-    shapes[kind.result] = attrs.integers(isInput ? "inputShape" : "filterShape");
-  }
-  expectRank(kind.op, "filter", shapes[ConvPart::filter], kind.rank + 2);
-  checkedSize(kind.op, shapes[ConvPart::filter]);
-  return shapes;
+const Shape& shapeAsked(const std::optional<Shape>& shape, std::string_view name) {
+  if (!shape) fail("runKernel", "attribute '{}' must be given", name);
+  return *shape;
 }
 
-ConvGeometry plainConvGeometry(ConvPart result, const Arrays& inputs, const Attrs& attrs) {
-  if (result != ConvPart::y || inputs.size() != 4) expectInputs("conv", inputs, 2);
-  for (const Array& input : inputs) expectDType("conv", "input", input.dtype(), DType::float32);
-  const int rank = std::clamp(inputs[0].shape.rank() - 2, 1, 3);
-  return {{"conv", rank, result, attrs.flag("depthwise")}, inputs[0].shape, inputs[1].shape, attrs};
+Window convWindow(const Conv& conv, const ConvKind& kind, const Shape& x, const Shape& filter) {
+  const int rank = kind.rank > 0 ? kind.rank : std::clamp(x.rank() - 2, 1, 3);
+  expectRank(kind.op, "filter", filter, rank + 2);
+  checkedSize(kind.op, filter);
+  return {kind.op, rank, x, {filter.begin(), static_cast<size_t>(rank)}, conv};
 }
 
 }  // namespace
 
-ConvGeometry::ConvGeometry(const ConvKind& kind, const Shape& first, const Shape& second,
-                           const Attrs& attrs)
-    : shapes(givenConvShapes(kind, first, second, attrs)),
-      window(kind.op, kind.rank, shapes[ConvPart::x],
-             {shapes[ConvPart::filter].begin(), static_cast<size_t>(kind.rank)}, attrs) {
-  const Shape& x = shapes[ConvPart::x];
-  const Shape& filter = shapes[ConvPart::filter];
-  if (window.channels != filter[kind.rank]) {
-    fail(kind.op, "shape {} has {} channels, but the filter of shape {} is for {}", x,
-         window.channels, filter, filter[kind.rank]);
-  }
-  const int64_t outChannels = filter[kind.rank + 1] * (kind.isDepthwise ? window.channels : 1);
-  const Shape y = window.outputShape(kind.op, outChannels);
-  const Shape& given = shapes[ConvPart::y];
-  if (kind.result != ConvPart::y && given != y) {
-    fail(kind.op, "convolving shape {} with the filter of shape {} gives {}, not the given {}", x,
-         filter, y, given);
-  }
-  shapes[ConvPart::y] = y;
+ConvPlan::ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const Shape& first,
+                   const Shape& second)
+    : ConvPlan(conv, kind, given,
+               given == ConvPart::x ? shapeAsked(conv.inputShape, "inputShape") : first,
+               given == ConvPart::filter ? shapeAsked(conv.filterShape, "filterShape") : second,
+               given == ConvPart::x ? first : second) {
+  hasEmptyInput = first.elements() == 0 || second.elements() == 0;
 }
 
-Convolution::Convolution(ConvPart part, const Arrays& inputs, const Attrs& attrs)
-    : ConvGeometry(plainConvGeometry(part, inputs, attrs)),
-      result(part),
-      isDepthwise(attrs.flag("depthwise")),
-      shape(shapes[part]) {
-  const int last = window.rank + 1;
-  if (window.channelsFirst) fail("conv", "the channels must be last");
-  if (isDepthwise && shapes[ConvPart::filter][last] != 1) {
-    fail("conv", "the depthwise filter's shape {} must end in 1", shapes[ConvPart::filter]);
+ConvPlan::ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const Shape& x,
+                   const Shape& filter, const Shape& y)
+    : part(given), isDepthwise(kind.depthwise), window(convWindow(conv, kind, x, filter)) {
+  if (window.channels != filter[-2]) {
+    fail(kind.op, "shape {} has {} channels, but the filter of shape {} is for {}", x,
+         window.channels, filter, filter[-2]);
   }
-  if (inputs.size() > 2) epilogue = Epilogue("conv", inputs, attrs, shape[last]);
+  outChannels = filter[-1] * (isDepthwise ? window.channels : 1);
+  result.shape = window.outputShape(kind.op, outChannels);
+  if (part == ConvPart::y) return;
+  if (y != result.shape) {
+    fail(kind.op, "convolving shape {} with the filter of shape {} gives {}, not the given {}", x,
+         filter, result.shape, y);
+  }
+  result.shape = part == ConvPart::x ? x : filter;
+}
+
+ConvPlan PlainConv::plan(ConvPart result, Types inputs) const {
+  for (const TensorType& input : inputs) expectDType(kind.op, "input", input.dtype, DType::float32);
+  ConvPlan plan(*this, kind, result, inputs[0].shape, inputs[1].shape);
+  if (channelsFirst()) fail(kind.op, "the channels must be last");
+  const Shape& filter = result == ConvPart::filter ? plan.result.shape : inputs[1].shape;
+  if (kind.depthwise && filter[-1] != 1) {
+    fail(kind.op, "the depthwise filter's shape {} must end in 1", filter);
+  }
+  if (result == ConvPart::y) plan.epilogue = epilogue.plan(kind.op, inputs, plan.outChannels);
+  return plan;
 }
 
 }  // namespace weft::ir

@@ -25,43 +25,84 @@ struct ConvParts {
   std::array<T, 3> values;
 };
 
+/// The parameters of every convolution. A part that is the result needs its shape, unless it is y.
+struct Conv : Sliding {
+  std::optional<Shape> inputShape = {};
+  std::optional<Shape> filterShape = {};
+  WEFT_SLIDING_FIELDS(inputShape, filterShape)
+};
+
 struct ConvKind {
-  std::string_view op;  ///< Its name in errors.
-  int rank;             ///< The number of spatial axes.
-  ConvPart result;
+  std::string_view op = "conv";  ///< Its name in errors.
+  int rank = 0;                  ///< The number of spatial axes, or 0 for as many as x has.
   /// Whether each input channel makes output channels of its own, as many as the filter's last
   /// axis is long.
-  bool isDepthwise = false;
+  bool depthwise = false;
 };
 
-/// The shapes of all three parts, once they agree. Attributes: those of a `Window`, and
-/// `inputShape` or `filterShape` if that part is the result. A given y must have just the shape
-/// that convolving x with the filter gives.
-struct ConvGeometry {
-  ConvGeometry(const ConvKind& kind, const Shape& first, const Shape& second, const Attrs& attrs);
+struct ConvPlan {
+  /// Checks that the shapes of all three parts agree.
+  ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const Shape& first,
+           const Shape& second);
 
-  ConvParts<Shape> shapes;
-  Window window;
-};
-
-/// The form that backends compute: float32, 1 to 3 spatial axes, the channels last and, with the
-/// attribute `depthwise`, one output channel for each input channel. tfjs's kernels are composed
-/// from these three. The one that gives y may also take an `Epilogue`.
-struct Convolution : ConvGeometry {
-  static constexpr ConvParts<std::string_view> kNames{"ConvolutionInputGrad",
-                                                      "ConvolutionFilterGrad", "Convolution"};
-  Convolution(ConvPart part, const Arrays& inputs, const Attrs& attrs);
-
-  ConvPart result;
+  ConvPart part;  ///< The one that is the result.
   bool isDepthwise;
-  Shape shape;
+  bool hasEmptyInput = false;
+  Window window;
+  int64_t outChannels;
+  TensorType result;
   Epilogue epilogue;
+
+ private:
+  ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const Shape& x,
+           const Shape& filter, const Shape& y);
 };
 
+struct PlainConv : Conv {
+  ConvKind kind = {};
+  EpilogueParameters epilogue = {};
+  WEFT_SLIDING_FIELDS(inputShape, filterShape, kind.depthwise, epilogue.low, epilogue.high,
+                      epilogue.curve)
+
+  ConvPlan plan(ConvPart result, Types inputs) const;
+};
+
+/// The form that backends compute: float32, 1 to 3 spatial axes, the channels last and, if it is
+/// depthwise, one output channel for each input channel. Only y has an epilogue.
 template <ConvPart kResult>
-struct ConvolutionFor : Convolution {
-  static constexpr std::string_view kName = kNames[kResult];
-  ConvolutionFor(const Arrays& inputs, const Attrs& attrs) : Convolution(kResult, inputs, attrs) {}
+struct Convolution : PlainConv {
+  static constexpr Schema kSchema =
+      ConvParts<Schema>{{{{"ConvolutionInputGrad", "conv", "dy filter"},
+                          {"ConvolutionFilterGrad", "conv", "x dy"},
+                          {"Convolution", "conv", "x filter bias? slopes?"}}}}[kResult];
+  ConvPlan infer(Types inputs) const { return plan(kResult, inputs); }
+};
+
+/// Three of tfjs's kernels, which are composed from that form.
+struct ConvFamily {
+  ConvParts<std::string_view> names;
+  ConvKind kind;
+  std::string_view transposeOp;
+};
+
+inline constexpr ConvFamily kConv2d{
+    {{"Conv2DBackpropInput", "Conv2DBackpropFilter", "Conv2D"}}, {"conv2d", 2}, "conv2dTranspose"};
+inline constexpr ConvFamily kConv3d{{{"Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", "Conv3D"}},
+                                    {"conv3d", 3},
+                                    "conv3dTranspose"};
+inline constexpr ConvFamily kDepthwiseConv2d{
+    {{"DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropFilter",
+      "DepthwiseConv2dNative"}},
+    {"depthwiseConv2d", 2, true},
+    "depthwiseConv2d"};
+
+template <const ConvFamily& kFamily, ConvPart kResult>
+struct ComposedConv : Conv {
+  static constexpr ConvKind kKind{kResult == ConvPart::x ? kFamily.transposeOp : kFamily.kind.op,
+                                  kFamily.kind.rank, kFamily.kind.depthwise};
+  static constexpr Schema kSchema{
+      kFamily.names[kResult], kKind.op,
+      ConvParts<std::string_view>{{"dy filter", "x dy", "x filter"}}[kResult]};
 };
 
 }  // namespace weft::ir

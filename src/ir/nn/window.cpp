@@ -61,12 +61,6 @@ int64_t roundingBias(std::string_view op, const Sliding& sliding, int64_t stride
   return mode == RoundingMode::round ? stride / 2 : stride - 1;
 }
 
-Sliding slidingIn(const Attrs& attrs) {
-  Sliding sliding;
-  readFields(Sliding::kFieldNames, sliding.fields(), attrs);
-  return sliding;
-}
-
 }  // namespace
 
 void readAttr(const Attrs& attrs, std::string_view name, WindowPadding& value) {
@@ -79,17 +73,6 @@ void writeAttr(Attrs& attrs, std::string_view name, const WindowPadding& value) 
   if (value.amounts.size() == 1) return writeAttr(attrs, name, value.amounts[0]);
   writeAttr(attrs, name, value.amounts);
 }
-
-bool hasChannelsFirst(std::string_view op, const Attrs& attrs) {
-  const std::string_view format = attrs.text("dataFormat", "NHWC");
-  if (format == "NWC" || format == "NHWC" || format == "NDHWC") return false;
-  if (format == "NCW" || format == "NCHW" || format == "NCDHW") return true;
-  fail(op, "dataFormat must be like 'NHWC' or 'NCHW', but is '{}'", format);
-}
-
-Window::Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
-               const Attrs& attrs)
-    : Window(op, spatialRank, x, sizes, slidingIn(attrs)) {}
 
 Window::Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
                const Sliding& sliding)

@@ -79,17 +79,12 @@ struct Sliding {
   bool channelsFirst() const { return dataFormat == DataFormat::channelsFirst; }
 };
 
-/// Whether the attribute `dataFormat`, which may be missing, puts the channels first.
-bool hasChannelsFirst(std::string_view op, const Attrs& attrs);
-
 /// A window over a batch with 1 to 3 spatial axes. One that doesn't fit gives no outputs.
 /// Sizes, steps and padding are below 2^31, so that `source` can't overflow.
 struct Window {
   /// `sizes` has one number for all spatial axes, or one for each.
   Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
          const Sliding& sliding);
-  Window(std::string_view op, int spatialRank, const Shape& x, std::span<const int64_t> sizes,
-         const Attrs& attrs);
 
   /// The output's shape in the input's format, once its size is known to be within the limit.
   Shape outputShape(std::string_view op, int64_t outChannels) const;

@@ -13,16 +13,6 @@
 namespace weft {
 namespace {
 
-Tensors complexMatMul(const Tensors& inputs, const Attrs& attrs) {
-  const Tensor& a = expectInputs("matMul", inputs, 2)[0];
-  const Tensor& b = inputs[1];
-  const auto times = [&](const Tensor& left, const Tensor& right) {
-    return runKernel1("BatchMatMul", {left, right}, attrs);
-  };
-  return {complex(times(real(a), real(b)) - times(imag(a), imag(b)),
-                  times(real(a), imag(b)) + times(imag(a), real(b)))};
-}
-
 /// Each round multiplies one half of the rows by the other.
 Tensors complexProd(const Tensors& inputs, const Attrs& attrs) {
   Tensor products = expectInputs("prod", inputs, 1)[0];
@@ -41,9 +31,6 @@ Tensors complexProd(const Tensors& inputs, const Attrs& attrs) {
 
 }  // namespace
 
-void registerComplexKernelsOps() {
-  addComplexKernel("BatchMatMul", complexMatMul);
-  addComplexKernel("Prod", complexProd);
-}
+void registerComplexKernelsOps() { addComplexKernel("Prod", complexProd); }
 
 }  // namespace weft

@@ -10,7 +10,8 @@
 
 #include "base/fail.h"
 #include "base/shape.h"
-#include "eager/run_kernel.h"
+#include "eager/apply.h"
+#include "ir/linalg/matmul.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/indexing/gather.h"
 #include "ops/linalg/einsum_equation.h"
@@ -140,28 +141,28 @@ Tensor labelledResult(const LabelledTensor& x, const std::string& labels) {
   return reshape(unsortedSegmentSum(values, diagonalIndices(labels, shape), size), shape);
 }
 
-Tensors einsumKernel(const Tensors& inputs, const Attrs& attrs) {
-  const ops::EinsumEquation equation(attrs.text("equation"), inputs);
-  const Tensors factors = ops::promotedFactors("einsum", inputs.front(), inputs.back());
+Tensor composedEinsum(const ir::Einsum& op, TensorSpan inputs) {
+  const ops::EinsumEquation equation(op.equation, inputs);
+  const auto factors = ops::promotedFactors("einsum", inputs.front(), inputs.back());
   const std::string& result = equation.result;
   const LabelledTensor a = labelledInput(factors[0], equation.inputs[0], equation.shapes[0]);
-  if (inputs.size() == 1) return {labelledResult(a.summedTo(result), result)};
+  if (inputs.size() == 1) return labelledResult(a.summedTo(result), result);
   const LabelledTensor b = labelledInput(factors[1], equation.inputs[1], equation.shapes[1]);
-  return {labelledResult(
+  return labelledResult(
       multiplyLabelled(a.summedTo(b.labels + result), b.summedTo(a.labels + result), result),
-      result)};
+      result);
 }
 
 }  // namespace
 
 Tensor einsum(std::string_view equation, const Tensor& a) {
-  return runKernel1("Einsum", {a}, {{"equation", equation}});
+  return apply(ir::Einsum{std::string(equation)}, {a});
 }
 
 Tensor einsum(std::string_view equation, const Tensor& a, const Tensor& b) {
-  return runKernel1("Einsum", {a, b}, {{"equation", equation}});
+  return apply(ir::Einsum{std::string(equation)}, {a, b});
 }
 
-void registerEinsumOps() { addComposedKernel("Einsum", einsumKernel); }
+void registerEinsumOps() { addComposed<ir::Einsum>(composedEinsum); }
 
 }  // namespace weft

@@ -48,7 +48,7 @@ std::vector<std::string> splitAtCommas(std::string_view text) {
 
 }  // namespace
 
-EinsumEquation::EinsumEquation(std::string text, const Tensors& tensors) {
+EinsumEquation::EinsumEquation(std::string text, std::span<const Tensor> tensors) {
   std::erase_if(text, [](char c) { return hasLabel(" \t\r\n", c); });
   const size_t arrow = text.find("->");
   if (arrow == std::string::npos || arrow != text.rfind("->")) {

@@ -11,7 +11,7 @@ namespace weft::ops {
 /// A label for each axis. Those that "..." stands for have labels that no equation can spell.
 struct EinsumEquation {
   /// Throws unless it fits these inputs.
-  EinsumEquation(std::string text, const Tensors& tensors);
+  EinsumEquation(std::string text, std::span<const Tensor> tensors);
 
   std::vector<std::string> inputs;
   std::string result;

@@ -5,19 +5,19 @@
 #include <weft/matmul.h>
 
 #include "base/dtype.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
+#include "eager/apply.h"
+#include "eager/node.h"
 #include "ir/arguments.h"
+#include "ir/linalg/matmul.h"
 
 namespace weft {
 namespace {
 
-Tensors matMulGradient(const GradientCall& call) {
+Tensors matMulGradient(const ir::MatMul& op, const Backward& call) {
   Tensor a = call.inputs[0];
   const Tensor& b = call.inputs[1];
   Tensor dy = call.dys[0];
-  const bool flipA = call.attrs.flag("transposeA");
-  const bool flipB = call.attrs.flag("transposeB");
+  const auto [flipA, flipB] = op;
   Tensors gradients(2);
   if (call.needed[0]) {
     gradients[0] = flipA ? matMul(b, dy, flipB, true) : matMul(dy, b, false, !flipB);
@@ -34,9 +34,16 @@ Tensors matMulGradient(const GradientCall& call) {
   return gradients;
 }
 
+Tensor complexMatMul(const ir::MatMul& op, TensorSpan inputs) {
+  const Tensor& a = inputs[0];
+  const Tensor& b = inputs[1];
+  return complex(apply(op, {real(a), real(b)}) - apply(op, {imag(a), imag(b)}),
+                 apply(op, {real(a), imag(b)}) + apply(op, {imag(a), real(b)}));
+}
+
 }  // namespace
 
-Tensors ops::promotedFactors(std::string_view op, const Tensor& a, const Tensor& b) {
+std::array<Tensor, 2> ops::promotedFactors(std::string_view op, const Tensor& a, const Tensor& b) {
   const DType dtype =
       promote(TensorAccess::node(op, a)->dtype(), TensorAccess::node(op, b)->dtype());
   if (dtype == DType::string) fail(op, "it takes numbers, but was given {}", dtype);
@@ -45,12 +52,11 @@ Tensors ops::promotedFactors(std::string_view op, const Tensor& a, const Tensor&
 }
 
 Tensor matMul(const Tensor& a, const Tensor& b, bool transposeA, bool transposeB) {
-  return runKernel1("BatchMatMul", ops::promotedFactors("matMul", a, b),
-                    {{"transposeA", transposeA}, {"transposeB", transposeB}});
+  return apply(ir::MatMul{transposeA, transposeB}, ops::promotedFactors("matMul", a, b));
 }
 
 Tensor dot(const Tensor& a, const Tensor& b) {
-  const Tensors factors = ops::promotedFactors("dot", a, b);
+  const auto factors = ops::promotedFactors("dot", a, b);
   if (a.rank() < 1 || a.rank() > 2 || b.rank() < 1 || b.rank() > 2) {
     fail("dot", "'a' and 'b' must have rank 1 or 2, but have shapes {} and {}", a.shape(),
          b.shape());
@@ -67,12 +73,15 @@ Tensor dot(const Tensor& a, const Tensor& b) {
 }
 
 Tensor outerProduct(const Tensor& a, const Tensor& b) {
-  const Tensors factors = ops::promotedFactors("outerProduct", a, b);
+  const auto factors = ops::promotedFactors("outerProduct", a, b);
   expectRank("outerProduct", "a", a.shape(), 1);
   expectRank("outerProduct", "b", b.shape(), 1);
   return expandDims(factors[0], 1) * factors[1];
 }
 
-void registerMatMulOps() { addGradient("BatchMatMul", matMulGradient); }
+void registerMatMulOps() {
+  addGradient<ir::MatMul>(matMulGradient);
+  addRewrite<ir::MatMul>(hasComplexInput, complexMatMul);
+}
 
 }  // namespace weft

@@ -8,38 +8,15 @@
 #include <numeric>
 
 #include "base/dtype.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
+#include "eager/node.h"
 #include "ir/arguments.h"
 #include "ops/nn/window.h"
 
 namespace weft {
 namespace {
 
-using ir::ConvKind;
 using ir::ConvPart;
-using ConvNames = ir::ConvParts<std::string_view>;
-
-struct ConvKernel {
-  std::string_view name;
-  ConvKind kind;
-};
-
-constexpr std::array<ConvKernel, 9> kConvKernels{{
-    {"Conv2D", {"conv2d", 2, ConvPart::y}},
-    {"Conv2DBackpropInput", {"conv2dTranspose", 2, ConvPart::x}},
-    {"Conv2DBackpropFilter", {"conv2d", 2, ConvPart::filter}},
-    {"Conv3D", {"conv3d", 3, ConvPart::y}},
-    {"Conv3DBackpropInputV2", {"conv3dTranspose", 3, ConvPart::x}},
-    {"Conv3DBackpropFilterV2", {"conv3d", 3, ConvPart::filter}},
-    {"DepthwiseConv2dNative", {"depthwiseConv2d", 2, ConvPart::y, true}},
-    {"DepthwiseConv2dNativeBackpropInput", {"depthwiseConv2d", 2, ConvPart::x, true}},
-    {"DepthwiseConv2dNativeBackpropFilter", {"depthwiseConv2d", 2, ConvPart::filter, true}},
-}};
-
-const ConvKind& convKindOf(std::string_view name) {
-  return std::ranges::find(kConvKernels, name, &ConvKernel::name)->kind;
-}
+using ForwardConv = ir::Convolution<ConvPart::y>;
 
 /// Moves the channels from the second axis to the last, or back.
 Tensor moveConvChannels(const Tensor& x, bool toLast) {
@@ -54,155 +31,182 @@ Shape withConvChannels(Shape shape, std::initializer_list<int64_t> channels) {
   return shape;
 }
 
-/// A transposed convolution ignores the end of a y that is too long.
-Tensor padTo(const Tensor& x, const Shape& shape) {
-  if (x.shape() == shape) return x;
-  std::vector<std::array<int64_t, 2>> margins(shape.rank());
-  for (int axis = 0; axis < shape.rank(); ++axis) margins[axis][1] = shape[axis] - x.shape()[axis];
-  return pad(x, margins);
+/// Moves the channels of the inputs to the end, and makes so many copies of each for a multiplier.
+template <ConvPart kResult>
+Tensor convolveRearranged(ir::Convolution<kResult> op, Tensors inputs, const Shape& filter) {
+  constexpr auto kGiven = ir::convInputsFor(kResult);
+  const ir::Window window =
+      ir::ConvPlan(op, op.kind, kResult, inputs[0].shape(), inputs[1].shape()).window;
+  if (window.channelsFirst) {
+    for (size_t i = 0; i < kGiven.size(); ++i) {
+      if (kGiven[i] != ConvPart::filter) inputs[i] = moveConvChannels(inputs[i], true);
+    }
+    op.dataFormat = DataFormat::channelsLast;
+    const std::span<const int64_t> pad = op.pad.amounts;
+    if (std::ssize(pad) > int64_t{2} * window.rank) op.pad.amounts = pad.subspan(4);
+  }
+  Shape image{window.batch};
+  for (int i = 3 - window.rank; i < 3; ++i) image.append(window.axes[i].input);
+
+  const int64_t copies = op.kind.depthwise ? filter[-1] : 1;
+  const int64_t channels = window.channels * copies;
+  const Shape copiedX = withConvChannels(image, {window.channels, copies});
+  op.inputShape = withConvChannels(image, {channels});
+  if (copies != 1) {
+    op.filterShape = withConvChannels(std::span(filter.begin(), window.rank), {channels, 1});
+    if (kGiven[0] == ConvPart::x) {
+      inputs[0] = reshape(broadcastTo(expandDims(inputs[0], -1), copiedX), *op.inputShape);
+    }
+    if (kGiven[1] == ConvPart::filter) inputs[1] = reshape(inputs[1], *op.filterShape);
+  }
+
+  Tensor result = apply(op, inputs);
+  if (kResult == ConvPart::filter) return reshape(result, filter);
+  if (kResult == ConvPart::x && copies != 1) result = sum(reshape(result, copiedX), -1);
+  return window.channelsFirst ? moveConvChannels(result, false) : result;
 }
 
 /// The kernel for y is linear in x and in the filter, and the other two are its transposes. So the
 /// gradient for any input is the kernel that gives that part, with dy in the place of the result.
-Tensors convolutionGradient(const ConvNames& kernels, ConvPart result, const GradientCall& call) {
-  const auto given = ir::convInputsFor(result);
+template <template <ConvPart> class Def, ConvPart kResult>
+Tensors convolutionGradient(Def<kResult> op, const Backward& call) {
+  constexpr auto kGiven = ir::convInputsFor(kResult);
   ir::ConvParts<Tensor> parts;
-  parts[given[0]] = cast(call.inputs[0], DType::float32);
-  parts[given[1]] = cast(call.inputs[1], DType::float32);
-  parts[result] = call.dys[0];
-  Attrs attrs = call.attrs;
-  attrs.add({"inputShape", parts[ConvPart::x].shape()});
-  attrs.add({"filterShape", parts[ConvPart::filter].shape()});
-  Tensors gradients(2);
-  for (size_t i = 0; i < gradients.size(); ++i) {
-    if (!call.needed[i]) continue;
-    const auto [first, second] = ir::convInputsFor(given[i]);
-    gradients[i] = padTo(runKernel1(kernels[given[i]], {parts[first], parts[second]}, attrs),
-                         call.inputs[i].shape());
-  }
+  parts[kResult] = call.dys[0];
+  for (const size_t i : {0, 1}) parts[kGiven[i]] = cast(call.inputs[i], call.dys[0].dtype());
+  op.inputShape = parts[ConvPart::x].shape();
+  op.filterShape = parts[ConvPart::filter].shape();
+  const auto giving = [&](ir::OpRef other, ConvPart part) {
+    const auto [first, second] = ir::convInputsFor(part);
+    Tensors inputs{parts[first], parts[second]};
+    inputs.resize(other.schema().count);
+    return apply(other, inputs);
+  };
+  Tensors gradients(call.inputs.size());
+  if (call.needed[0]) gradients[0] = giving(Def<kGiven[0]>{op}, kGiven[0]);
+  if (call.needed[1]) gradients[1] = giving(Def<kGiven[1]>{op}, kGiven[1]);
   return gradients;
 }
 
-void addConvGradients(const ConvNames& kernels) {
-  for (const ConvPart part : {ConvPart::x, ConvPart::filter, ConvPart::y}) {
-    addGradient(kernels[part], std::bind_front(convolutionGradient, kernels, part));
+Tensors forwardConvGradient(const ForwardConv& op, const Backward& call) {
+  if (call.inputs[2].defined() || call.inputs[3].defined() || op.epilogue.low || op.epilogue.high ||
+      op.epilogue.curve != ir::Curve::none) {
+    fail("Convolution", "it has no gradient with an epilogue; FusedConv2D has one");
   }
+  return convolutionGradient<ir::Convolution, ConvPart::y>(op, call);
 }
 
-Attrs convAttrs(const Spatial& strides, const Padding& pad, const ConvOptions& options) {
-  return ops::windowAttrs(strides, pad, options.dilations, options.dimRoundingMode,
-                          options.dataFormat);
+template <const ir::ConvFamily& kFamily>
+struct ConvKernels {
+  template <ConvPart kResult>
+  using Def = ir::ComposedConv<kFamily, kResult>;
+
+  /// With gradients of their own, they need not be run again for a tape that didn't see their
+  /// parts.
+  template <ConvPart kResult>
+  static void add() {
+    addComposed<Def<kResult>>([](const Def<kResult>& op, TensorSpan inputs) {
+      return ops::convolve(ir::Convolution<kResult>{{op, Def<kResult>::kKind}}, inputs);
+    });
+    addGradient<Def<kResult>>(convolutionGradient<Def, kResult>);
+  }
+
+  static void addAll() {
+    add<ConvPart::x>();
+    add<ConvPart::filter>();
+    add<ConvPart::y>();
+  }
+};
+
+ir::Conv convOf(const Spatial& strides, const Padding& pad, const ConvOptions& options) {
+  return {
+      ops::slidingOf(strides, pad, options.dilations, options.dimRoundingMode, options.dataFormat)};
 }
 
-Tensor runConvKernel(std::string_view name, const Tensor& x, const Tensor& filter,
-                     const Attrs& attrs) {
-  const ConvKind& kind = convKindOf(name);
-  return ops::onBatch(kind.op, x, kind.rank, [&](const Tensor& batch) {
-    return runKernel1(name, {batch, filter}, attrs);
+template <const ir::ConvFamily& kFamily, ConvPart kResult = ConvPart::y>
+Tensor applyConv(const Tensor& x, const Tensor& filter, const ir::Conv& conv) {
+  const ir::ComposedConv<kFamily, kResult> op{conv};
+  return ops::onBatch(op.kKind.op, x, op.kKind.rank, [&](const Tensor& batch) {
+    return apply(op, {batch, filter});
   });
 }
 
-Tensor runTransposedConv(std::string_view name, const Tensor& x, const Tensor& filter,
-                         const Shape& outputShape, Attrs attrs) {
-  const ConvKind& kind = convKindOf(name);
+template <const ir::ConvFamily& kFamily>
+Tensor applyTransposedConv(const Tensor& x, const Tensor& filter, const Shape& outputShape,
+                           ir::Conv conv) {
   if (outputShape.rank() != x.rank()) {
-    fail(kind.op, "outputShape {} must have the rank of x, whose shape is {}", outputShape,
-         x.shape());
+    fail(kFamily.transposeOp, "outputShape {} must have the rank of x, whose shape is {}",
+         outputShape, x.shape());
   }
-  std::vector<int64_t> batched(outputShape.begin(), outputShape.end());
-  if (x.rank() == kind.rank + 1) batched.insert(batched.begin(), 1);
-  attrs.add({"inputShape", batched});
-  return runConvKernel(name, x, filter, attrs);
+  conv.inputShape = x.rank() == kFamily.kind.rank + 1 ? Shape{1} : Shape();
+  for (const int64_t length : outputShape) conv.inputShape->append(length);
+  return applyConv<kFamily, ConvPart::x>(x, filter, conv);
 }
 
 }  // namespace
 
-Tensor ops::convolve(const ConvKind& kind, Tensors inputs, Attrs attrs) {
-  const auto given = ir::convInputsFor(kind.result);
-  for (size_t i = 0; i < given.size(); ++i) {
+template <ConvPart kResult>
+Tensor ops::convolve(const ir::Convolution<kResult>& op, TensorSpan inputs) {
+  constexpr auto kGiven = ir::convInputsFor(kResult);
+  bool needsCast = false;
+  for (size_t i = 0; i < kGiven.size(); ++i) {
     constexpr ir::ConvParts<std::string_view> kArguments{"x", "filter", "dy"};
-    const DType dtype = TensorAccess::node(kind.op, inputs[i])->dtype();
+    const DType dtype = TensorAccess::node(op.kind.op, inputs[i])->dtype();
     // As in tfjs, the others take integers too.
-    if (!isReal(dtype) || (kind.result == ConvPart::y && kind.rank < 3)) {
-      expectDType(kind.op, kArguments[given[i]], dtype, DType::float32);
+    if (!isReal(dtype) || (kResult == ConvPart::y && op.kind.rank < 3)) {
+      expectDType(op.kind.op, kArguments[kGiven[i]], dtype, DType::float32);
     }
-    inputs[i] = cast(inputs[i], DType::float32);
+    needsCast |= dtype != DType::float32;
   }
-  const auto [shapes, window] = ir::ConvGeometry(kind, inputs[0].shape(), inputs[1].shape(), attrs);
+  const Shape& filter =
+      kResult == ConvPart::filter && op.filterShape ? *op.filterShape : inputs[1].shape();
+  const bool isPlain =
+      !op.channelsFirst() && (!op.kind.depthwise || filter.empty() || filter[-1] == 1);
+  if (isPlain && !needsCast && inputs.size() == op.kSchema.count) return apply(op, inputs);
 
-  if (window.channelsFirst) {
-    for (size_t i = 0; i < given.size(); ++i) {
-      if (given[i] != ConvPart::filter) inputs[i] = moveConvChannels(inputs[i], true);
-    }
-    attrs.add({"dataFormat", "NHWC"});
-    if (!attrs.isText("pad") && std::ssize(attrs.numbers("pad")) > int64_t{2} * kind.rank) {
-      const std::vector<double> pad = attrs.numbers("pad");
-      attrs.add({"pad", std::vector(pad.begin() + 4, pad.end())});
-    }
-  }
-  Shape image{window.batch};
-  for (int i = 3 - kind.rank; i < 3; ++i) image.append(window.axes[i].input);
-
-  // A multiplier becomes so many copies of each channel.
-  const Shape& filter = shapes[ConvPart::filter];
-  const int64_t copies = kind.isDepthwise ? filter[kind.rank + 1] : 1;
-  const int64_t channels = window.channels * copies;
-  const Shape plainX = withConvChannels(image, {channels});
-  const Shape plainFilter =
-      copies == 1 ? filter : withConvChannels(std::span(filter.begin(), kind.rank), {channels, 1});
-  const Shape copiedX = withConvChannels(image, {window.channels, copies});
-  if (copies != 1 && given[0] == ConvPart::x) {
-    inputs[0] = reshape(broadcastTo(expandDims(inputs[0], -1), copiedX), plainX);
-  }
-  if (copies != 1 && given[1] == ConvPart::filter) inputs[1] = reshape(inputs[1], plainFilter);
-
-  attrs.add({"depthwise", kind.isDepthwise});
-  if (kind.result == ConvPart::x) attrs.add({"inputShape", plainX});
-  if (kind.result == ConvPart::filter) attrs.add({"filterShape", plainFilter});
-  Tensor result = runKernel1(ir::Convolution::kNames[kind.result], inputs, attrs);
-  if (kind.result == ConvPart::filter) return reshape(result, filter);
-  if (kind.result == ConvPart::x && copies != 1) result = sum(reshape(result, copiedX), -1);
-  return window.channelsFirst ? moveConvChannels(result, false) : result;
+  Tensors all = inputs.toList();
+  all.resize(op.kSchema.count);
+  for (const size_t i : {0, 1}) all[i] = cast(all[i], DType::float32);
+  return isPlain ? apply(op, all) : convolveRearranged(op, std::move(all), filter);
 }
+
+template Tensor ops::convolve(const ForwardConv& op, TensorSpan inputs);
 
 Tensor conv1d(const Tensor& x, const Tensor& filter, int64_t stride, const Padding& pad,
               const ConvOptions& options) {
-  Attrs attrs = convAttrs(stride, pad, options);
+  ForwardConv op{{convOf(stride, pad, options), {"conv1d", 1}}};
   // tfjs takes the pairs for an image of height 1.
-  const auto* pairs = std::get_if<Padding::Pairs>(&pad.value());
-  if (pairs != nullptr && pairs->size() == 4 && (*pairs)[1] == std::array<int64_t, 2>{}) {
-    attrs = convAttrs(stride, {(*pairs)[0], (*pairs)[2], (*pairs)[3]}, options);
+  if (auto& all = op.pad.amounts; all.size() == 8 && all[2] == 0 && all[3] == 0) {
+    all = {all[0], all[1], all[4], all[5], all[6], all[7]};
   }
   return ops::onBatch("conv1d", x, 1, [&](const Tensor& batch) {
-    return ops::convolve({"conv1d", 1, ConvPart::y}, {batch, filter}, attrs);
+    return ops::convolve(op, {batch, filter});
   });
 }
 
 Tensor conv2d(const Tensor& x, const Tensor& filter, const Spatial& strides, const Padding& pad,
               const ConvOptions& options) {
-  return runConvKernel("Conv2D", x, filter, convAttrs(strides, pad, options));
+  return applyConv<ir::kConv2d>(x, filter, convOf(strides, pad, options));
 }
 
 Tensor conv3d(const Tensor& x, const Tensor& filter, const Spatial& strides, const Padding& pad,
               const ConvOptions& options) {
-  return runConvKernel("Conv3D", x, filter, convAttrs(strides, pad, options));
+  return applyConv<ir::kConv3d>(x, filter, convOf(strides, pad, options));
 }
 
 Tensor conv2dTranspose(const Tensor& x, const Tensor& filter, const Shape& outputShape,
                        const Spatial& strides, const Padding& pad, const ConvOptions& options) {
-  return runTransposedConv("Conv2DBackpropInput", x, filter, outputShape,
-                           convAttrs(strides, pad, options));
+  return applyTransposedConv<ir::kConv2d>(x, filter, outputShape, convOf(strides, pad, options));
 }
 
 Tensor conv3dTranspose(const Tensor& x, const Tensor& filter, const Shape& outputShape,
                        const Spatial& strides, const Padding& pad, const ConvOptions& options) {
-  return runTransposedConv("Conv3DBackpropInputV2", x, filter, outputShape,
-                           convAttrs(strides, pad, options));
+  return applyTransposedConv<ir::kConv3d>(x, filter, outputShape, convOf(strides, pad, options));
 }
 
 Tensor depthwiseConv2d(const Tensor& x, const Tensor& filter, const Spatial& strides,
                        const Padding& pad, const ConvOptions& options) {
-  return runConvKernel("DepthwiseConv2dNative", x, filter, convAttrs(strides, pad, options));
+  return applyConv<ir::kDepthwiseConv2d>(x, filter, convOf(strides, pad, options));
 }
 
 Tensor separableConv2d(const Tensor& x, const Tensor& depthwiseFilter,
@@ -213,26 +217,21 @@ Tensor separableConv2d(const Tensor& x, const Tensor& depthwiseFilter,
   if (pointwise.rank() != 4 || pointwise.elements(0, 2) != 1) {
     fail(kOp, "the pointwise filter must have a shape [1,1,in,out], but has {}", pointwise);
   }
+  const ForwardConv spread{{convOf(strides, pad, options), {kOp, 2, true}}};
+  const ForwardConv mix{{convOf(1, "valid", {.dataFormat = options.dataFormat}), {kOp, 2}}};
   return ops::onBatch(kOp, x, 2, [&](const Tensor& batch) {
-    const Tensor spread = ops::convolve({kOp, 2, ConvPart::y, true}, {batch, depthwiseFilter},
-                                        convAttrs(strides, pad, options));
-    return ops::convolve({kOp, 2, ConvPart::y}, {spread, pointwiseFilter},
-                         convAttrs(1, "valid", {.dataFormat = options.dataFormat}));
+    return ops::convolve(mix, {ops::convolve(spread, {batch, depthwiseFilter}), pointwiseFilter});
   });
 }
 
 void registerConvOps() {
-  for (const ConvKernel& each : kConvKernels) {
-    addComposedKernel(each.name, [kind = each.kind](const Tensors& inputs, const Attrs& attrs) {
-      return Tensors{ops::convolve(kind, expectInputs(kind.op, inputs, 2), attrs)};
-    });
-  }
-  addConvGradients(ir::Convolution::kNames);
-  // With rules of their own, these need not be run again for a tape that didn't see their parts.
-  addConvGradients({"Conv2DBackpropInput", "Conv2DBackpropFilter", "Conv2D"});
-  addConvGradients({"Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", "Conv3D"});
-  addConvGradients({"DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropFilter",
-                    "DepthwiseConv2dNative"});
+  addGradient<ir::Convolution<ConvPart::x>>(convolutionGradient<ir::Convolution, ConvPart::x>);
+  addGradient<ir::Convolution<ConvPart::filter>>(
+      convolutionGradient<ir::Convolution, ConvPart::filter>);
+  addGradient<ForwardConv>(forwardConvGradient);
+  ConvKernels<ir::kConv2d>::addAll();
+  ConvKernels<ir::kConv3d>::addAll();
+  ConvKernels<ir::kDepthwiseConv2d>::addAll();
 }
 
 }  // namespace weft

@@ -1,15 +1,14 @@
 // The bias and the activation go into the kernel's epilogue where it can take them. Otherwise, and
 // while gradients are recorded, they follow as element-wise ops, which fuse with each other.
+#include "ir/nn/fused.h"
+
 #include <weft/arrange.h>
-#include <weft/create.h>
 #include <weft/elementwise.h>
 #include <weft/fused.h>
 
 #include "base/broadcast.h"
-#include "base/dtype.h"
-#include "eager/run_kernel.h"
+#include "base/fail.h"
 #include "eager/tape.h"
-#include "ir/arguments.h"
 #include "ops/linalg/matmul.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/window.h"
@@ -19,146 +18,144 @@ namespace {
 
 using fused::Activation;
 
-/// What a fused kernel does after its product. Its inputs are the two factors, the bias and the
-/// weights for prelu. Attributes: `activation` and `leakyreluAlpha`.
+/// What a fused op does after its product. Its inputs are the two factors, the bias and the weights
+/// for prelu.
 class FusedTail {
  public:
-  FusedTail(std::string_view op, const Tensors& inputs, const Attrs& attrs)
-      : op_(op), inputs_(expectInputs(op, inputs, 4)), attrs_(attrs) {
+  FusedTail(std::string_view name, const ir::FusedActivation& op, TensorSpan inputs,
+            bool channelsFirst)
+      : name_(name), op_(op), inputs_(inputs), channelsFirst_(channelsFirst) {
     for (const Tensor& input : inputs) {
-      const DType dtype = TensorAccess::node(op, input)->dtype();
-      if (dtype == DType::string) fail(op, "it takes numbers, but was given {}", dtype);
+      if (input.dtype() == DType::string) fail(name, "it takes numbers, but was given string");
     }
-    activation_ = Choice<Activation>(attrs.text("activation", "linear"));
-    if (!isAbsent(inputs[2].shape())) bias_ = inputs[2];
-    if (activation_ == Activation::leakyRelu) slopes_ = attrs.number("leakyreluAlpha", 0.2);
-    if (activation_ == Activation::prelu) {
-      if (isAbsent(inputs[3].shape())) fail(op, "prelu needs preluActivationWeights");
-      slopes_ = inputs[3];
+    if (op.activation == Activation::prelu && !inputs[3].defined()) {
+      fail(name, "prelu needs preluActivationWeights");
     }
   }
 
-  /// `multiply` takes two inputs, or four with those of an epilogue. Its result has so many
-  /// `channels`, and at least this `rank`.
-  Tensor after(const std::function<Tensor(const Tensors&, const Attrs&)>& multiply, int rank,
-               int64_t channels, bool channelsFirst) const {
+  /// Whether an epilogue can do it, for a product of so many channels and at least this rank.
+  bool fitsEpilogue(int rank, int64_t channels) const {
     const auto isPerChannel = [&](const Tensor& x) {
       if (!x.defined()) return true;
-      if (x.rank() > (channelsFirst ? 1 : rank)) return false;
-      return x.size() == 1 || (x.size() == channels && *(x.shape().end() - 1) == channels);
+      if (x.rank() > (channelsFirst_ ? 1 : rank)) return false;
+      return x.size() == 1 || (x.size() == channels && x.shape()[-1] == channels);
+    };
+    return inputs_[0].dtype() == DType::float32 && !hasComplexInput(inputs_) &&
+           std::ranges::none_of(inputs_, Tape::watches) && isPerChannel(inputs_[2]) &&
+           (op_.activation != Activation::prelu || isPerChannel(inputs_[3]));
+  }
+
+  ir::EpilogueParameters epilogue() const {
+    switch (op_.activation) {
+      case Activation::relu: return {0, {}};
+      case Activation::relu6: return {0, 6};
+      case Activation::elu: return {{}, {}, ir::Curve::elu};
+      case Activation::sigmoid: return {{}, {}, ir::Curve::sigmoid};
+      default: return {};
+    }
+  }
+
+  /// Calls `multiply` on the inputs of a kernel with that epilogue.
+  template <class Multiply>
+  Tensor inEpilogue(int64_t channels, const Multiply& multiply) const {
+    const auto isReady = [&](const Tensor& x) {
+      return !x.defined() || (x.dtype() == DType::float32 && x.rank() == 1 && x.size() == channels);
     };
     const auto perChannel = [&](const Tensor& x) {
-      if (!x.defined()) return orAbsent(x);
-      return broadcastTo(reshape(cast(x, DType::float32), {x.size()}), {channels});
+      return isReady(x) ? x : broadcastTo(reshape(cast(x, DType::float32), {x.size()}), {channels});
     };
-    const bool hasComplex = std::ranges::count(inputs_, DType::complex64, &Tensor::dtype) > 0;
-    if (inputs_[0].dtype() != DType::float32 || hasComplex ||
-        std::ranges::any_of(inputs_, Tape::watches) || !isPerChannel(bias_) ||
-        !isPerChannel(slopes_)) {
-      Tensor y = multiply({inputs_[0], inputs_[1]}, attrs_);
-      if (bias_.defined()) y += alignedWith(y, bias_, channelsFirst);
-      return slopes_.defined() ? prelu(y, alignedWith(y, slopes_, channelsFirst)) : activated(y);
+    if (isReady(inputs_[2]) && !inputs_[3].defined() && op_.activation != Activation::leakyRelu) {
+      return multiply(inputs_);
     }
-
-    Attrs attrs = attrs_;
-    if (activation_ == Activation::relu || activation_ == Activation::relu6) attrs.add({"low", 0});
-    if (activation_ == Activation::relu6) attrs.add({"high", 6});
-    if (activation_ == Activation::elu) attrs.add({"curve", "elu"});
-    if (activation_ == Activation::sigmoid) attrs.add({"curve", "sigmoid"});
-    return multiply({inputs_[0], inputs_[1], perChannel(bias_), perChannel(slopes_)}, attrs);
+    return multiply({inputs_[0], inputs_[1], perChannel(inputs_[2]), perChannel(slopes())});
   }
 
- private:
-  Tensor alignedWith(const Tensor& y, const Tensor& x, bool channelsFirst) const {
-    Tensor aligned = channelsFirst && x.rank() == 1 ? reshape(x, {x.size(), 1, 1}) : x;
-    broadcastShapes(op_, y.shape(), aligned.shape());
-    return aligned;
-  }
-
-  /// Applies the activations that have no slopes.
-  Tensor activated(const Tensor& y) const {
-    switch (activation_) {
+  /// Does it with element-wise ops.
+  Tensor after(Tensor y) const {
+    const auto aligned = [&](const Tensor& x) {
+      Tensor along = channelsFirst_ && x.rank() == 1 ? reshape(x, {x.size(), 1, 1}) : x;
+      broadcastShapes(name_, y.shape(), along.shape());
+      return along;
+    };
+    if (inputs_[2].defined()) y += aligned(inputs_[2]);
+    switch (op_.activation) {
+      case Activation::linear: return y;
       case Activation::relu: return relu(y);
       case Activation::relu6: return relu6(y);
       case Activation::elu: return elu(y);
       case Activation::sigmoid: return sigmoid(y);
-      default: return y;
+      default: return prelu(y, aligned(slopes()));
     }
   }
 
-  std::string_view op_;
-  const Tensors& inputs_;
-  const Attrs& attrs_;
-  Activation activation_;
-  Tensor bias_;
-  Tensor slopes_;
+ private:
+  Tensor slopes() const {
+    if (op_.activation == Activation::leakyRelu) return op_.leakyreluAlpha;
+    return op_.activation == Activation::prelu ? inputs_[3] : Tensor();
+  }
+
+  std::string_view name_;
+  const ir::FusedActivation& op_;
+  TensorSpan inputs_;
+  bool channelsFirst_;
 };
 
-Tensors fusedMatMulKernel(const Tensors& inputs, const Attrs& attrs) {
-  const FusedTail tail("fused.matMul", inputs, attrs);
+Tensor composedFusedMatMul(const ir::FusedMatMul& op, TensorSpan inputs) {
+  const FusedTail tail(ir::FusedMatMul::kSchema.function, op, inputs, false);
   const Shape& b = inputs[1].shape();
-  const int64_t columns = b.rank() < 2 ? 0 : *(b.end() - (attrs.flag("transposeB") ? 2 : 1));
-  const auto multiply = [](const Tensors& all, const Attrs& with) {
-    return runKernel1(all.size() == 2 ? "BatchMatMul" : "MatMulWithEpilogue", all, with);
-  };
-  return {tail.after(multiply, std::max(inputs[0].rank(), b.rank()), columns, false)};
-}
-
-ComposedKernel fusedConvKernel(std::string_view op, bool isDepthwise) {
-  return [=](const Tensors& inputs, const Attrs& attrs) {
-    const FusedTail tail(op, inputs, attrs);
-    const Shape& filter = inputs[1].shape();
-    const int64_t channels = filter.elements(isDepthwise ? 2 : 3, filter.rank());
-    const auto multiply = [&](const Tensors& all, const Attrs& with) {
-      return ops::convolve({op, 2, ir::ConvPart::y, isDepthwise}, all, with);
-    };
-    return Tensors{tail.after(multiply, 4, channels, ir::hasChannelsFirst(op, attrs))};
-  };
-}
-
-template <class Options>
-Tensor runFusedKernel(std::string_view name, Tensors inputs, Attrs attrs, const Options& options) {
-  for (const Tensor& optional : {options.bias, options.preluActivationWeights}) {
-    inputs.push_back(orAbsent(optional));
+  const int64_t columns = b.rank() < 2 ? 0 : b[op.product.transposeB ? -2 : -1];
+  if (!tail.fitsEpilogue(std::max(inputs[0].rank(), b.rank()), columns)) {
+    return tail.after(apply(op.product, inputs.first(2)));
   }
-  attrs.add({"activation", options.activation.name()});
-  attrs.add({"leakyreluAlpha", options.leakyreluAlpha});
-  return runKernel1(name, inputs, attrs);
+  const ir::MatMulWithEpilogue product{op.product, tail.epilogue()};
+  return tail.inEpilogue(columns, [&](TensorSpan all) { return apply(product, all); });
 }
 
-Tensor runFusedConv(std::string_view op, std::string_view name, const Tensor& x,
-                    const Tensor& filter, const Spatial& strides, const Padding& pad,
-                    const fused::ConvOptions& options) {
-  const Attrs attrs = ops::windowAttrs(strides, pad, options.dilations, options.dimRoundingMode,
-                                       options.dataFormat);
-  return ops::onBatch(op, x, 2, [&](const Tensor& batch) {
-    return runFusedKernel(name, {batch, filter}, attrs, options);
+template <class Def>
+Tensor composedFusedConv(const Def& op, TensorSpan inputs) {
+  const FusedTail tail(Def::kKind.op, op, inputs, op.channelsFirst());
+  const Shape& filter = inputs[1].shape();
+  const int64_t channels = filter.elements(Def::kKind.depthwise ? 2 : 3, filter.rank());
+  ir::Convolution<ir::ConvPart::y> conv{{{op}, Def::kKind}};
+  if (!tail.fitsEpilogue(4, channels)) return tail.after(ops::convolve(conv, inputs.first(2)));
+  conv.epilogue = tail.epilogue();
+  return tail.inEpilogue(channels, [&](TensorSpan all) { return ops::convolve(conv, all); });
+}
+
+template <class Def>
+Tensor applyFusedConv(const Tensor& x, const Tensor& filter, const Spatial& strides,
+                      const Padding& pad, const fused::ConvOptions& options) {
+  const Def op{
+      ops::slidingOf(strides, pad, options.dilations, options.dimRoundingMode, options.dataFormat),
+      {options.activation, options.leakyreluAlpha}};
+  return ops::onBatch(Def::kKind.op, x, 2, [&](const Tensor& batch) {
+    return apply(op, {batch, filter, options.bias, options.preluActivationWeights});
   });
 }
 
 }  // namespace
 
 Tensor fused::matMul(const Tensor& a, const Tensor& b, const MatMulOptions& options) {
-  return runFusedKernel("_FusedMatMul", ops::promotedFactors("fused.matMul", a, b),
-                        {{"transposeA", options.transposeA}, {"transposeB", options.transposeB}},
-                        options);
+  const auto factors = ops::promotedFactors("fused.matMul", a, b);
+  const ir::FusedMatMul op{{options.activation, options.leakyreluAlpha},
+                           {options.transposeA, options.transposeB}};
+  return apply(op, {factors[0], factors[1], options.bias, options.preluActivationWeights});
 }
 
 Tensor fused::conv2d(const Tensor& x, const Tensor& filter, const Spatial& strides,
                      const Padding& pad, const ConvOptions& options) {
-  return runFusedConv("fused.conv2d", "FusedConv2D", x, filter, strides, pad, options);
+  return applyFusedConv<ir::FusedConv<false>>(x, filter, strides, pad, options);
 }
 
 Tensor fused::depthwiseConv2d(const Tensor& x, const Tensor& filter, const Spatial& strides,
                               const Padding& pad, const ConvOptions& options) {
-  return runFusedConv("fused.depthwiseConv2d", "FusedDepthwiseConv2D", x, filter, strides, pad,
-                      options);
+  return applyFusedConv<ir::FusedConv<true>>(x, filter, strides, pad, options);
 }
 
 void registerFusedOps() {
-  addComposedKernel("_FusedMatMul", fusedMatMulKernel);
-  addComposedKernel("FusedConv2D", fusedConvKernel("fused.conv2d", false));
-  addComposedKernel("FusedDepthwiseConv2D", fusedConvKernel("fused.depthwiseConv2d", true));
+  addComposed<ir::FusedMatMul>(composedFusedMatMul);
+  addComposed<ir::FusedConv<false>>(composedFusedConv<ir::FusedConv<false>>);
+  addComposed<ir::FusedConv<true>>(composedFusedConv<ir::FusedConv<true>>);
 }
 
 }  // namespace weft

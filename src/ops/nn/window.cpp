@@ -24,12 +24,6 @@ ir::Sliding slidingOf(const Spatial& strides, const Padding& pad,
   return sliding;
 }
 
-Attrs windowAttrs(const Spatial& strides, const Padding& pad, const Spatial& dilations,
-                  Choice<RoundingMode> rounding, Choice<DataFormat> format) {
-  ir::Sliding sliding = slidingOf(strides, pad, dilations, rounding, format);
-  return ir::writeFields(ir::Sliding::kFieldNames, sliding.fields());
-}
-
 Tensor onBatch(std::string_view name, const Tensor& x, int spatialRank,
                const std::function<Tensor(const Tensor& batch)>& op) {
   TensorAccess::node(name, x);

@@ -11,8 +11,8 @@
 #include "backends/cpu/conv/plane_conv.h"
 #include "backends/cpu/conv/reversed_axis.h"
 #include "backends/cpu/gemm/contraction.h"
-#include "backends/cpu/kernels/copy.h"
 #include "backends/kernel_registry.h"
+#include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
@@ -99,15 +99,15 @@ struct ConvLayout {
 };
 
 /// `channels` are those of the first input.
-std::vector<ContractionPiece> convolutionPieces(const ir::Convolution& conv, int64_t channels) {
-  const auto [first, second] = ir::convInputsFor(conv.result);
-  const bool givesFilter = conv.result == ConvPart::filter;
+ContractionPieces convolutionPieces(const ir::ConvPlan& conv, int64_t channels) {
+  const auto [first, second] = ir::convInputsFor(conv.part);
+  const bool givesFilter = conv.part == ConvPart::filter;
   const int64_t rowsPerTap = conv.isDepthwise ? 1 : channels;
   const ConvLayout a(conv.window, first, channels);
   const ConvLayout b(conv.window, second, givesFilter ? 1 : rowsPerTap);
-  const ConvLayout out(conv.window, conv.result, givesFilter ? rowsPerTap : 1);
+  const ConvLayout out(conv.window, conv.part, givesFilter ? rowsPerTap : 1);
 
-  std::vector<ContractionPiece> pieces(1);
+  ContractionPieces pieces(1, {});
   if (givesFilter) {
     pieces[0].terms.addAxis(conv.window.batch, {a.whole, b.whole});
   } else {
@@ -115,17 +115,17 @@ std::vector<ContractionPiece> convolutionPieces(const ir::Convolution& conv, int
   }
   for (int i = 3 - conv.window.rank; i < 3; ++i) {
     const ir::WindowAxis& axis = conv.window.axes[i];
-    const ConvSegments segments = givesFilter                  ? segmentsOfFilter(axis)
-                                  : conv.result == ConvPart::x ? segmentsOfInput(axis)
-                                                               : segmentsOfOutput(axis);
-    std::vector<ContractionPiece> finer;
-    finer.reserve(pieces.size() * segments.size());
+    const ConvSegments segments = givesFilter                ? segmentsOfFilter(axis)
+                                  : conv.part == ConvPart::x ? segmentsOfInput(axis)
+                                                             : segmentsOfOutput(axis);
+    ContractionPieces finer;
     for (const ContractionPiece& coarse : pieces) {
       for (const ConvSegment& segment : segments) {
         // A step that is never taken may be large enough to overflow.
         const int64_t rowSteps = segment.rows > 1 ? 1 : 0;
         const int64_t termSteps = segment.terms > 1 ? 1 : 0;
-        ContractionPiece& piece = finer.emplace_back(coarse);
+        finer.push_back(coarse);
+        ContractionPiece& piece = finer.back();
         piece.rows.addAxis(
             segment.rows,
             {rowSteps * segment.aPerRow * a.pitch[i], rowSteps * segment.out.step * out.pitch[i]},
@@ -144,92 +144,164 @@ std::vector<ContractionPiece> convolutionPieces(const ir::Convolution& conv, int
   return pieces;
 }
 
-/// Returns false if neither of the quicker kinds of code could do it.
-bool convolvePlanes(const ir::Convolution& conv, const Arrays& inputs, const MatrixStack& weights,
-                    float* out) {
-  const auto& [deep, down, across] = conv.window.axes;
-  if (conv.window.rank == 3) return false;
-  PlaneConvolution plane{
-      conv.window.batch,      down, across, inputs[0].shape[conv.window.rank + 1], false,
-      {conv.epilogue, inputs}};
-  if (conv.result == ConvPart::x) {
-    if (down.stride > 1 || across.stride > 1) return false;
-    plane.down = ReversedAxis(down, down.size - 1).axis;
-    plane.across = ReversedAxis(across, across.size - 1).axis;
-    plane.flipsFilter = true;
-  }
-  const float* a = inputs[0].host().data<float>();
-  const bool givesFilter = conv.result == ConvPart::filter;
-  if (!conv.isDepthwise) return !givesFilter && convolveByWinograd(plane, a, weights, out);
-  if (!slidesDepthwise(plane)) return false;
-  (givesFilter ? depthwiseFilterGradient : convolveDepthwise)(plane, a, weights.data, out);
-  return true;
+/// Those of the first input.
+int64_t channelsRead(const ir::ConvPlan& conv) {
+  return conv.part == ConvPart::x ? conv.outChannels : conv.window.channels;
 }
 
-HostBuffer convolution(const ir::Convolution& conv, const Arrays& inputs) {
-  HostBuffer result(DType::float32, conv.shape.elements());
-  if (result.size() == 0) return result;
-  const HostBuffer& a = inputs[0].host();
-  const HostBuffer& b = inputs[1].host();
-  const int last = conv.window.rank + 1;
-  const int64_t channels = inputs[0].shape[last];
-  const int64_t columns = conv.isDepthwise ? channels : conv.shape[last];
-  const int64_t rows = result.size() / columns;
+/// The second input, as matrices.
+MatrixStack weightsOf(const ir::ConvPlan& conv) {
+  const int64_t columns = conv.isDepthwise ? conv.outChannels : conv.result.shape[-1];
+  if (conv.hasEmptyInput) return {1, 0, columns};
+  const int64_t places = ConvLayout(conv.window, ir::convInputsFor(conv.part)[1], 1).whole;
+  if (conv.part == ConvPart::filter) return {1, conv.window.batch * places, columns};
+  if (conv.isDepthwise) return {1, places, columns};
+  if (conv.part == ConvPart::x) return {places, channelsRead(conv), columns, true};
+  return {1, places * channelsRead(conv), columns};
+}
 
-  MatrixStack weights{b.data<float>(), 1, b.size() / columns, columns, false, &b};
-  std::vector<ContractionPiece> pieces;
-  if (a.size() == 0 || b.size() == 0) {
-    pieces.emplace_back().rows.addAxis(rows, {0, 1});
-    pieces[0].terms.addAxis(0, {});
-  } else {
-    if (conv.result == ConvPart::x && !conv.isDepthwise) {
-      weights = {weights.data, weights.rows / channels, channels, columns, true, &b};
-    }
-    if (convolvePlanes(conv, inputs, weights, result.data<float>())) return result;
-    pieces = convolutionPieces(conv, channels);
+ContractionLayout contractionOf(const ir::ConvPlan& conv) {
+  const MatrixStack weights = weightsOf(conv);
+  const int64_t rows = conv.result.shape.elements() / weights.columns;
+  if (!conv.hasEmptyInput) {
+    return {weights, convolutionPieces(conv, channelsRead(conv)), rows, conv.isDepthwise};
   }
-  contract({a.data<float>(), weights, pieces, rows, conv.isDepthwise, {conv.epilogue, inputs}},
-           result.data<float>());
-  return result;
+  ContractionPiece nothing;
+  nothing.rows.addAxis(rows, {0, 1});
+  nothing.terms.addAxis(0, {});
+  return {weights, {nothing}, rows, conv.isDepthwise};
+}
+
+/// The form that the quicker kinds of code take, if it has one.
+std::optional<PlaneConvolution> planeOf(const ir::ConvPlan& conv) {
+  const auto& [deep, down, across] = conv.window.axes;
+  if (conv.window.rank == 3 || conv.hasEmptyInput) return std::nullopt;
+  if (conv.part != ConvPart::x) return {{conv.window.batch, down, across, channelsRead(conv)}};
+  if (down.stride > 1 || across.stride > 1) return std::nullopt;
+  return {{conv.window.batch, ReversedAxis(down, down.size - 1).axis,
+           ReversedAxis(across, across.size - 1).axis, channelsRead(conv), true}};
 }
 
 /// Where padding makes each tap a piece, a filter's gradient with few input channels has too few
 /// rows for a tile. Stored padding makes it one piece, and is harmless unless dy isn't finite.
-HostBuffer filterGradient(const ir::Convolution& conv, const Arrays& inputs) {
-  if (conv.isDepthwise || conv.window.channels >= kTileRowsMultiple ||
-      inputs[1].host().size() == 0) {
-    return convolution(conv, inputs);
+class PaddedFilterGradient {
+ public:
+  /// The same convolution of an x that has its padding, if that is a gain.
+  static std::optional<ir::ConvPlan> planFor(const ir::ConvPlan& conv) {
+    if (conv.part != ConvPart::filter || conv.isDepthwise || conv.hasEmptyInput ||
+        conv.window.channels >= kTileRowsMultiple) {
+      return std::nullopt;
+    }
+    std::optional<ir::ConvPlan> padded = conv;
+    bool isPadded = false;
+    for (ir::WindowAxis& axis : padded->window.axes) {
+      const int64_t after =
+          std::max<int64_t>(axis.source(axis.output - 1, axis.size - 1) + 1 - axis.input, 0);
+      if (axis.before + after > axis.input / 2) return std::nullopt;
+      isPadded = isPadded || axis.before + after > 0;
+      axis.input += std::exchange(axis.before, 0) + after;
+    }
+    return isPadded ? padded : std::nullopt;
   }
-  ir::Convolution unpadded = conv;
-  Padding::Pairs margins(inputs[0].shape.size());
-  bool isPadded = false;
-  for (int i = 1; i <= conv.window.rank; ++i) {
-    ir::WindowAxis& axis = unpadded.window.axes[2 - conv.window.rank + i];
-    const int64_t after =
-        std::max<int64_t>(axis.source(axis.output - 1, axis.size - 1) + 1 - axis.input, 0);
-    if (axis.before + after > axis.input / 2) return convolution(conv, inputs);
-    margins[i] = {axis.before, after};
-    isPadded = isPadded || axis.before + after > 0;
-    axis.input += std::exchange(axis.before, 0) + after;
+
+  PaddedFilterGradient(const ir::Window& window, const ir::ConvPlan& padded, const KnownWeights& dy)
+      : window_(window),
+        layout_(padded.window, ConvPart::x, window.channels),
+        xBytes_(paddedBytes(window.batch * layout_.whole * sizeof(float))),
+        contraction_(contractionOf(padded), dy) {}
+
+  size_t scratchBytes() const { return xBytes_ + contraction_.scratchBytes(); }
+
+  /// Returns whether all the sums are finite.
+  bool run(const float* x, const float* dy, std::span<float> sums, void* scratch) const {
+    auto* const padded = static_cast<float*>(scratch);
+    const int64_t pitch = layout_.pitch[1];
+    parallelFor(window_.batch * layout_.whole / pitch, pitch, [&](int64_t begin, int64_t end) {
+      std::fill(padded + begin * pitch, padded + end * pitch, 0.0F);
+      for (int64_t row = begin; row < end; ++row) copyRow(x, row, padded + row * pitch);
+    });
+    contraction_.run(padded, dy, {}, sums.data(), padded + xBytes_ / sizeof(float));
+    return std::ranges::all_of(sums, [](float sum) { return std::isfinite(sum); });
   }
-  if (isPadded) {
-    const ir::PadPlan pad = ir::Pad{ir::flatMargins(margins)}.infer(
-        std::array{ir::TensorType{inputs[0].dtype(), inputs[0].shape}});
-    HostBuffer padded(pad.result.dtype, pad.result.shape.elements());
-    copyPadded(pad, inputs, padded);
-    HostBuffer result = convolution(unpadded, {{pad.result.shape, std::move(padded)}, inputs[1]});
-    const std::span sums(result.data<float>(), result.size());
-    if (std::ranges::all_of(sums, [](float sum) { return std::isfinite(sum); })) return result;
+
+ private:
+  /// Copies what x has of a row of the padded batch.
+  void copyRow(const float* x, int64_t row, float* to) const {
+    const auto& [deep, down, across] = window_.axes;
+    const int64_t at = row * layout_.pitch[1];
+    const int64_t z = at % layout_.whole / layout_.pitch[0] - deep.before;
+    const int64_t y = at % layout_.pitch[0] / layout_.pitch[1] - down.before;
+    if (z < 0 || z >= deep.input || y < 0 || y >= down.input) return;
+    const int64_t length = across.input * window_.channels;
+    std::copy_n(x + ((at / layout_.whole * deep.input + z) * down.input + y) * length, length,
+                to + across.before * window_.channels);
   }
-  return convolution(conv, inputs);
-}
+
+  const ir::Window& window_;
+  ConvLayout layout_;
+  size_t xBytes_;
+  Contraction contraction_;
+};
+
+/// Winograd's method and stored padding may give up on the values that they meet, so the plain
+/// contraction stands behind them, and leaves the packing to that rare run.
+class ConvolutionKernel {
+ public:
+  ConvolutionKernel(const ir::ConvPlan& conv, Constants constants) : conv_(conv) {
+    if (conv.result.shape.elements() == 0) return;
+    const bool givesFilter = conv.part == ConvPart::filter;
+    plane_ = planeOf(conv);
+    if (plane_ && conv.isDepthwise && slidesDepthwise(*plane_)) {
+      if (givesFilter) scratchBytes_ = depthwiseGradientScratch(*plane_);
+      return;
+    }
+    KnownWeights known{conv.hasEmptyInput ? nullptr : constants[1], constants.runsOnce};
+    if (const auto padded = PaddedFilterGradient::planFor(conv)) {
+      scratchBytes_ =
+          padded_.emplace(conv.window, *padded, std::exchange(known, {})).scratchBytes();
+    } else if (plane_ && !conv.isDepthwise && !givesFilter &&
+               Winograd::suits(*plane_, weightsOf(conv), known)) {
+      scratchBytes_ =
+          winograd_.emplace(*plane_, weightsOf(conv), std::exchange(known, {})).scratchBytes();
+    }
+    scratchBytes_ =
+        std::max(scratchBytes_, contraction_.emplace(contractionOf(conv), known).scratchBytes());
+  }
+
+  size_t scratchBytes() const { return scratchBytes_; }
+
+  void run(Inputs inputs, Outputs outputs, void* scratch) const {
+    const float* a = inputs[0].host().data<float>();
+    const float* b = inputs[1].host().data<float>();
+    const std::span out(outputs[0]->data<float>(), outputs[0]->size());
+    const TileEpilogue epilogue(conv_.epilogue, inputs);
+    if (std::optional<PlaneConvolution> plane = plane_) {
+      plane->epilogue = epilogue;
+      if (winograd_ && winograd_->run(*plane, a, b, out.data(), scratch)) return;
+      if (!contraction_) {
+        if (conv_.part != ConvPart::filter) return convolveDepthwise(*plane, a, b, out.data());
+        return depthwiseFilterGradient(*plane, a, b, out.data(), scratch);
+      }
+    }
+    if (padded_ && padded_->run(a, b, out, scratch)) return;
+    if (contraction_) contraction_->run(a, b, epilogue, out.data(), scratch);
+  }
+
+ private:
+  const ir::ConvPlan& conv_;
+  size_t scratchBytes_ = 0;
+  std::optional<PlaneConvolution> plane_;
+  std::optional<Winograd> winograd_;
+  std::optional<PaddedFilterGradient> padded_;
+  std::optional<Contraction> contraction_;  ///< Nothing for depthwise strips, or an empty result.
+};
 
 }  // namespace
 
 void registerConvKernels() {
-  addKernel<ir::ConvolutionFor<ConvPart::y>>(kName, convolution);
-  addKernel<ir::ConvolutionFor<ConvPart::x>>(kName, convolution);
-  addKernel<ir::ConvolutionFor<ConvPart::filter>>(kName, filterGradient);
+  addKernel<ir::Convolution<ConvPart::y>, ConvolutionKernel>(kName);
+  addKernel<ir::Convolution<ConvPart::x>, ConvolutionKernel>(kName);
+  addKernel<ir::Convolution<ConvPart::filter>, ConvolutionKernel>(kName);
 }
 
 }  // namespace weft::cpu

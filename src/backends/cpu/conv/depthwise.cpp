@@ -213,26 +213,34 @@ void convolveDepthwise(const PlaneConvolution& conv, const float* x, const float
   });
 }
 
+/// A part of the rows is summed in float, and the parts in double.
+constexpr int64_t kPartPixels = 512;
+
+size_t depthwiseGradientScratch(const PlaneConvolution& conv) {
+  const int64_t parts =
+      ceilDiv(conv.batch * conv.down.output, ceilDiv(kPartPixels, conv.across.output));
+  return parts * conv.down.size * conv.across.size * roundUp(conv.channels, kMaxLanes) *
+         sizeof(float);
+}
+
 void depthwiseFilterGradient(const PlaneConvolution& conv, const float* x, const float* dy,
-                             float* filter) {
-  // A part of the rows is summed in float, and the parts in double.
-  constexpr int64_t kPartPixels = 512;
+                             float* filter, void* scratch) {
   const int64_t rows = conv.batch * conv.down.output;
   const int64_t partRows = ceilDiv(kPartPixels, conv.across.output);
   const int64_t parts = ceilDiv(rows, partRows);
   const int64_t taps = conv.down.size * conv.across.size;
   const int64_t pitch = roundUp(conv.channels, kMaxLanes);
-  const Scratch partial(parts * taps * pitch * sizeof(float));
+  auto* const partial = static_cast<float*>(scratch);
   parallelFor(parts, kPartPixels * conv.channels, [&](int64_t begin, int64_t end) {
     for (int64_t part = begin; part < end; ++part) {
-      float* sums = partial.as<float>() + part * taps * pitch;
+      float* sums = partial + part * taps * pitch;
       std::fill_n(sums, taps * pitch, 0);
       const ir::IndexRange some{part * partRows, std::min(rows, (part + 1) * partRows)};
       HWY_DYNAMIC_DISPATCH(depthwiseGradientRows)(conv, some, x, dy, sums);
     }
   });
   for (int64_t tap = 0; tap < taps; ++tap) {
-    addParts(partial.as<float>() + tap * pitch, parts, taps * pitch,
+    addParts(partial + tap * pitch, parts, taps * pitch,
              {filter + tap * conv.channels, static_cast<size_t>(conv.channels)});
   }
 }

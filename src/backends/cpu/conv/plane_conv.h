@@ -22,13 +22,37 @@ struct PlaneConvolution {
 bool slidesDepthwise(const PlaneConvolution& conv);
 
 void convolveDepthwise(const PlaneConvolution& conv, const float* x, const float* filter, float* y);
-void depthwiseFilterGradient(const PlaneConvolution& conv, const float* x, const float* dy,
-                             float* filter);
 
-/// Tries Winograd's method, which needs 16 products for 2x2 outputs of a 3x3 window instead of 36.
-/// It returns false if that is no gain here, if the filter is masked, or if an output is not
-/// finite: the method would make NaN of an infinity.
-bool convolveByWinograd(const PlaneConvolution& conv, const float* x, const MatrixStack& filter,
-                        float* y);
+size_t depthwiseGradientScratch(const PlaneConvolution& conv);
+void depthwiseFilterGradient(const PlaneConvolution& conv, const float* x, const float* dy,
+                             float* filter, void* scratch);
+
+/// Winograd's method, which needs 16 products for 2x2 outputs of a 3x3 window instead of 36.
+class Winograd {
+ public:
+  static constexpr int64_t kPlanes = 16;
+
+  /// Whether it is a gain here, and the filter is not known to be masked.
+  static bool suits(const PlaneConvolution& conv, const MatrixStack& filter,
+                    const KnownWeights& known);
+
+  Winograd(const PlaneConvolution& conv, const MatrixStack& filter, const KnownWeights& known);
+
+  size_t scratchBytes() const { return kept_ ? 0 : paddedBytes(planes_.bytes) + taps_.bytes; }
+
+  /// Returns false if the filter is masked, or if an output is not finite: the method would make
+  /// NaN of an infinity.
+  bool run(const PlaneConvolution& conv, const float* x, const float* filter, float* y,
+           void* scratch) const;
+
+ private:
+  /// Packs the filter into `taps`, and from there makes the planes.
+  void spread(const PlaneConvolution& conv, const float* filter, float* taps, float* planes) const;
+
+  MatrixStack filter_;
+  PanelLayout taps_;
+  PanelLayout planes_;
+  KeptPanels kept_;
+};
 
 }  // namespace weft::cpu

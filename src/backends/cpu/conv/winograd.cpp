@@ -7,6 +7,7 @@
 
 #include "backends/cpu/conv/plane_conv.h"
 #include "backends/cpu/gemm/microkernel.h"
+#include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -19,7 +20,7 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kPlanes = 16;
+constexpr int64_t kPlanes = Winograd::kPlanes;
 constexpr int64_t kMaxSquares = 8 * kTileRowsMultiple;
 
 template <size_t N>
@@ -58,28 +59,6 @@ HWY_INLINE void onBothAxes(Line<kOut> (*transform)(const Line<kIn>&), const Load
   }
 }
 
-Panels spreadFilter(const MatrixStack& filter, int64_t channels, bool flips, int64_t width) {
-  const Panels taps(filter, width);
-  Panels planes(kPlanes * channels, filter.columns, width);
-  const int64_t pitch = channels * width;
-  parallelFor(
-      ceilDiv(filter.columns, width), kPlanes * pitch, [&](int64_t begin, int64_t end) HWY_ATTR {
-        for (int64_t panel = begin; panel < end; ++panel) {
-          const float* from = taps.data() + panel * taps.panelStep();
-          float* to = planes.data() + panel * planes.panelStep();
-          for (int64_t i = 0; i < pitch; i += kLanes) {
-            onBothAxes(
-                spreadTaps,
-                [&](int64_t tap)
-                    HWY_ATTR { return hn::LoadU(df, from + (flips ? 8 - tap : tap) * pitch + i); },
-                [&](int64_t plane, Floats value)
-                    HWY_ATTR { hn::StoreU(value, df, to + plane * pitch + i); });
-          }
-        }
-      });
-  return planes;
-}
-
 /// A square's two outputs on an axis are a dilation apart.
 int64_t squaresAlong(const ir::WindowAxis& axis) {
   const int64_t period = 2 * axis.dilation;
@@ -108,7 +87,7 @@ class Planes {
   std::array<int64_t, kMaxSquares> rows;
 
  private:
-  Scratch memory_;
+  ThreadScratch memory_;
 };
 
 /// One thread's means of computing blocks of squares, which are counted through the batch.
@@ -119,7 +98,9 @@ class SquareBlock {
         columns_(columns),
         inputs_(squares, conv.channels),
         products_(squares, width),
-        padding_(inputs_.rowStep) {}
+        padding_(inputs_.rowStep) {
+    std::ranges::fill(padding_, 0.0F);
+  }
 
   void readInputs(const float* x, ir::IndexRange squares) {
     const auto& [batch, down, across, channels, flipsFilter, epilogue] = conv_;
@@ -150,7 +131,8 @@ class SquareBlock {
     }
   }
 
-  void multiply(const Panels& filter, ir::IndexRange columns, const TileTable& tiles) {
+  void multiply(const float* filter, int64_t panelStep, ir::IndexRange columns,
+                const TileTable& tiles) {
     const int64_t channels = conv_.channels;
     const int64_t width = tiles.panelWidth;
     for (int64_t plane = 0; plane < kPlanes; ++plane) {
@@ -158,14 +140,14 @@ class SquareBlock {
         const TileRun run{term, (plane * channels + term) * width,
                           std::min(kChunkTerms, channels - term)};
         tiles.sum({.a = inputs_.data() + plane * inputs_.planeStep,
-                   .b = filter.data() + columns.begin / width * filter.panelStep(),
+                   .b = filter + columns.begin / width * panelStep,
                    .out = products_.data() + plane * products_.planeStep,
                    .aRows = std::span(inputs_.rows).first(count_),
                    .outRows = products_.rows.data(),
                    .runs = {&run, 1},
                    .aStep = 1,
                    .bStep = width,
-                   .panelStep = filter.panelStep(),
+                   .panelStep = panelStep,
                    .firstColumn = 0,
                    .endColumn = roundUp(columns.size(), kLanes),
                    .addsToOut = term > 0});
@@ -212,13 +194,19 @@ class SquareBlock {
   int64_t columns_;
   Planes inputs_;
   Planes products_;
-  std::vector<float> padding_;
+  ScratchArray<float> padding_;
   int64_t count_ = 0;
   std::array<std::array<int64_t, 4>, kMaxSquares> outputs_;
 };
 
+int64_t squaresOf(const PlaneConvolution& conv) {
+  return conv.batch * squaresAlong(conv.down) * squaresAlong(conv.across);
+}
+
+}  // namespace
+
 /// Compares the two methods' times, in products for each pair of an input and an output channel.
-bool winogradGains(const PlaneConvolution& conv, int64_t columns, int64_t squares) {
+bool winogradGains(const PlaneConvolution& conv, int64_t columns) {
   constexpr double kInputCost = 120;
   constexpr double kOutputCost = 100;
   constexpr double kFilterCost = 100;  // It is larger, and has to be fetched.
@@ -230,33 +218,26 @@ bool winogradGains(const PlaneConvolution& conv, int64_t columns, int64_t square
   };
   const double each = kPlanes + kInputCost / static_cast<double>(columns) +
                       kOutputCost / static_cast<double>(conv.channels);
-  return static_cast<double>(squares) * each + kFilterCost <
+  return static_cast<double>(squaresOf(conv)) * each + kFilterCost <
          static_cast<double>(conv.batch) * tapsAlong(conv.down) * tapsAlong(conv.across);
 }
 
-/// Whether some tap is all zeros. The pixel under it must then have no say, even in the rounding.
-bool isMasked(const MatrixStack& filter) {
-  constexpr int64_t kTaps = 9;
-  const int64_t size = filter.count * filter.rows * filter.columns / kTaps;
-  for (const float* tap = filter.data; tap < filter.data + kTaps * size; tap += size) {
-    if (std::all_of(tap, tap + size, [](float weight) { return weight == 0; })) return true;
+/// Makes a panel of the planes from a panel of the taps, each of which has `pitch` elements in it.
+void spreadPanel(const float* from, int64_t pitch, bool flips, float* to) {
+  for (int64_t i = 0; i < pitch; i += kLanes) {
+    onBothAxes(
+        spreadTaps,
+        [&](int64_t tap)
+            HWY_ATTR { return hn::LoadU(df, from + (flips ? 8 - tap : tap) * pitch + i); },
+        [&](int64_t plane, Floats value)
+            HWY_ATTR { hn::StoreU(value, df, to + plane * pitch + i); });
   }
-  return false;
 }
 
-}  // namespace
-
-bool winograd(const PlaneConvolution& conv, const float* x, const MatrixStack& filter, float* y) {
-  const int64_t columns = filter.columns;
-  const int64_t squares = conv.batch * squaresAlong(conv.down) * squaresAlong(conv.across);
-  if (!winogradGains(conv, columns, squares) || isMasked(filter)) return false;
-
+bool winograd(const PlaneConvolution& conv, const float* x, const float* planes, int64_t panelStep,
+              int64_t columns, float* y) {
+  const int64_t squares = squaresOf(conv);
   const TileTable& tiles = tileTable();
-  const PanelForm form = conv.flipsFilter ? PanelForm::flippedWinograd : PanelForm::winograd;
-  const PanelsPtr planes = panelsOf(filter, tiles.panelWidth, form, true, [&] {
-    return spreadFilter(filter, conv.channels, conv.flipsFilter, tiles.panelWidth);
-  });
-
   // A block's planes stay in the L2 cache, unless it then has too few squares to pay for fetching
   // the filter.
   const int64_t blockColumns = roundUp(ceilDiv(columns, ceilDiv(columns, 64)), tiles.panelWidth);
@@ -280,7 +261,7 @@ bool winograd(const PlaneConvolution& conv, const float* x, const MatrixStack& f
       if (std::exchange(read, first) != first) {
         block.readInputs(x, {first, std::min(squares, first + blockSquares)});
       }
-      block.multiply(*planes, some, tiles);
+      block.multiply(planes, panelStep, some, tiles);
       if (!block.writeOutputs(some, y)) isFinite = false;
     }
   });
@@ -293,15 +274,64 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft::cpu {
 
+HWY_EXPORT(winogradGains);
+HWY_EXPORT(spreadPanel);
 HWY_EXPORT(winograd);
 
-bool convolveByWinograd(const PlaneConvolution& conv, const float* x, const MatrixStack& filter,
-                        float* y) {
+namespace {
+
+/// Whether some tap is all zeros. The pixel under it must then have no say, even in the rounding.
+bool isMasked(const MatrixStack& filter, const float* weights) {
+  constexpr int64_t kTaps = 9;
+  const int64_t size = filter.count * filter.rows * filter.columns / kTaps;
+  for (const float* tap = weights; tap < weights + kTaps * size; tap += size) {
+    if (std::all_of(tap, tap + size, [](float weight) { return weight == 0; })) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Winograd::suits(const PlaneConvolution& conv, const MatrixStack& filter,
+                     const KnownWeights& known) {
   // More channels would make a longer sum than one that is taken in float alone.
   constexpr int64_t kMostChannels = 16 * kChunkTerms;
   const auto fits = [](const ir::WindowAxis& axis) { return axis.size == 3 && axis.stride == 1; };
   return fits(conv.down) && fits(conv.across) && conv.channels <= kMostChannels &&
-         HWY_DYNAMIC_DISPATCH(winograd)(conv, x, filter, y);
+         HWY_DYNAMIC_DISPATCH(winogradGains)(conv, filter.columns) &&
+         (known.values == nullptr || !isMasked(filter, known.values->data<float>()));
+}
+
+Winograd::Winograd(const PlaneConvolution& conv, const MatrixStack& filter,
+                   const KnownWeights& known)
+    : filter_(filter),
+      taps_(filter, tileTable().panelWidth),
+      planes_({kPlanes, conv.channels, filter.columns}, taps_.width) {
+  const PanelForm form = conv.flipsFilter ? PanelForm::flippedWinograd : PanelForm::winograd;
+  kept_ = keptPanels(known, filter, planes_, form, [&](float* planes) {
+    spread(conv, known.values->data<float>(), ThreadScratch(taps_.bytes).as<float>(), planes);
+  });
+}
+
+void Winograd::spread(const PlaneConvolution& conv, const float* filter, float* taps,
+                      float* planes) const {
+  pack(filter_, filter, taps_, taps);
+  const int64_t pitch = conv.channels * taps_.width;
+  parallelFor(
+      ceilDiv(filter_.columns, taps_.width), kPlanes * pitch, [&](int64_t begin, int64_t end) {
+        for (int64_t panel = begin; panel < end; ++panel) {
+          HWY_DYNAMIC_DISPATCH(spreadPanel)
+          (taps + panel * taps_.step, pitch, conv.flipsFilter, planes + panel * planes_.step);
+        }
+      });
+}
+
+bool Winograd::run(const PlaneConvolution& conv, const float* x, const float* filter, float* y,
+                   void* scratch) const {
+  if (isMasked(filter_, filter)) return false;
+  float* const planes = kept_ ? kept_->as<float>() : static_cast<float*>(scratch);
+  if (!kept_) spread(conv, filter, planes + paddedBytes(planes_.bytes) / sizeof(float), planes);
+  return HWY_DYNAMIC_DISPATCH(winograd)(conv, x, planes, planes_.step, filter_.columns, y);
 }
 
 }  // namespace weft::cpu

@@ -1,7 +1,5 @@
 #include "backends/cpu/gemm/contraction.h"
 
-#include "backends/cpu/gemm/contraction_plan.h"
-#include "base/memory/allocator.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -11,32 +9,42 @@ namespace {
 constexpr int64_t kMaxUnpackedColumns = 64;
 constexpr int64_t kMaxUnpackedUses = 3 * kTileRowsMultiple;
 
-/// The second operand as the tile reads it: packed, or where it lies.
-struct TileWeights {
-  const float* data;
-  int64_t rowStep;
-  int64_t panelStep;
-  PanelsPtr packed = nullptr;
+}  // namespace
+
+struct Contraction::Operands {
+  const float* a;
+  const float* b;
+  const TileEpilogue& epilogue;
+  float* sums;
 };
 
-/// `uses` is the number of rows that will read it.
-TileWeights weightsFor(const Contraction& job, bool isNarrow, int64_t uses, int64_t panelWidth) {
-  const MatrixStack& b = job.b;
-  if (isNarrow && (b.columns == 1 || (b.isTransposed && b.count == 1))) return {b.data, 1, b.rows};
-  const TileWeights inPlace{b.data, b.columns, panelWidth};
-  const bool mustPack = isNarrow || b.isTransposed;
-  if (!mustPack && (job.isDepthwise || b.columns <= panelWidth)) return inPlace;
+Contraction::Contraction(ContractionLayout layout, const KnownWeights& known)
+    : tiles_(tileTable()),
+      layout_(std::move(layout)),
+      sums_(layout_, tiles_.panelWidth / 2),
+      partialBytes_(sums_.parts == 1 ? 0
+                                     : paddedBytes(sums_.parts * layout_.rows * layout_.b.columns *
+                                                   sizeof(float))),
+      rowStep_(sums_.isNarrow ? 1 : layout_.b.columns),
+      panelStep_(sums_.isNarrow ? layout_.b.rows : tiles_.panelWidth),
+      panels_(layout_.b, sums_.isNarrow ? 1 : tiles_.panelWidth) {
+  const MatrixStack& b = layout_.b;
+  if (sums_.isNarrow && (b.columns == 1 || (b.isTransposed && b.count == 1))) return;
+  const bool mustPack = sums_.isNarrow || b.isTransposed;
+  if (!mustPack && (layout_.isDepthwise || b.columns <= tiles_.panelWidth)) return;
 
-  const int64_t width = isNarrow ? 1 : panelWidth;
-  const bool gains = b.columns > kMaxUnpackedColumns && uses > kMaxUnpackedUses;
-  const PanelsPtr packed =
-      panelsOf(b, width, PanelForm::plain, mustPack || gains, [&] { return Panels(b, width); });
-  return packed ? TileWeights{packed->data(), width, packed->panelStep(), packed} : inPlace;
+  kept_ = keptPanels(known, b, panels_, PanelForm::plain, [this, &known](float* to) {
+    pack(layout_.b, known.values->data<float>(), panels_, to);
+  });
+  const bool gains = b.columns > kMaxUnpackedColumns && sums_.rows > kMaxUnpackedUses;
+  packsEachRun_ = !kept_ && (mustPack || gains);
+  if (!kept_ && !packsEachRun_) return;
+  rowStep_ = panels_.width;
+  panelStep_ = panels_.step;
 }
 
-void runContractionTask(const Contraction& job, const SumPlan& plan, const TileWeights& b,
-                        const TileTable& tiles, const ContractionTask& task, float* sums) {
-  const int64_t columns = job.b.columns;
+void Contraction::runTask(const ContractionTask& task, const Operands& operands) const {
+  const int64_t columns = layout_.b.columns;
   const PointGrid& terms = task.piece.terms;
   std::array<int64_t, kBlockRows> aRows;
   std::array<int64_t, kBlockRows> outRows;
@@ -50,48 +58,61 @@ void runContractionTask(const Contraction& job, const SumPlan& plan, const TileW
   };
   task.piece.rows.forEachRun(task.rows.begin, task.rows.end, addRows);
 
-  TileBlock block{.a = job.a,
-                  .b = b.data,
-                  .out = sums + task.part * job.rows * columns,
+  TileBlock block{.a = operands.a,
+                  .b = operands.b,
+                  .out = operands.sums + task.part * layout_.rows * columns,
                   .aRows = {aRows.data(), rows},
                   .outRows = outRows.data(),
                   .aStep = terms.step().offset,
-                  .bStep = terms.step().row * b.rowStep,
-                  .panelStep = b.panelStep,
+                  .bStep = terms.step().row * rowStep_,
+                  .panelStep = panelStep_,
                   .firstColumn = task.columns.begin,
                   .endColumn = task.columns.end,
-                  .isDepthwise = job.isDepthwise};
+                  .isDepthwise = layout_.isDepthwise};
   std::array<TileRun, kChunkTerms> runs;
-  int64_t term = task.part * plan.partTerms;
-  const int64_t endTerm = std::min(terms.size(), term + plan.partTerms);
+  int64_t term = task.part * sums_.partTerms;
+  const int64_t endTerm = std::min(terms.size(), term + sums_.partTerms);
   // A block with no terms is stored all the same.
   do {
-    const int64_t next = std::min(endTerm, term + plan.chunkTerms);
+    const int64_t next = std::min(endTerm, term + sums_.chunkTerms);
     size_t count = 0;
     terms.forEachRun(term, next, [&](GridPoint first, int64_t length) {
-      runs[count++] = {first.offset, first.row * b.rowStep, length};
+      runs[count++] = {first.offset, first.row * rowStep_, length};
     });
     block.runs = {runs.data(), count};
-    if (next == endTerm && plan.parts == 1) block.epilogue = job.epilogue;
-    (plan.isNarrow ? tiles.sumNarrow : tiles.sum)(block);
+    if (next == endTerm && sums_.parts == 1) block.epilogue = operands.epilogue;
+    (sums_.isNarrow ? tiles_.sumNarrow : tiles_.sum)(block);
     block.addsToOut = true;
     term = next;
   } while (term < endTerm);
 }
 
-void joinContractionParts(const Contraction& job, const float* sums, int64_t parts, float* out) {
-  const int64_t columns = job.b.columns;
-  const auto finish = tileTable().finish;
-  parallelFor(job.rows, parts * columns, [&](int64_t begin, int64_t end) {
+void Contraction::run(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+                      void* scratch) const {
+  Operands operands{a, kept_ ? kept_->as<float>() : b, epilogue,
+                    sums_.parts > 1 ? static_cast<float*>(scratch) : out};
+  if (packsEachRun_) {
+    float* packed = static_cast<float*>(scratch) + partialBytes_ / sizeof(float);
+    pack(layout_.b, b, panels_, packed);
+    operands.b = packed;
+  }
+  const int64_t columns = layout_.b.columns;
+  const int64_t size = layout_.rows * columns;
+  if (sums_.rows < layout_.rows) std::fill_n(operands.sums, sums_.parts * size, 0);
+
+  const TaskPlan tasks(layout_, sums_, tiles_.panelWidth / 2);
+  parallelFor(tasks.size(), tasks.weight(), [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) runTask(tasks[task], operands);
+  });
+  if (sums_.parts == 1) return;
+  parallelFor(layout_.rows, sums_.parts * columns, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const std::span totals(out + row * columns, columns);
-      addParts(sums + row * columns, parts, job.rows * columns, totals);
-      finish(totals, job.epilogue, 0, false);
+      addParts(operands.sums + row * columns, sums_.parts, size, totals);
+      tiles_.finish(totals, epilogue, 0, false);
     }
   });
 }
-
-}  // namespace
 
 void addParts(const float* parts, int64_t count, int64_t step, std::span<float> out) {
   constexpr int64_t kAtOnce = 64;
@@ -103,38 +124,6 @@ void addParts(const float* parts, int64_t count, int64_t step, std::span<float> 
     }
     for (int64_t i = 0; i < length; ++i) out[first + i] = static_cast<float>(totals[i]);
   }
-}
-
-void PointGrid::addAxis(int64_t length, GridPoint step, GridPoint start) {
-  origin_ = {origin_.offset + start.offset, origin_.row + start.row};
-  size_ *= length;
-  if (length <= 1) return;
-  GridAxis& outer = axes_[last_];
-  const bool continues =
-      outer.step.offset == length * step.offset && outer.step.row == length * step.row;
-  if (outer.length == 1 || continues) {
-    outer = {outer.length * length, step};
-  } else {
-    axes_[++last_] = {length, step};
-  }
-}
-
-void contract(const Contraction& contraction, float* out) {
-  const TileTable& tiles = tileTable();
-  const SumPlan plan(contraction, tiles.panelWidth / 2);
-  const TaskPlan tasks(contraction, plan, tiles.panelWidth / 2);
-  const TileWeights b = weightsFor(contraction, plan.isNarrow, tasks.rows(), tiles.panelWidth);
-  const int64_t sumCount = plan.parts * contraction.rows * contraction.b.columns;
-  const Scratch partial(plan.parts > 1 ? sumCount * sizeof(float) : 0);
-  float* sums = plan.parts > 1 ? partial.as<float>() : out;
-
-  if (tasks.rows() < contraction.rows) std::fill_n(sums, sumCount, 0);
-  parallelFor(tasks.size(), tasks.weight(), [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) {
-      runContractionTask(contraction, plan, b, tiles, tasks[task], sums);
-    }
-  });
-  if (plan.parts > 1) joinContractionParts(contraction, sums, plan.parts, out);
 }
 
 }  // namespace weft::cpu

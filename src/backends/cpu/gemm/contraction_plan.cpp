@@ -18,7 +18,7 @@ constexpr int64_t kFewestOwnRows = 3 * kTileRowsMultiple;
 /// A few tasks for each thread even out their finishing times.
 constexpr int64_t kTasksPerThread = 4;
 
-bool hasTooFewColumns(const Contraction& job, int64_t lanes) {
+bool hasTooFewColumns(const ContractionLayout& job, int64_t lanes) {
   const auto hasLongRuns = [&](const ContractionPiece& piece) {
     const GridPoint step = piece.terms.step();
     return step.offset == 1 && step.row == 1 && piece.terms.runLength() >= lanes * job.b.columns;
@@ -29,8 +29,26 @@ bool hasTooFewColumns(const Contraction& job, int64_t lanes) {
 
 }  // namespace
 
-SumPlan::SumPlan(const Contraction& job, int64_t lanes) : isNarrow(hasTooFewColumns(job, lanes)) {
-  for (const ContractionPiece& piece : job.pieces) terms = std::max(terms, piece.terms.size());
+void PointGrid::addAxis(int64_t length, GridPoint step, GridPoint start) {
+  origin_ = {origin_.offset + start.offset, origin_.row + start.row};
+  size_ *= length;
+  if (length <= 1) return;
+  GridAxis& outer = axes_[last_];
+  const bool continues =
+      outer.step.offset == length * step.offset && outer.step.row == length * step.row;
+  if (outer.length == 1 || continues) {
+    outer = {outer.length * length, step};
+  } else {
+    axes_[++last_] = {length, step};
+  }
+}
+
+SumPlan::SumPlan(const ContractionLayout& job, int64_t lanes)
+    : isNarrow(hasTooFewColumns(job, lanes)) {
+  for (const ContractionPiece& piece : job.pieces) {
+    rows += piece.rows.size();
+    terms = std::max(terms, piece.terms.size());
+  }
   chunkTerms = std::min(terms, isNarrow ? kNarrowChunkVectors * lanes : kChunkTerms);
   const int64_t chunks = ceilDiv(terms, chunkTerms);
   const int64_t mostParts = std::max<int64_t>(kMaxPartialSums / (job.rows * job.b.columns), 1);
@@ -38,10 +56,9 @@ SumPlan::SumPlan(const Contraction& job, int64_t lanes) : isNarrow(hasTooFewColu
   parts = ceilDiv(terms, partTerms);
 }
 
-TaskPlan::TaskPlan(const Contraction& job, const SumPlan& sums, int64_t lanes)
-    : job_(job), parts_(sums.parts) {
-  for (const ContractionPiece& piece : job.pieces) rows_ += piece.rows.size();
-  const int64_t rows = std::max<int64_t>(rows_, 1);
+TaskPlan::TaskPlan(const ContractionLayout& job, const SumPlan& sums, int64_t lanes)
+    : job_(job), parts_(sums.parts), rowBlockEnds_(std::ssize(job.pieces)) {
+  const int64_t rows = std::max<int64_t>(sums.rows, 1);
   const int64_t columns = job.b.columns;
   const int64_t threads = threadCount();
   work_ = rows * std::max(columns, lanes) *
@@ -58,10 +75,8 @@ TaskPlan::TaskPlan(const Contraction& job, const SumPlan& sums, int64_t lanes)
   int64_t rowCuts = hasLargeB ? std::min(blocks, splitsRows_ ? threads : 1) : blocks;
   if (rows > rowCuts * kBlockRows) rowCuts = roundUp(ceilDiv(rows, kBlockRows), threads);
   blockRows_ = roundUp(ceilDiv(rows, rowCuts), kTileRowsMultiple);
-  rowBlockEnds_.reserve(job.pieces.size());
-  for (const ContractionPiece& piece : job.pieces) {
-    rowBlocks_ += ceilDiv(piece.rows.size(), blockRows_);
-    rowBlockEnds_.push_back(rowBlocks_);
+  for (size_t i = 0; i < job.pieces.size(); ++i) {
+    rowBlockEnds_[i] = rowBlocks_ += ceilDiv(job.pieces[i].rows.size(), blockRows_);
   }
 
   // Pieces that follow one another on the same columns find most of their terms still in the cache.

@@ -1,10 +1,79 @@
-// How a contraction is cut into tasks, each of which is one part of the sums of one block.
+// Which terms a contraction sums, and how it is cut into tasks, each of which is one part of the
+// sums of one block.
 #pragma once
 
-#include "backends/cpu/gemm/contraction.h"
+#include "backends/cpu/gemm/microkernel.h"
+#include "backends/cpu/gemm/packing.h"
+#include "base/memory/thread_scratch.h"
 #include "ir/nn/window.h"
 
 namespace weft::cpu {
+
+/// A place in the first operand, in elements, and a row of the result or of the second operand.
+struct GridPoint {
+  int64_t offset = 0;
+  int64_t row = 0;
+};
+
+/// Evenly spaced points on up to four axes, in row-major order. It starts as a single point.
+class PointGrid {
+ public:
+  /// Adds an innermost axis, whose first point is `start` further on.
+  void addAxis(int64_t length, GridPoint step, GridPoint start = {});
+
+  int64_t size() const { return size_; }
+
+  /// From one point of a run to the next.
+  GridPoint step() const { return axes_[last_].step; }
+
+  int64_t runLength() const { return axes_[last_].length; }
+
+  /// Calls `visit(first, length)` on runs that cover the points from `begin` to `end`.
+  template <class Visit>
+  void forEachRun(int64_t begin, int64_t end, const Visit& visit) const {
+    while (begin < end) {
+      GridPoint first = origin_;
+      int64_t rest = begin;
+      for (int i = last_; rest > 0; rest /= axes_[i--].length) {
+        first.offset += rest % axes_[i].length * axes_[i].step.offset;
+        first.row += rest % axes_[i].length * axes_[i].step.row;
+      }
+      const int64_t length =
+          std::min(end - begin, axes_[last_].length - begin % axes_[last_].length);
+      visit(first, length);
+      begin += length;
+    }
+  }
+
+ private:
+  struct GridAxis {
+    int64_t length = 1;
+    GridPoint step;
+  };
+
+  GridPoint origin_;
+  std::array<GridAxis, 4> axes_;
+  int last_ = 0;
+  int64_t size_ = 1;
+};
+
+/// Rows of the result that all sum the same terms.
+struct ContractionPiece {
+  PointGrid rows;
+  PointGrid terms;
+};
+
+using ContractionPieces = SmallVector<ContractionPiece, 1>;
+
+/// For a result that is not empty.
+struct ContractionLayout {
+  MatrixStack b;
+  /// No two share a row. Rows that none has are 0, and then there must be no epilogue.
+  ContractionPieces pieces;
+  int64_t rows;
+  /// Whether each column has its own elements of a, which follow those of the column before.
+  bool isDepthwise = false;
+};
 
 /// The multiplications that take about as long as one element of plain work.
 inline constexpr int64_t kTermsPerElement = 16;
@@ -13,9 +82,10 @@ inline constexpr int64_t kTermsPerElement = 16;
 /// bits. Three stages keep a long sum accurate: a chunk of terms in registers, the chunks of a part
 /// in the result, and the parts in double.
 struct SumPlan {
-  SumPlan(const Contraction& job, int64_t lanes);
+  SumPlan(const ContractionLayout& job, int64_t lanes);
 
   bool isNarrow;      ///< Whether the lanes share out a sum's terms, for want of columns.
+  int64_t rows = 0;   ///< Of all the pieces.
   int64_t terms = 1;  ///< Of the longest sum.
   int64_t chunkTerms;
   int64_t partTerms;
@@ -29,27 +99,25 @@ struct ContractionTask {
   int64_t part;
 };
 
+/// It suits the number of threads, so it is made for each run.
 class TaskPlan {
  public:
-  TaskPlan(const Contraction& job, const SumPlan& sums, int64_t lanes);
+  TaskPlan(const ContractionLayout& job, const SumPlan& sums, int64_t lanes);
 
   int64_t size() const { return parts_ * rowBlocks_ * columnBlocks_; }
   ContractionTask operator[](int64_t task) const;
 
-  /// The rows of all the pieces.
-  int64_t rows() const { return rows_; }
   /// A task's, for `parallelFor`.
   int64_t weight() const { return ceilDiv(work_, std::max<int64_t>(size(), 1)); }
 
  private:
-  const Contraction& job_;
+  const ContractionLayout& job_;
   int64_t parts_;
-  int64_t rows_ = 0;
   int64_t work_;
   bool splitsRows_;  ///< Whether each thread's tasks have their own rows, or their own columns.
   int64_t blockRows_;
   int64_t rowBlocks_ = 0;
-  std::vector<int64_t> rowBlockEnds_;  ///< For each piece, its blocks and those of the ones before.
+  ScratchArray<int64_t> rowBlockEnds_;  ///< For each piece, its blocks and those before them.
   int64_t blockColumns_;
   int64_t columnBlocks_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/kernel.h"
 #include "ir/linalg/epilogue.h"
 
 namespace weft::cpu {
@@ -7,7 +8,7 @@ namespace weft::cpu {
 /// A kernel's epilogue, and its data.
 struct TileEpilogue : ir::Epilogue {
   TileEpilogue() = default;
-  TileEpilogue(const ir::Epilogue& epilogue, const Arrays& inputs)
+  TileEpilogue(const ir::Epilogue& epilogue, Inputs inputs)
       : Epilogue(epilogue),
         bias(hasBias ? inputs[2].host().data<float>() : nullptr),
         slopes(hasSlopes ? inputs[3].host().data<float>() : nullptr) {}

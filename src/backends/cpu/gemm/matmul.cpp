@@ -1,7 +1,7 @@
 #include "ir/linalg/matmul.h"
 
 #include "backends/cpu/backend.h"
-#include "backends/cpu/gemm/contraction_plan.h"
+#include "backends/cpu/gemm/contraction.h"
 #include "backends/kernel_registry.h"
 #include "base/threads/pool.h"
 
@@ -11,113 +11,134 @@ namespace {
 /// Up to this many rows, dot products with a transposed b are quicker than packing it.
 constexpr int64_t kMaxDotRows = 4;
 
+/// One product of two matrices.
 struct MatrixProduct {
   int64_t rows;
   int64_t depth;
   int64_t columns;
   bool transposeA;
   bool transposeB;
-  const HostBuffer* wholeB = nullptr;  ///< If b is all of it.
+
+  ContractionLayout layout() const {
+    ContractionPiece whole;
+    whole.rows.addAxis(rows, {transposeA ? 1 : depth, 1});
+    whole.terms.addAxis(depth, {transposeA ? rows : 1, 1});
+    return {{1, depth, columns, transposeB}, {whole}, rows};
+  }
+
+  /// The product that gives this one's transpose from b and a, if that is quicker.
+  std::optional<MatrixProduct> flipped() const {
+    // One column whose terms lie apart would leave the lanes idle. As one row it fills them.
+    if (columns == 1 && transposeA) return {{1, depth, rows, false, false}};
+    if (rows > kMaxDotRows || rows >= columns || !transposeB || transposeA) return std::nullopt;
+    return {{columns, depth, rows, false, true}};
+  }
 };
 
-void multiplyMatrices(const MatrixProduct& product, const int32_t* a, const int32_t* b,
-                      const TileEpilogue& /*epilogue*/, int32_t* out) {
-  parallelFor(product.rows, product.depth * product.columns, [&](int64_t begin, int64_t end) {
-    const auto [rows, depth, columns, transposeA, transposeB, wholeB] = product;
-    const int64_t across = transposeB ? depth : 1;
-    for (int64_t row = begin; row < end; ++row) {
-      auto* sums = reinterpret_cast<uint32_t*>(out + row * columns);  // Unsigned, so they wrap.
-      std::fill_n(sums, columns, 0);
-      for (int64_t k = 0; k < depth; ++k) {
-        const auto factor = static_cast<uint32_t>(a[transposeA ? k * rows + row : row * depth + k]);
-        const int32_t* terms = b + (transposeB ? k : k * columns);
-        for (int64_t i = 0; i < columns; ++i) sums[i] += factor * terms[i * across];
+class MatMulKernel {
+ public:
+  MatMulKernel(const ir::MatMulPlan& plan, Constants constants)
+      : plan_(plan),
+        // With a single b, the matrices of a are one tall one.
+        isTall_(plan.hasOneB && !plan.transposeA),
+        product_{plan.rows * (isTall_ ? plan.matrices : 1), plan.depth, plan.columns,
+                 plan.transposeA, plan.transposeB} {
+    if (plan.result.shape.elements() == 0 || plan.result.dtype != DType::float32) return;
+    const std::optional<MatrixProduct> flipped = product_.flipped();
+    isFlipped_ = flipped.has_value();
+    contraction_.emplace(
+        flipped.value_or(product_).layout(),
+        KnownWeights{plan.hasOneB && !flipped ? constants[1] : nullptr, constants.runsOnce});
+    scratchBytes_ = contraction_->scratchBytes();
+    if (needsTransposing()) scratchBytes_ += product_.rows * product_.columns * sizeof(float);
+  }
+
+  size_t scratchBytes() const { return scratchBytes_; }
+
+  void run(Inputs inputs, Outputs outputs, void* scratch) const {
+    if (outputs[0]->size() == 0) return;
+    if (plan_.result.dtype == DType::int32)
+      return multiplyAll<int32_t>(inputs, *outputs[0], scratch);
+    multiplyAll<float>(inputs, *outputs[0], scratch);
+  }
+
+ private:
+  bool needsTransposing() const { return isFlipped_ && product_.rows > 1 && product_.columns > 1; }
+
+  template <class T>
+  void multiplyAll(Inputs inputs, HostBuffer& output, void* scratch) const {
+    const T* a = inputs[0].host().data<T>();
+    const T* b = inputs[1].host().data<T>();
+    T* out = output.data<T>();
+    const TileEpilogue epilogue(plan_.epilogue, inputs);
+    if (isTall_) return multiply(a, b, epilogue, out, scratch);
+
+    const int64_t size = plan_.rows * plan_.columns;
+    const auto multiplyEach = [&](int64_t begin, int64_t end, void* memory) {
+      for (int64_t matrix = begin; matrix < end; ++matrix) {
+        const auto [inA, inB] = plan_.operandsOf(matrix);
+        multiply(a + inA * plan_.rows * plan_.depth, b + inB * plan_.depth * plan_.columns,
+                 epilogue, out + matrix * size, memory);
       }
+    };
+    // The threads share out either the matrices, or each one in turn.
+    if (plan_.matrices < int64_t{2} * threadCount())
+      return multiplyEach(0, plan_.matrices, scratch);
+    const int64_t weight = std::clamp<int64_t>(plan_.depth / kTermsPerElement, 4, kElementsPerTask);
+    parallelFor(plan_.matrices, size * weight, [&](int64_t begin, int64_t end) {
+      multiplyEach(begin, end, ThreadScratch(scratchBytes_).as<void>());
+    });
+  }
+
+  void multiply(const int32_t* a, const int32_t* b, const TileEpilogue& /*epilogue*/, int32_t* out,
+                void* /*scratch*/) const {
+    parallelFor(product_.rows, product_.depth * product_.columns, [&](int64_t begin, int64_t end) {
+      const auto [rows, depth, columns, transposeA, transposeB] = product_;
+      const int64_t across = transposeB ? depth : 1;
+      for (int64_t row = begin; row < end; ++row) {
+        auto* sums = reinterpret_cast<uint32_t*>(out + row * columns);  // Unsigned, so they wrap.
+        std::fill_n(sums, columns, 0);
+        for (int64_t k = 0; k < depth; ++k) {
+          const auto factor =
+              static_cast<uint32_t>(a[transposeA ? k * rows + row : row * depth + k]);
+          const int32_t* terms = b + (transposeB ? k : k * columns);
+          for (int64_t i = 0; i < columns; ++i) sums[i] += factor * terms[i * across];
+        }
+      }
+    });
+  }
+
+  void multiply(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+                void* scratch) const {
+    if (!isFlipped_) return contraction_->run(a, b, epilogue, out, scratch);
+    const int64_t rows = product_.rows;
+    const int64_t columns = product_.columns;
+    float* const sums = needsTransposing() ? static_cast<float*>(scratch) +
+                                                 contraction_->scratchBytes() / sizeof(float)
+                                           : out;
+    contraction_->run(b, a, {}, sums, scratch);
+    if (columns == 1)
+      return tileTable().finish({out, static_cast<size_t>(rows)}, epilogue, 0, true);
+    for (int64_t row = 0; row < rows; ++row) {
+      const std::span line(out + row * columns, columns);
+      for (int64_t i = 0; rows > 1 && i < columns; ++i) line[i] = sums[i * rows + row];
+      tileTable().finish(line, epilogue, 0, false);
     }
-  });
-}
-
-void contractMatrices(const MatrixProduct& product, const float* a, const float* b,
-                      const TileEpilogue& epilogue, float* out) {
-  const auto [rows, depth, columns, transposeA, transposeB, wholeB] = product;
-  ContractionPiece whole;
-  whole.rows.addAxis(rows, {transposeA ? 1 : depth, 1});
-  whole.terms.addAxis(depth, {transposeA ? rows : 1, 1});
-  contract({a, {b, 1, depth, columns, transposeB, wholeB}, {&whole, 1}, rows, false, epilogue},
-           out);
-}
-
-/// A few rows by a transposed b, as the transpose of b by those few columns. That packs nothing.
-void multiplyFewRows(const MatrixProduct& product, const float* a, const float* b,
-                     const TileEpilogue& epilogue, float* out) {
-  const int64_t rows = product.rows;
-  const int64_t columns = product.columns;
-  const Scratch memory(rows == 1 ? 0 : rows * columns * sizeof(float));
-  float* const flipped = rows == 1 ? out : memory.as<float>();
-  contractMatrices({columns, product.depth, rows, false, true}, b, a, {}, flipped);
-  for (int64_t row = 0; row < rows; ++row) {
-    const std::span sums(out + row * columns, columns);
-    for (int64_t i = 0; rows > 1 && i < columns; ++i) sums[i] = flipped[i * rows + row];
-    tileTable().finish(sums, epilogue, 0, false);
-  }
-}
-
-void multiplyMatrices(const MatrixProduct& product, const float* a, const float* b,
-                      const TileEpilogue& epilogue, float* out) {
-  const auto [rows, depth, columns, transposeA, transposeB, wholeB] = product;
-  if (columns == 1 && transposeA) {
-    // One column whose terms lie apart would leave the lanes idle. As one row it fills them.
-    contractMatrices({1, depth, rows, false, false}, b, a, {}, out);
-    tileTable().finish({out, static_cast<size_t>(rows)}, epilogue, 0, true);
-  } else if (rows <= kMaxDotRows && rows < columns && transposeB && !transposeA) {
-    multiplyFewRows(product, a, b, epilogue, out);
-  } else {
-    contractMatrices(product, a, b, epilogue, out);
-  }
-}
-
-template <class T>
-void multiplyBatches(const ir::MatMul& call, const Arrays& inputs, T* out) {
-  const T* a = inputs[0].host().data<T>();
-  const T* b = inputs[1].host().data<T>();
-  const TileEpilogue epilogue(call.epilogue, inputs);
-  MatrixProduct product{call.rows, call.depth, call.columns, call.transposeA, call.transposeB};
-  if (inputs[1].buffer->size() == call.depth * call.columns) product.wholeB = &inputs[1].host();
-  if (!call.transposeA && product.wholeB != nullptr) {
-    product.rows *= call.matrices;  // With a single b, the matrices of a are one tall one.
-    return multiplyMatrices(product, a, b, epilogue, out);
   }
 
-  const int64_t size = call.rows * call.columns;
-  const auto multiplyEach = [&](int64_t begin, int64_t end) {
-    for (int64_t matrix = begin; matrix < end; ++matrix) {
-      const auto [inA, inB] = call.operandsOf(matrix);
-      multiplyMatrices(product, a + inA * call.rows * call.depth,
-                       b + inB * call.depth * call.columns, epilogue, out + matrix * size);
-    }
-  };
-  // The threads share out either the matrices, or each one in turn.
-  if (call.matrices < int64_t{2} * threadCount()) return multiplyEach(0, call.matrices);
-  const int64_t sumWeight = std::clamp<int64_t>(call.depth / kTermsPerElement, 4, kElementsPerTask);
-  parallelFor(call.matrices, size * sumWeight, multiplyEach);
-}
-
-HostBuffer matrixProducts(const ir::MatMul& call, const Arrays& inputs) {
-  HostBuffer result(inputs[0].dtype(), call.shape.elements());
-  if (result.size() == 0) return result;
-  if (result.dtype() == DType::int32) {
-    multiplyBatches(call, inputs, result.data<int32_t>());
-  } else {
-    multiplyBatches(call, inputs, result.data<float>());
-  }
-  return result;
-}
+  const ir::MatMulPlan& plan_;
+  bool isTall_;
+  bool isFlipped_ = false;
+  MatrixProduct product_;
+  std::optional<Contraction> contraction_;
+  size_t scratchBytes_ = 0;
+};
 
 }  // namespace
 
 void registerMatMulKernels() {
-  addKernel<ir::MatMul>(kName, matrixProducts);
-  addKernel<ir::MatMulWithEpilogue>(kName, matrixProducts);
+  addKernel<ir::MatMul, MatMulKernel>(kName);
+  addKernel<ir::MatMulWithEpilogue, MatMulKernel>(kName);
 }
 
 }  // namespace weft::cpu

@@ -28,21 +28,25 @@ void packColumns(const float* in, int64_t rows, int64_t columns, int64_t rowStep
 /// A buffer's panels, for each of the last few ways in which it was used.
 class PanelsMemo final : public detail::Memo {
  public:
-  using Key = std::tuple<int64_t, int64_t, bool, int64_t, PanelForm>;
+  using Key = std::tuple<MatrixStack, int64_t, PanelForm>;
 
-  PanelsPtr find(const Key& key, const std::function<Panels()>& pack) {
+  /// If `waits`, a first use is only noted.
+  KeptPanels find(const Key& key, bool waits, size_t bytes,
+                  const std::function<void(float*)>& write) {
     {
       const std::lock_guard lock(mutex_);
       const auto known = std::ranges::find(uses_, key, &Use::key);
       if (known == uses_.end()) {
         std::shift_right(uses_.begin(), uses_.end(), 1);
-        uses_[0] = {key, nullptr};
+        uses_[0] = {key, nullptr, static_cast<int64_t>(bytes)};
         recount();
-        return nullptr;
+        if (waits) return nullptr;
+      } else if (known->panels) {
+        return known->panels;
       }
-      if (known->panels) return known->panels;
     }
-    auto panels = std::make_shared<const Panels>(pack());
+    auto panels = std::make_shared<const Scratch>(paddedBytes(bytes));
+    write(panels->as<float>());
     const std::lock_guard lock(mutex_);
     const auto known = std::ranges::find(uses_, key, &Use::key);
     if (known != uses_.end()) known->panels = panels;
@@ -53,12 +57,13 @@ class PanelsMemo final : public detail::Memo {
  private:
   struct Use {
     Key key;
-    PanelsPtr panels;
+    KeptPanels panels;
+    int64_t bytes;
   };
 
   void recount() {
     int64_t bytes = 0;
-    for (const Use& use : uses_) bytes += use.panels ? use.panels->bytes() : 0;
+    for (const Use& use : uses_) bytes += use.panels ? use.bytes : 0;
     setBytes(bytes);
   }
 
@@ -68,15 +73,15 @@ class PanelsMemo final : public detail::Memo {
 
 }  // namespace
 
-Panels::Panels(int64_t rows, int64_t columns, int64_t width)
-    // An odd number of slabs apart, so that panels don't compete for the same sets of the cache.
-    : panelStep_(width * (rows < kChunkTerms ? rows : (ceilDiv(rows, kSlab) | 1) * kSlab)),
-      bytes_(ceilDiv(columns, width) * panelStep_ * int64_t{sizeof(float)}),
-      memory_(bytes_ + HostBuffer::kPadding) {}
+PanelLayout::PanelLayout(const MatrixStack& matrices, int64_t panelWidth) : width(panelWidth) {
+  const int64_t rows = matrices.count * matrices.rows;
+  // An odd number of slabs apart, so that panels don't compete for the same sets of the cache.
+  step = width * (rows < kChunkTerms ? rows : (ceilDiv(rows, kSlab) | 1) * kSlab);
+  bytes = ceilDiv(matrices.columns, width) * step * sizeof(float);
+}
 
-Panels::Panels(const MatrixStack& matrices, int64_t width)
-    : Panels(matrices.count * matrices.rows, matrices.columns, width) {
-  const auto pack = width == 1 ? packColumns : tileTable().pack;
+void pack(const MatrixStack& matrices, const float* from, const PanelLayout& panels, float* to) {
+  const auto packSlab = panels.width == 1 ? packColumns : tileTable().pack;
   const int64_t rows = matrices.rows;
   const int64_t columns = matrices.columns;
   const int64_t slabs = ceilDiv(rows, kSlab);
@@ -86,20 +91,19 @@ Panels::Panels(const MatrixStack& matrices, int64_t width)
     for (int64_t slab = begin; slab < end; ++slab) {
       const int64_t above = slab / slabs * rows;
       const int64_t top = slab % slabs * kSlab;
-      pack(matrices.data + above * columns + top * down, std::min(kSlab, rows - top), columns, down,
-           across, data() + (above + top) * width, panelStep_);
+      packSlab(from + above * columns + top * down, std::min(kSlab, rows - top), columns, down,
+               across, to + (above + top) * panels.width, panels.step);
     }
   };
   parallelFor(matrices.count * slabs, std::min(kSlab, rows) * columns, packSlabs);
 }
 
-PanelsPtr panelsOf(const MatrixStack& matrices, int64_t width, PanelForm form, bool packsForOneUse,
-                   const std::function<Panels()>& pack) {
-  if (matrices.whole != nullptr && matrices.whole->size() <= kMaxKeptElements) {
-    const PanelsMemo::Key key{matrices.rows, matrices.columns, matrices.isTransposed, width, form};
-    if (PanelsPtr kept = detail::Memo::of<PanelsMemo>(*matrices.whole).find(key, pack)) return kept;
-  }
-  return packsForOneUse ? std::make_shared<const Panels>(pack()) : nullptr;
+KeptPanels keptPanels(const KnownWeights& known, const MatrixStack& matrices,
+                      const PanelLayout& panels, PanelForm form,
+                      const std::function<void(float*)>& write) {
+  if (known.values == nullptr || known.values->size() > kMaxKeptElements) return nullptr;
+  return detail::Memo::of<PanelsMemo>(*known.values)
+      .find({matrices, panels.width, form}, known.runsOnce, panels.bytes, write);
 }
 
 }  // namespace weft::cpu

@@ -11,41 +11,44 @@ namespace weft::cpu {
 
 /// The rows of `count` consecutive matrices.
 struct MatrixStack {
-  const float* data;
   int64_t count;
   int64_t rows;  ///< Of each.
   int64_t columns;
-  bool isTransposed = false;          ///< Whether each is stored column by column.
-  const HostBuffer* whole = nullptr;  ///< The buffer that they fill, if they do.
+  bool isTransposed = false;  ///< Whether each is stored column by column.
+
+  bool operator==(const MatrixStack&) const = default;
 };
+
+/// What the prepare step knows of them.
+struct KnownWeights {
+  const HostBuffer* values = nullptr;  ///< The buffer that they fill, if it is constant.
+  bool runsOnce = false;
+};
+
+/// The room for so many bytes that vector code reads, and after which more can start a cache line.
+constexpr size_t paddedBytes(size_t bytes) { return (bytes + HostBuffer::kPadding + 63) / 64 * 64; }
 
 /// A matrix cut into panels of a few columns, in each of which the rows follow one another.
-class Panels {
- public:
-  /// With unset elements.
-  Panels(int64_t rows, int64_t columns, int64_t width);
-  /// `width` is 1 or a tile's.
-  Panels(const MatrixStack& matrices, int64_t width);
+struct PanelLayout {
+  /// `panelWidth` is 1 or a tile's.
+  PanelLayout(const MatrixStack& matrices, int64_t panelWidth);
 
-  float* data() const { return memory_.as<float>(); }
-  int64_t panelStep() const { return panelStep_; }
-  int64_t bytes() const { return bytes_; }
-
- private:
-  int64_t panelStep_;
-  int64_t bytes_;
-  Scratch memory_;
+  int64_t width;
+  int64_t step;  ///< From one panel to the next.
+  size_t bytes;
 };
 
-using PanelsPtr = std::shared_ptr<const Panels>;
+void pack(const MatrixStack& matrices, const float* from, const PanelLayout& panels, float* to);
 
 /// What is done to a filter before it is packed.
 enum class PanelForm : uint8_t { plain, winograd, flippedWinograd };
 
-/// What `pack` makes of the matrices. Those that are used a second time are taken to be constant
-/// weights, and unless they are very large their buffer then keeps it. If it isn't kept, it is made
-/// only if `packsForOneUse`, and otherwise the result is null.
-PanelsPtr panelsOf(const MatrixStack& matrices, int64_t width, PanelForm form, bool packsForOneUse,
-                   const std::function<Panels()>& pack);
+using KeptPanels = std::shared_ptr<const Scratch>;
+
+/// What `write` makes of constant weights. Their buffer keeps it for every kernel that is prepared
+/// later. It is null if they aren't constant or are very large, and for their first eager call.
+KeptPanels keptPanels(const KnownWeights& known, const MatrixStack& matrices,
+                      const PanelLayout& panels, PanelForm form,
+                      const std::function<void(float* to)>& write);
 
 }  // namespace weft::cpu

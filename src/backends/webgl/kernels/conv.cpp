@@ -14,8 +14,8 @@
 namespace weft::webgl {
 namespace {
 
-using ir::Convolution;
 using ir::ConvPart;
+using ir::ConvPlan;
 using ir::WindowAxis;
 
 // A depthwise sum shares nothing with those of other channels.
@@ -46,7 +46,7 @@ struct ConvSlide {
 };
 
 /// The spatial axes, or none if the convolution is a matrix product.
-std::span<const WindowAxis> slidingAxes(const Convolution& conv) {
+std::span<const WindowAxis> slidingAxes(const ConvPlan& conv) {
   const auto axes = std::span(conv.window.axes).last(conv.window.rank);
   const auto isStill = [](const WindowAxis& axis) {
     return axis.size == 1 && axis.stride == 1 && axis.input == axis.output;
@@ -68,17 +68,17 @@ std::string writeCounters(Shader& shader, const Shape& limits) {
 /// The sums over a window's taps.
 class ConvTaps {
  public:
-  explicit ConvTaps(const Convolution& conv) : conv_(conv) {
+  explicit ConvTaps(const ConvPlan& conv) : conv_(conv) {
     const auto axes = slidingAxes(conv);
     slides_.reserve(axes.size());
     for (const WindowAxis& axis : axes) {
-      slides_.push_back(ConvSlide::of(axis, conv.result == ConvPart::x));
+      slides_.push_back(ConvSlide::of(axis, conv.part == ConvPart::x));
     }
   }
 
-  BufferPtr dense(const Arrays& inputs) const {
-    const Factors factors(inputs[0].buffer, inputs[1].buffer, *(inputs[0].shape.end() - 1),
-                          channels(), conv_.result == ConvPart::x);
+  BufferPtr dense(Inputs inputs) const {
+    const Factors factors(inputs[0].buffer, inputs[1].buffer, inputs[0].shape[-1], channels(),
+                          conv_.part == ConvPart::x);
     const Sums sums = sumsOf(inputs, factors.steps(), kProductTiles);
     return sumInTiles(sums, conv_.epilogue, inputs, [&](Shader& shader, const SumTile& tile) {
       if (slides_.empty()) {
@@ -95,7 +95,7 @@ class ConvTaps {
     });
   }
 
-  BufferPtr depthwise(const Arrays& inputs) {
+  BufferPtr depthwise(Inputs inputs) {
     // Where neighbouring windows overlap, a step takes a whole row of taps, and fetches once what
     // they share.
     ConvSlide& last = slides_.back();
@@ -131,10 +131,10 @@ class ConvTaps {
   }
 
  private:
-  int64_t channels() const { return *(conv_.shape.end() - 1); }
+  int64_t channels() const { return conv_.result.shape[-1]; }
 
-  Sums sumsOf(const Arrays& inputs, int64_t stepsOfTap, std::span<const SumTile> tiles) const {
-    const int64_t places = conv_.shape.elements() / channels();
+  Sums sumsOf(Inputs inputs, int64_t stepsOfTap, std::span<const SumTile> tiles) const {
+    const int64_t places = conv_.result.shape.elements() / channels();
     Sums sums{.lines = 1, .width = places, .channels = channels(), .tiles = tiles};
     sums.steps = inputs[0].buffer->size() == 0 ? 0 : stepsOfTap;
     if (slides_.empty()) return sums;
@@ -186,17 +186,17 @@ class ConvTaps {
     return counting + "\n} while (left > 0);";
   }
 
-  const Convolution& conv_;
+  const ConvPlan& conv_;
   std::vector<ConvSlide> slides_;
 };
 
-BufferPtr filterGradientInTiles(const Convolution& conv, const Arrays& inputs) {
+BufferPtr filterGradientInTiles(const ConvPlan& conv, Inputs inputs) {
   const auto axes = slidingAxes(conv);
   const int64_t inChannels = conv.window.channels;
-  const int64_t outChannels = *(inputs[1].shape.end() - 1);
+  const int64_t outChannels = conv.outChannels;
   const BufferPtr x = alignRows(inputs[0].buffer, inChannels);
   const BufferPtr dy = alignRows(inputs[1].buffer, outChannels);
-  const Sums sums{.lines = conv.shape.elements(0, conv.window.rank),
+  const Sums sums{.lines = conv.result.shape.elements(0, conv.window.rank),
                   .width = conv.isDepthwise ? 1 : inChannels,
                   .channels = outChannels,
                   .steps = x->size() == 0 ? 0 : inputs[1].buffer->size() / outChannels,
@@ -237,8 +237,8 @@ BufferPtr filterGradientInTiles(const Convolution& conv, const Arrays& inputs) {
   });
 }
 
-BufferPtr convolveInTiles(const Convolution& conv, const Arrays& inputs) {
-  if (conv.shape.elements() == 0) return std::make_shared<HostBuffer>(DType::float32, 0);
+BufferPtr convolveInTiles(const ConvPlan& conv, Inputs inputs) {
+  if (conv.result.shape.elements() == 0) return std::make_shared<HostBuffer>(DType::float32, 0);
   for (const WindowAxis& axis : conv.window.axes) {
     const int64_t end = std::max(axis.input, axis.source(axis.output - 1, axis.size - 1));
     if (axis.before + end > kMaxInt32) {
@@ -248,16 +248,16 @@ BufferPtr convolveInTiles(const Convolution& conv, const Arrays& inputs) {
            axis.before + end);
     }
   }
-  if (conv.result == ConvPart::filter) return filterGradientInTiles(conv, inputs);
+  if (conv.part == ConvPart::filter) return filterGradientInTiles(conv, inputs);
   return conv.isDepthwise ? ConvTaps(conv).depthwise(inputs) : ConvTaps(conv).dense(inputs);
 }
 
 }  // namespace
 
 void registerConvKernels() {
-  addKernel<ir::ConvolutionFor<ConvPart::y>>(kName, convolveInTiles);
-  addKernel<ir::ConvolutionFor<ConvPart::x>>(kName, convolveInTiles);
-  addKernel<ir::ConvolutionFor<ConvPart::filter>>(kName, convolveInTiles);
+  addKernel<ir::Convolution<ConvPart::y>, convolveInTiles>(kName);
+  addKernel<ir::Convolution<ConvPart::x>, convolveInTiles>(kName);
+  addKernel<ir::Convolution<ConvPart::filter>, convolveInTiles>(kName);
 }
 
 }  // namespace weft::webgl

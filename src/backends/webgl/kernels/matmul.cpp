@@ -10,9 +10,10 @@
 namespace weft::webgl {
 namespace {
 
-BufferPtr multiplyMatrices(const ir::MatMul& product, const Arrays& inputs) {
-  const DType dtype = inputs[0].dtype();
-  if (product.shape.elements() == 0) return std::make_shared<HostBuffer>(dtype, 0);
+BufferPtr multiplyMatrices(const ir::MatMulPlan& product, Inputs inputs) {
+  const DType dtype = product.result.dtype;
+  const Shape& shape = product.result.shape;
+  if (shape.elements() == 0) return std::make_shared<HostBuffer>(dtype, 0);
   const int64_t depth = product.depth;
   BufferPtr a = inputs[0].buffer;
   if (product.transposeA && a->size() > 0) {
@@ -22,7 +23,7 @@ BufferPtr multiplyMatrices(const ir::MatMul& product, const Arrays& inputs) {
   const Factors factors(a, inputs[1].buffer, depth, product.columns, product.transposeB);
 
   // With one matrix on the right, those on the left are one tall matrix.
-  const bool isBatch = inputs[1].buffer->size() > depth * product.columns;
+  const bool isBatch = !product.hasOneB;
   const int64_t lines = isBatch ? product.matrices : 1;
   const Sums sums{.dtype = dtype,
                   .lines = lines,
@@ -32,9 +33,9 @@ BufferPtr multiplyMatrices(const ir::MatMul& product, const Arrays& inputs) {
                   .tiles = kProductTiles};
   return sumInTiles(sums, product.epilogue, inputs, [&](Shader& shader, const SumTile& tile) {
     shader.line("int row = x, matrix = 0, k = first, stop = end;");
-    for (int axis = product.shape.rank() - 3; isBatch && axis >= 0; --axis) {
-      if (product.shape[axis] == 1) continue;
-      shader.line("x = takeDigit(line, {});", shader.divisor(product.shape[axis]));
+    for (int axis = shape.rank() - 3; isBatch && axis >= 0; --axis) {
+      if (shape[axis] == 1) continue;
+      shader.line("x = takeDigit(line, {});", shader.divisor(shape[axis]));
       shader.line("row += x * {};", shader.integer(product.steps[0][axis] * product.rows));
       shader.line("matrix += x * {};", shader.integer(product.steps[1][axis]));
     }
@@ -97,8 +98,8 @@ void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bo
 }
 
 void registerMatMulKernels() {
-  addKernel<ir::MatMul>(kName, multiplyMatrices);
-  addKernel<ir::MatMulWithEpilogue>(kName, multiplyMatrices);
+  addKernel<ir::MatMul, multiplyMatrices>(kName);
+  addKernel<ir::MatMulWithEpilogue, multiplyMatrices>(kName);
 }
 
 }  // namespace weft::webgl

@@ -75,7 +75,7 @@ class TiledSums {
     BufferPtr earlier;  ///< If any, what the passes before gave, to add to.
   };
 
-  BufferPtr launch(const Pass& pass, const ir::Epilogue& epilogue, const Arrays& inputs,
+  BufferPtr launch(const Pass& pass, const ir::Epilogue& epilogue, Inputs inputs,
                    const StepWriter& writeSteps) const {
     Shader shader;
     writeStart(shader, pass);
@@ -121,7 +121,7 @@ class TiledSums {
   }
 
   void writeEnd(Shader& shader, const Pass& pass, const ir::Epilogue& epilogue,
-                const Arrays& inputs) const {
+                Inputs inputs) const {
     if (pass.earlier) defineReader(shader, "earlierAt", *pass.earlier);
     if (epilogue.hasBias) defineReader(shader, "biasAt", *inputs[2].buffer);
     if (epilogue.hasSlopes) defineReader(shader, "slopesAt", *inputs[3].buffer);
@@ -177,7 +177,7 @@ class TiledSums {
 
 /// Adds up the chunks' sums, whose rows are aligned.
 BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
-                    const ir::Epilogue& epilogue, const Arrays& inputs) {
+                    const ir::Epilogue& epilogue, Inputs inputs) {
   static constexpr std::array<SumTile, 1> kOneTexel{{{1, 1}}};
   const Sums totals{sums.dtype, 1, sums.lines * sums.width, sums.channels, chunks, 1, kOneTexel};
   return sumInTiles(totals, epilogue, inputs, [&](Shader& shader, const SumTile& /*tile*/) {
@@ -198,7 +198,7 @@ BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
 
 }  // namespace
 
-BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, const Arrays& inputs,
+BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs inputs,
                      const StepWriter& writeSteps) {
   const auto costOf = [&](const SumTile& tile) { return TiledSums(sums, tile).cost(); };
   const TiledSums tiled(sums, std::ranges::min(sums.tiles, {}, costOf));

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "backends/kernel.h"
 #include "backends/webgl/shaders/shader.h"
 #include "ir/linalg/epilogue.h"
 
@@ -39,7 +40,7 @@ struct Sums {
 using StepWriter = std::function<void(Shader& shader, const SumTile& tile)>;
 
 /// Computes the sums. `inputs` are the kernel's, for the sake of the epilogue.
-BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, const Arrays& inputs,
+BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs inputs,
                      const StepWriter& writeSteps);
 
 /// Defines `T name(int texel)`, which reads a buffer, and gives any value outside it.
