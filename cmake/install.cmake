@@ -4,6 +4,13 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 install(DIRECTORY include/weft DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
+install(FILES scripts/gdb_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+if(BUILD_SHARED_LIBS)
+  # gdb loads it with the library, if that stays where it was configured to go.
+  install(FILES scripts/gdb_printers.py RENAME $<TARGET_FILE_NAME:weft>-gdb.py
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/gdb/auto-load${CMAKE_INSTALL_FULL_LIBDIR})
+endif()
+
 install(TARGETS weft EXPORT weft)
 install(EXPORT weft NAMESPACE weft:: FILE weft-targets.cmake DESTINATION ${package_dir})
 foreach(part image npz)

@@ -13,7 +13,7 @@ packages_of() {
       libeigen3-dev ;;
     gtest) echo libgtest-dev ;;
     gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
-    test) echo git strace python3 python3-numpy python3-pil \
+    test) echo gdb git strace python3 python3-numpy python3-pil \
       $(packages_of gtest) $(packages_of gl) ;;
     bench) echo python3 libdnnl-dev ;;
     lint) echo git python3 clang-16 clang-format-16 clang-tidy-16 libomp-16-dev ;;

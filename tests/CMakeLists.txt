@@ -68,6 +68,13 @@ if(NOT WEFT_SANITIZE)
   add_test(NAME layers COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
   add_test(NAME compile-errors COMMAND ${WEFT_TEST_PYTHON}
            ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors_test.py ${CMAKE_CXX_COMPILER})
+  # Only the program has debug information, unless the whole build does.
+  add_executable(weft_debugged gdb/program.cpp)
+  target_compile_options(weft_debugged PRIVATE -O0 -g)
+  target_link_libraries(weft_debugged PRIVATE weft)
+  add_test(NAME gdb COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/gdb/printers_test.py
+           $<TARGET_FILE:weft_debugged>)
+  set_tests_properties(gdb PROPERTIES ENVIRONMENT ${quick_shaders})
   add_test(NAME docs COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py)
   set_tests_properties(docs PROPERTIES ENVIRONMENT "WEFT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endif()

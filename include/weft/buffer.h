@@ -89,7 +89,7 @@ class HostBuffer final : public Buffer {
   void require(DType expected) const;
 
   bool isPadded_ = true;
-  void* data_ = nullptr;
+  void* data_ = nullptr;  // The gdb printers find it by its place.
   std::shared_ptr<const void> owner_;
   mutable std::atomic<detail::Memo*> memo_ = nullptr;
   alignas(16) std::array<std::byte, 64 + kPadding> small_;  // Saves small tensors an allocation.

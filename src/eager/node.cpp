@@ -38,7 +38,7 @@ Node::Node(BufferPtr buffer) : dtype_(buffer->dtype()), size_(buffer->size()) {
 }
 
 Node::Node(DType dtype, int64_t size, std::shared_ptr<const Expression> expression)
-    : dtype_(dtype), size_(size), expression_(std::move(expression)) {
+    : expression_(std::move(expression)), dtype_(dtype), size_(size) {
   liveNodes.fetch_add(1, std::memory_order_relaxed);
 }
 

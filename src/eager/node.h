@@ -82,16 +82,18 @@ class Node {
  private:
   void keepOnHost(BufferPtr buffer);
 
+  // scripts/gdb_printers.py finds these three by their places.
+  std::atomic<const HostBuffer*> host_ = nullptr;
+  std::shared_ptr<const Expression> expression_;
+  /// A view without padding. A copy takes its place when a kernel needs one, unless it was `read`.
+  std::shared_ptr<const HostBuffer> unpadded_;
+
   const DType dtype_;
   std::atomic<int> consumers_ = 0;
   const int64_t size_;
-  std::atomic<const HostBuffer*> host_ = nullptr;
 
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Expression> expression_;
-  BufferPtr hostBuffer_;  ///< Null, though `host_` is not, if the buffer is inside the node.
-  /// A view without padding. A copy takes its place when a kernel needs one, unless it was `read`.
-  std::shared_ptr<const HostBuffer> unpadded_;
+  mutable std::mutex mutex_;  ///< Guards `expression_`, `unpadded_` and all below.
+  BufferPtr hostBuffer_;      ///< Null, though `host_` is not, if the buffer is inside the node.
   bool wasRead_ = false;
   BufferPtr deviceBuffer_;
   Backend* device_ = nullptr;

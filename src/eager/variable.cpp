@@ -27,20 +27,21 @@ NodePtr storedValue(std::string_view op, const Tensor& x) {
 
 struct Variable::State {
   State(const Tensor& initialValue, VariableOptions options)
-      : name(std::move(options.name)),
+      : node(storedValue("variable", initialValue)),
         shape(initialValue.shape()),
+        name(std::move(options.name)),
         dtype(initialValue.dtype()),
-        trainable(options.trainable),
-        node(storedValue("variable", initialValue)) {}
+        trainable(options.trainable) {}
+
+  // scripts/gdb_printers.py finds these four by their places.
+  NodePtr node;
+  const Shape shape;
+  const std::string name;
+  const DType dtype;
 
   const uint64_t id = ++lastVariableId;
-  const std::string name;
-  const Shape shape;
-  const DType dtype;
   std::atomic<bool> trainable;
-
-  std::mutex mutex;
-  NodePtr node;
+  std::mutex mutex;  ///< Guards `node`.
 };
 
 Variable::Variable(const Tensor& initialValue, VariableOptions options)

@@ -82,6 +82,14 @@ class Consumer(unittest.TestCase):
     def test_pkg_config_shared(self):
         self.assertEqual(self.ask_pkg_config(SHARED), ["-lweft"])
 
+    def test_gdb_printers(self):
+        """gdb looks for a library's script at the library's own path, under its auto-load folder."""
+        run("cmake", "--install", SHARED, DESTDIR=str(self.prefix))
+        (library,) = (path for path in self.prefix.rglob("libweft.so*[0-9]") if not path.is_symlink())
+        (share,) = self.prefix.rglob("share")
+        script = share / "gdb/auto-load" / f"{library.relative_to(self.prefix)}-gdb.py"
+        self.assertEqual(script.read_text(), (share / "weft/gdb_printers.py").read_text())
+
     def test_fetched(self):
         root = HERE.parent.parent
         tag = run("git", "-C", root, "rev-parse", "HEAD").strip()

@@ -46,7 +46,7 @@ def has_body(function):
 
 
 def place(function):
-    return function["name"], function["loc"].get("offset")
+    return function["name"].partition("<")[0], function["loc"].get("offset")
 
 
 class Exports(unittest.TestCase):
