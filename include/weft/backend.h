@@ -21,6 +21,8 @@ class Backend {
     int64_t eagerSize = 256;  ///< An op on no more elements than this is not worth deferring.
     int inputs = 16;          ///< The most that a program may have, host scalars aside.
     int outputs = 8;
+    /// Unless this is set, int64, float64 and the narrow dtypes are left to the CPU.
+    bool knowsAllDTypes = false;
   };
 
   Backend() = default;
@@ -36,7 +38,7 @@ class Backend {
   /// One line on the hardware in use.
   virtual std::string describe() const { return {}; }
 
-  /// Whether its kernels take this dtype. If not, the CPU's run instead.
+  /// Whether its kernels take this dtype, if `Limits` lets it have that. If not, the CPU's run.
   virtual bool holds(DType /*dtype*/) const { return true; }
 
   /// A buffer in main memory, as this backend stores it.

@@ -23,7 +23,15 @@ Tensor tensor(HostBuffer&& buffer, const Shape& shape);
 
 namespace detail {
 [[noreturn]] void failToFitInt32(const std::string& number);
-Tensor convert(const std::vector<double>& numbers, const Shape& shape, DType dtype);
+Tensor convert(HostBuffer&& numbers, const Shape& shape, DType dtype);
+
+template <class T, class Values>
+Tensor convertFrom(const Values& values, const Shape& shape, DType dtype) {
+  HostBuffer numbers(kDTypeOf<T>, static_cast<int64_t>(std::size(values)));
+  T* out = numbers.data<T>();
+  for (const auto value : values) *out++ = saturate<T>(value);
+  return convert(std::move(numbers), shape, dtype);
+}
 
 template <class Values>
 using ValueOf =
@@ -59,8 +67,15 @@ Tensor tensor(const Values& values, const Shape& shape, Choice<DType> dtype) {
   using From = detail::ValueOf<Values>;
   if constexpr (Number<From> && !std::same_as<From, DefaultElement<From>>) {
     // Directly: through float32 a large whole number would be rounded, and through int32 refused.
-    if (dtype != kDTypeOf<DefaultElement<From>>)
-      return detail::convert({std::begin(values), std::end(values)}, shape, dtype);
+    if (dtype != kDTypeOf<DefaultElement<From>>) {
+      if constexpr (Element<From>) {
+        return detail::convertFrom<From>(values, shape, dtype);
+      } else if (std::integral<From> && (std::is_signed_v<From> || dtype == DType::int64)) {
+        return detail::convertFrom<int64_t>(values, shape, dtype);
+      } else {
+        return detail::convertFrom<double>(values, shape, dtype);
+      }
+    }
   }
   return tensor(values, shape).cast(dtype);
 }

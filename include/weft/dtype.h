@@ -9,6 +9,7 @@
 #include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace weft {
 
@@ -92,18 +93,54 @@ template <class T>
 using DefaultElement = std::conditional_t<!Number<T> || std::same_as<T, bool>, T,
                                           std::conditional_t<std::integral<T>, int32_t, float>>;
 
+/// Any C++ number, as an argument that must not be rounded: a double lacks some 64-bit integers.
+class ExactNumber {
+ public:
+  template <std::convertible_to<double> T>
+  ExactNumber(T number) : nearest_(static_cast<double>(number)) {
+    if constexpr (std::integral<T> && sizeof(T) == sizeof(int64_t)) {
+      if (nearest_ < 0x1p63) rest_ = static_cast<int64_t>(number) - static_cast<int64_t>(nearest_);
+      if (nearest_ == 0x1p63) rest_ = static_cast<int64_t>(number - (uint64_t{1} << 63));
+    }
+  }
+
+  double nearest() const { return nearest_; }
+
+  /// Whether it is a whole number that int64 holds.
+  bool isInt64() const;
+
+  /// It is truncated and saturated, and NaN gives 0.
+  int64_t toInt64() const;
+
+ private:
+  double nearest_;
+  int64_t rest_ = 0;
+};
+
 namespace detail {
 
-/// A number as a T. To an integer it truncates and saturates, and NaN gives 0.
-template <class T>
-T saturate(double value) {
-  if constexpr (std::integral<T>) {
-    using Limits = std::numeric_limits<T>;
+/// A number as a T, rounded once. To an integer it truncates and saturates, and NaN gives 0.
+template <class T, class From>
+T saturate(From value) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (!Number<From>) {
+    return saturate<T>(static_cast<float>(value));
+  } else if constexpr (std::same_as<T, bool>) {
+    return value != 0;
+  } else if constexpr (std::integral<T> && std::integral<From>) {
+    if (std::cmp_less(+value, +Limits::min())) return Limits::min();
+    return std::cmp_greater(+value, +Limits::max()) ? Limits::max() : static_cast<T>(value);
+  } else if constexpr (std::integral<T>) {
     if (value != value) return 0;
-    if (value <= static_cast<double>(Limits::min())) return Limits::min();
-    if (value >= static_cast<double>(Limits::max())) return Limits::max();
+    if (value <= static_cast<From>(Limits::min())) return Limits::min();
+    return value >= static_cast<From>(Limits::max()) ? Limits::max() : static_cast<T>(value);
+  } else if constexpr (std::same_as<T, BFloat16> && std::same_as<From, int64_t>) {
+    // The bits that a double drops still decide a tie, so the last one kept stands for them all.
+    if (value >> 53 != value >> 63) value = (value & ~2047) | (((value & 2047) + 2047) & 2048);
+    return T(static_cast<double>(value));
+  } else {
+    return static_cast<T>(value);
   }
-  return static_cast<T>(value);
 }
 
 }  // namespace detail

@@ -51,7 +51,7 @@ struct UserFunction {
 
 struct Instruction {
   Op op;                    ///< A primitive; formulas have been expanded.
-  DType dtype;              ///< Of the result: bool, int32 or float32.
+  DType dtype;              ///< Of the result. It is real, and narrow only for a cast or a choice.
   std::array<int, 3> args;  ///< Earlier instructions, or -1 where the op has fewer operands.
 
   bool operator==(const Instruction&) const = default;

@@ -21,9 +21,10 @@ class Tensor : public Chained<Tensor> {
   /// A tensor with no value yet. Using it in an op is an error.
   Tensor() = default;
 
-  /// A float32 scalar, or a bool one, so that a number can stand wherever a tensor can.
+  /// A float32 scalar, or a bool one, so that a number can stand wherever a tensor can. Beside a
+  /// float64 it is a float64, and a whole one beside an int64 is an int64, with nothing rounded.
   template <Number T>
-  Tensor(T number) : Tensor(fromNumber(static_cast<double>(number), std::same_as<T, bool>)) {}
+  Tensor(T number) : Tensor(fromNumber(number, std::same_as<T, bool>)) {}
 
   /// As `tensor(values)`, so that braces can stand wherever a tensor can.
   Tensor(std::initializer_list<Literal> values);
@@ -63,7 +64,7 @@ class Tensor : public Chained<Tensor> {
  private:
   friend struct TensorAccess;
 
-  static Tensor fromNumber(double number, bool isBool);
+  static Tensor fromNumber(ExactNumber number, bool isBool);
   Tensor(const Shape& shape, DType dtype, std::shared_ptr<Node> node)
       : node_(std::move(node)), dtype_(dtype), shape_(shape) {}
   const void* read(DType expected) const;
@@ -85,13 +86,17 @@ std::vector<T> Tensor::toVector() const {
     std::vector<T> converted;
     converted.reserve(static_cast<size_t>(size()));
     const auto append = [&](const auto& values) {
-      for (const double value : values) converted.push_back(detail::saturate<T>(value));
+      for (const auto value : values) converted.push_back(detail::saturate<T>(value));
     };
     if constexpr (Element<T>) {
       if (dtype_ == kDTypeOf<T>) return {data<T>().begin(), data<T>().end()};
     }
     if (dtype_ == DType::int32) {
       append(data<int32_t>());
+    } else if (dtype_ == DType::int64) {
+      append(data<int64_t>());
+    } else if (dtype_ == DType::float64) {
+      append(data<double>());
     } else {
       append(toVector<float>());
     }

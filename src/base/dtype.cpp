@@ -39,6 +39,16 @@ BFloat16::BFloat16(double value) : bits(nearestOf16Bits<7>(value)) {}
 
 BFloat16::operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
+bool ExactNumber::isInt64() const {
+  if (nearest_ == 0x1p63) return rest_ < 0;
+  return nearest_ == std::trunc(nearest_) && std::abs(nearest_) <= 0x1p63;
+}
+
+int64_t ExactNumber::toInt64() const {
+  const auto whole = detail::saturate<int64_t>(nearest_);
+  return whole + (nearest_ == 0x1p63 ? std::min<int64_t>(rest_ + 1, 0) : rest_);
+}
+
 std::string_view nameOf(DType dtype) { return kDTypeTraits.at(static_cast<size_t>(dtype)).name; }
 
 DType dtypeNamed(std::string_view name) {

@@ -68,6 +68,9 @@ constexpr bool fitsInWord(DType dtype) {
   return dtype == DType::boolean || dtype == DType::int32 || dtype == DType::float32;
 }
 
+/// Whether it is int64 or float64.
+constexpr bool isWide(DType dtype) { return dtype == DType::int64 || dtype == DType::float64; }
+
 /// The dtype in which mixed operands are computed on. It is never a narrow one.
 constexpr DType promote(DType a, DType b) {
   return widened(traitsOf(a).rank >= traitsOf(b).rank ? a : b);
@@ -94,18 +97,31 @@ decltype(auto) withElementType(DType dtype, F&& f) {
   return detail::withTypeAmong(dtype, f, List());
 }
 
-/// A number as an element: an integer truncates and saturates, and takes NaN as 0.
-template <Element T>
-T fromDouble(double value) {
-  if constexpr (std::same_as<T, bool>) {
-    return value != 0;
-  } else if constexpr (std::same_as<T, std::string>) {
+/// Calls `f` in the same way for any real dtype.
+template <class F>
+decltype(auto) withRealType(DType dtype, F&& f) {
+  return withElementType<bool, int32_t, float, int64_t, double, uint8_t, int8_t, int16_t, uint16_t,
+                         Float16, BFloat16>(dtype, f);
+}
+
+/// A number as an element, as `cast` converts it.
+template <Element T, class From>
+T toElement(From value) {
+  if constexpr (std::same_as<T, std::string>) {
     return {};
   } else if constexpr (std::same_as<T, std::complex<float>>) {
-    return static_cast<float>(value);
+    return toElement<float>(value);
+  } else if constexpr (std::same_as<From, ExactNumber>) {
+    const bool isLarge = std::abs(value.nearest()) >= 0x1p53 && value.isInt64();
+    return isLarge ? toElement<T>(value.toInt64()) : toElement<T>(value.nearest());
   } else {
     return detail::saturate<T>(value);
   }
+}
+
+template <Element T>
+T fromDouble(double value) {
+  return toElement<T>(value);
 }
 
 }  // namespace weft

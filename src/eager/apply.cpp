@@ -38,7 +38,9 @@ Tensors widenedInputs(const ir::Schema& schema, TensorSpan inputs) {
 
 /// Runs the backend's kernel, if it has one that takes these inputs.
 bool tryKernel(Backend& backend, ir::OpRef op, TensorSpan inputs, Results& results) {
-  const auto isHeld = [&](const Tensor& input) { return backend.holds(input.dtype()); };
+  const auto isHeld = [&](const Tensor& input) {
+    return knows(backend, input.dtype()) && backend.holds(input.dtype());
+  };
   if (op.type().isOverridden) {
     const auto kernel = findKernel(op.schema().name, backend.name());
     if (kernel && std::ranges::all_of(inputs, isHeld)) {

@@ -3,6 +3,8 @@
 
 #include <weft/backend.h>
 
+#include "base/dtype.h"
+
 namespace weft {
 
 /// Registers the built-in backends, kernels and gradients. src/setup writes it.
@@ -27,5 +29,10 @@ class BackendScope {
 
 /// Where a kernel runs if the current backend lacks it.
 Backend& cpuBackend();
+
+/// Whether a backend may be given this dtype at all: one written for tfjs's five would misread it.
+inline bool knows(const Backend& backend, DType dtype) {
+  return backend.limits().knowsAllDTypes || !(isNarrow(dtype) || isWide(dtype));
+}
 
 }  // namespace weft

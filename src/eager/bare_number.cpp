@@ -1,5 +1,6 @@
 #include "eager/bare_number.h"
 
+#include "base/dtype.h"
 #include "eager/node.h"
 
 namespace weft {
@@ -10,22 +11,22 @@ struct BareNumber {
   void operator()(Node* /*node*/) { owner.reset(); }
 
   NodePtr owner;
-  double value;
+  ExactNumber value;
 };
 
 }  // namespace
 
-Tensor Tensor::fromNumber(double number, bool isBool) {
+Tensor Tensor::fromNumber(ExactNumber number, bool isBool) {
   auto [node, buffer] = Node::withBuffer(isBool ? DType::boolean : DType::float32, 1);
   if (isBool) {
-    *buffer->data<bool>() = number != 0;
+    *buffer->data<bool>() = number.nearest() != 0;
   } else {
-    *buffer->data<float>() = static_cast<float>(number);
+    *buffer->data<float>() = toElement<float>(number);
   }
   return TensorAccess::make({}, NodePtr(node.get(), BareNumber{node, number}));
 }
 
-std::optional<double> bareNumberOf(const Tensor& x) {
+std::optional<ExactNumber> bareNumberOf(const Tensor& x) {
   const auto* number = std::get_deleter<BareNumber>(TensorAccess::node("tensor", x));
   return number != nullptr ? std::optional(number->value) : std::nullopt;
 }

@@ -8,6 +8,6 @@
 namespace weft {
 
 /// The number that this tensor was made from, before it was rounded; or nothing for any other.
-std::optional<double> bareNumberOf(const Tensor& x);
+std::optional<ExactNumber> bareNumberOf(const Tensor& x);
 
 }  // namespace weft

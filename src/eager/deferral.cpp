@@ -48,6 +48,18 @@ Fusion settle(Backend& backend, std::span<const NodePtr> outputs, bool consumed)
   }
 }
 
+/// The current backend, or the CPU if that lacks a dtype. A chain of ops is thus cut where it
+/// enters or leaves such a dtype, and the rest of it stays on the backend.
+Backend& backendFor(DType result, Operands operands = {}) {
+  Backend& backend = currentBackend();
+  if (&backend == &cpuBackend()) return backend;
+  const auto takes = [&](DType dtype) {
+    return fitsInWord(dtype) || (knows(backend, dtype) && backend.holds(dtype));
+  };
+  const bool takesAll = takes(result) && std::ranges::all_of(operands, takes, &Tensor::dtype);
+  return takesAll ? backend : cpuBackend();
+}
+
 Backend& runnerOf(const Fusion& fusion) {
   if (fusion.backend().runs(fusion.program())) return fusion.backend();
   if (!cpuBackend().runs(fusion.program())) {
@@ -153,7 +165,8 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
   auto node = std::make_shared<Node>(dtype, size, expression);
 
   const auto reason = [&] {
-    return reasonToStore({.backend = backend, .size = size, .footprint = total, .isNew = true});
+    return reasonToStore(
+        {.backend = backend, .size = size, .footprint = total, .isNew = true, .dtype = dtype});
   };
   // The sum counts twice what the operands share, so it is checked before it is acted on.
   if (reason() != Reason::none && reason() != Reason::small) {
@@ -170,7 +183,7 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
 
 Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
                       std::shared_ptr<const UserFunction> user) {
-  Backend& backend = currentBackend();
+  Backend& backend = backendFor(dtype, operands);
   const int64_t size = shape.elements();
   if (size == 0)
     return TensorAccess::make(shape, storedNode(std::make_shared<HostBuffer>(dtype, 0), backend));
@@ -195,7 +208,7 @@ Tensor putOff(const Shape& shape, DType dtype, std::function<Tensor()> job) {
   auto node = std::make_shared<Node>(
       dtype, shape.elements(),
       std::make_shared<Expression>(
-          Expression{.op = Op::input, .backend = &currentBackend(), .job = std::move(job)}));
+          Expression{.op = Op::input, .backend = &backendFor(dtype), .job = std::move(job)}));
   *waiting = node;
   return TensorAccess::make(shape, std::move(node));
 }
@@ -248,8 +261,9 @@ void compute(std::span<const NodePtr> nodes) {
 }
 
 NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& reduction) {
-  consume(node, currentBackend(), false);
-  const Fusion fusion = settle(currentBackend(), {&node, 1}, true);
+  Backend& backend = backendFor(node->dtype());
+  consume(node, backend, false);
+  const Fusion fusion = settle(backend, {&node, 1}, true);
   Backend& runner = runnerOf(fusion);
   const Buffers inputs = inputsOf(fusion, runner);
   const KernelTimer timer(runner);

@@ -48,10 +48,10 @@ std::string elementText(const T& value, bool alone) {
     return alone ? value : "'" + value + "'";
   } else if constexpr (std::same_as<T, std::complex<float>>) {
     return roundedText(value.real()) + " + " + roundedText(value.imag()) + "j";
-  } else if constexpr (std::same_as<T, float>) {
-    return alone ? numberText(value) : roundedText(value);
-  } else {
+  } else if constexpr (std::integral<T>) {
     return std::to_string(value);
+  } else {
+    return alone || std::same_as<T, double> ? numberText(value) : roundedText(value);
   }
 }
 

@@ -1,14 +1,16 @@
 #include "eager/policy.h"
 
+#include "base/dtype.h"
+
 namespace weft {
 namespace {
 
 // Memory traffic is long since hidden by then, while fusing and teardown grow with the length.
 constexpr int kMaxOps = 32;
 
-// A node keeps its inputs alive, so they may take only this many times its size as float32. An Adam
-// step reads four. This is what lets `acc = acc + x` run in constant memory.
-constexpr int64_t kMaxBytesPerElement = 5 * sizeof(float);
+// A node keeps its inputs alive, so they may take only this many times its size, as float32 if it
+// is narrower. An Adam step reads four. This is what lets `acc = acc + x` run in constant memory.
+constexpr int64_t kMaxInputShare = 5;
 
 // Storing an element and reading it back, and reading one input's element, in additions.
 constexpr int64_t kStoreCost = 12;
@@ -47,7 +49,8 @@ Reason reasonToStore(const Situation& node) {
   if (node.footprint.ops >= kMaxOps) return Reason::tooManyOps;
   // Scalars and their like are not worth a pass, however small the node.
   constexpr int64_t kTrivialBytes = 1024;
-  if (node.footprint.bytes > node.size * kMaxBytesPerElement + kTrivialBytes) {
+  const auto width = static_cast<int64_t>(std::max(elementSize(node.dtype), sizeof(float)));
+  if (node.footprint.bytes > node.size * width * kMaxInputShare + kTrivialBytes) {
     return Reason::tooManyBytes;
   }
   return Reason::none;

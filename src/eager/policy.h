@@ -24,6 +24,7 @@ struct Situation {
   int64_t size;
   Footprint footprint = {};
   bool isNew = false;
+  DType dtype = DType::float32;
   const Backend* consumerBackend = nullptr;
   bool isBroadcast = false;
   int otherConsumers = 0;  ///< Those outside the program that is about to run.

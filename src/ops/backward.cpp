@@ -25,14 +25,15 @@ using Steps = std::vector<std::shared_ptr<const TapeEntry>>;
 
 uint64_t traceOf(const Tensor& x) { return TensorAccess::trace(x); }
 
-/// The one place that undoes broadcasting, for every op.
+/// The one place that undoes broadcasting, for every op. A narrow gradient stays widened until all
+/// its terms have been added.
 Tensor fitTo(const Tensor& input, const Tensor& gradient, std::string_view kernel) {
   const Shape& shape = gradient.shape();
   if (!broadcastsTo(input.shape(), shape) || gradient.dtype() == DType::string) {
     fail(kernel, "a {} gradient of shape {} doesn't fit an input of shape {}", gradient.dtype(),
          shape, input.shape());
   }
-  Tensor converted = cast(gradient, input.dtype());
+  Tensor converted = cast(gradient, widened(input.dtype()));
   if (shape == input.shape()) return converted;
   std::vector<int> stretched;
   const int extra = shape.rank() - input.rank();
@@ -46,7 +47,7 @@ Tensors callUserRule(const GradientFunction& rule, const Attrs& attrs, const Bac
   return rule({withAbsentAsEmpty(call.inputs), call.outputs, attrs, call.dys, call.needed});
 }
 
-/// The gradients that the call needs, each of its input's shape and dtype.
+/// The gradients that the call needs, each of its input's shape and widened dtype.
 Tensors fitted(std::string_view kernel, Tensors gradients, const Backward& call) {
   if (gradients.size() != call.inputs.size()) {
     fail(kernel, "there are {} gradients for {} inputs", gradients.size(), call.inputs.size());
@@ -99,7 +100,7 @@ class BackwardPass {
   /// Removes a tensor's gradient from the pass.
   Tensor take(const Tensor& x) {
     auto found = gradients_.extract(traceOf(x));
-    return found ? std::move(found.mapped()) : zerosLike(x);
+    return found ? cast(found.mapped(), x.dtype()) : zerosLike(x);
   }
 
  private:

@@ -1,4 +1,4 @@
-// Arguments of ops that compute in float32.
+// Arguments of ops that compute in float32 or float64.
 #pragma once
 
 #include <weft/elementwise.h>
@@ -11,10 +11,10 @@
 
 namespace weft {
 
-/// A bool, int32 or float32 argument, as float32.
+/// A real argument as float32, unless it is float64.
 inline Tensor floatArgument(std::string_view op, std::string_view argument, const Tensor& x) {
   expectReal(op, argument, TensorAccess::node(op, x)->dtype());
-  return cast(x, DType::float32);
+  return cast(x, promote(x.dtype(), DType::float32));
 }
 
 /// The same, for one that has to broadcast to `shape`.

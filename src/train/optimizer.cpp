@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/deferral.h"
 #include "eager/policy.h"
@@ -27,7 +28,8 @@ void storeIfTooLong(const Tensor& gradient, int slots) {
   whole.ops += kMostOpsInARule;
   whole.inputs += 1 + slots;
   whole.bytes += (1 + slots) * node->bytes();
-  if (reasonToStore({*expression->backend, node->size(), whole, true}) != Reason::none) {
+  if (reasonToStore({*expression->backend, node->size(), whole, true, node->dtype()}) !=
+      Reason::none) {
     compute(node);
   }
 }
@@ -42,7 +44,7 @@ void storeTogether(const Tensors& tensors) {
 
 }  // namespace
 
-/// The tensors that an optimizer keeps for one variable.
+/// The tensors that an optimizer keeps for one variable. For a narrow one they are float32.
 struct Slots {
   size_t place;  ///< Among the variables, in the order of their first steps.
   Tensors tensors;
@@ -72,8 +74,8 @@ struct Optimizer::State {
     Numbering extended = rule.slots.empty() ? Numbering() : numbering.with(rule.name, grads);
     std::map<std::string, uint64_t> owners;
     for (const auto& [variable, gradient] : grads) {
-      if (variable.dtype() != DType::float32) {
-        fail(rule.name, "it trains float32, but {} is {}", describe(variable), variable.dtype());
+      if (!isFloating(variable.dtype())) {
+        fail(rule.name, "it trains floats, but {} is {}", describe(variable), variable.dtype());
       }
       expectFit(rule.name, "the gradient", gradient, variable);
       if (rule.slots.empty()) continue;
@@ -86,7 +88,9 @@ struct Optimizer::State {
       }
       if (kept == slots.end()) continue;
       for (const Tensor& slot : kept->second.tensors) {
-        expectFit(rule.name, "the state from setWeights", slot, variable);
+        if (slot.dtype() == widened(variable.dtype()) && slot.shape() == variable.shape()) continue;
+        fail(rule.name, "the state from setWeights is {} of shape {}, but {} is {} of shape {}",
+             slot.dtype(), slot.shape(), describe(variable), variable.dtype(), variable.shape());
       }
     }
     const auto isKept = [&](const auto& each) { return slots.contains(each.first); };
@@ -101,7 +105,8 @@ struct Optimizer::State {
     Slots& kept =
         slots.try_emplace(numbering.nameOf(variable), Slots{slots.size(), {}}).first->second;
     if (kept.tensors.empty()) {
-      kept.tensors.assign(rule.slots.size(), fill(variable.shape(), rule.initialSlot));
+      kept.tensors.assign(rule.slots.size(),
+                          fill(variable.shape(), rule.initialSlot, widened(variable.dtype())));
     }
     kept.owner = variable.id();
     isJustRestored = false;
@@ -112,8 +117,9 @@ struct Optimizer::State {
     Tensors none;
     Tensors& kept = rule.slots.empty() ? none : slotsOf(variable);
     storeIfTooLong(gradient, static_cast<int>(kept.size()));
-    const Tensors next =
+    Tensors next =
         rule.update({variable, gradient, kept, learningRate, static_cast<double>(iterations + 1)});
+    next[0] = next[0].cast(variable.dtype());
     storeTogether(next);
     variable.assign(next[0]);
     kept.assign(next.begin() + 1, next.end());

@@ -13,7 +13,7 @@ namespace {
 /// Whether the program is one op on arrays that are read in place.
 bool isPlainLoop(const Schedule& schedule) {
   const auto isInPlace = [&](const BufferPtr& input) {
-    return input->size() == schedule.program.size && input->dtype() != DType::boolean;
+    return input->size() == schedule.program.size && elementSize(input->dtype()) == sizeof(Word);
   };
   return schedule.alone != nullptr && std::ranges::all_of(schedule.inputs, isInPlace);
 }
@@ -43,6 +43,8 @@ void runPlainLoop(const Schedule& schedule, int64_t length) {
 
 class CpuBackend final : public Backend {
  public:
+  CpuBackend() : Backend({.knowsAllDTypes = true}) {}
+
   std::string describe() const override {
     return fmt::format("{}, {} thread{}", stageTable().target, threadCount(),
                        threadCount() == 1 ? "" : "s");
@@ -89,23 +91,14 @@ class CpuBackend final : public Backend {
       return Lanes::fixed(copies[i].data());
     };
     for (const HostBuffer* operand : operands) {
-      if (operand->dtype() == DType::boolean) return false;
+      if (elementSize(operand->dtype()) != sizeof(Word)) return false;
     }
+    if (isWide(result.dtype())) return false;
 
     const StageTable& table = stageTable();
     const OpCode& forms = table.find(op, operands.back()->dtype(), result.dtype());
-    const std::array in{lanesOf(0), lanesOf(1), lanesOf(2)};
-    auto* out = static_cast<Word*>(result.bytes());
-    const bool isBool = result.dtype() == DType::boolean;
-    if (forms.alone != nullptr && !isBool) {
-      forms.alone(in, out, size, false);
-    } else {
-      const std::array<Stage, 3> chain{
-          {{table.load, in},
-           {forms.chained[0], in},
-           {(isBool ? table.storeBools : table.store).thenStop, {{{out}}}}}};
-      table.run(chain.data(), size, {}, true);
-    }
+    table.runOne(forms, {lanesOf(0), lanesOf(1), lanesOf(2)}, result.dtype(),
+                 static_cast<Word*>(result.bytes()), size);
     return true;
   }
 };

@@ -31,7 +31,7 @@ inline Expr coshOfPositive(const Expr& x) {
 
 /// log1p(argument), or log(2x) where x is so large that they are equal and x * x might overflow.
 inline Expr log1pOrLogOfTwice(const Expr& x, const Expr& argument) {
-  const Expr large = x > 1e9;
+  const Expr large = x > 1e18;
   return log1p(where(large, x, argument)) + where(large, std::numbers::ln2, 0);
 }
 

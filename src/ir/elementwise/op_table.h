@@ -15,16 +15,16 @@ inline constexpr int kMaxOperands = 3;
 inline constexpr int kOpCount = static_cast<int>(Op::user) + 1;
 
 /// Which dtypes an op takes, computes in and gives. Unless a rule says otherwise, operands are
-/// first promoted to the highest among them.
+/// first promoted to the highest among them, which is never a narrow one.
 enum class Rule : uint8_t {
   numeric,    ///< Gives that dtype. bool is computed as int32, and then tested for non-zero.
   counting,   ///< Gives that dtype, but int32 for bool.
-  floating,   ///< Gives float32.
+  floating,   ///< Gives float32, or float64 if an operand is.
   comparing,  ///< Gives bool.
-  testing,    ///< Computes in float32 and gives bool.
+  testing,    ///< Computes as `floating` does, and gives bool.
   logical,    ///< Takes only bool.
-  integer,    ///< Takes only int32.
-  selecting,  ///< Takes a bool, and gives the highest dtype of the other operands.
+  integer,    ///< Takes only integers.
+  selecting,  ///< Takes a bool, and gives the dtype of the other operands, or the higher.
   likeFirst,  ///< Casts the other operands to the dtype of the first.
 };
 

@@ -25,7 +25,8 @@ bool takesComplex(Op op) {
 
 void expectOperands(const OpInfo& info, std::span<const DType> operands, DType dtype) {
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (operands[i] != dtype) reject(info, operands, i, nameOf(dtype));
+    if (traitsOf(operands[i]).kind != traitsOf(dtype).kind)
+      reject(info, operands, i, nameOf(dtype));
   }
 }
 

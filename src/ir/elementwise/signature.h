@@ -11,7 +11,7 @@ struct Signature {
   DType result;
 };
 
-/// Throws unless each of these operands, which are the op's first, has this dtype.
+/// Throws unless each of these operands, which are the op's first, is of this dtype's kind.
 void expectOperands(const OpInfo& info, std::span<const DType> operands, DType dtype);
 
 /// Throws unless the op takes each complex64 or string among its operands.
@@ -32,11 +32,14 @@ inline Signature signatureOf(const OpInfo& info, std::span<const DType> operands
     case Rule::counting: return {counted, counted};
     case Rule::floating: return {continuous, continuous};
     case Rule::comparing: return {highest, DType::boolean};
-    case Rule::testing: return {DType::float32, DType::boolean};
+    case Rule::testing: return {continuous, DType::boolean};
     case Rule::logical: expectOperands(info, operands, DType::boolean); break;
     case Rule::integer: expectOperands(info, operands, DType::int32); break;
-    case Rule::selecting: expectOperands(info, operands.first(1), DType::boolean); break;
-    case Rule::likeFirst: return {promote(operands[0], DType::int32), operands[0]};
+    case Rule::selecting:
+      expectOperands(info, operands.first(1), DType::boolean);
+      if (operands[1] == operands[2]) return {operands[1], operands[1]};
+      break;
+    case Rule::likeFirst: return {promote(operands[0], DType::int32), widened(operands[0])};
   }
   return {highest, highest};
 }

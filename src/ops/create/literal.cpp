@@ -5,6 +5,7 @@
 
 #include "base/dtype.h"
 #include "base/fail.h"
+#include "eager/deferral.h"
 
 namespace weft {
 namespace {
@@ -37,8 +38,8 @@ void flatten(const Literal& literal, const Shape& shape, int depth,
 
 DType naturalDType(const Literal::Value& leaf) {
   if (std::holds_alternative<bool>(leaf)) return DType::boolean;
-  if (std::holds_alternative<double>(leaf)) return DType::float32;
-  return std::holds_alternative<std::string>(leaf) ? DType::string : DType::complex64;
+  if (std::holds_alternative<std::string>(leaf)) return DType::string;
+  return std::holds_alternative<std::complex<float>>(leaf) ? DType::complex64 : DType::float32;
 }
 
 template <class T>
@@ -48,6 +49,7 @@ T convert(const Literal::Value& leaf) {
   }
   if constexpr (!std::same_as<T, std::string>) {
     if (const auto* number = std::get_if<double>(&leaf)) return fromDouble<T>(*number);
+    if (const auto* whole = std::get_if<int64_t>(&leaf)) return toElement<T>(*whole);
     if (const auto* flag = std::get_if<bool>(&leaf)) return fromDouble<T>(*flag ? 1 : 0);
   }
   fail("tensor", "a {} value can't stand in a {} tensor", naturalDType(leaf), kDTypeOf<T>);
@@ -96,13 +98,11 @@ Tensor detail::exactlyAs(DType dtype, const Literal& values) {
   return isExact ? tensor(values, dtype) : tensor(values);
 }
 
-Tensor detail::convert(const std::vector<double>& numbers, const Shape& shape, DType dtype) {
+Tensor detail::convert(HostBuffer&& numbers, const Shape& shape, DType dtype) {
   if (dtype == DType::string) fail("tensor", "numbers can't stand in a string tensor");
-  HostBuffer buffer(dtype, std::ssize(numbers));
-  withElementType(dtype, [&]<class T>(const T&) {
-    std::ranges::transform(numbers, buffer.data<T>(), fromDouble<T>);
-  });
-  return tensor(std::move(buffer), shape);
+  Tensor converted = tensor(std::move(numbers), shape).cast(dtype);
+  compute(TensorAccess::node("tensor", converted));  // Or it would keep the numbers too.
+  return converted;
 }
 
 void detail::failToFitInt32(const std::string& number) {

@@ -18,7 +18,7 @@ Shape checkOperands(std::string_view name, const Tensor& a, const Tensor& b) {
 }
 
 Tensor promoteFor(const UserFunction& function, std::string_view argument, const Tensor& x) {
-  if (x.dtype() > function.operands)
+  if (isWide(x.dtype()) || promote(x.dtype(), function.operands) != function.operands)
     expectDType(function.name, argument, x.dtype(), function.operands);
   return cast(x, function.operands);
 }

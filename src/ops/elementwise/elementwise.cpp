@@ -8,6 +8,7 @@
 
 #include "base/broadcast.h"
 #include "base/dtype.h"
+#include "eager/bare_number.h"
 #include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
@@ -56,7 +57,7 @@ Tensors gradientsOf(const OpInfo& info, const Backward& call) {
   Tensors gradients(call.inputs.size());
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (!call.needed[i] || info.gradients[i].empty()) continue;
-    gradients[i] = evaluate(info.gradients[i], variables, DType::float32);
+    gradients[i] = evaluate(info.gradients[i], variables, widened(call.outputs[0].dtype()));
   }
   return gradients;
 }
@@ -80,7 +81,23 @@ bool isCondition(const OpInfo& info, size_t operand) {
   return info.rule == Rule::selecting && operand == 0;
 }
 
-[[gnu::noinline]] Tensor runInGeneral(const OpInfo& info, Signature types, Operands operands) {
+/// Whether this is a bare whole number that counts as an int64, since it stands beside one.
+bool countsAsInt64(const OpInfo& info, const Tensor& x, Operands operands) {
+  if (x.dtype() != DType::float32 || info.op == Op::div || info.op == Op::divNoNan) return false;
+  if (std::ranges::count(operands, DType::int64, &Tensor::dtype) == 0) return false;
+  const auto number = bareNumberOf(x);
+  return number && number->isInt64() && !Tape::watches(x);
+}
+
+[[gnu::noinline]] Tensor runInGeneral(const OpInfo& info, std::span<const DType> dtypes,
+                                      Operands operands) {
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (isCondition(info, i) || !countsAsInt64(info, *operands[i], operands)) continue;
+    Tensors exact = copyOf(operands);
+    exact[i] = cast(exact[i], DType::int64);
+    return runOnList(info.op, exact);
+  }
+  const Signature types = signatureOf(info, dtypes);
   Shape shape = operands[0]->shape();
   bool promoted = true;
   bool watched = false;
@@ -111,17 +128,23 @@ Tensor run(Op op, const Args&... operands) {
   return elementwise(op, std::array<const Tensor*, sizeof...(Args)>{&operands...});
 }
 
-void checkBounds(double low, double high) {
-  if (low > high) fail("clipByValue", "the minimum {} is above the maximum {}", low, high);
+void checkBounds(ExactNumber low, ExactNumber high) {
+  if (low.isInt64() && high.isInt64() && low.toInt64() > high.toInt64()) {
+    fail("clipByValue", "the minimum {} is above the maximum {}", low.toInt64(), high.toInt64());
+  }
+  if (low.nearest() > high.nearest()) {
+    fail("clipByValue", "the minimum {} is above the maximum {}", low.nearest(), high.nearest());
+  }
 }
 
 void requireSameShape(std::string_view op, const Tensor& a, const Tensor& b) {
   if (a.shape() != b.shape()) fail(op, "shapes {} and {} must be equal", a.shape(), b.shape());
 }
 
-/// A number that an op takes beside x, which an int32 x must meet without passing through float32.
-Tensor parameter(double value, const Tensor& x) {
-  return constant(value, x.dtype() == DType::int32 ? DType::int32 : DType::float32);
+/// A number that an op takes beside x, which x must meet without passing through float32.
+Tensor parameter(ExactNumber value, const Tensor& x) {
+  const bool isNumber = isInteger(x.dtype()) || isFloating(x.dtype());
+  return constant(value, isNumber ? widened(x.dtype()) : DType::float32);
 }
 
 /// A row's definition. Only at `runKernel` has it parameters, which stand for its last operands.
@@ -214,15 +237,17 @@ Tensor elementwise(Op op, Operands operands) {
     isPlain &= dtypes[i] == dtypes[0] && !Tape::watches(operand) &&
                (widest == &operand || operand.rank() == 0 || operand.shape() == widest->shape());
   }
-  const Signature types = signatureOf(info, std::span(dtypes).first(operands.size()));
-  if (!isPlain || types.working != dtypes[0] || !isReal(types.working))
-    return runInGeneral(info, types, operands);
+  const auto given = std::span(dtypes).first(operands.size());
+  if (!isPlain) return runInGeneral(info, given, operands);
+  const Signature types = signatureOf(info, given);
+  if (types.working != dtypes[0] || !isReal(types.working))
+    return runInGeneral(info, given, operands);
   return applyPrimitive(op, types.result, widest->shape(), operands);
 }
 
-Tensor constant(double value, DType dtype) {
+Tensor constant(ExactNumber value, DType dtype) {
   HostBuffer buffer(dtype, 1);
-  withElementType(dtype, [&]<class T>(const T&) { *buffer.data<T>() = fromDouble<T>(value); });
+  withElementType(dtype, [&]<class T>(const T&) { *buffer.data<T>() = toElement<T>(value); });
   return tensor(std::move(buffer), {});
 }
 
@@ -242,9 +267,9 @@ Tensor constant(double value, DType dtype) {
 
 Tensor leakyRelu(const Tensor& x, double alpha) { return run(Op::leakyRelu, x, Tensor(alpha)); }
 
-Tensor step(const Tensor& x, double alpha) { return run(Op::step, x, parameter(alpha, x)); }
+Tensor step(const Tensor& x, ExactNumber alpha) { return run(Op::step, x, parameter(alpha, x)); }
 
-Tensor clipByValue(const Tensor& x, double low, double high) {
+Tensor clipByValue(const Tensor& x, ExactNumber low, ExactNumber high) {
   checkBounds(low, high);
   return run(Op::clipByValue, x, parameter(low, x), parameter(high, x));
 }

@@ -18,6 +18,6 @@ ir::OpRef rowOp(Op op);
 Tensor complexElementwise(Op op, Operands operands);
 
 /// A constant scalar of any numeric dtype.
-Tensor constant(double value, DType dtype);
+Tensor constant(ExactNumber value, DType dtype);
 
 }  // namespace weft

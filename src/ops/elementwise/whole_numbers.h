@@ -1,15 +1,15 @@
-// `mod`, `floorDiv` and comparisons of an int32 with a float32. Past 2^24 float32 would round the
-// integer, so where the float is a whole number they are done in int32.
+// `mod`, `floorDiv` and comparisons of an integer with a float that would round it, as float32 does
+// past 2^24. Where the float is a whole number, they are done in the integer's dtype.
 #pragma once
 
 #include "ops/elementwise/elementwise.h"
 
 namespace weft {
 
-/// Whether this is such an op, on one operand of each of those dtypes.
+/// Whether this is such an op, on such operands.
 bool mixesWholeNumbers(const OpInfo& info, Operands operands);
 
-/// Its result. A bare whole number counts as an int32; beside any other float it is float32 or
+/// Its result. A bare whole number counts as an integer; beside any other float it is a float or
 /// bool.
 Tensor onWholeNumbers(const OpInfo& info, Operands operands);
 

@@ -48,7 +48,7 @@ Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
   const ir::Reduce plan(row.op, given.shape(), attrs);
   const Reduction reduction{row.kind, plan.folds};
   const bool counts = row.kind == Kind::sum || row.kind == Kind::prod;
-  const Tensor x = counts ? cast(given, promote(given.dtype(), DType::int32)) : given;
+  const Tensor x = cast(given, promote(given.dtype(), counts ? DType::int32 : DType::boolean));
   if (reduction.givesIndices() && (plan.folds.size() > 1 || plan.count > kMaxInt32)) {
     fail(row.op, "it takes one axis, of at most 2^31 - 1 elements");
   }
@@ -73,7 +73,10 @@ Tensor dividedBy(const Tensor& x, const Tensor& count) {
 Tensor meanOf(const Tensor& x, const Attrs& attrs) {
   expectNumeric("mean", "x", x.dtype());
   const int64_t count = ir::Reduce("mean", x.shape(), attrs).count;
-  return dividedBy(reduceKernel(kSum, cast(x, promote(x.dtype(), DType::float32)), attrs), count);
+  const DType result = promote(x.dtype(), DType::float32);
+  const Tensor total =
+      reduceKernel(kSum, cast(x, isWide(x.dtype()) ? DType::float64 : result), attrs);
+  return cast(dividedBy(total, count), result);
 }
 
 Tensor sumOf(const Tensor& x, const Attrs& attrs) { return reduceKernel(kSum, x, attrs); }
@@ -84,12 +87,11 @@ void addLossKernel(std::string_view name, std::string_view op,
                    Tensor (*compute)(const Tensor&, const Attrs&)) {
   addComposedKernel(name, [=](const Tensors& inputs, const Attrs& attrs) -> Tensors {
     Tensor x = expectInputs(op, inputs, 1)[0];
-    const bool mayWait =
-        TensorAccess::trace(x) != 0 && x.dtype() == DType::float32 && defersAt(x.size());
+    const bool mayWait = TensorAccess::trace(x) != 0 && isFloating(x.dtype()) && defersAt(x.size());
     const Shape shape = mayWait ? ir::Reduce(op, x.shape(), attrs).shape : Shape();
     if (!mayWait || shape.elements() != 1) return {compute(x, attrs)};
     TensorAccess::setTrace(x, 0);
-    return {putOff(shape, DType::float32, [=] { return compute(x, attrs); })};
+    return {putOff(shape, widened(x.dtype()), [=] { return compute(x, attrs); })};
   });
 }
 
@@ -117,7 +119,7 @@ Tensors meanGradient(const GradientCall& call) {
 /// Tied elements share the gradient. None equals a result of NaN, so their count can be 0.
 Tensors extremumGradient(const GradientCall& call) {
   const Tensor isExtreme = call.inputs[0] == unfolded(call.outputs[0], call);
-  const Tensor ties = maximum(sumOf(isExtreme, call.attrs), 1);
+  const Tensor ties = maximum(cast(sumOf(isExtreme, call.attrs), call.dys[0].dtype()), 1);
   return {where(isExtreme, unfolded(call.dys[0] / ties, call), 0)};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/dtype.h"
 #include "base/shape.h"
 
 namespace weft::cpu {
@@ -17,12 +18,13 @@ constexpr int64_t kWidenedWords = kBlock + kMaxLanes;
 // From this length on, a block for each row costs less than copying rows into whole blocks.
 constexpr int64_t kLongRow = 512;
 
+bool needsWidening(const HostBuffer& input) { return elementSize(input.dtype()) < sizeof(Word); }
+
 }  // namespace
 
 int64_t Reader::scratchWords(const HostBuffer& input, const Broadcast& broadcast) {
   if (input.size() == 1) return kMaxStrip;
-  return std::ssize(broadcast) * kLevelWords +
-         (input.dtype() == DType::boolean ? kWidenedWords : 0);
+  return std::ssize(broadcast) * kLevelWords + (needsWidening(input) ? kWidenedWords : 0);
 }
 
 Reader::Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratch)
@@ -45,8 +47,8 @@ Reader::Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratc
     longRow_ = step.run;
   }
   if (input.size() != 1) return;
-  const bool isBool = input.dtype() == DType::boolean;
-  std::fill_n(scratch, kMaxStrip, isBool ? Word{*input.data<bool>()} : *direct_.data);
+  if (needsWidening(input)) expand_.widen(input.dtype(), input.bytes(), 1, scratch);
+  std::fill_n(scratch, kMaxStrip, Word{needsWidening(input) ? *scratch : *direct_.data});
   direct_ = Lanes::fixed(scratch);
 }
 
@@ -59,8 +61,9 @@ const Word* Reader::readDense(size_t level, int64_t start, int64_t count) {
 Lanes Reader::readLevel(size_t level, int64_t start, int64_t count, bool mayWrap) {
   Word* const buffer = bufferOf(level);
   if (level == steps_.size()) {
-    if (input_.dtype() != DType::boolean) return {direct_.data + start};
-    expand_.widen(input_.data<bool>() + start, count, buffer);
+    if (!needsWidening(input_)) return {direct_.data + start};
+    const auto* bytes = static_cast<const std::byte*>(input_.bytes());
+    expand_.widen(input_.dtype(), bytes + start * elementSize(input_.dtype()), count, buffer);
     return {buffer};
   }
 

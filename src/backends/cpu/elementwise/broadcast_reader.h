@@ -12,7 +12,8 @@ namespace weft::cpu {
 
 /// Yields any range of a broadcast input as a block. It points into the input where it can, and
 /// otherwise expands one step of the broadcast at a time, so that blocks may span rows of any
-/// length. A short run that repeats is expanded once, and then served from any phase.
+/// length. A short run that repeats is expanded once, and then served from any phase. Narrow
+/// elements are widened, and a 64-bit input is read as twice as many words.
 class Reader {
  public:
   /// The words of scratch memory that a reader of this input needs.

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "backends/cpu/elementwise/stages.h"
-#include "backends/cpu/simd/vector-inl.h"
+#include "backends/cpu/simd/narrow-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
@@ -95,17 +95,15 @@ struct Chain {
     if constexpr (!kIsLast) call(stage + 1, index, left, v...);
   }
 
-  template <bool kIsLast>
-  static void storeBools(const Stage* stage, size_t index, int64_t left,
-                         Accumulator<kVectors>... v) {
-    auto* out = reinterpret_cast<uint8_t*>(const_cast<Word*>(stage->in[0].data)) + index;
-    const hn::Rebind<uint8_t, Tag<int32_t>> bytes;
+  template <class T, bool kIsLast>
+  static void storeAs(const Stage* stage, size_t index, int64_t left, Accumulator<kVectors>... v) {
+    T* out = reinterpret_cast<T*>(const_cast<Word*>(stage->in[0].data)) + index;
     if constexpr (kIsStrip) {
-      (hn::StoreU(hn::DemoteTo(bytes, wrap(v)), bytes, out + kVectors * kLanes), ...);
+      (storeNarrow(wrap(v), out + kVectors * kLanes), ...);
     } else {
-      std::array<uint8_t, kLanes> lanes;
-      (hn::StoreU(hn::DemoteTo(bytes, wrap(v)), bytes, lanes.data()), ...);
-      std::memcpy(out, lanes.data(), std::min(left, kLanes));
+      std::array<T, kLanes> lanes;
+      (storeNarrow(wrap(v), lanes.data()), ...);
+      std::memcpy(out, lanes.data(), std::min(left, kLanes) * sizeof(T));
     }
     if constexpr (!kIsLast) call(stage + 1, index, left, v...);
   }
@@ -192,6 +190,12 @@ template <bool kStream>
 StoreCode wordStores() {
   return {codeOf(Strips::storeWords<kStream, false>, Vectors::storeWords<false, false>),
           codeOf(Strips::storeWords<kStream, true>, Vectors::storeWords<false, true>)};
+}
+
+template <class T>
+StoreCode narrowStores() {
+  return {codeOf(Strips::storeAs<T, false>, Vectors::storeAs<T, false>),
+          codeOf(Strips::storeAs<T, true>, Vectors::storeAs<T, true>)};
 }
 
 }  // namespace weft::cpu::HWY_NAMESPACE

@@ -1,21 +1,33 @@
 // Widening, copying and repeating inputs into blocks, compiled once for each SIMD target.
 #include "backends/cpu/elementwise/expand.h"
 
+#include "base/dtype.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/elementwise/expand.cpp"
 #include <hwy/foreach_target.h>
 //
-#include "backends/cpu/simd/vector-inl.h"
+#include "backends/cpu/simd/narrow-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
 namespace {
 
-void widen(const bool* in, int64_t count, Word* out) {
-  const hn::Rebind<uint8_t, Tag<int32_t>> bytes;
-  for (int64_t i = 0; i < count; i += kLanes) {
-    store(hn::PromoteTo(di, hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(in) + i)), out + i);
-  }
+template <class T>
+void widenAs(const void* elements, int64_t count, Word* out) {
+  const T* in = static_cast<const T*>(elements);
+  const int64_t whole = count - count % kLanes;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < whole; i += kLanes) store(loadNarrow(in + i), out + i);
+  if (whole == count) return;
+  std::array<T, kLanes> last{};
+  std::copy(in + whole, in + count, last.begin());
+  store(loadNarrow(last.data()), out + whole);
+}
+
+void widen(DType dtype, const void* in, int64_t count, Word* out) {
+  withElementType<bool, uint8_t, int8_t, int16_t, uint16_t, Float16, BFloat16>(
+      dtype, []<class T>(T) { return widenAs<T>; })(in, count, out);
 }
 
 HWY_INLINE void copy(const Word* in, int64_t count, Word* out) {

@@ -27,8 +27,10 @@ int64_t scratchWords(const Schedule& schedule) {
 
 Interpreter::Interpreter(const Schedule& schedule)
     : schedule_(schedule),
-      scratch_(scratchWords(schedule) * sizeof(Word)),
+      wide_(schedule.hasWideValues ? std::make_unique<WideInterpreter>(schedule) : nullptr),
+      scratch_(wide_ ? 0 : scratchWords(schedule) * sizeof(Word)),
       blocks_(schedule.inputs.size()) {
+  if (wide_) return;
   Word* const spares = scratch_.as<Word>() + kResultWords;
   Word* free = spares + schedule.spares * kMaxStrip;
   readers_.reserve(schedule.inputs.size());
@@ -40,7 +42,7 @@ Interpreter::Interpreter(const Schedule& schedule)
     free += Reader::scratchWords(input, broadcast);
   }
   for (const HostBuffer* output : schedule.outputs) {
-    if (schedule.prefetches && !schedule.streams && output->dtype() != DType::boolean) {
+    if (schedule.prefetches && !schedule.streams && elementSize(output->dtype()) == sizeof(Word)) {
       sequential_.push_back(static_cast<const Word*>(output->bytes()));
     }
   }
@@ -83,6 +85,7 @@ void Interpreter::run(int64_t start, int64_t count) {
 }
 
 void Interpreter::map(int64_t begin, int64_t end) {
+  if (wide_) return wide_->map(begin, end);
   while (begin < end) {
     int64_t count = end - begin;
     for (const Reader& reader : readers_)
@@ -96,6 +99,7 @@ void Interpreter::map(int64_t begin, int64_t end) {
 }
 
 const Word* Interpreter::produce(int64_t start, int64_t count) {
+  if (wide_) return wide_->produce(start, count);
   if (schedule_.program.code.size() == 1) {
     const Lanes input = readers_[0].read(start, count, false);
     if (!input.isFixed()) return input.data;

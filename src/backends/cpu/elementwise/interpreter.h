@@ -4,6 +4,7 @@
 
 #include "backends/cpu/elementwise/broadcast_reader.h"
 #include "backends/cpu/elementwise/schedule.h"
+#include "backends/cpu/elementwise/wide_interpreter.h"
 #include "base/memory/allocator.h"
 
 namespace weft::cpu {
@@ -32,6 +33,7 @@ class Interpreter {
   void run(int64_t start, int64_t count);
 
   const Schedule& schedule_;
+  std::unique_ptr<WideInterpreter> wide_;  ///< If it is set, it does all the work.
   Scratch scratch_;
   std::vector<Stage> chain_;
   std::vector<Reader> readers_;

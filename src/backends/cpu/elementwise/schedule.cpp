@@ -32,6 +32,11 @@ Schedule::Schedule(const Program& source, const Buffers& in, std::span<HostBuffe
   for (const BufferPtr& input : inputs) bytes += input->host()->byteSize();
   for (const HostBuffer* output : outputs) bytes += output->byteSize();
   streams = !outputs.empty() && bytes >= kStreamBytes;
+  for (const Instruction& instruction : program.code) {
+    cost_ += opInfo(instruction.op).cost;
+    hasWideValues |= isWide(instruction.dtype);
+  }
+  if (hasWideValues) return;
   link();
   // A lone op's loop is one that the CPU's own prefetcher follows.
   prefetches = bytes >= kPrefetchBytes && alone == nullptr;
@@ -55,6 +60,7 @@ void Schedule::link() {
   };
 
   const StoreCode* lastStore = nullptr;
+  bool narrows = false;
   chain.reserve(2 * code.size() + 1);
   for (int value = 0; value < std::ssize(code); ++value) {
     const Op op = code[value].op;
@@ -76,20 +82,19 @@ void Schedule::link() {
       held = value;
       alone = forms.alone;
     }
-    cost_ += op == Op::input ? 0 : opInfo(op).cost;
 
     for (int output = 0; output < std::ssize(program.outputs); ++output) {
       if (program.outputs[output] != value) continue;
       if (held != value) setAside(0);
       hold(value);
-      const bool asBools = dtype == DType::boolean && !outputs.empty();
-      lastStore = asBools ? &table.storeBools : streams ? &table.stream : &table.store;
+      narrows = elementSize(dtype) < sizeof(Word) && !outputs.empty();
+      lastStore = narrows ? &table.storeOf(dtype) : streams ? &table.stream : &table.store;
       chain.push_back({lastStore->thenGoOn, {Place{Place::Kind::output, output}}});
     }
   }
   // The last instruction is an output, since nothing later can use it.
   if (lastStore != nullptr) chain.back().code = lastStore->thenStop;
-  if (chain.size() != 2 || lastStore == &table.storeBools) alone = nullptr;
+  if (chain.size() != 2 || narrows) alone = nullptr;
 }
 
 int64_t Schedule::grain() const {

@@ -35,6 +35,7 @@ struct Schedule {
   const StageTable& table = stageTable();
   bool streams = false;
   bool prefetches = false;
+  bool hasWideValues = false;  ///< Then there is no chain, since its accumulator holds words.
 
   std::vector<Link> chain;
   Loop alone = nullptr;  ///< What to run instead, if the chain is one op and a store of words.

@@ -41,6 +41,14 @@ HWY_INLINE Floats roundedDown(Floats x) { return hn::CopySign(hn::Floor(x), x); 
   { OpCode(), WEFT_OF_X(costly, float, result) }
 #define WEFT_BY_LANE(T, name) WEFT_OF_AB(costly, T, laneByLane<T, scalar::name>(a, b))
 
+template <class T>
+void addNarrow(StageTable& table) {
+  constexpr auto kPlace = static_cast<size_t>(kDTypeOf<T>);
+  table.casts[kPlace] = {WEFT_OF_X(costly, int32_t, narrowed<T>(x)),
+                         WEFT_OF_X(costly, float, narrowed<T>(x))};
+  table.stores[kPlace] = narrowStores<T>();
+}
+
 HWY_NOINLINE StageTable buildTable() {
   StageTable table;
   const auto row = [&](Op op) -> auto& { return table.ops[static_cast<size_t>(op)]; };
@@ -97,13 +105,22 @@ HWY_NOINLINE StageTable buildTable() {
       WEFT_OF_X(costly, float, hn::ConvertTo(di, hn::IfThenZeroElse(hn::IsNaN(x), x)));
   const OpCode intToBool = WEFT_OF_X(costly, int32_t, flag(hn::Not(hn::Eq(x, splat(0)))));
   const OpCode floatToBool = WEFT_OF_X(costly, float, flag(hn::Not(hn::Eq(x, splat(0.F)))));
-  table.casts = {{{copy, copy, toFloat}, {intToBool, copy, toFloat}, {floatToBool, toInt, copy}}};
+  const auto castsTo = [&](DType to) -> auto& { return table.casts[static_cast<size_t>(to)]; };
+  castsTo(DType::boolean) = {intToBool, floatToBool};
+  castsTo(DType::int32) = {copy, toInt};
+  castsTo(DType::float32) = {toFloat, copy};
 
   table.load = copy.fresh;
   table.store = wordStores<false>();
   table.stream = wordStores<true>();
-  table.storeBools = {codeOf(Strips::storeBools<false>, Vectors::storeBools<false>),
-                      codeOf(Strips::storeBools<true>, Vectors::storeBools<true>)};
+  table.stores.fill(table.store);
+  table.stores[static_cast<size_t>(DType::boolean)] = narrowStores<uint8_t>();
+  addNarrow<uint8_t>(table);
+  addNarrow<int8_t>(table);
+  addNarrow<int16_t>(table);
+  addNarrow<uint16_t>(table);
+  addNarrow<Float16>(table);
+  addNarrow<BFloat16>(table);
   table.run = runChain;
   table.fence = [] { hwy::FlushStream(); };
   table.target = hwy::TargetName(HWY_TARGET);

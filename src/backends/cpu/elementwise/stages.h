@@ -7,6 +7,7 @@
 #include <span>
 
 #include "backends/cpu/simd/lanes.h"
+#include "base/dtype.h"
 #include "ir/elementwise/op_table.h"
 
 namespace weft::cpu {
@@ -46,8 +47,8 @@ struct StoreCode {
 struct StageTable {
   /// Each primitive on int32 (and bool), and on float32.
   std::array<std::array<OpCode, 2>, kOpCount> ops{};
-  /// From each of bool, int32 and float32 to each.
-  std::array<std::array<OpCode, 3>, 3> casts{};
+  /// To each dtype of up to 32 bits, from the same two.
+  std::array<std::array<OpCode, 2>, kDTypeTraits.size()> casts{};
 
   /// Several ops on float32 in one stage, each rounded as it would be alone. No limit is NaN.
   struct FusedStages {
@@ -61,7 +62,7 @@ struct StageTable {
   StageCode load;
   StoreCode store;
   StoreCode stream;  ///< Around the cache, to a destination that starts on a cache line.
-  StoreCode storeBools;
+  std::array<StoreCode, kDTypeTraits.size()> stores;  ///< As each dtype of up to 32 bits.
 
   /// Runs a chain on `count` elements, and prefetches along each of `ahead`. It writes nothing past
   /// them. With `mayRepeat` it may end on a strip that overlaps the one before.
@@ -75,8 +76,22 @@ struct StageTable {
 
   /// `operands` is the dtype of the last operand.
   const OpCode& find(Op op, DType operands, DType result) const {
-    if (op == Op::cast) return casts[static_cast<size_t>(operands)][static_cast<size_t>(result)];
-    return ops[static_cast<size_t>(op)][operands == DType::float32 ? 1 : 0];
+    const auto& forms =
+        op == Op::cast ? casts[static_cast<size_t>(result)] : ops[static_cast<size_t>(op)];
+    return forms[isFloating(operands) ? 1 : 0];
+  }
+
+  const StoreCode& storeOf(DType dtype) const { return stores[static_cast<size_t>(dtype)]; }
+
+  /// Runs one op by itself, and stores its results as `stored`.
+  void runOne(const OpCode& forms, const std::array<Lanes, kMaxOperands>& in, DType stored,
+              Word* out, int64_t count) const {
+    if (forms.alone != nullptr && elementSize(stored) == sizeof(Word)) {
+      return forms.alone(in, out, count, false);
+    }
+    const std::array<Stage, 3> chain{
+        {{load, in}, {forms.chained[0], in}, {storeOf(stored).thenStop, {{{out}}}}}};
+    run(chain.data(), count, {}, true);
   }
 };
 

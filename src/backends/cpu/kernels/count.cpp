@@ -127,8 +127,8 @@ Arrays distinctSlices(const ir::DistinctSlices::Plan& layout, Inputs inputs) {
   const auto number = [&](const auto* in) {
     return numberSlices(layout, in, numbers.data<int32_t>());
   };
-  const std::vector<int32_t> found =
-      x.dtype() == DType::string ? number(x.data<std::string>()) : withRealElements(x, number);
+  const std::vector<int32_t> found = withElementType<std::string, bool, int32_t, float>(
+      x.dtype(), [&]<class T>(const T&) { return number(x.data<T>()); });
   HostBuffer firsts(DType::int32, std::ssize(found));
   std::ranges::copy(found, firsts.data<int32_t>());
   return {{{std::ssize(found)}, std::move(firsts)}, {{layout.length}, std::move(numbers)}};

@@ -87,7 +87,8 @@ void enterRow(const T* row, int64_t length, TopSelector& top) {
 }
 
 void topK(const ir::TopK::Plan& top, Inputs inputs, Outputs outputs) {
-  withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
+  withElementType<bool, int32_t, float>(inputs[0].dtype(), [&]<class T>(T) {
+    const T* x = inputs[0].host().data<T>();
     if (top.k == 0) return;
     parallelFor(top.rows, top.length + 16 * top.k, [&](int64_t begin, int64_t end) {
       T* value = outputs[0]->data<T>() + begin * top.k;

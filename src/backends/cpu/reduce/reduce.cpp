@@ -45,11 +45,21 @@ void foldSmallSlabs(const Schedule& schedule, const Reducer& reducer, const Fold
       for (int64_t first = *task * perTask; first < end; first += perBlock) {
         const int64_t slabs = std::min(perBlock, end - first);
         const int64_t offset = first * fold.columns;
-        reducer.fold(interpreter.produce(first * slab, slabs * slab), slabs, fold.rows,
-                     fold.columns, out != nullptr ? out + offset : folded.data());
-        if (out != nullptr) continue;
+        const Word* block = interpreter.produce(first * slab, slabs * slab);
+        if (out != nullptr) {
+          reducer.fold(block, slabs, fold.rows, fold.columns, out + offset * reducer.resultWords);
+          continue;
+        }
         reducer.reset(partials.at(offset), slabs * fold.columns);
-        reducer.accumulate(partials.at(offset), folded.data(), 1, slabs * fold.columns, 0);
+        if (reducer.combine != nullptr) {
+          reducer.fold(block, slabs, fold.rows, fold.columns, folded.data());
+          reducer.accumulate(partials.at(offset), folded.data(), 1, slabs * fold.columns, 0);
+          continue;
+        }
+        for (int64_t i = 0; i < slabs; ++i) {
+          reducer.accumulate(partials.at(offset + i * fold.columns),
+                             block + i * slab * reducer.resultWords, fold.rows, fold.columns, 0);
+        }
       }
     }
   });
@@ -111,7 +121,8 @@ class PieceFolder {
 
     // Neighbouring pieces' results share cache lines, so they are only written once complete.
     const int64_t offset = line * fold_.columns + left;
-    if (out != nullptr) return reducer_.finish(sums_.at(0), width, out + offset);
+    if (out != nullptr)
+      return reducer_.finish(sums_.at(0), width, out + offset * reducer_.resultWords);
     std::memcpy(partials.at(offset), sums_.at(0), width * reducer_.partialBytes);
   }
 

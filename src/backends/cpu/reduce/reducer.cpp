@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "backends/cpu/reduce/totals.h"
+#include "backends/cpu/reduce/wide_reducer.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/reduce/reducer.cpp"
@@ -80,32 +81,15 @@ struct Values : Op {
   }
 };
 
-/// A product of floats. In vector lanes one could overflow while another reaches zero, and give NaN
-/// for as plain a thing as a range from 0. So it is kept in double, with its exponent set apart.
-struct FloatProduct {
-  struct Partial {
-    double factor;
-    int64_t exponent;
-  };
-  static constexpr Partial kEmpty{1, 0};
+/// A product of floats, which has no use for vector lanes.
+struct FloatProduct : ScaledProduct {
   static constexpr std::nullptr_t combine = nullptr;
 
-  static HWY_INLINE Partial partials(Partial a, Partial b) {
-    const Partial product{a.factor * b.factor, a.exponent + b.exponent};
-    const double magnitude = std::abs(product.factor);
-    const bool isExtreme = magnitude > 0x1p400 || magnitude < 0x1p-400;
-    if (!isExtreme || std::isinf(magnitude)) return product;
-    int more = 0;
-    const double factor = std::frexp(product.factor, &more);
-    return {factor, product.exponent + more};
-  }
   static HWY_INLINE Partial ofElement(Word element, int64_t /*row*/) {
     return {std::bit_cast<float>(element), 0};
   }
   static HWY_INLINE Word narrow(Partial partial) {
-    const auto exponent = static_cast<int>(std::clamp<int64_t>(partial.exponent, -2000, 2000));
-    return std::bit_cast<Word>(
-        static_cast<float>(exponent == 0 ? partial.factor : std::ldexp(partial.factor, exponent)));
+    return std::bit_cast<Word>(static_cast<float>(valueOf(partial)));
   }
 
   static void fold(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out) {
@@ -270,6 +254,7 @@ namespace weft::cpu {
 HWY_EXPORT(reducerFor);
 
 Reducer findReducer(Reduction::Kind kind, DType dtype) {
+  if (isWide(dtype)) return findWideReducer(kind, dtype);
   return *HWY_DYNAMIC_DISPATCH(reducerFor)(kind, dtype);
 }
 

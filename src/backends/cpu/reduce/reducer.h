@@ -16,7 +16,7 @@ struct Reducer {
   void (*fold)(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out);
 
   /// Combines a row into a row of words, which is cheaper than `accumulate` but rounds. It may
-  /// write up to kMaxLanes words past the row. Null for indices, and for a product of floats.
+  /// write up to kMaxLanes words past the row. Null where a word can't hold a partial result.
   void (*combine)(Word* words, const Word* in, int64_t columns);
 
   void (*reset)(void* partials, int64_t count);
@@ -29,9 +29,11 @@ struct Reducer {
   void (*merge)(void* partials, const void* in, int64_t rows, int64_t columns, int64_t stride);
 
   void (*finish)(const void* partials, int64_t count, Word* out);
+
+  int64_t resultWords = 1;  ///< An int64 or a float64 takes two.
 };
 
-/// For the best SIMD target that this CPU has. bool is reduced as int32.
+/// For the best SIMD target that this CPU has. bool is reduced as int32. No dtype is narrow.
 Reducer findReducer(Reduction::Kind kind, DType dtype);
 
 }  // namespace weft::cpu

@@ -17,12 +17,36 @@ using RunningTotal =
 template <class T>
 using StoredTotal = std::conditional_t<std::same_as<T, bool>, int32_t, T>;
 
-/// Calls `f` with a typed pointer to the elements of a bool, int32 or float32 buffer.
+/// A product of floats with its exponent set apart. Otherwise one part could overflow while another
+/// reaches zero, and give NaN for as plain a thing as a range from 0.
+struct ScaledProduct {
+  struct Partial {
+    double factor;
+    int64_t exponent;
+  };
+  static constexpr Partial kEmpty{1, 0};
+
+  static Partial partials(Partial a, Partial b) {
+    const Partial product{a.factor * b.factor, a.exponent + b.exponent};
+    const double magnitude = std::abs(product.factor);
+    const bool isExtreme = magnitude > 0x1p400 || magnitude < 0x1p-400;
+    if (!isExtreme || std::isinf(magnitude)) return product;
+    int more = 0;
+    const double factor = std::frexp(product.factor, &more);
+    return {factor, product.exponent + more};
+  }
+
+  static double valueOf(Partial partial) {
+    const auto exponent = static_cast<int>(std::clamp<int64_t>(partial.exponent, -2000, 2000));
+    return exponent == 0 ? partial.factor : std::ldexp(partial.factor, exponent);
+  }
+};
+
+/// Calls `f` with a typed pointer to the elements of a buffer that is real and not narrow.
 template <class F>
 decltype(auto) withRealElements(const HostBuffer& buffer, const F& f) {
-  if (buffer.dtype() == DType::boolean) return f(buffer.data<bool>());
-  if (buffer.dtype() == DType::int32) return f(buffer.data<int32_t>());
-  return f(buffer.data<float>());
+  return withElementType<bool, int32_t, int64_t, double, float>(
+      buffer.dtype(), [&]<class T>(T) -> decltype(auto) { return f(buffer.data<T>()); });
 }
 
 }  // namespace weft::cpu

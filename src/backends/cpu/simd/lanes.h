@@ -6,8 +6,8 @@
 
 namespace weft::cpu {
 
-/// Every value is 32 bits wide while it is computed on: a float's bits, an int32, or a bool's 0
-/// or 1.
+/// A value while it is computed on: a float's bits, an int32, or a bool's 0 or 1. A narrow value is
+/// widened to one word, and an int64 or a float64 takes two.
 using Word = int32_t;
 
 /// The most elements that are expanded, or reduced, at a time. A few blocks fit in the L1 cache.

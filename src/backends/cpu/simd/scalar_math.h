@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 
 namespace weft::cpu::scalar {
@@ -16,14 +17,32 @@ inline int32_t mod(int32_t a, int32_t b) {
   return b == 0 ? 0 : static_cast<int32_t>(a - int64_t{floorDiv(a, b)} * b);
 }
 
-inline int32_t pow(int32_t base, int32_t exponent) {
+inline int64_t floorDiv(int64_t a, int64_t b) {
+  if (b == 0) return 0;
+  if (b == -1) return static_cast<int64_t>(-static_cast<uint64_t>(a));
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+inline int64_t mod(int64_t a, int64_t b) {
+  const int64_t rest = b == 0 || b == -1 ? 0 : a % b;
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+template <std::signed_integral T>
+T pow(T base, T exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
-  uint32_t result = 1;
-  auto factor = static_cast<uint32_t>(base);
-  for (auto bits = static_cast<uint32_t>(exponent); bits != 0; bits >>= 1, factor *= factor) {
+  using Bits = std::make_unsigned_t<T>;
+  Bits result = 1;
+  auto factor = static_cast<Bits>(base);
+  for (auto bits = static_cast<Bits>(exponent); bits != 0; bits >>= 1, factor *= factor) {
     if ((bits & 1) != 0) result *= factor;
   }
-  return static_cast<int32_t>(result);
+  return static_cast<T>(result);
+}
+
+inline double mod(double a, double b) {
+  const double rest = std::fmod(a, b);
+  return rest == 0 ? std::copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 inline float mod(float a, float b) {
@@ -32,8 +51,12 @@ inline float mod(float a, float b) {
   if (std::abs(quotient) < 0x1p28 && std::isfinite(b)) {
     return std::copysign(static_cast<float>(a - quotient * b), b);
   }
-  const float rest = std::fmod(a, b);
-  return rest == 0 ? std::copysign(0.F, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+  return static_cast<float>(mod(double{a}, double{b}));
+}
+
+inline double sigmoid(double x) {
+  const double decayed = std::exp(-std::abs(x));
+  return (x < 0 ? decayed : 1) / (1 + decayed);
 }
 
 }  // namespace weft::cpu::scalar
