@@ -15,8 +15,7 @@ struct Attr {
   Attr(std::string key, T number) : name(std::move(key)), value(static_cast<double>(number)) {}
   Attr(std::string key, std::span<const int64_t> numbers);
   Attr(std::string key, std::vector<double> numbers);
-  Attr(std::string key, std::initializer_list<double> numbers)
-      : Attr(std::move(key), std::vector(numbers)) {}
+  Attr(std::string key, std::initializer_list<double> numbers);
   Attr(std::string key, std::string_view text);
   Attr(std::string key, DType dtype);
 
@@ -28,7 +27,7 @@ struct Attr {
 class Attrs {
  public:
   Attrs() = default;
-  Attrs(std::initializer_list<Attr> attrs) : attrs_(attrs) {}
+  Attrs(std::initializer_list<Attr> attrs);
 
   /// Adds an attribute, or replaces the one of its name.
   void add(Attr attr);

@@ -11,8 +11,8 @@ namespace weft {
 struct NormOrder {
   template <Number T>
   NormOrder(T power) : value(static_cast<double>(power)) {}
-  NormOrder(const char* name) : value(name) {}
-  NormOrder(std::string name) : value(std::move(name)) {}
+  NormOrder(const char* name);
+  NormOrder(std::string name);
 
   std::variant<double, std::string> value;
 };

@@ -34,8 +34,7 @@ class Shape {
   template <detail::Int64List Lengths>
   Shape(const Lengths& lengths) : Shape(std::span<const int64_t>(lengths)) {}
   Shape(std::initializer_list<int64_t> lengths) : Shape(std::span(lengths)) {}
-  Shape(const std::vector<int>& lengths)
-      : Shape(std::vector<int64_t>(lengths.begin(), lengths.end())) {}
+  Shape(const std::vector<int>& lengths);
 
   int rank() const { return rank_; }
   size_t size() const { return static_cast<size_t>(rank_); }
@@ -94,7 +93,7 @@ class PerAxis : public std::vector<int64_t> {
   PerAxis(std::initializer_list<int64_t> numbers) : vector(numbers) {}
   template <detail::Int64List List>
   PerAxis(const List& numbers) : vector(numbers.begin(), numbers.end()) {}
-  PerAxis(const std::vector<int>& numbers) : vector(numbers.begin(), numbers.end()) {}
+  PerAxis(const std::vector<int>& numbers);
 };
 
 /// One axis, several, or by default all. A negative axis counts from the end.
@@ -108,7 +107,7 @@ class Axes {
   Axes(std::span<const int64_t> axes) : list_(std::in_place, axes.begin(), axes.end()) {}
   template <detail::Int64List List>
   Axes(const List& axes) : Axes(std::span<const int64_t>(axes)) {}
-  Axes(const std::vector<int>& axes) : list_(std::in_place, axes.begin(), axes.end()) {}
+  Axes(const std::vector<int>& axes);
 
   /// The axes as given, or nothing for the default.
   const std::optional<std::vector<int64_t>>& list() const { return list_; }

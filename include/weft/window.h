@@ -18,8 +18,8 @@ class Padding {
   using Pairs = std::vector<std::array<int64_t, 2>>;
 
   /// "valid" for nothing, or "same" for what gives one output for each stride of the input.
-  Padding(const char* kind) : value_(std::string(kind)) {}
-  Padding(std::string kind) : value_(std::move(kind)) {}
+  Padding(const char* kind);
+  Padding(std::string kind);
 
   /// So much on both sides of each spatial axis.
   template <std::integral T>
@@ -27,8 +27,8 @@ class Padding {
 
   /// {before, after} for each spatial axis or, as in tfjs, for every axis of a batch. The pairs for
   /// the batch and the channels must then be zeros.
-  Padding(Pairs pairs) : value_(std::move(pairs)) {}
-  Padding(std::initializer_list<std::array<int64_t, 2>> pairs) : value_(Pairs(pairs)) {}
+  Padding(Pairs pairs);
+  Padding(std::initializer_list<std::array<int64_t, 2>> pairs);
 
   const std::variant<std::string, int64_t, Pairs>& value() const { return value_; }
 

@@ -19,6 +19,13 @@ Shape::Shape(std::span<const int64_t> lengths) : rank_(static_cast<int>(lengths.
   std::ranges::copy(lengths, lengths_.begin());
 }
 
+Shape::Shape(const std::vector<int>& lengths)
+    : Shape(std::vector<int64_t>(lengths.begin(), lengths.end())) {}
+
+PerAxis::PerAxis(const std::vector<int>& numbers) : vector(numbers.begin(), numbers.end()) {}
+
+Axes::Axes(const std::vector<int>& axes) : list_(std::in_place, axes.begin(), axes.end()) {}
+
 void Shape::append(int64_t length) {
   checkRank(size() + 1);
   lengths_[static_cast<size_t>(rank_++)] = length;

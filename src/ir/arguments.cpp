@@ -27,10 +27,15 @@ Attr::Attr(std::string key, std::span<const int64_t> numbers)
 Attr::Attr(std::string key, std::vector<double> numbers)
     : name(std::move(key)), value(std::move(numbers)) {}
 
+Attr::Attr(std::string key, std::initializer_list<double> numbers)
+    : Attr(std::move(key), std::vector(numbers)) {}
+
 Attr::Attr(std::string key, std::string_view text)
     : name(std::move(key)), value(std::string(text)) {}
 
 Attr::Attr(std::string key, DType dtype) : Attr(std::move(key), nameOf(dtype)) {}
+
+Attrs::Attrs(std::initializer_list<Attr> attrs) : attrs_(attrs) {}
 
 void Attrs::add(Attr attr) {
   std::erase_if(attrs_, [&](const Attr& other) { return other.name == attr.name; });

@@ -5,6 +5,15 @@
 #include "base/fail.h"
 #include "eager/node.h"
 
+namespace weft {
+
+Padding::Padding(const char* kind) : value_(std::string(kind)) {}
+Padding::Padding(std::string kind) : value_(std::move(kind)) {}
+Padding::Padding(Pairs pairs) : value_(std::move(pairs)) {}
+Padding::Padding(std::initializer_list<std::array<int64_t, 2>> pairs) : value_(Pairs(pairs)) {}
+
+}  // namespace weft
+
 namespace weft::ops {
 
 ir::Sliding slidingOf(const Spatial& strides, const Padding& pad,

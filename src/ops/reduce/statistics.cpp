@@ -40,6 +40,9 @@ Moments moments(const Tensor& x, const Axes& axes, bool keepDims) {
   return {reshape(centre, variance.shape()), variance};
 }
 
+NormOrder::NormOrder(const char* name) : value(name) {}
+NormOrder::NormOrder(std::string name) : value(std::move(name)) {}
+
 Tensor norm(const Tensor& x, const NormOrder& ord, const Axes& axes, bool keepDims) {
   TensorAccess::node("norm", x);
   expectNumeric("norm", "x", x.dtype());
