@@ -53,7 +53,9 @@ TEST_F(Deferring, KeepsTheInputsOfOneUnreadLossAtMost) {
 }
 
 TEST_F(Deferring, FoldsTheLongestAxisFirst) {
-  const ir::Reduce plan("sum", {1000000, 64, 3}, {{"axis", {0, 2}}});
+  const Reduction plan = ir::Reduce{ir::Ints{0, 2}}
+                             .plan("sum", Reduction::Kind::sum, {DType::float32, {1000000, 64, 3}})
+                             .reduction;
   ASSERT_EQ(plan.folds.size(), 2);
   EXPECT_EQ(plan.folds[0].outer * plan.folds[0].columns, 64 * 3);
 }

@@ -2,55 +2,53 @@
 // Element-wise ops on those are written in terms of these.
 #pragma once
 
-#include <weft/kernel.h>
-
 #include "ir/arguments.h"
+#include "ir/op.h"
 
 namespace weft::ir {
 
 /// Inputs of one shape and dtype, and a result of that shape.
+template <class Def, DType kTaken, DType kGiven>
 struct Alike {
-  Alike(std::string_view op, const Arrays& inputs, std::initializer_list<std::string_view> names,
-        DType dtype)
-      : shape(expectInputs(op, inputs, names.size())[0].shape) {
+  static constexpr std::array<std::string_view, 2> kArguments{"x"};
+
+  TensorType infer(Types inputs) const {
+    const std::string_view op = Def::kSchema.function;
+    const Shape& shape = inputs[0].shape;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      expectDType(op, names.begin()[i], inputs[i].dtype(), dtype);
+      expectDType(op, Def::kArguments[i], inputs[i].dtype, kTaken);
       if (inputs[i].shape != shape) fail(op, "shapes {} and {} differ", shape, inputs[i].shape);
     }
+    return {kGiven, shape};
   }
-
-  Shape shape;
 };
 
-struct Complex : Alike {
-  static constexpr std::string_view kName = "ComplexOfFloats";
-  Complex(const Arrays& inputs, const Attrs& /*attrs*/)
-      : Alike("complex", inputs, {"real", "imag"}, DType::float32) {}
+/// It casts its parts to floats.
+struct Complex {
+  static constexpr Schema kSchema{"Complex", "complex", "real imag"};
 };
 
-struct Real : Alike {
-  static constexpr std::string_view kName = "Real";
-  Real(const Arrays& inputs, const Attrs& /*attrs*/)
-      : Alike("real", inputs, {"x"}, DType::complex64) {}
+struct ComplexOfFloats : Alike<ComplexOfFloats, DType::float32, DType::complex64> {
+  static constexpr Schema kSchema{"ComplexOfFloats", "complex", "real imag"};
+  static constexpr std::array kArguments{"real", "imag"};
 };
 
-struct Imag : Alike {
-  static constexpr std::string_view kName = "Imag";
-  Imag(const Arrays& inputs, const Attrs& /*attrs*/)
-      : Alike("imag", inputs, {"x"}, DType::complex64) {}
+struct Real : Alike<Real, DType::complex64, DType::float32> {
+  static constexpr Schema kSchema{"Real", "real", "input"};
 };
 
-struct ComplexAbs : Alike {
-  static constexpr std::string_view kName = "ComplexAbs";
-  ComplexAbs(const Arrays& inputs, const Attrs& /*attrs*/)
-      : Alike("abs", inputs, {"x"}, DType::complex64) {}
+struct Imag : Alike<Imag, DType::complex64, DType::float32> {
+  static constexpr Schema kSchema{"Imag", "imag", "input"};
 };
 
-/// An int32 below, at or above 0, as the bytes of a sort before, with or after those of b.
-struct StringCompare : Alike {
-  static constexpr std::string_view kName = "StringCompare";
-  StringCompare(const Arrays& inputs, const Attrs& /*attrs*/)
-      : Alike("compare", inputs, {"a", "b"}, DType::string) {}
+struct ComplexAbs : Alike<ComplexAbs, DType::complex64, DType::float32> {
+  static constexpr Schema kSchema{"ComplexAbs", "abs", "x"};
+};
+
+/// Below, at or above 0, as the bytes of a sort before, with or after those of b.
+struct StringCompare : Alike<StringCompare, DType::string, DType::int32> {
+  static constexpr Schema kSchema{"StringCompare", "compare", "a b"};
+  static constexpr std::array kArguments{"a", "b"};
 };
 
 }  // namespace weft::ir

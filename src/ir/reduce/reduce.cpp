@@ -3,14 +3,6 @@
 namespace weft::ir {
 namespace {
 
-AxisSet foldedAxes(std::string_view op, const Shape& input, const Attrs& attrs) {
-  // tfjs's Max alone has the second name.
-  for (const std::string_view name : {"axis", "reductionIndices"}) {
-    if (attrs.has(name)) return resolveAxes(op, attrs.integers(name), input.rank());
-  }
-  return AxisSet().set();
-}
-
 std::vector<Fold> planFolds(const Shape& input, AxisSet axes) {
   // Runs of adjacent axes that are all folded, or all kept.
   Shape runs;
@@ -40,17 +32,29 @@ std::vector<Fold> planFolds(const Shape& input, AxisSet axes) {
 
 }  // namespace
 
-Reduce::Reduce(std::string_view op, const Shape& input, const Attrs& attrs)
-    : axes(foldedAxes(op, input, attrs)), keptShape(input), folds(planFolds(input, axes)) {
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    if (axes[axis]) {
-      count *= input[axis];
-      keptShape[axis] = 1;
-    } else {
-      shape.append(input[axis]);
-    }
+ReducePlan Reduce::plan(std::string_view op, Reduction::Kind kind, const TensorType& x) const {
+  const bool counts = kind == Reduction::Kind::sum || kind == Reduction::Kind::prod;
+  expectNumeric(op, "x", x.dtype);
+  if (!counts) expectReal(op, "x", x.dtype);
+  const std::optional<Ints>& given = axis ? axis : reductionIndices;
+  const AxisSet axes = given ? resolveAxes(op, *given, x.shape.rank()) : AxisSet().set();
+  ReducePlan made{{counts ? promote(x.dtype, DType::int32) : x.dtype, {}},
+                  axes,
+                  x.shape,
+                  1,
+                  {kind, planFolds(x.shape, axes)}};
+  for (int i = 0; i < x.shape.rank(); ++i) {
+    if (axes[i]) made.count *= std::exchange(made.keptShape[i], 1);
+    if (!axes[i] || keepDims) made.result.shape.append(made.keptShape[i]);
   }
-  if (attrs.flag("keepDims")) shape = keptShape;
+  if (!made.reduction.givesIndices()) return made;
+
+  if (made.reduction.folds.size() > 1 || made.count > kMaxInt32) {
+    fail(op, "it takes one axis, of at most 2^31 - 1 elements");
+  }
+  if (made.count == 0) fail(op, "there is no result along an empty axis of shape {}", x.shape);
+  made.result.dtype = DType::int32;
+  return made;
 }
 
 }  // namespace weft::ir

@@ -6,8 +6,9 @@
 #include <cmath>
 
 #include "base/fail.h"
-#include "eager/run_kernel.h"
+#include "eager/apply.h"
 #include "eager/tape.h"
+#include "ir/elementwise/complex.h"
 #include "ops/elementwise/elementwise.h"
 
 namespace weft {
@@ -184,7 +185,7 @@ Parts formulaOf(Op op, const Parts& a, const Parts& b) {
 
 Tensor complexElementwise(Op op, Operands operands) {
   using complex_parts::Parts;
-  if (op == Op::abs) return runKernel1("ComplexAbs", {*operands[0]});
+  if (op == Op::abs) return apply(ir::ComplexAbs{}, {*operands[0]});
   const auto partsOf = [](const Tensor* z) { return Parts{real(*z), imag(*z)}; };
   const Parts a = partsOf(operands[op == Op::where ? 1 : 0]);
   const Parts b = operands.size() == 1 ? a : partsOf(operands.back());

@@ -8,10 +8,11 @@
 
 #include "base/broadcast.h"
 #include "base/dtype.h"
+#include "eager/apply.h"
 #include "eager/bare_number.h"
-#include "eager/run_kernel.h"
 #include "eager/tape.h"
 #include "ir/arguments.h"
+#include "ir/elementwise/complex.h"
 #include "ir/elementwise/signature.h"
 #include "ops/elementwise/whole_numbers.h"
 
@@ -72,8 +73,8 @@ Tensor computeRow(const OpInfo& info, Signature types, const Shape& shape, Opera
 }
 
 Tensor compareStrings(Op op, const Shape& shape, Operands operands) {
-  const Tensor order = runKernel1(
-      "StringCompare", {broadcastTo(*operands[0], shape), broadcastTo(*operands[1], shape)});
+  const Tensor order = apply(ir::StringCompare{},
+                             {broadcastTo(*operands[0], shape), broadcastTo(*operands[1], shape)});
   return runOnList(op, {order, constant(0, DType::int32)});
 }
 

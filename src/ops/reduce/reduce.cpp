@@ -1,3 +1,5 @@
+#include "ir/reduce/reduce.h"
+
 #include <weft/arrange.h>
 #include <weft/create.h>
 #include <weft/elementwise.h>
@@ -5,13 +7,7 @@
 
 #include <cmath>
 
-#include "base/dtype.h"
-#include "base/shape.h"
-#include "eager/deferral.h"
-#include "eager/run_kernel.h"
-#include "eager/tape.h"
-#include "ir/arguments.h"
-#include "ir/reduce/reduce.h"
+#include "eager/apply.h"
 #include "ops/elementwise/elementwise.h"
 
 namespace weft {
@@ -19,108 +15,106 @@ namespace {
 
 using Kind = Reduction::Kind;
 
-struct Row {
-  std::string_view op;
-  std::string_view kernel;
-  Kind kind;
-  std::optional<double> ofNothing;  ///< The result for an empty axis, if there is one.
-  bool logical = false;
-};
+template <class Def>
+ir::ReducePlan planFor(const Def& op, const Tensor& x) {
+  return op.infer(std::array{typeOf(x)});
+}
 
-constexpr Row kSum{"sum", "Sum", Kind::sum, 0};
-constexpr Row kProd{"prod", "Prod", Kind::prod, 1};
-constexpr Row kMin{"min", "Min", Kind::min, HUGE_VAL};
-constexpr Row kMax{"max", "Max", Kind::max, -HUGE_VAL};
-constexpr Row kAll{"all", "All", Kind::min, 1, true};
-constexpr Row kAny{"any", "Any", Kind::max, 0, true};
-constexpr Row kArgMin{"argMin", "ArgMin", Kind::argMin, {}};
-constexpr Row kArgMax{"argMax", "ArgMax", Kind::argMax, {}};
+double resultOfNothing(Kind kind, DType dtype) {
+  if (kind == Kind::min) return HUGE_VAL;
+  if (kind == Kind::max) return dtype == DType::boolean ? 0 : -HUGE_VAL;
+  return kind == Kind::prod ? 1 : 0;
+}
 
-Tensor reduceKernel(const Row& row, const Tensor& given, const Attrs& attrs) {
-  if (row.kind == Kind::sum && given.dtype() == DType::complex64) {
-    return complex(reduceKernel(row, real(given), attrs), reduceKernel(row, imag(given), attrs));
-  }
-  if (row.logical) expectDType(row.op, "x", given.dtype(), DType::boolean);
-  expectNumeric(row.op, "x", given.dtype());
-  expectReal(row.op, "x", given.dtype());
-  TensorAccess::node(row.op, given);
-
-  const ir::Reduce plan(row.op, given.shape(), attrs);
-  const Reduction reduction{row.kind, plan.folds};
-  const bool counts = row.kind == Kind::sum || row.kind == Kind::prod;
-  const Tensor x = cast(given, promote(given.dtype(), counts ? DType::int32 : DType::boolean));
-  if (reduction.givesIndices() && (plan.folds.size() > 1 || plan.count > kMaxInt32)) {
-    fail(row.op, "it takes one axis, of at most 2^31 - 1 elements");
-  }
-  if (plan.count == 0 && !row.ofNothing) {
-    fail(row.op, "there is no result along an empty axis of shape {}", x.shape());
-  }
+/// The backend takes a deferred x block by block, so that it is never stored.
+Tensor folded(std::string_view kernel, const ir::ReducePlan& plan, const Tensor& x) {
+  const auto& [dtype, shape] = plan.result;
   if (x.size() == 0) {
-    const DType dtype = reduction.givesIndices() ? DType::int32 : x.dtype();
-    const double value = row.ofNothing.value_or(0);
-    return broadcastTo(constant(dtype == DType::boolean ? std::max(value, 0.0) : value, dtype),
-                       plan.shape);
+    return broadcastTo(constant(resultOfNothing(plan.reduction.kind, dtype), dtype), shape);
   }
-  if (plan.count == 1 && !reduction.givesIndices()) return reshape(x, plan.shape);
-  return TensorAccess::make(plan.shape,
-                            reduce(row.kernel, TensorAccess::node(row.op, x), reduction));
+  if (x.dtype() == DType::complex64) {
+    return complex(folded(kernel, plan, real(x)), folded(kernel, plan, imag(x)));
+  }
+  const Tensor terms = x.dtype() == DType::boolean ? cast(x, dtype) : x;
+  if (plan.count == 1 && !plan.reduction.givesIndices()) return reshape(terms, shape);
+  return TensorAccess::make(shape,
+                            reduce(kernel, TensorAccess::node(kernel, terms), plan.reduction));
 }
 
 Tensor dividedBy(const Tensor& x, const Tensor& count) {
   return x.dtype() == DType::complex64 ? complex(real(x) / count, imag(x) / count) : x / count;
 }
 
-Tensor meanOf(const Tensor& x, const Attrs& attrs) {
-  expectNumeric("mean", "x", x.dtype());
-  const int64_t count = ir::Reduce("mean", x.shape(), attrs).count;
-  const DType result = promote(x.dtype(), DType::float32);
-  const Tensor total =
-      reduceKernel(kSum, cast(x, isWide(x.dtype()) ? DType::float64 : result), attrs);
-  return cast(dividedBy(total, count), result);
-}
+Tensor sumOf(const ir::ReducePlan& plan, const Tensor& x) { return folded("Sum", plan, x); }
 
-Tensor sumOf(const Tensor& x, const Attrs& attrs) { return reduceKernel(kSum, x, attrs); }
+Tensor meanOf(const ir::ReducePlan& plan, const Tensor& x) {
+  const Tensor terms = cast(x, isWide(x.dtype()) ? DType::float64 : plan.result.dtype);
+  return cast(dividedBy(sumOf(plan, terms), plan.count), plan.result.dtype);
+}
 
 /// A loss mostly ends in a sum or a mean of everything, which no gradient needs and `grad` drops.
 /// So under a tape that pass waits until its value is wanted.
-void addLossKernel(std::string_view name, std::string_view op,
-                   Tensor (*compute)(const Tensor&, const Attrs&)) {
-  addComposedKernel(name, [=](const Tensors& inputs, const Attrs& attrs) -> Tensors {
-    Tensor x = expectInputs(op, inputs, 1)[0];
-    const bool mayWait = TensorAccess::trace(x) != 0 && isFloating(x.dtype()) && defersAt(x.size());
-    const Shape shape = mayWait ? ir::Reduce(op, x.shape(), attrs).shape : Shape();
-    if (!mayWait || shape.elements() != 1) return {compute(x, attrs)};
-    TensorAccess::setTrace(x, 0);
-    return {putOff(shape, widened(x.dtype()), [=] { return compute(x, attrs); })};
-  });
+template <class Def, auto kCompute>
+Tensor lossOf(const Def& op, TensorSpan inputs) {
+  const ir::ReducePlan plan = planFor(op, inputs[0]);
+  const bool mayWait = TensorAccess::trace(inputs[0]) != 0 && isFloating(inputs[0].dtype()) &&
+                       defersAt(inputs[0].size()) && plan.result.shape.elements() == 1;
+  if (!mayWait) return kCompute(plan, inputs[0]);
+  Tensor x = inputs[0];
+  TensorAccess::setTrace(x, 0);
+  return putOff(plan.result.shape, x.dtype(), [=] { return kCompute(plan, x); });
 }
 
-Tensor run(std::string_view kernel, const Tensor& x, const Axes& axes, bool keepDims) {
-  Attrs attrs{{"keepDims", keepDims}};
-  if (const auto& list = axes.list()) attrs.add({"axis", *list});
-  return runKernel1(kernel, {x}, attrs);
+template <class... Defs>
+void addFolds() {
+  (addComposed<Defs>([](const Defs& op, TensorSpan inputs) {
+     return folded(Defs::kSchema.name, planFor(op, inputs[0]), inputs[0]);
+   }),
+   ...);
 }
 
-/// A reduction's result or gradient, with the folded axes put back so that it broadcasts.
-Tensor unfolded(const Tensor& result, const GradientCall& call) {
-  return reshape(result, ir::Reduce("gradient", call.inputs[0].shape(), call.attrs).keptShape);
+/// Each round multiplies one half of the rows by the other.
+Tensor complexProd(const ir::Prod& op, TensorSpan inputs) {
+  Tensor products = inputs[0];
+  const ir::ReducePlan plan = planFor(op, products);
+  if (products.size() == 0) return ones(plan.result.shape, DType::complex64);
+  for (const auto& [outer, rows, columns] : plan.reduction.folds) {
+    products = reshape(products, {outer, rows, columns});
+    for (int64_t left = rows; left > 1; left = products.shape()[1]) {
+      const int64_t half = left / 2;
+      const Tensors pieces = split(products, {half, half, left % 2}, 1);
+      products = concat({pieces[0] * pieces[1], pieces[2]}, 1);
+    }
+  }
+  return reshape(products, plan.result.shape);
 }
 
-Tensors sumGradient(const GradientCall& call) {
-  return {broadcastTo(unfolded(call.dys[0], call), call.inputs[0].shape())};
+template <class Def>
+Tensor reduceBy(const Tensor& x, const Axes& axes, bool keepDims) {
+  Def op;
+  if (axes.list()) op.axis = *axes.list();
+  op.keepDims = keepDims;
+  return apply(op, {x});
 }
 
-Tensors meanGradient(const GradientCall& call) {
-  const Shape& shape = call.inputs[0].shape();
-  const ir::Reduce plan("mean", shape, call.attrs);
-  return {broadcastTo(dividedBy(reshape(call.dys[0], plan.keptShape), plan.count), shape)};
+Tensors sumGradient(const ir::Sum& op, const Backward& call) {
+  const Tensor& x = call.inputs[0];
+  return {broadcastTo(reshape(call.dys[0], planFor(op, x).keptShape), x.shape())};
+}
+
+Tensors meanGradient(const ir::Mean& op, const Backward& call) {
+  const Tensor& x = call.inputs[0];
+  const ir::ReducePlan plan = planFor(op, x);
+  return {broadcastTo(dividedBy(reshape(call.dys[0], plan.keptShape), plan.count), x.shape())};
 }
 
 /// Tied elements share the gradient. None equals a result of NaN, so their count can be 0.
-Tensors extremumGradient(const GradientCall& call) {
-  const Tensor isExtreme = call.inputs[0] == unfolded(call.outputs[0], call);
-  const Tensor ties = maximum(cast(sumOf(isExtreme, call.attrs), call.dys[0].dtype()), 1);
-  return {where(isExtreme, unfolded(call.dys[0] / ties, call), 0)};
+Tensors extremumGradient(const ir::Reduce& op, const Backward& call) {
+  const ir::ReducePlan count =
+      op.plan("gradient", Kind::sum, {DType::int32, call.inputs[0].shape()});
+  const Tensor isExtreme = call.inputs[0] == reshape(call.outputs[0], count.keptShape);
+  const Tensor ties = maximum(cast(sumOf(count, isExtreme), call.dys[0].dtype()), 1);
+  return {where(isExtreme, reshape(call.dys[0] / ties, count.keptShape), 0)};
 }
 
 /// For each element of a matrix, the product of the others in its row. It pairs neighbours and
@@ -137,62 +131,60 @@ Tensor productsOfOthers(const Tensor& x) {
   return slice(reshape(others * concat({right, left}, 2), {rows, 2 * half}), 0, {-1, length});
 }
 
-Tensors prodGradient(const GradientCall& call) {
+Tensors prodGradient(const ir::Prod& op, const Backward& call) {
   const Tensor& x = call.inputs[0];
-  const ir::Reduce plan("prod", x.shape(), call.attrs);
+  const ir::ReducePlan plan = planFor(op, x);
   std::vector<int> foldedLast;
   std::vector<int> back(x.rank());
-  for (const bool folded : {false, true}) {
+  for (const bool isFolded : {false, true}) {
     for (int axis = 0; axis < x.rank(); ++axis) {
-      if (plan.axes[axis] != folded) continue;
+      if (plan.axes[axis] != isFolded) continue;
       back[axis] = static_cast<int>(foldedLast.size());
       foldedLast.push_back(axis);
     }
   }
   const Tensor moved = transpose(x, foldedLast);
-  const Tensor others = productsOfOthers(reshape(moved, {plan.shape.elements(), plan.count}));
-  return {transpose(reshape(others, moved.shape()), back) * unfolded(call.dys[0], call)};
+  const Tensor others =
+      productsOfOthers(reshape(moved, {plan.result.shape.elements(), plan.count}));
+  return {transpose(reshape(others, moved.shape()), back) * reshape(call.dys[0], plan.keptShape)};
 }
 
 }  // namespace
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keepDims) {
-  return run("Sum", x, axes, keepDims);
+  return reduceBy<ir::Sum>(x, axes, keepDims);
 }
 Tensor mean(const Tensor& x, const Axes& axes, bool keepDims) {
-  return run("Mean", x, axes, keepDims);
+  return reduceBy<ir::Mean>(x, axes, keepDims);
 }
 Tensor prod(const Tensor& x, const Axes& axes, bool keepDims) {
-  return run("Prod", x, axes, keepDims);
+  return reduceBy<ir::Prod>(x, axes, keepDims);
 }
 Tensor min(const Tensor& x, const Axes& axes, bool keepDims) {
-  return run("Min", x, axes, keepDims);
+  return reduceBy<ir::Min>(x, axes, keepDims);
 }
 Tensor max(const Tensor& x, const Axes& axes, bool keepDims) {
-  return run("Max", x, axes, keepDims);
+  return reduceBy<ir::Max>(x, axes, keepDims);
 }
 Tensor all(const Tensor& x, const Axes& axes, bool keepDims) {
-  return run("All", x, axes, keepDims);
+  return reduceBy<ir::All>(x, axes, keepDims);
 }
 Tensor any(const Tensor& x, const Axes& axes, bool keepDims) {
-  return run("Any", x, axes, keepDims);
+  return reduceBy<ir::Any>(x, axes, keepDims);
 }
-Tensor argMin(const Tensor& x, int axis) { return run("ArgMin", x, axis, false); }
-Tensor argMax(const Tensor& x, int axis) { return run("ArgMax", x, axis, false); }
+Tensor argMin(const Tensor& x, int axis) { return reduceBy<ir::ArgMin>(x, axis, false); }
+Tensor argMax(const Tensor& x, int axis) { return reduceBy<ir::ArgMax>(x, axis, false); }
 
 void registerReduceOps() {
-  for (const Row* row : {&kProd, &kMin, &kMax, &kAll, &kAny, &kArgMin, &kArgMax}) {
-    addComposedKernel(row->kernel, [row](const Tensors& inputs, const Attrs& attrs) {
-      return Tensors{reduceKernel(*row, expectInputs(row->op, inputs, 1)[0], attrs)};
-    });
-  }
-  addLossKernel("Sum", "sum", sumOf);
-  addLossKernel("Mean", "mean", meanOf);
-  addGradient("Sum", sumGradient);
-  addGradient("Mean", meanGradient);
-  addGradient("Prod", prodGradient);
-  addGradient("Min", extremumGradient);
-  addGradient("Max", extremumGradient);
+  addFolds<ir::Prod, ir::Min, ir::Max, ir::All, ir::Any, ir::ArgMin, ir::ArgMax>();
+  addComposed<ir::Sum>(lossOf<ir::Sum, sumOf>);
+  addComposed<ir::Mean>(lossOf<ir::Mean, meanOf>);
+  addRewrite<ir::Prod>(hasComplexInput, complexProd);
+  addGradient<ir::Sum>(sumGradient);
+  addGradient<ir::Mean>(meanGradient);
+  addGradient<ir::Prod>(prodGradient);
+  addGradient<ir::Min>(extremumGradient);
+  addGradient<ir::Max>(extremumGradient);
 }
 
 }  // namespace weft
