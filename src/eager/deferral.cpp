@@ -78,6 +78,26 @@ Buffers inputsOf(const Fusion& fusion, Backend& runner) {
   return buffers;
 }
 
+/// Whether this is an int32 sum that might not fit, which only the CPU would notice. The backend
+/// finds that out from the sums of the magnitudes.
+bool mayOverflow(const Fusion& fusion, const Reduction& reduction, Backend& runner) {
+  const Instruction& terms = fusion.program().code[fusion.program().outputs[0]];
+  if (reduction.kind != Reduction::Kind::sum || terms.dtype != DType::int32) return false;
+  Program magnitudes = fusion.program();
+  if (terms.op == Op::cast && magnitudes.code[terms.args[0]].dtype == DType::boolean) {
+    return magnitudes.size / reduction.resultSize() > INT32_MAX;
+  }
+  for (const Op op : {Op::cast, Op::abs}) {
+    magnitudes.code.push_back({op, DType::float32, {magnitudes.outputs[0], -1, -1}});
+    magnitudes.outputs[0] = static_cast<int>(magnitudes.code.size()) - 1;
+  }
+  if (!runner.runs(magnitudes)) return true;
+  const HostBuffer sums =
+      runner.reduce(magnitudes, inputsOf(fusion, runner), reduction)->download();
+  constexpr float kSafelyInRange = 2.1e9F;
+  return *std::max_element(sums.data<float>(), sums.data<float>() + sums.size()) > kSafelyInRange;
+}
+
 void computeTogether(Backend& backend, std::span<const NodePtr> nodes) {
   const Fusion fusion = settle(backend, nodes, false);
   if (fusion.nodes().empty()) return;  // Another thread was quicker.
@@ -264,7 +284,9 @@ NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& re
   Backend& backend = backendFor(node->dtype());
   consume(node, backend, false);
   const Fusion fusion = settle(backend, {&node, 1}, true);
-  Backend& runner = runnerOf(fusion);
+  Backend& usual = runnerOf(fusion);
+  const bool needsCpu = &usual == &cpuBackend() || mayOverflow(fusion, reduction, usual);
+  Backend& runner = needsCpu ? cpuBackend() : usual;
   const Buffers inputs = inputsOf(fusion, runner);
   const KernelTimer timer(runner);
   BufferPtr result = runner.reduce(fusion.program(), inputs, reduction);

@@ -35,6 +35,11 @@ Tensor logSumExp(const Tensor& x, const Axes& axes, bool keepDims) {
 Moments moments(const Tensor& x, const Axes& axes, bool keepDims) {
   const Tensor values = floatArgument("moments", "x", x);
   expectAxesOf("moments", x, axes);
+  if (x.dtype() == DType::int64) {
+    // As float32, large values would have lost the distances between them.
+    const Moments precise = moments(cast(x, DType::float64), axes, keepDims);
+    return {cast(precise.mean, values.dtype()), cast(precise.variance, values.dtype())};
+  }
   const Tensor centre = mean(values, axes, true);
   const Tensor variance = mean(squaredDifference(values, centre), axes, keepDims);
   return {reshape(centre, variance.shape()), variance};
@@ -81,7 +86,8 @@ Tensor movingAverage(const Tensor& v, const Tensor& x, const Tensor& decay, cons
   const Tensor average = floatArgument(kOp, "v", v);
   expectDType(kOp, "x", x.dtype(), v.dtype());
   expectShape(kOp, "x", x.shape(), v.shape());
-  const Tensor kept = floatArgument(kOp, "decay", decay, v.shape());
+  const Tensor given = floatArgument(kOp, "decay", decay, v.shape());
+  const Tensor kept = cast(given, promote(given.dtype(), average.dtype()));
   Tensor share = 1 - kept;
   if (zeroDebias) {
     if (!step.defined()) fail(kOp, "zeroDebias needs the argument 'step'");

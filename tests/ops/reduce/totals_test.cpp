@@ -86,6 +86,44 @@ TEST_F(WideTotals, AnInt64SumMustFit) {
   EXPECT_REFUSED(eval(sum(fill({5000}, -kPastDouble, "int64"))), "sum: ", "fit in int64");
 }
 
+TEST_F(WideTotals, StatisticsKeepWhatFloat32WouldLose) {
+  for (const char* dtype : {"int64", "float64"}) {
+    const Tensor times = tensor({1700000000, 1700000001, 1700000005}, dtype);
+    EXPECT_NEAR(moments(times).variance.item<double>(), 14.0 / 3, 1e-6);
+  }
+  const Tensor x = tensor({0.1, -1e100}, "float64");
+  EXPECT_SAME(logSumExp(x), scalar(0.1, "float64"));
+  EXPECT_SAME(norm(x), scalar(1e100, "float64"), 1e85);
+  EXPECT_SAME(norm(tensor({-128, 127}, "int8"), 1), ints(255));
+  EXPECT_SAME(movingAverage(scalar(1, "float64"), scalar(0, "float64"), 0.9, {}, false),
+              scalar(0.9, "float64"), 2e-16);
+}
+
+TEST_P(Totals, AnInt32SumIsExactOrAnError) {
+  for (const auto& [shape, axes] : kLayouts) {
+    // The first half of each result's terms are large, and the rest cancel them but for a little.
+    const int axis = axes.back();
+    const int64_t half = shape[axis] / 2;
+    std::vector<int> values(shape.elements());
+    for (int64_t i = 0; i < shape.elements(); ++i) {
+      const int64_t place = i / shape.elements(axis + 1, 3) % shape[axis];
+      const int large = place < half ? 2000000000 : place < 2 * half ? -2000000000 : 0;
+      values[i] = large + static_cast<int>(i % 5);
+    }
+    const Tensor x = tensor(values, shape);
+    EXPECT_EQ(sum(x, axes).toVector<int64_t>(),
+              foldedByLoop(values, shape, axes.size() == 1, int64_t{0}, std::plus()));
+    const Axes along = axes;
+    EXPECT_REFUSED(eval(sum(abs(x), along)), "sum: ", "doesn't fit in int32; cast to int64");
+    EXPECT_REFUSED(eval(sum(-abs(x), along) * 0), "sum: ", "cast to int64");
+  }
+  EXPECT_SAME(sum(ints({INT32_MAX - 1, 1})), ints(INT32_MAX));
+  EXPECT_SAME(sum(ints({INT32_MIN + 1, -1})), ints(INT32_MIN));
+  EXPECT_REFUSED(eval(sum(ints({INT32_MAX, 1}))), "the total 2147483648 doesn't fit");
+  EXPECT_REFUSED(eval(sum(fill({40000}, 65535, "uint16"))), "the total 2621400000 doesn't fit");
+  EXPECT_EQ(sum(fill({40000}, 65535, "uint16").cast("int64")).item<int64_t>(), 2621400000);
+}
+
 TEST_P(Totals, NarrowElementsAreWidened) {
   EXPECT_SAME(sum(fill({1000}, 255, "uint8")), ints(255000));
   EXPECT_SAME(sum(fill({5000}, 1, "float16")), 5000);

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/reduce/totals.h"
 #include "backends/cpu/reduce/wide_reducer.h"
+#include "base/fail.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/reduce/reducer.cpp"
@@ -21,7 +22,7 @@ namespace {
 template <class Lane>
 struct Sum {
   using T = Lane;
-  using Partial = RunningTotal<T>;
+  using Partial = std::conditional_t<std::same_as<T, float>, double, int64_t>;
   static constexpr T identity = 0;
   static HWY_INLINE Vec<T> lanes(Vec<T> a, Vec<T> b) { return a + b; }
   static HWY_INLINE Partial partials(Partial a, Partial b) { return a + b; }
@@ -48,6 +49,22 @@ struct Extreme {
   }
   static HWY_INLINE T partials(T a, T b) { return (kLargest ? a > b : a < b) || a != a ? a : b; }
 };
+
+template <class R>
+HWY_INLINE typename R::Partial ofColumn(const Word* top, int64_t rows, int64_t stride) {
+  typename R::Partial total = R::kEmpty;
+  for (int64_t row = 0; row < rows; ++row)
+    total = R::partials(total, R::ofElement(top[row * stride], 0));
+  return total;
+}
+
+/// A fold that is in partial results throughout.
+template <class R>
+void foldByColumns(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out) {
+  for (int64_t slab = 0; slab < slabs; ++slab, in += rows * columns) {
+    for (int64_t i = 0; i < columns; ++i) *out++ = R::narrow(ofColumn<R>(in + i, rows, columns));
+  }
+}
 
 /// A reduction to values.
 template <class Op>
@@ -81,6 +98,38 @@ struct Values : Op {
   }
 };
 
+/// A sum of int32 that is exact, or an error. A block whose elements are too small to overflow is
+/// summed in words.
+struct IntSum {
+  using InWords = Values<Sum<int32_t>>;
+  using Partial = uint64_t;
+  static constexpr Partial kEmpty = 0;
+  static constexpr std::nullptr_t combine = nullptr;
+
+  static HWY_INLINE Partial partials(Partial a, Partial b) { return a + b; }
+  static HWY_INLINE Partial ofElement(Word element, int64_t /*row*/) { return int64_t{element}; }
+  static HWY_INLINE Word narrow(Partial total) {
+    if (!std::in_range<Word>(static_cast<int64_t>(total))) {
+      fail("sum", "the total {} doesn't fit in int32; cast to int64 first",
+           static_cast<int64_t>(total));
+    }
+    return static_cast<Word>(total);
+  }
+
+  static bool fitsInWords(const Word* in, int64_t count, int64_t rows) {
+    Word magnitudes = 0;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) magnitudes |= in[i] ^ (in[i] >> 31);
+    return (int64_t{magnitudes} + 1) * rows <= std::numeric_limits<Word>::max();
+  }
+
+  static void fold(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out) {
+    if (fitsInWords(in, slabs * rows * columns, rows))
+      return InWords::fold(in, slabs, rows, columns, out);
+    foldByColumns<IntSum>(in, slabs, rows, columns, out);
+  }
+};
+
 /// A product of floats, which has no use for vector lanes.
 struct FloatProduct : ScaledProduct {
   static constexpr std::nullptr_t combine = nullptr;
@@ -93,16 +142,7 @@ struct FloatProduct : ScaledProduct {
   }
 
   static void fold(const Word* in, int64_t slabs, int64_t rows, int64_t columns, Word* out) {
-    for (int64_t slab = 0; slab < slabs; ++slab, in += rows * columns) {
-      for (int64_t column = 0; column < columns; ++column)
-        *out++ = narrow(ofColumn(in + column, rows, columns));
-    }
-  }
-  static HWY_INLINE Partial ofColumn(const Word* top, int64_t rows, int64_t stride) {
-    Partial product = kEmpty;
-    for (int64_t row = 0; row < rows; ++row)
-      product = partials(product, ofElement(top[row * stride], 0));
-    return product;
+    foldByColumns<FloatProduct>(in, slabs, rows, columns, out);
   }
 };
 
@@ -197,14 +237,20 @@ struct Loops {
         sums[i] = R::partials(sums[i], R::ofElement(in[i], firstRow));
       return;
     }
-    if constexpr (std::same_as<R, FloatProduct>) {
-      for (int64_t i = 0; i < columns; ++i)
-        sums[i] = R::partials(sums[i], R::ofColumn(in + i, rows, columns));
-    } else {
+    const auto addFolded = [&]<class Folding>(Folding) HWY_ATTR {
       std::array<Word, kBlock / 2> folded;
-      R::fold(in, 1, rows, columns, folded.data());
+      Folding::fold(in, 1, rows, columns, folded.data());
       for (int64_t i = 0; i < columns; ++i)
-        sums[i] = R::partials(sums[i], R::widen(folded[i], in + i, columns, firstRow));
+        sums[i] = R::partials(sums[i], Folding::widen(folded[i], in + i, columns, firstRow));
+    };
+    if constexpr (requires { R::widen; }) {
+      addFolded(R());
+    } else {
+      if constexpr (std::same_as<R, IntSum>) {
+        if (IntSum::fitsInWords(in, rows * columns, rows)) return addFolded(IntSum::InWords());
+      }
+      for (int64_t i = 0; i < columns; ++i)
+        sums[i] = R::partials(sums[i], ofColumn<R>(in + i, rows, columns));
     }
   }
 
@@ -228,7 +274,8 @@ struct Loops {
 template <class T>
 const Reducer* reducerOn(Reduction::Kind kind) {
   switch (kind) {
-    case Reduction::Kind::sum: return &Loops<Values<Sum<T>>>::kReducer;
+    case Reduction::Kind::sum:
+      return &Loops<std::conditional_t<std::same_as<T, float>, Values<Sum<T>>, IntSum>>::kReducer;
     case Reduction::Kind::prod:
       return &Loops<
           std::conditional_t<std::same_as<T, float>, FloatProduct, Values<IntProduct>>>::kReducer;
