@@ -5,9 +5,11 @@
 #include <weft/indexing.h>
 #include <weft/matmul.h>
 #include <weft/reduce.h>
+#include <weft/scan.h>
 
 #include <algorithm>
 
+#include "base/dtype.h"
 #include "base/fail.h"
 #include "base/shape.h"
 #include "eager/apply.h"
@@ -21,6 +23,17 @@ namespace weft {
 namespace {
 
 using ops::hasLabel;
+
+/// Integers wrap here as they do in a matrix product, where `sum` would refuse them. The axes
+/// ascend.
+Tensor wrappingSum(Tensor x, std::vector<int64_t> axes) {
+  if (!isInteger(x.dtype()) || x.size() == 0) return sum(x, axes);
+  for (; !axes.empty(); axes.pop_back()) {
+    const auto axis = static_cast<int>(axes.back());
+    x = gather(cumsum(x, axis, {.reverse = true}), 0, axis);
+  }
+  return x;
+}
 
 /// Those of `labels` that are, or are not, among `others`.
 std::string labelsWhere(std::string labels, std::string_view others, bool areAmong) {
@@ -55,7 +68,8 @@ struct LabelledTensor {
 
   LabelledTensor summedTo(std::string_view kept) const {
     const std::string dropped = labelsWhere(labels, kept, false);
-    return {dropped.empty() ? value : sum(value, axesOf(dropped)), labelsWhere(labels, kept, true)};
+    return {dropped.empty() ? value : wrappingSum(value, axesOf(dropped)),
+            labelsWhere(labels, kept, true)};
   }
 
   Tensor inOrder(std::string_view order) const {
@@ -88,7 +102,7 @@ LabelledTensor multiplyLabelled(const LabelledTensor& a, const LabelledTensor& b
   if (inner.empty()) {
     product = a.asMatrices(batch, rows, "") * b.asMatrices(batch, "", columns);
   } else if (rows.empty() && columns.empty()) {
-    product = sum(a.asMatrices(batch, "", inner) * b.asMatrices(batch, "", inner), -1);
+    product = wrappingSum(a.asMatrices(batch, "", inner) * b.asMatrices(batch, "", inner), {2});
   } else {
     const bool flipA = a.labels == batch + inner + rows;
     const bool flipB = b.labels == batch + columns + inner;

@@ -124,6 +124,15 @@ TEST_P(Totals, AnInt32SumIsExactOrAnError) {
   EXPECT_EQ(sum(fill({40000}, 65535, "uint16").cast("int64")).item<int64_t>(), 2621400000);
 }
 
+TEST_P(Totals, OtherTotalsOfInt32Wrap) {
+  const Tensor x = ints({{INT32_MAX, 1}, {1, 1}});
+  EXPECT_SAME(einsum("ij->", {x}), ints(INT32_MIN + 2));
+  EXPECT_SAME(einsum("ij,ij->i", {x, onesLike(x)}), ints({INT32_MIN, 2}));
+  EXPECT_SAME(cumsum(x), ints({{INT32_MAX, 1}, {INT32_MIN, 2}}));
+  EXPECT_SAME(prod(x + x), ints(-16));
+  EXPECT_SAME(mean(x), 0x1p29);
+}
+
 TEST_P(Totals, NarrowElementsAreWidened) {
   EXPECT_SAME(sum(fill({1000}, 255, "uint8")), ints(255000));
   EXPECT_SAME(sum(fill({5000}, 1, "float16")), 5000);
