@@ -1,5 +1,7 @@
 #include "ir/arrange/concat_pad.h"
 
+#include <cmath>
+
 #include "base/shape.h"
 #include "ir/arguments.h"
 
@@ -51,6 +53,12 @@ PadPlan Pad::infer(Types inputs) const {
   const Shape& input = inputs[0].shape;
   expectNumeric("pad", "x", inputs[0].dtype);
   checkMargins("pad", "paddings", paddings, input.size());
+  // Beyond int64's range it saturates, which is what a rounded INT64_MAX needs.
+  const double magnitude = std::abs(constantValue);
+  if (inputs[0].dtype == DType::int64 && magnitude >= 0x1p53 && magnitude < 0x1p63) {
+    fail("pad", "the value {} may have been rounded on its way as a double; use concat",
+         constantValue);
+  }
   PadPlan plan{inputs[0], constantValue};
   Shape& shape = plan.result.shape;
   for (size_t i = 0; i < paddings.size(); ++i) shape[static_cast<int>(i / 2)] += paddings[i];

@@ -33,10 +33,13 @@ void BroadcastTo::check(const Shape& input) const {
 TensorType BroadcastArgs::infer(Types inputs) const {
   for (size_t i = 0; i < 2; ++i) {
     const char* name = i == 0 ? "s0" : "s1";
-    expectDType(kSchema.function, name, inputs[i].dtype, DType::int32);
+    if (inputs[i].dtype != DType::int64) {
+      expectDType(kSchema.function, name, inputs[i].dtype, DType::int32);
+    }
     expectRank(kSchema.function, name, inputs[i].shape, 1);
   }
-  return {DType::int32, {std::max(inputs[0].shape[0], inputs[1].shape[0])}};
+  return {promote(inputs[0].dtype, inputs[1].dtype),
+          {std::max(inputs[0].shape[0], inputs[1].shape[0])}};
 }
 
 }  // namespace weft::ir

@@ -116,14 +116,20 @@ Tensors joinableAs(Tensors tensors, DType dtype) {
   return tensors;
 }
 
+/// The dtype that the tensors share, or else the highest.
+DType joinedDType(TensorSpan tensors, bool countsEmpty) {
+  std::optional<DType> joined;
+  for (const Tensor& x : tensors) {
+    if (joined == x.dtype() || (x.size() == 0 && !countsEmpty)) continue;
+    joined = joined ? promote(*joined, x.dtype()) : x.dtype();
+  }
+  return joined.value_or(DType::boolean);
+}
+
 /// An empty input has no say in the dtype, since tfjs programs gather anything onto `tensor([])`.
 Tensor concatInHighest(const ir::Concat& op, TensorSpan inputs) {
   const bool allEmpty = std::ranges::all_of(inputs, [](const Tensor& x) { return x.size() == 0; });
-  DType highest = DType::boolean;
-  for (const Tensor& x : inputs) {
-    if (allEmpty || x.size() > 0) highest = promote(highest, x.dtype());
-  }
-  return apply(ir::ConcatV2{op.axis}, joinableAs(inputs.toList(), highest));
+  return apply(ir::ConcatV2{op.axis}, joinableAs(inputs.toList(), joinedDType(inputs, allEmpty)));
 }
 
 Tensors concatGradient(const ir::Concat& op, const Backward& call) {
@@ -179,9 +185,7 @@ Tensor pad(const Tensor& x, const Padding::Pairs& paddings, double value) {
 }
 
 Tensor concat(const Tensors& tensors, int axis) {
-  DType highest = DType::boolean;
-  for (const Tensor& x : tensors) highest = promote(highest, x.dtype());
-  return apply(ir::Concat{axis}, joinableAs(tensors, highest));
+  return apply(ir::Concat{axis}, joinableAs(tensors, joinedDType(tensors, true)));
 }
 
 void registerArrangeOps() {

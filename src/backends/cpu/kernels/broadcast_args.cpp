@@ -1,5 +1,6 @@
 #include "backends/cpu/backend.h"
 #include "backends/kernel_registry.h"
+#include "base/dtype.h"
 #include "base/fail.h"
 #include "ir/arrange/reshape.h"
 
@@ -8,7 +9,9 @@ namespace {
 
 Shape shapeWrittenIn(const HostBuffer& lengths) {
   Shape shape;
-  for (int64_t i = 0; i < lengths.size(); ++i) shape.append(lengths.data<int32_t>()[i]);
+  withElementType<int32_t, int64_t>(lengths.dtype(), [&]<class T>(const T& /*type*/) {
+    for (int64_t i = 0; i < lengths.size(); ++i) shape.append(lengths.data<T>()[i]);
+  });
   if (std::ranges::any_of(shape, [](int64_t length) { return length < -1; })) {
     fail("broadcastArgs", "shape {} has a negative length other than -1", shape);
   }
@@ -30,7 +33,9 @@ void broadcastWrittenShapes(const ir::TensorType& /*result*/, Inputs inputs, Hos
            length);
     }
   }
-  std::ranges::copy(result, output.data<int32_t>());
+  withElementType<int32_t, int64_t>(output.dtype(), [&]<class T>(const T& /*type*/) {
+    std::ranges::copy(result, output.data<T>());
+  });
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ void copyByteRows(StridedRows<const std::byte> in, StridedRows<std::byte> out, i
                       : length >= 16 ? copyInPieces<16>
                       : length >= 8  ? copyInPieces<8>
                       : length >= 4  ? copyInPieces<4>
+                      : length >= 2  ? copyInPieces<2>
                                      : copyInPieces<1>;
     copy(in, out, rows, length);
   }
