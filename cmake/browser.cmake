@@ -19,5 +19,5 @@ add_library(weft_wasm INTERFACE)
 target_compile_options(weft_wasm INTERFACE -msimd128 -fwasm-exceptions)
 target_link_options(weft_wasm INTERFACE -fwasm-exceptions -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2)
 
-set(elsewhere backends/webgl/egl backends/cpu/external)
+set(elsewhere backends/webgl/egl backends/cpu/external formats/dlpack)
 set(dependencies weft_headers)

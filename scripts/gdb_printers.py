@@ -14,7 +14,7 @@ import gdb.printing
 
 MAX_RANK = 16
 # Offsets in bytes. The classes say that these members must stay where they are.
-NODE_HOST, NODE_EXPRESSION, NODE_UNPADDED = 0, 8, 24
+NODE_HOST, NODE_EXPRESSION, NODE_SHARING = 0, 8, 24
 BUFFER_DATA = 24
 VARIABLE_NODE, VARIABLE_SHAPE = 0, 16
 STRING_SIZE = 32
@@ -102,7 +102,8 @@ def shape_text(shape: gdb.Value) -> str:
 
 def contents_text(node: int, dtype: gdb.Value, shape: gdb.Value) -> str:
     heading = f"{dtype_text(dtype)} {shape_text(shape)}"
-    buffer = read_word(node + NODE_HOST) or read_word(node + NODE_UNPADDED)
+    sharing = read_word(node + NODE_SHARING)
+    buffer = read_word(node + NODE_HOST) or (sharing and read_word(sharing))
     if not buffer:
         return f"{heading}, {'deferred' if read_word(node + NODE_EXPRESSION) else 'on device'}"
     size, show = ELEMENTS[dtype_text(dtype)]

@@ -15,7 +15,7 @@ LAYERS = [
     ["src/ops"],
     ["src/train", "src/formats/files"],
     ["src/formats/arrays", "src/formats/json"],
-    ["src/formats/image", "src/formats/npy", "src/formats/npz", "src/formats/safetensors", "src/formats/tfjs"],
+    ["src/formats/dlpack", "src/formats/image", "src/formats/npy", "src/formats/npz", "src/formats/safetensors", "src/formats/tfjs"],
     ["src/setup"],
     ["cli", "bindings/node"],
 ]

@@ -8,9 +8,11 @@ else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(weft_epoxy REQUIRED IMPORTED_TARGET epoxy)
   pkg_check_modules(weft_external REQUIRED IMPORTED_TARGET kissfft-float re2)
+  find_package(dlpack REQUIRED)
   set(elsewhere backends/webgl/browser)
   set(dependencies Threads::Threads fmt::fmt hwy::hwy PkgConfig::weft_epoxy ${CMAKE_DL_LIBS}
                    PkgConfig::weft_external farmhash
+                   $<BUILD_INTERFACE:dlpack::dlpack>
                    $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endif()
 

@@ -10,7 +10,7 @@ target_link_libraries(weft_test_support PUBLIC weft GTest::gtest_main fmt::fmt h
 # The tests spend longer compiling than running.
 target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
-set(folders base backends backends/* eager ops/* train formats)
+set(folders base backends backends/* eager eager/* ops/* train formats)
 list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folders})
 list(FILTER sources EXCLUDE REGEX "^(ops|train)/.*_rows.cpp")
@@ -65,6 +65,10 @@ if(NOT WEFT_SANITIZE)
   # Sanitizers can't run under a cap on the address space, nor link to a program built without them.
   add_suite(weft_tests software-driver SoftwareDriver*)
   add_subdirectory(limits)
+  add_library(weft_numpy_bridge MODULE formats/dlpack/numpy_bridge.cpp)
+  target_link_libraries(weft_numpy_bridge PRIVATE weft)
+  add_test(NAME dlpack COMMAND ${WEFT_TEST_PYTHON}
+           ${CMAKE_CURRENT_SOURCE_DIR}/formats/dlpack/numpy_test.py $<TARGET_FILE:weft_numpy_bridge>)
   add_test(NAME layers COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
   add_test(NAME compile-errors COMMAND ${WEFT_TEST_PYTHON}
            ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors_test.py ${CMAKE_CXX_COMPILER})

@@ -11,6 +11,7 @@
 #include "base/fail.h"
 #include "base/memory/pages.h"
 #include "base/threads/pool.h"
+#include "eager/node.h"
 
 namespace weft::addon {
 namespace {
@@ -75,7 +76,8 @@ Tensor copyIn(std::span<const std::byte> bytes, DType dtype, int64_t size) {
 void copyOut(const Tensor& tensor, std::span<std::byte> bytes) {
   checkRoom(bytes.size(), tensor.dtype(), tensor.size());
   withElementType(tensor.dtype(), [&]<class T>(const T&) {
-    const auto values = std::as_bytes(tensor.data<T>());
+    const Tensor x = TensorAccess::forReading(tensor);
+    const auto values = std::as_bytes(x.data<T>());
     fillFresh(bytes.first(values.size()), values.data());
   });
 }

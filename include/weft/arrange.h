@@ -7,4 +7,7 @@ namespace weft {
 
 #include <weft/ops/arrange.def>
 
+/// `sliceUpdate` in x's own memory, on the CPU, if nothing else can see that.
+Tensor sliceUpdate(Tensor&& x, const Tensor& update, const PerAxis& begin);
+
 }  // namespace weft

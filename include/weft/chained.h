@@ -7,6 +7,7 @@
 #include <weft/norm_order.h>
 #include <weft/positional.h>
 #include <weft/shape.h>
+#include <weft/subscript.h>
 #include <weft/window.h>
 
 // The structs that the ops take and give are defined once Tensor is.
@@ -66,6 +67,12 @@ class Chained {
 #include <weft/ops/all.def>
 #undef WEFT_METHODS_WITH
 #undef WEFT_METHOD_PARAMETER
+
+  /// NumPy's `x[i]` and `x[1:, ::2]`, as `x[i]` and `x[{Range{1}, Range{.step = 2}}]`. A negative
+  /// position counts from the end, and one that is out of range is an error. The result is
+  /// const so that `x[i] = y`, which would change nothing, doesn't compile: see `sliceUpdate`.
+  const Tensor operator[](const Subscript& first) const;
+  const Tensor operator[](std::initializer_list<Subscript> subscripts) const;
 
   /// This tensor where `condition` holds, and `b` elsewhere.
   Tensor where(const Tensor& condition, const Tensor& b) const;

@@ -1,4 +1,4 @@
-// Ops that make tensors. They copy the caller's data.
+// Ops that make tensors. They copy the caller's data, unless it is moved to them.
 #pragma once
 
 #include <weft/buffer.h>
@@ -85,6 +85,27 @@ template <Sequence Values>
 Tensor tensor(const Values& values, std::optional<Choice<DType>> dtype = {}) {
   const Shape shape{static_cast<int64_t>(std::size(values))};
   return dtype ? tensor(values, shape, *dtype) : tensor(values, shape);
+}
+
+namespace detail {
+Tensor takeOver(std::shared_ptr<const void> owner, const void* elements, DType dtype, int64_t size,
+                const Shape& shape);
+}
+
+/// The same from a vector that is given up. If the dtype is that of T, there is no copy.
+template <Element T>
+  requires(!std::same_as<T, bool>)
+Tensor tensor(std::vector<T>&& values, const Shape& shape,
+              Choice<DType> dtype = kDTypeOf<DefaultElement<T>>) {
+  if (dtype != kDTypeOf<T>) return tensor(std::as_const(values), shape, dtype);
+  const auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+  return detail::takeOver(owner, owner->data(), dtype, std::ssize(*owner), shape);
+}
+template <Element T>
+  requires(!std::same_as<T, bool>)
+Tensor tensor(std::vector<T>&& values, std::optional<Choice<DType>> dtype = {}) {
+  const Shape shape{static_cast<int64_t>(values.size())};
+  return tensor(std::move(values), shape, dtype.value_or(kDTypeOf<DefaultElement<T>>));
 }
 
 #include <weft/ops/create.def>

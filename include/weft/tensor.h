@@ -36,7 +36,8 @@ class Tensor : public Chained<Tensor> {
   int rank() const { return shape_.rank(); }
   int64_t size() const { return shape_.elements(); }
 
-  /// The elements in row-major order, valid while this tensor lives. T must match the dtype.
+  /// The elements in row-major order, valid while this tensor lives, and if they are borrowed
+  /// until the borrow ends. T must match the dtype.
   template <Element T>
   std::span<const T> data() const& {
     return {static_cast<const T*>(read(kDTypeOf<T>)), static_cast<size_t>(size())};
@@ -68,6 +69,8 @@ class Tensor : public Chained<Tensor> {
   Tensor(const Shape& shape, DType dtype, std::shared_ptr<Node> node)
       : node_(std::move(node)), dtype_(dtype), shape_(shape) {}
   const void* read(DType expected) const;
+  /// The same value for one reading. A slice whose `data` are taken must share its memory for good.
+  Tensor forReading() const;
   void requireOneElement() const;
 
   std::shared_ptr<Node> node_;
@@ -79,24 +82,25 @@ class Tensor : public Chained<Tensor> {
 template <class T>
 std::vector<T> Tensor::toVector() const {
   if constexpr (std::same_as<T, DefaultElement<T>>) {
-    const Tensor converted = cast(kDTypeOf<T>);
+    const Tensor converted = cast(kDTypeOf<T>).forReading();
     const auto values = converted.data<T>();
     return {values.begin(), values.end()};
   } else {
+    const Tensor x = forReading();
     std::vector<T> converted;
     converted.reserve(static_cast<size_t>(size()));
     const auto append = [&](const auto& values) {
       for (const auto value : values) converted.push_back(detail::saturate<T>(value));
     };
     if constexpr (Element<T>) {
-      if (dtype_ == kDTypeOf<T>) return {data<T>().begin(), data<T>().end()};
+      if (dtype_ == kDTypeOf<T>) return {x.data<T>().begin(), x.data<T>().end()};
     }
     if (dtype_ == DType::int32) {
-      append(data<int32_t>());
+      append(x.data<int32_t>());
     } else if (dtype_ == DType::int64) {
-      append(data<int64_t>());
+      append(x.data<int64_t>());
     } else if (dtype_ == DType::float64) {
-      append(data<double>());
+      append(x.data<double>());
     } else {
       append(toVector<float>());
     }

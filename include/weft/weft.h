@@ -3,6 +3,7 @@
 
 #include <weft/arrange.h>
 #include <weft/backend.h>
+#include <weft/borrow.h>
 #include <weft/conv.h>
 #include <weft/create.h>
 #include <weft/custom_op.h>

@@ -45,6 +45,11 @@ constexpr const DTypeTraits& traitsOf(DType dtype) {
 
 constexpr size_t elementSize(DType dtype) { return traitsOf(dtype).bytes; }
 
+/// What the address of an element must be a multiple of. A complex64 is moved as one number.
+constexpr size_t alignmentOf(DType dtype) {
+  return dtype == DType::string ? alignof(std::string) : elementSize(dtype);
+}
+
 constexpr bool isInteger(DType dtype) { return traitsOf(dtype).kind == DTypeTraits::Kind::integer; }
 constexpr bool isFloating(DType dtype) {
   return traitsOf(dtype).kind == DTypeTraits::Kind::floating;

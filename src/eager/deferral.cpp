@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/backend.h"
 #include "base/broadcast.h"
 #include "base/fail.h"
 #include "base/threads/per_thread.h"
@@ -9,6 +10,7 @@
 #include "eager/fusion.h"
 #include "eager/policy.h"
 #include "eager/profiler.h"
+#include "eager/sharing/loan.h"
 
 namespace weft {
 namespace {
@@ -73,7 +75,12 @@ Buffers inputsOf(const Fusion& fusion, Backend& runner) {
   Buffers buffers;
   buffers.reserve(fusion.inputs().size());
   for (const NodePtr& input : fusion.inputs()) {
-    buffers.push_back(input->isHostScalar() ? input->onHost() : input->on(runner));
+    // A small view is worth its padded copy, with which later ops take the short cut.
+    if (&runner == &cpuBackend() && !isTooSmallToDefer(runner, input->size())) {
+      buffers.push_back(input->inMainMemory());
+    } else {
+      buffers.push_back(input->isHostScalar() ? input->onHost() : input->on(runner));
+    }
   }
   return buffers;
 }
@@ -278,6 +285,24 @@ void compute(std::span<const NodePtr> nodes) {
     if (open.size() > kMaxOpen) runOldest();
   }
   while (!open.empty()) runOldest();
+}
+
+bool tryComputeInto(const NodePtr& node, void* memory) {
+  const auto expression = node->expression();
+  // A view of bools would have to check what the memory holds now.
+  if (!expression || expression->job || node->dtype() == DType::boolean) return false;
+  const Fusion fusion = settle(*expression->backend, {&node, 1}, false);
+  if (fusion.nodes().empty() || &runnerOf(fusion) != &cpuBackend()) return false;
+  const Buffers inputs = inputsOf(fusion, cpuBackend());
+  HostBuffer output(node->dtype(), node->size(), memory, node);
+  const auto isInTheWay = [&](const BufferPtr& in) {
+    return overlap(bytesOf(*in->host()), bytesOf(output));
+  };
+  if (output.bytes() != memory || std::ranges::any_of(inputs, isInTheWay)) return false;
+  const KernelTimer timer(cpuBackend());
+  cpu::mapInto(fusion.program(), inputs, std::array{&output});
+  if (timer.active()) timer.record(fusion.describe(), node->size());
+  return true;
 }
 
 NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& reduction) {

@@ -26,6 +26,10 @@ void compute(const NodePtr& node);
 /// Stores the nodes, in one pass where they have something in common.
 void compute(std::span<const NodePtr> nodes);
 
+/// Computes a node into a caller's memory, and leaves it deferred. It declines unless the node is a
+/// deferred program of the CPU's, none of whose inputs is in that memory.
+bool tryComputeInto(const NodePtr& node, void* memory);
+
 /// Runs a reduction that takes a deferred node block by block, without storing it.
 NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& reduction);
 

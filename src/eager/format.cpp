@@ -154,7 +154,8 @@ std::string Tensor::toString(bool verbose) const {
                         weft::toString(shape_));
   }
   const auto lines = withElementType(dtype_, [&]<class T>(const T&) {
-    const auto values = data<T>();
+    const Tensor x = forReading();
+    const auto values = x.data<T>();
     if (rank() == 0) return Layout::Lines{elementText(values[0], true)};
     if (hasEndlessEmptyRows(shape_)) return Layout::Lines{"[]"};
     return Layout(shape_, [&](int64_t i) { return elementText(values[i], false); }).lines(0, 0);

@@ -69,7 +69,7 @@ std::shared_ptr<const Expression> Node::expression() const {
 void Node::store(BufferPtr buffer, Backend& backend) {
   std::shared_ptr<const Expression> released;  // Destroyed after the lock is.
   const std::lock_guard lock(mutex_);
-  if (host() != nullptr || unpadded_ || deviceBuffer_) return;
+  if (host() != nullptr || isViewing() || deviceBuffer_) return;
   released.swap(expression_);
   if (buffer->host() != nullptr) {
     keepOnHost(std::move(buffer));
@@ -82,33 +82,29 @@ void Node::store(BufferPtr buffer, Backend& backend) {
 void Node::keepOnHost(BufferPtr buffer) {
   const HostBuffer* host = buffer->host();
   if (!host->isPadded()) {
-    unpadded_ = {buffer, host};
+    sharing().view = {buffer, host};
     return;
   }
   hostBuffer_ = std::move(buffer);
   host_.store(host, std::memory_order_release);
 }
 
-const void* Node::read() {
-  if (host() == nullptr) {
-    if (const std::lock_guard lock(mutex_); unpadded_) {
-      wasRead_ = true;
-      return unpadded_->bytes();
-    }
-    onHost();
-  }
-  return host()->bytes();
+BufferPtr Node::copyToHost() {
+  const Buffer* source = isViewing() ? sharing_->view.get() : deviceBuffer_.get();
+  if (source == nullptr) fail("borrow", "it ended with no memory left to copy this tensor into");
+  keepOnHost(std::make_shared<HostBuffer>(source->download()));
+  if (!sharing_) return nullptr;
+  sharing_->heldBytes = 0;
+  sharing_->taken = nullptr;
+  return sharing_->isRead ? nullptr : std::move(sharing_->view);
 }
 
 std::shared_ptr<const HostBuffer> Node::onHost() {
   if (host() == nullptr) {
     BufferPtr released;  // Destroyed after the lock is.
     const std::lock_guard lock(mutex_);
-    if (!hostBuffer_) {
-      keepOnHost(std::make_shared<HostBuffer>(unpadded_ ? unpadded_->download()
-                                                        : deviceBuffer_->download()));
-      if (!wasRead_) released = std::move(unpadded_);
-    }
+    if (isViewing() && sharing_->view->isPadded()) return sharing_->view;
+    if (host() == nullptr) released = copyToHost();
   }
   // A kernel may keep its input for longer than the node lives. Only small buffers are inside one.
   if (!hostBuffer_) return std::make_shared<HostBuffer>(host()->download());

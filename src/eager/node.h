@@ -11,6 +11,7 @@
 
 namespace weft {
 
+class Loan;
 using NodePtr = std::shared_ptr<Node>;
 
 /// What it takes to compute a deferred node from stored ones.
@@ -37,11 +38,14 @@ struct Expression {
 };
 
 /// A run of elements with no shape, so that tensors that differ only in shape share one.
-/// Its value never changes. Two threads may both compute it; the first to finish stores it.
+/// Its value never changes while anything else holds it. Two threads may both compute it; the first
+/// to finish stores it.
 class Node {
  public:
   /// From a buffer in main memory.
   explicit Node(BufferPtr buffer);
+  /// From a view that the loan, if there is one, may recall. The caller adds the node to it.
+  Node(std::shared_ptr<const HostBuffer> buffer, std::shared_ptr<Loan> loan);
   Node(DType dtype, int64_t size, std::shared_ptr<const Expression> expression);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -67,8 +71,25 @@ class Node {
   std::shared_ptr<const HostBuffer> onHost();
   BufferPtr on(Backend& backend);
 
-  /// The stored elements in main memory, where they stay for as long as the node lives.
+  /// The stored value in main memory as it lies there, perhaps without padding. Keep it no longer
+  /// than the node, and if it `isBorrowed` only for one op: the end of the borrow waits for it.
+  std::shared_ptr<const HostBuffer> inMainMemory();
+  bool isBorrowed() const;
+
+  /// The stored elements, which stay where they are while the node lives, or until a borrow ends.
   const void* read();
+
+  /// For a loan that is recalled: it takes a copy, or if that failed has no value from then on.
+  void stopViewing();
+  void loseValue();
+
+  /// Some elements of a stored node, with no copy, or null where a copy is better. A small part is
+  /// on loan until the whole ends, so that it doesn't keep the rest alive.
+  static NodePtr partOf(const NodePtr& whole, int64_t offset, int64_t size);
+
+  /// The buffer of a stored node, if nothing but this pointer can see it. Copies that were made of
+  /// it, packed or on a device, are dropped.
+  static HostBuffer* toChange(const NodePtr& node);
 
   /// The ops that have taken it as an operand while it was deferred.
   int consumers() const { return consumers_.load(std::memory_order_relaxed); }
@@ -80,21 +101,33 @@ class Node {
   static std::pair<NodePtr, HostBuffer*> withBuffer(DType dtype, int64_t size);
 
  private:
-  void keepOnHost(BufferPtr buffer);
+  /// What few nodes need.
+  struct Sharing {
+    /// Memory without padding, or on loan. A copy in `host_` may take its place.
+    std::shared_ptr<const HostBuffer> view;
+    bool isRead = false;          ///< Whether the view must stay, since `read` gave it out.
+    int64_t heldBytes = 0;        ///< What a part keeps alive.
+    std::shared_ptr<Loan> taken;  ///< Of the view.
+    std::shared_ptr<Loan> given;  ///< To small parts. The large ones hold it too.
+  };
 
-  // scripts/gdb_printers.py finds these three by their places.
+  // These need the lock.
+  Sharing& sharing();
+  bool isViewing() const { return host() == nullptr && sharing_ && sharing_->view; }
+  void keepOnHost(BufferPtr buffer);
+  BufferPtr copyToHost();  ///< It returns the view that it lets go of.
+
+  // scripts/gdb_printers.py finds these three by their places, and a view at the start of the last.
   std::atomic<const HostBuffer*> host_ = nullptr;
   std::shared_ptr<const Expression> expression_;
-  /// A view without padding. A copy takes its place when a kernel needs one, unless it was `read`.
-  std::shared_ptr<const HostBuffer> unpadded_;
+  std::unique_ptr<Sharing> sharing_;
 
   const DType dtype_;
   std::atomic<int> consumers_ = 0;
   const int64_t size_;
 
-  mutable std::mutex mutex_;  ///< Guards `expression_`, `unpadded_` and all below.
+  mutable std::mutex mutex_;  ///< Guards `expression_`, `sharing_` and all below.
   BufferPtr hostBuffer_;      ///< Null, though `host_` is not, if the buffer is inside the node.
-  bool wasRead_ = false;
   BufferPtr deviceBuffer_;
   Backend* device_ = nullptr;
 };
@@ -111,6 +144,8 @@ struct TensorAccess {
     if (!x.node_) failUndefined(op);
     return x.node_;
   }
+
+  static Tensor forReading(const Tensor& x) { return x.forReading(); }
 
   static uint64_t trace(const Tensor& x) { return x.trace_; }
   static void setTrace(Tensor& x, uint64_t trace) { x.trace_ = trace; }

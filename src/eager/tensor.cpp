@@ -24,6 +24,16 @@ const void* Tensor::read(DType expected) const {
   return node->read();
 }
 
+Tensor Tensor::forReading() const {
+  const NodePtr& node = TensorAccess::node("data", *this);
+  compute(node);
+  if (node->host() != nullptr) return *this;
+  auto buffer = node->inMainMemory();
+  return node->host() != nullptr
+             ? *this
+             : TensorAccess::make(shape_, std::make_shared<Node>(std::move(buffer)));
+}
+
 void Tensor::requireOneElement() const {
   if (size() != 1) fail("item", "shape {} has {} elements, not 1", shape_, size());
 }

@@ -1,6 +1,8 @@
 // The chained ops, each of which calls the function of its name.
 #include <weft/weft.h>
 
+#include "ops/arrange/subscript.h"
+
 namespace weft {
 namespace {
 
@@ -31,6 +33,9 @@ Tensors withFirst(const Tensor& first, Tensors others) {
 #define WEFT_RESULTS(...)
 #include <weft/ops/all.def>
 
+WEFT_METHOD(const Tensor, operator[], (const Subscript& first), subscripted(self(), {&first, 1}))
+WEFT_METHOD(const Tensor, operator[], (std::initializer_list<Subscript> subscripts),
+            subscripted(self(), subscripts))
 WEFT_METHOD(Tensor, where, (const Tensor& condition, const Tensor& b),
             weft::where(condition, self(), b))
 WEFT_METHOD(Tensor, where, (std::initializer_list<Literal> condition, const Tensor& b),

@@ -13,7 +13,8 @@ namespace {
 /// Whether the program is one op on arrays that are read in place.
 bool isPlainLoop(const Schedule& schedule) {
   const auto isInPlace = [&](const BufferPtr& input) {
-    return input->size() == schedule.program.size && elementSize(input->dtype()) == sizeof(Word);
+    return input->size() == schedule.program.size && elementSize(input->dtype()) == sizeof(Word) &&
+           input->host()->isPadded();
   };
   return schedule.alone != nullptr && std::ranges::all_of(schedule.inputs, isInPlace);
 }
@@ -60,18 +61,7 @@ class CpuBackend final : public Backend {
       outputs.push_back(output.get());
       results.push_back(std::move(output));
     }
-    const Schedule schedule(program, inputs, outputs);
-    const int64_t length = roundUp(evenGrain(program.size, schedule.grain()), kBlock);
-    if (isPlainLoop(schedule)) {
-      runPlainLoop(schedule, length);
-      return results;
-    }
-    runTasks(ceilDiv(program.size, length), [&](TaskQueue& queue) {
-      Interpreter interpreter(schedule);
-      while (const auto task = queue.next()) {
-        interpreter.map(*task * length, std::min(program.size, (*task + 1) * length));
-      }
-    });
+    mapInto(program, inputs, outputs);
     return results;
   }
 
@@ -104,6 +94,18 @@ class CpuBackend final : public Backend {
 };
 
 }  // namespace
+
+void mapInto(const Program& program, const Buffers& inputs, std::span<HostBuffer* const> outputs) {
+  const Schedule schedule(program, inputs, outputs);
+  const int64_t length = roundUp(evenGrain(program.size, schedule.grain()), kBlock);
+  if (isPlainLoop(schedule)) return runPlainLoop(schedule, length);
+  runTasks(ceilDiv(program.size, length), [&](TaskQueue& queue) {
+    Interpreter interpreter(schedule);
+    while (const auto task = queue.next()) {
+      interpreter.map(*task * length, std::min(program.size, (*task + 1) * length));
+    }
+  });
+}
 
 void registerBackend() {
   BackendRegistry::instance().add(kName, [] { return std::make_unique<CpuBackend>(); });

@@ -28,8 +28,7 @@ bool canBeReadInPlace(DType dtype, int64_t size, const void* elements) {
     const auto* bytes = static_cast<const uint8_t*>(elements);
     return std::reduce(bytes, bytes + size, uint8_t{0}, std::bit_or<uint8_t>()) <= 1;
   }
-  const size_t alignment = withElementType(dtype, []<class T>(const T&) { return alignof(T); });
-  return reinterpret_cast<uintptr_t>(elements) % alignment == 0;
+  return reinterpret_cast<uintptr_t>(elements) % alignmentOf(dtype) == 0;
 }
 
 }  // namespace
@@ -98,6 +97,15 @@ void HostBuffer::require(DType expected) const {
 }
 
 int64_t hostBytesInUse() { return bytesInUse; }
+
+std::shared_ptr<const void> countedAsInUse(std::shared_ptr<const void> owner, size_t bytes) {
+  const auto count = static_cast<int64_t>(bytes);
+  bytesInUse.fetch_add(count, std::memory_order_relaxed);
+  const void* address = owner.get();
+  return {address, [count, kept = std::move(owner)](const void* /*address*/) {
+            bytesInUse.fetch_sub(count, std::memory_order_relaxed);
+          }};
+}
 
 HostBuffer filledBuffer(DType dtype, int64_t size, double value) {
   HostBuffer buffer(dtype, size);

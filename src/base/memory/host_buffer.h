@@ -5,8 +5,11 @@
 
 namespace weft {
 
-/// The bytes in all live host buffers.
+/// The bytes in all live host buffers, but for views.
 int64_t hostBytesInUse();
+
+/// The owner of memory that has become Weft's, whose bytes count as in use while it lives.
+std::shared_ptr<const void> countedAsInUse(std::shared_ptr<const void> owner, size_t bytes);
 
 /// A buffer whose elements are all `value`, converted as by `cast`. Strings are empty.
 HostBuffer filledBuffer(DType dtype, int64_t size, double value);

@@ -29,6 +29,9 @@ class Memo {
     return static_cast<T&>(*memo);
   }
 
+  /// For a buffer that is about to be changed, and that no other thread can see.
+  static void drop(const HostBuffer& buffer) { delete buffer.memo_.exchange(nullptr); }
+
  protected:
   void setBytes(int64_t bytes) { total_ += bytes - std::exchange(bytes_, bytes); }
 

@@ -77,4 +77,31 @@ PadPlan Pad::infer(Types inputs) const {
   return plan;
 }
 
+SliceUpdatePlan SliceUpdate::infer(Types inputs) const {
+  const Shape& whole = inputs[0].shape;
+  const Shape& update = inputs[1].shape;
+  if (inputs[1].dtype != inputs[0].dtype) {
+    fail("sliceUpdate", "the update is {}, but x is {}; cast one of them", inputs[1].dtype,
+         inputs[0].dtype);
+  }
+  if (std::max(begin.size(), update.size()) > whole.size()) {
+    fail("sliceUpdate", "begin has {} axes and the update has {}, but shape {} has only {}",
+         begin.size(), update.size(), whole, whole.size());
+  }
+  Slice box;
+  for (int axis = 0; axis < whole.rank(); ++axis) {
+    const int fromEnd = axis - whole.rank();
+    const int64_t length = -fromEnd <= update.rank() ? update[fromEnd] : 1;
+    const int64_t given = axis < std::ssize(begin) ? begin[axis] : 0;
+    const int64_t first = given < 0 ? given + whole[axis] : given;
+    if (first < 0 || length > whole[axis] - first) {
+      fail("sliceUpdate", "an update of shape {} that begins at {} doesn't fit axis {} of shape {}",
+           update, given, axis, whole);
+    }
+    box.begin.push_back(first);
+    box.size.push_back(length);
+  }
+  return {inputs[0], box, box.infer(inputs)};
+}
+
 }  // namespace weft::ir

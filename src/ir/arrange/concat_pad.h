@@ -1,7 +1,7 @@
 // Ops that place their inputs inside a larger result.
 #pragma once
 
-#include "ir/op.h"
+#include "ir/arrange/view.h"
 
 namespace weft::ir {
 
@@ -55,6 +55,21 @@ struct Pad {
   WEFT_FIELDS(required(paddings), constantValue)
 
   PadPlan infer(Types inputs) const;
+};
+
+struct SliceUpdatePlan {
+  TensorType result;
+  Slice box;  ///< What is replaced, with a place and a length for every axis.
+  View region;
+};
+
+struct SliceUpdate {
+  static constexpr Schema kSchema{"SliceUpdate", "sliceUpdate", "x* update*"};
+  Ints begin;
+  bool mayChangeInput = false;  ///< Whether the caller gives x up. It is no attribute.
+  WEFT_FIELDS(required(begin))
+
+  SliceUpdatePlan infer(Types inputs) const;
 };
 
 }  // namespace weft::ir

@@ -51,6 +51,11 @@ struct Slice {
 struct Positions : Ints {};
 void readAttr(const Attrs& attrs, std::string_view name, Positions& value);
 
+/// A position or a stride within bounds that no axis reaches, so that sums of them can't overflow.
+constexpr int64_t boundedPosition(int64_t position) {
+  return std::clamp(position, -2 * kMaxElements, 2 * kMaxElements);
+}
+
 /// The masks are those of `StridedSliceOptions`.
 struct StridedSlice {
   static constexpr Schema kSchema{"StridedSlice", "stridedSlice", "x*"};

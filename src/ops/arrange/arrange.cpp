@@ -9,7 +9,7 @@
 #include "base/dtype.h"
 #include "base/shape.h"
 #include "eager/apply.h"
-#include "eager/node.h"
+#include "eager/sharing/slices.h"
 #include "ir/arrange/concat_pad.h"
 #include "ir/arrange/view.h"
 
@@ -88,18 +88,11 @@ Tensors padGradient(const ir::Pad& op, const Backward& call) {
   return {apply(inner, call.dys)};
 }
 
-/// A view of all of its input, in the same order, is that input.
-template <class Def>
-std::optional<Tensor> sharedView(const Def& op, TensorSpan inputs) {
-  const Tensor& x = inputs[0];
-  const ir::View view = op.infer(std::array{typeOf(x)});
-  if (!view.isContiguous() || view.result.shape.elements() != x.size()) return std::nullopt;
-  return TensorAccess::make(view.result.shape, TensorAccess::node("op", x));
-}
-
 template <class Def, class Gradient>
 void addViewRules(Gradient gradient) {
-  addView<Def>(sharedView<Def>);
+  addView<Def>([](const Def& op, TensorSpan inputs) {
+    return viewWithoutKernel(Def::kSchema.name, inputs[0], op.infer(std::array{typeOf(inputs[0])}));
+  });
   addGradient<Def>(gradient);
 }
 
@@ -160,9 +153,8 @@ Tensor slice(const Tensor& x, const PerAxis& begin, const PerAxis& size) {
 
 Tensor stridedSlice(const Tensor& x, const PerAxis& begin, const PerAxis& end,
                     const PerAxis& strides, const StridedSliceOptions& options) {
-  // No axis is longer than this, and sums with INT64_MAX, the usual "to the end", would overflow.
   const auto bounded = [](ir::Ints numbers) {
-    for (int64_t& each : numbers) each = std::clamp(each, -2 * kMaxElements, 2 * kMaxElements);
+    for (int64_t& each : numbers) each = ir::boundedPosition(each);
     return numbers;
   };
   return apply(ir::StridedSlice{{bounded(begin)},

@@ -19,7 +19,7 @@ Tensor broadcastInput(const ir::BroadcastTo& op, TensorSpan inputs) {
   const Tensor& x = inputs[0];
   op.check(x.shape());
   if (op.shape.elements() == x.size()) return reshape(x, op.shape);
-  if (!fitsInWord(x.dtype())) return apply(ir::BroadcastCopy{op.shape}, inputs);
+  if (!isReal(x.dtype())) return apply(ir::BroadcastCopy{op.shape}, inputs);
   return applyPrimitive(Op::cast, x.dtype(), op.shape, std::array{&x});
 }
 

@@ -116,6 +116,31 @@ Call padSample(Random& random, DType dtype, int64_t size) {
       });
 }
 
+Call sliceUpdateSample(Random& random, DType dtype, int64_t size) {
+  const Ref x = random.array(random.shape(size), dtype);
+  Shape box = x.shape;
+  Index begin;
+  for (int axis = 0; axis < box.rank(); ++axis) {
+    begin.push_back(random.oneIn(2) ? 0 : random.between(0, box[axis] / 2));
+    box[axis] -= begin.back();
+    if (random.oneIn(2)) box[axis] -= random.between(0, box[axis] / 2);
+  }
+  const bool isGivenUp = random.oneIn(2);
+  return {tensorsOf({x, random.array(box, dtype)}),
+          WEFT_CALL(isGivenUp ? sliceUpdate(x[0].reverse().reverse(), x[1], begin)
+                              : sliceUpdate(x[0], x[1], begin)),
+          [=](const Refs& in) {
+            return tabulate(in[0].shape, dtype, [&](const Index& place) {
+              Index i = place;
+              for (int axis = 0; axis < box.rank(); ++axis) {
+                i[axis] -= begin[axis];
+                if (i[axis] < 0 || i[axis] >= box[axis]) return in[0].at(place);
+              }
+              return in[1].at(i);
+            });
+          }};
+}
+
 Call concatSample(Random& random, DType dtype, int64_t size) {
   Shape shape = random.shape(size, 1);
   const auto axis = static_cast<int>(random.between(0, shape.rank() - 1));
@@ -157,6 +182,20 @@ Calls sliceCalls() {
        "tf.slice(x[0], [1, 1], [-1, 2])"},
       {{floats({3, 4})}, WEFT_CALL(runKernel("Slice", x, {{"begin", 2}})), "tf.slice(x[0], 2)"},
       {{words()}, WEFT_CALL(slice(x[0], {0, 1})), "tf.slice(x[0], [0, 1])"},
+  };
+}
+
+Calls sliceUpdateCalls() {
+  return {
+      {{floats({3, 4}), floats({2})},
+       WEFT_CALL(sliceUpdate(x[0], x[1], {-1, 1})),
+       "tf.concat([x[0].flatten().slice(0, 9), x[1], x[0].flatten().slice(11)]).reshape([3, 4])"},
+      {{floats({3, 4}), integers({3, 1}, -9, 9)},
+       WEFT_CALL(sliceUpdate(x[0], x[1], {})),
+       "tf.concat([x[1].toFloat(), x[0].slice([0, 1])], 1)"},
+      {{words(), tensor({"x", "y", "z"})},
+       WEFT_CALL(sliceUpdate(x[0], x[1], 1)),
+       "tf.concat([x[0].slice(0, 1), x[1].reshape([1, 3])])"},
   };
 }
 
@@ -260,6 +299,16 @@ std::vector<OpRow> shapeRows() {
                     WEFT_REFUSAL(matrix().slice({0, 0, 0}), "has only 2"),
                     WEFT_REFUSAL(slice(ones({2}), -1), "slice", "negative begin")},
        .sampler = {sliceSample}},
+      {.name = "sliceUpdate",
+       .calls = sliceUpdateCalls,
+       .refusals = {WEFT_REFUSAL(sliceUpdate(matrix(), ones({2}), {0, 2}), "sliceUpdate", "[2]",
+                                 "begins at 2", "axis 1 of shape [2,3]"),
+                    WEFT_REFUSAL(sliceUpdate(matrix(), 1, {-3}), "begins at -3"),
+                    WEFT_REFUSAL(sliceUpdate(matrix(), 1, {INT64_MAX}), "doesn't fit"),
+                    WEFT_REFUSAL(sliceUpdate(matrix(), ones({1, 1, 1}), {}), "has only 2"),
+                    WEFT_REFUSAL(sliceUpdate(matrix().toInt(), 0.5, {}), "float32", "int32",
+                                 "cast")},
+       .sampler = {sliceUpdateSample}},
       {.name = "pad",
        .calls = padCalls,
        .refusals = {WEFT_REFUSAL(matrix().pad({{0, 0}, {-1, 0}}),

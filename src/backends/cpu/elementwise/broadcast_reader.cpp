@@ -24,7 +24,8 @@ bool needsWidening(const HostBuffer& input) { return elementSize(input.dtype()) 
 
 int64_t Reader::scratchWords(const HostBuffer& input, const Broadcast& broadcast) {
   if (input.size() == 1) return kMaxStrip;
-  return std::ssize(broadcast) * kLevelWords + (needsWidening(input) ? kWidenedWords : 0);
+  return std::ssize(broadcast) * kLevelWords +
+         (needsWidening(input) || !input.isPadded() ? kWidenedWords : 0);
 }
 
 Reader::Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratch)
@@ -33,6 +34,8 @@ Reader::Reader(const HostBuffer& input, const Broadcast& broadcast, Word* scratc
       scratch_(scratch),
       isDirect_(input.size() == 1 || scratchWords(input, broadcast) == 0),
       direct_{static_cast<const Word*>(input.bytes())} {
+  if (!input.isPadded())
+    inPlace_ = static_cast<int64_t>(input.byteSize() / sizeof(Word)) - kMaxLanes;
   if (!steps_.empty()) {
     const auto [run, times] = steps_.back();
     // A run that repeats often is served from its tile, wherever a block starts within its period.
@@ -61,7 +64,11 @@ const Word* Reader::readDense(size_t level, int64_t start, int64_t count) {
 Lanes Reader::readLevel(size_t level, int64_t start, int64_t count, bool mayWrap) {
   Word* const buffer = bufferOf(level);
   if (level == steps_.size()) {
-    if (!needsWidening(input_)) return {direct_.data + start};
+    if (!needsWidening(input_)) {
+      if (start + count <= inPlace_) return {direct_.data + start};
+      std::copy_n(direct_.data + start, count, buffer);
+      return {buffer};
+    }
     const auto* bytes = static_cast<const std::byte*>(input_.bytes());
     expand_.widen(input_.dtype(), bytes + start * elementSize(input_.dtype()), count, buffer);
     return {buffer};

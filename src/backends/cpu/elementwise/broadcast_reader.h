@@ -61,6 +61,8 @@ class Reader {
   Word* scratch_;
   bool isDirect_;
   Lanes direct_;
+  /// How far a block may reach and be read where it is. Without padding, the last ones are copied.
+  int64_t inPlace_ = std::numeric_limits<int64_t>::max();
   int64_t longRow_ = 0;
   const Repeat* kept_ = nullptr;  // The step whose run is kept whole in its buffer, if any.
   std::array<Tile, kMaxRank / 2> tiles_;

@@ -24,6 +24,11 @@ int heldOperand(const Step& step, int value) {
   return isHeld ? static_cast<int>(index) : -1;
 }
 
+/// A caller's memory may not.
+bool startsCacheLine(const HostBuffer* output) {
+  return reinterpret_cast<uintptr_t>(output->bytes()) % 64 == 0;
+}
+
 }  // namespace
 
 Schedule::Schedule(const Program& source, const Buffers& in, std::span<HostBuffer* const> out)
@@ -31,7 +36,8 @@ Schedule::Schedule(const Program& source, const Buffers& in, std::span<HostBuffe
   size_t bytes = 0;
   for (const BufferPtr& input : inputs) bytes += input->host()->byteSize();
   for (const HostBuffer* output : outputs) bytes += output->byteSize();
-  streams = !outputs.empty() && bytes >= kStreamBytes;
+  streams =
+      !outputs.empty() && bytes >= kStreamBytes && std::ranges::all_of(outputs, startsCacheLine);
   for (const Instruction& instruction : program.code) {
     cost_ += opInfo(instruction.op).cost;
     hasWideValues |= isWide(instruction.dtype);

@@ -75,6 +75,11 @@ struct PaddedRows {
   int64_t source = 0;  ///< The input's row, if they are inside.
 };
 
+void copyUpdated(const ir::SliceUpdatePlan& plan, Inputs inputs, HostBuffer& output) {
+  copyView(ir::viewOf({output.dtype(), {output.size()}}, {1}), inputs, output);
+  scatterView(plan.region, inputs[1].host().bytes(), output.bytes());
+}
+
 }  // namespace
 
 void copyPadded(const ir::PadPlan& pad, Inputs inputs, HostBuffer& output) {
@@ -111,6 +116,7 @@ void copyPadded(const ir::PadPlan& pad, Inputs inputs, HostBuffer& output) {
 void registerAssembleKernels() {
   addKernel<ir::ConcatV2, concat>(kName);
   addKernel<ir::Pad, copyPadded>(kName);
+  addKernel<ir::SliceUpdate, copyUpdated>(kName);
 }
 
 }  // namespace weft::cpu

@@ -81,6 +81,12 @@ void copyRows(StridedRows<const T> in, StridedRows<T> out, int64_t rows, int64_t
 /// Writes the elements of a view of the first input.
 void copyView(const ir::View& view, Inputs inputs, HostBuffer& output);
 
+/// Copies a view of the memory at `in` to consecutive elements. It reads no byte outside the view.
+void gatherView(const ir::View& view, const void* in, void* out);
+
+/// Copies consecutive elements into a view of the memory at `out`, and touches no other byte.
+void scatterView(const ir::View& view, const void* in, void* out);
+
 /// Writes the first input with its padding.
 void copyPadded(const ir::PadPlan& pad, Inputs inputs, HostBuffer& output);
 

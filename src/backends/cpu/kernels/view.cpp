@@ -19,24 +19,44 @@ struct Axis {
   int64_t outStride = 0;
 };
 
-/// A view as matrices: its last axis across, one other down, and the rest outside.
+/// Innermost first.
+using CopyAxes = SmallVector<Axis, size_t{2} * kMaxRank>;
+
+/// The axes of a copy from a view to consecutive elements.
+CopyAxes axesOf(const ir::View& view) {
+  CopyAxes axes;
+  int64_t stride = 1;
+  for (size_t i = view.axes.size(); i-- > 0; stride *= view.axes[i].length) {
+    axes.push_back({view.axes[i].length, view.axes[i].stride, stride});
+  }
+  return axes;
+}
+
+/// Removes the first axis on which a stride is 1, and returns it.
+std::optional<Axis> takeDenseAxis(CopyAxes& axes, int64_t Axis::*stride) {
+  Axis* found = std::ranges::find(axes, 1, stride);
+  if (found == axes.end()) return std::nullopt;
+  const Axis axis = *found;
+  std::copy(found + 1, axes.end(), found);
+  axes.pop_back();
+  return axis;
+}
+
+/// A copy as matrices: across where the output is consecutive, one other axis down, and the rest
+/// outside.
 struct Matrices {
-  explicit Matrices(const ir::View& view) {
-    const size_t last = view.axes.size() - 1;
-    across = {view.axes[last].length, view.axes[last].stride, 1};
-    int64_t outStride = across.length;
-    for (size_t i = last; i-- > 0; outStride *= view.axes[i].length) {
-      outer.push_back({view.axes[i].length, view.axes[i].stride, outStride});
+  explicit Matrices(CopyAxes axes) : outer(std::move(axes)) {
+    across = takeDenseAxis(outer, &Axis::outStride).value_or(Axis{1, 1, 1});
+    if (const auto dense = takeDenseAxis(outer, &Axis::inStride)) {
+      down = *dense;
+    } else if (!outer.empty()) {
+      down = outer[0];
+      std::shift_left(outer.begin(), outer.end(), 1);
+      outer.pop_back();
     }
-    if (outer.empty()) return;
-    Axis* chosen = std::ranges::find(outer, 1, &Axis::inStride);
-    if (chosen == outer.end()) chosen = outer.begin();
-    down = *chosen;
-    std::copy(chosen + 1, outer.end(), chosen);
-    outer.pop_back();
   }
 
-  SmallVector<Axis, size_t{2} * kMaxRank> outer;  ///< Innermost first.
+  CopyAxes outer;
   Axis down;
   Axis across;
 };
@@ -72,14 +92,19 @@ void transposeWords(const uint32_t* corner, uint32_t* target, Axis down, Axis ac
 }
 
 template <class T>
-void copyTile(const T* corner, T* target, Axis down, Axis across) {
+void copyTile(const T* corner, T* target, Axis down, Axis across, bool isPadded) {
   if (across.inStride == 1) {
     return copyRows<T>({corner, down.inStride}, {target, down.outStride}, down.length,
                        across.length);
   }
   if constexpr (std::same_as<T, uint32_t>) {
     if (down.inStride == 1 && across.length >= 4 && std::abs(across.inStride) > 1) {
-      return transposeWords(corner, target, down, across);
+      const int64_t rows = isPadded ? down.length : down.length / 4 * 4;
+      transposeWords(corner, target, {rows, 1, down.outStride}, across);
+      if (rows == down.length) return;
+      corner += rows;
+      target += rows * down.outStride;
+      down.length -= rows;
     }
   }
   // Setting up a loop along a row as short as a pixel takes longer than copying it.
@@ -103,40 +128,63 @@ void copyTile(const T* corner, T* target, Axis down, Axis across) {
   }
 }
 
+template <class T>
+void copyMatrices(const Matrices& matrices, int64_t size, const T* in, T* out, bool isPadded) {
+  const Axis down = matrices.down;
+  const Axis across = matrices.across;
+  const bool isDense = std::abs(across.inStride) <= 1;
+  const int64_t widest =
+      isDense ? kMovedAtOnce : std::max(kTileSide, kMovedAtOnce / down.length / 4);
+  const int64_t width = std::min(across.length, widest);
+  const int64_t height = std::min(down.length, kMovedAtOnce / width);
+  const int64_t columns = ceilDiv(across.length, width);
+  const int64_t rows = ceilDiv(down.length, height);
+  const int64_t tiles = size / (down.length * across.length) * rows * columns;
+
+  parallelFor(tiles, width * height, [&](int64_t begin, int64_t end) {
+    for (int64_t tile = begin; tile < end; ++tile) {
+      const int64_t left = tile % columns * width;
+      const int64_t top = tile / columns % rows * height;
+      int64_t from = top * down.inStride + left * across.inStride;
+      int64_t to = top * down.outStride + left;
+      int64_t rest = tile / (columns * rows);
+      for (const Axis& axis : matrices.outer) {
+        from += rest % axis.length * axis.inStride;
+        to += rest % axis.length * axis.outStride;
+        rest /= axis.length;
+      }
+      copyTile(in + from, out + to,
+               {std::min(height, down.length - top), down.inStride, down.outStride},
+               {std::min(width, across.length - left), across.inStride, 1}, isPadded);
+    }
+  });
+}
+
+void copyOut(const ir::View& view, const void* in, void* out, bool isPadded) {
+  const int64_t size = view.result.shape.elements();
+  if (size == 0) return;
+  withMovedType(view.result.dtype, [&]<class T>(const T& /*type*/) {
+    copyMatrices(Matrices(axesOf(view)), size, static_cast<const T*>(in) + view.offset,
+                 static_cast<T*>(out), isPadded);
+  });
+}
+
 }  // namespace
 
 void copyView(const ir::View& view, Inputs inputs, HostBuffer& output) {
-  copyElements(inputs[0], output, [&](const auto* in, auto* out) {
-    const Matrices matrices(view);
-    const Axis down = matrices.down;
-    const Axis across = matrices.across;
-    const bool isDense = std::abs(across.inStride) <= 1;
-    const int64_t widest =
-        isDense ? kMovedAtOnce : std::max(kTileSide, kMovedAtOnce / down.length / 4);
-    const int64_t width = std::min(across.length, widest);
-    const int64_t height = std::min(down.length, kMovedAtOnce / width);
-    const int64_t columns = ceilDiv(across.length, width);
-    const int64_t rows = ceilDiv(down.length, height);
-    const int64_t tiles =
-        view.result.shape.elements() / (down.length * across.length) * rows * columns;
+  copyOut(view, inputs[0].host().bytes(), output.bytes(), true);
+}
 
-    parallelFor(tiles, width * height, [&](int64_t begin, int64_t end) {
-      for (int64_t tile = begin; tile < end; ++tile) {
-        const int64_t left = tile % columns * width;
-        const int64_t top = tile / columns % rows * height;
-        int64_t from = view.offset + top * down.inStride + left * across.inStride;
-        int64_t to = top * down.outStride + left;
-        int64_t rest = tile / (columns * rows);
-        for (const Axis& axis : matrices.outer) {
-          from += rest % axis.length * axis.inStride;
-          to += rest % axis.length * axis.outStride;
-          rest /= axis.length;
-        }
-        copyTile(in + from, out + to,
-                 {std::min(height, down.length - top), down.inStride, down.outStride},
-                 {std::min(width, across.length - left), across.inStride, 1});
-      }
-    });
+void gatherView(const ir::View& view, const void* in, void* out) { copyOut(view, in, out, false); }
+
+void scatterView(const ir::View& view, const void* in, void* out) {
+  const int64_t size = view.result.shape.elements();
+  if (size == 0) return;
+  CopyAxes axes = axesOf(view);
+  for (Axis& axis : axes) std::swap(axis.inStride, axis.outStride);
+  withMovedType(view.result.dtype, [&]<class T>(const T& /*type*/) {
+    copyMatrices(Matrices(axes), size, static_cast<const T*>(in),
+                 static_cast<T*>(out) + view.offset, false);
   });
 }
 

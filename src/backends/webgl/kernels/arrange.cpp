@@ -64,6 +64,43 @@ BufferPtr concat(const ir::ConcatPlan& concat, Inputs inputs) {
   return parts.empty() ? inputs[0].buffer : join(parts, concat.outer);
 }
 
+/// The elements of `inner` where the padding puts them. `around(shader)` locates all the others.
+BufferPtr placeInside(const ir::PadPlan& pad, const Buffer& inner,
+                      const std::function<void(Shader&)>& around) {
+  const auto [before, length, padded] = pad.axes.back();
+  const bool isAligned = isWholeTexels(before) && isWholeTexels(length) && isWholeTexels(padded);
+  return copyElements(inner.dtype(), pad.result.shape.elements(), isAligned, [&](Shader& shader) {
+    around(shader);
+    if (inner.size() == 0) return;
+    shader.line("bool inside = true;\nint within = 0;");
+    int64_t stride = 1;
+    for (size_t i = pad.axes.size(); i-- > 0; stride *= pad.axes[i].length) {
+      takeAxis(shader, fmt::format("p{}", i), pad.axes[i].padded);
+      shader.line("p{} -= {};", i, shader.integer(pad.axes[i].before));
+      shader.line("inside = inside && uint(p{}) < uint({});", i,
+                  shader.integer(pad.axes[i].length));
+      shader.line("within += p{} * {};", i, shader.integer(stride));
+    }
+    shader.line("if (inside) {{\nfrom = within;\nfound = fetch({}, from >> 2);\n}}",
+                shader.sampler(inner));
+  });
+}
+
+BufferPtr copyUpdated(const ir::SliceUpdatePlan& plan, Inputs inputs) {
+  if (inputs[1].buffer->size() == 0) return inputs[0].buffer;
+  ir::Pad margins;
+  for (int axis = 0; axis < plan.result.shape.rank(); ++axis) {
+    margins.paddings.push_back(plan.box.begin[axis]);
+    margins.paddings.push_back(plan.result.shape[axis] - plan.box.begin[axis] -
+                               plan.box.size[axis]);
+  }
+  return placeInside(margins.infer({&plan.region.result, 1}), *inputs[1].buffer,
+                     [&](Shader& shader) {
+                       shader.line("from = index;\nfound = fetch({}, from >> 2);",
+                                   shader.sampler(*inputs[0].buffer));
+                     });
+}
+
 }  // namespace
 
 BufferPtr copyView(const ir::View& view, Inputs inputs) {
@@ -88,21 +125,8 @@ BufferPtr copyPadded(const ir::PadPlan& pad, Inputs inputs) {
   const DType dtype = inputs[0].dtype();
   const HostBuffer value = filledBuffer(dtype == DType::boolean ? DType::int32 : dtype, 1,
                                         dtype == DType::boolean && pad.value != 0 ? 1 : pad.value);
-  const auto [before, length, padded] = pad.axes.back();
-  const bool isAligned = isWholeTexels(before) && isWholeTexels(length) && isWholeTexels(padded);
-  return copyElements(dtype, pad.result.shape.elements(), isAligned, [&](Shader& shader) {
+  return placeInside(pad, *inputs[0].buffer, [&](Shader& shader) {
     shader.line("found = ivec4({});", shader.integer(*static_cast<const int32_t*>(value.bytes())));
-    if (inputs[0].buffer->size() == 0) return;
-    shader.line("bool inside = true;");
-    int64_t stride = 1;
-    for (size_t i = pad.axes.size(); i-- > 0; stride *= pad.axes[i].length) {
-      takeAxis(shader, fmt::format("p{}", i), pad.axes[i].padded);
-      shader.line("p{} -= {};", i, shader.integer(pad.axes[i].before));
-      shader.line("inside = inside && uint(p{}) < uint({});", i,
-                  shader.integer(pad.axes[i].length));
-      shader.line("from += p{} * {};", i, shader.integer(stride));
-    }
-    shader.line("if (inside) found = fetch({}, from >> 2);", shader.sampler(*inputs[0].buffer));
   });
 }
 
@@ -113,6 +137,7 @@ void registerArrangeKernels() {
   addKernel<ir::Reverse, copyView>(kName);
   addKernel<ir::Tile, copyView>(kName);
   addKernel<ir::Pad, copyPadded>(kName);
+  addKernel<ir::SliceUpdate, copyUpdated>(kName);
   addKernel<ir::ConcatV2, concat>(kName);
 }
 
