@@ -48,6 +48,9 @@ struct WindowAxis {
   /// The taps that read the input, not the padding, for this output.
   IndexRange tapsInside(int64_t out) const { return inside(source(out, 0), dilation, size); }
 
+  /// The outputs for which this tap does.
+  IndexRange outputsInside(int64_t tap) const { return inside(source(0, tap), stride, output); }
+
  private:
   IndexRange inside(int64_t first, int64_t step, int64_t count) const {
     const auto reaching = [&](int64_t index) {

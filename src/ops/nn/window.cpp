@@ -1,7 +1,5 @@
 #include "ops/nn/window.h"
 
-#include <weft/arrange.h>
-
 #include "base/fail.h"
 #include "eager/node.h"
 
@@ -33,15 +31,13 @@ ir::Sliding slidingOf(const Spatial& strides, const Padding& pad,
   return sliding;
 }
 
-Tensor onBatch(std::string_view name, const Tensor& x, int spatialRank,
-               const std::function<Tensor(const Tensor& batch)>& op) {
+bool hasBatchAxis(std::string_view name, const Tensor& x, int spatialRank) {
   TensorAccess::node(name, x);
-  if (x.rank() == spatialRank + 2) return op(x);
-  if (x.rank() != spatialRank + 1) {
+  if (x.rank() != spatialRank + 1 && x.rank() != spatialRank + 2) {
     fail(name, "the input must have rank {} or {}, but has shape {}", spatialRank + 1,
          spatialRank + 2, x.shape());
   }
-  return squeeze(op(expandDims(x)), 0);
+  return x.rank() == spatialRank + 2;
 }
 
 }  // namespace weft::ops

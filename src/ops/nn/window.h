@@ -1,6 +1,8 @@
 // What the ops with a sliding window share.
 #pragma once
 
+#include <weft/arrange.h>
+
 #include "ir/nn/window.h"
 
 namespace weft::ops {
@@ -11,9 +13,14 @@ ir::Sliding slidingOf(const Spatial& strides, const Padding& pad,
                       RoundingMode rounding = RoundingMode::floor,
                       DataFormat format = DataFormat::channelsLast);
 
+/// Throws unless x is a batch or one item of it.
+bool hasBatchAxis(std::string_view name, const Tensor& x, int spatialRank);
+
 /// The result of `op` on a batch. An x with no batch axis goes in as a batch of one, and the result
 /// then has none either.
-Tensor onBatch(std::string_view name, const Tensor& x, int spatialRank,
-               const std::function<Tensor(const Tensor& batch)>& op);
+template <class Op>
+Tensor onBatch(std::string_view name, const Tensor& x, int spatialRank, const Op& op) {
+  return hasBatchAxis(name, x, spatialRank) ? op(x) : squeeze(op(expandDims(x)), 0);
+}
 
 }  // namespace weft::ops

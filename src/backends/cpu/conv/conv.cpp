@@ -249,6 +249,8 @@ class ConvolutionKernel {
  public:
   ConvolutionKernel(const ir::ConvPlan& conv, Constants constants) : conv_(conv) {
     if (conv.result.shape.elements() == 0) return;
+    isDirect_ = isTiny(conv);
+    if (isDirect_) return;
     const bool givesFilter = conv.part == ConvPart::filter;
     plane_ = planeOf(conv);
     if (plane_ && conv.isDepthwise && slidesDepthwise(*plane_)) {
@@ -275,10 +277,11 @@ class ConvolutionKernel {
     const float* b = inputs[1].host().data<float>();
     const std::span out(outputs[0]->data<float>(), outputs[0]->size());
     const TileEpilogue epilogue(conv_.epilogue, inputs);
+    if (isDirect_) return convolveDirectly(conv_, a, b, epilogue, out.data());
     if (std::optional<PlaneConvolution> plane = plane_) {
       plane->epilogue = epilogue;
       if (winograd_ && winograd_->run(*plane, a, b, out.data(), scratch)) return;
-      if (!contraction_) {
+      if (conv_.isDepthwise && !contraction_) {
         if (conv_.part != ConvPart::filter) return convolveDepthwise(*plane, a, b, out.data());
         return depthwiseFilterGradient(*plane, a, b, out.data(), scratch);
       }
@@ -290,10 +293,11 @@ class ConvolutionKernel {
  private:
   const ir::ConvPlan& conv_;
   size_t scratchBytes_ = 0;
+  bool isDirect_ = false;
   std::optional<PlaneConvolution> plane_;
   std::optional<Winograd> winograd_;
   std::optional<PaddedFilterGradient> padded_;
-  std::optional<Contraction> contraction_;  ///< Nothing for depthwise strips, or an empty result.
+  std::optional<Contraction> contraction_;
 };
 
 }  // namespace

@@ -1,11 +1,19 @@
-// The two kinds of convolution over images that have quicker code than a contraction.
+// The kinds of convolution over images that have quicker code than a contraction.
 #pragma once
 
 #include "backends/cpu/gemm/epilogue.h"
 #include "backends/cpu/gemm/packing.h"
-#include "ir/nn/window.h"
+#include "ir/nn/conv.h"
 
 namespace weft::cpu {
+
+inline constexpr int64_t kMostDirectPixels = 128;
+
+/// Whether `convolveDirectly` takes it: that needs no preparing, and runs on one thread.
+bool isTiny(const ir::ConvPlan& conv);
+
+void convolveDirectly(const ir::ConvPlan& conv, const float* x, const float* filter,
+                      const TileEpilogue& epilogue, float* y);
 
 /// A convolution on two spatial axes, none of whose tensors is empty.
 struct PlaneConvolution {
