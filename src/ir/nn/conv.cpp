@@ -17,6 +17,23 @@ Window convWindow(const Conv& conv, const ConvKind& kind, const Shape& x, const 
   return {kind.op, rank, x, {filter.begin(), static_cast<size_t>(rank)}, conv};
 }
 
+/// For an x that has other channels than the filter.
+int64_t groupsOf(const ConvKind& kind, const Shape& x, int64_t channels, const Shape& filter) {
+  if (kind.depthwise || !kind.takesGroups || filter[-2] == 0 || channels == 0 ||
+      channels % filter[-2] != 0) {
+    fail(kind.op, "shape {} has {} channels, but the filter of shape {} is for {}", x, channels,
+         filter, filter[-2]);
+  }
+  const int64_t groups = channels / filter[-2];
+  if (filter[-1] % groups != 0) {
+    fail(kind.op,
+         "shape {} has {} channels, but the filter of shape {} is for {}, and its {} output "
+         "channels can't be split into {} groups",
+         x, channels, filter, filter[-2], filter[-1], groups);
+  }
+  return groups;
+}
+
 }  // namespace
 
 ConvPlan::ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const Shape& first,
@@ -26,16 +43,19 @@ ConvPlan::ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const
                given == ConvPart::filter ? shapeAsked(conv.filterShape, "filterShape") : second,
                given == ConvPart::x ? first : second) {
   hasEmptyInput = first.elements() == 0 || second.elements() == 0;
+  if (hasEmptyInput) groups = 1;
 }
 
 ConvPlan::ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const Shape& x,
                    const Shape& filter, const Shape& y)
     : part(given), isDepthwise(kind.depthwise), window(convWindow(conv, kind, x, filter)) {
+  outChannels = filter[-1] * (isDepthwise ? filter[-2] : 1);
   if (window.channels != filter[-2]) {
-    fail(kind.op, "shape {} has {} channels, but the filter of shape {} is for {}", x,
-         window.channels, filter, filter[-2]);
+    groups = groupsOf(kind, x, window.channels, filter);
+    // The filter then lies in memory as a depthwise one does.
+    isDepthwise = groups == window.channels && groups == outChannels;
+    if (isDepthwise) groups = 1;
   }
-  outChannels = filter[-1] * (isDepthwise ? window.channels : 1);
   result.shape = window.outputShape(kind.op, outChannels);
   if (part == ConvPart::y) return;
   if (y != result.shape) {

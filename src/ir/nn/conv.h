@@ -7,7 +7,8 @@
 
 namespace weft::ir {
 
-/// The input, the filter [...window, inChannels, outChannels] and the output; or their gradients.
+/// The input, the filter [...window, inChannels / groups, outChannels] and the output; or their
+/// gradients.
 enum class ConvPart { x, filter, y };
 
 /// The inputs of the kernel that gives this part, in tfjs's order.
@@ -38,6 +39,7 @@ struct ConvKind {
   /// Whether each input channel makes output channels of its own, as many as the filter's last
   /// axis is long.
   bool depthwise = false;
+  bool takesGroups = true;
 };
 
 struct ConvPlan {
@@ -50,6 +52,9 @@ struct ConvPlan {
   bool hasEmptyInput = false;
   Window window;
   int64_t outChannels;
+  /// Both kinds of channel are split into so many, and each group sees only its own. It is 1 if the
+  /// convolution is depthwise, or has nothing to sum.
+  int64_t groups = 1;
   TensorType result;
   Epilogue epilogue;
 

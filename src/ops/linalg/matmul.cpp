@@ -8,7 +8,6 @@
 #include "eager/apply.h"
 #include "eager/node.h"
 #include "ir/arguments.h"
-#include "ir/linalg/matmul.h"
 
 namespace weft {
 namespace {
@@ -51,8 +50,43 @@ std::array<Tensor, 2> ops::promotedFactors(std::string_view op, const Tensor& a,
   return {cast(a, counted), cast(b, counted)};
 }
 
+ops::MatrixFactors::MatrixFactors(std::string_view op, const Tensor& a, const Tensor& b,
+                                  const ir::MatMul& asked)
+    : factors(promotedFactors(op, a, b)),
+      isRow(a.rank() == 1),
+      isColumn(b.rank() == 1),
+      product{asked.transposeA && !isRow, asked.transposeB && !isColumn} {
+  if (a.rank() == 0 || b.rank() == 0) {
+    fail(op, "'a' and 'b' must have rank 1 or more, but have shapes {} and {}", a.shape(),
+         b.shape());
+  }
+  if (!isRow && !isColumn) return;
+  const int64_t left = a.shape()[product.transposeA ? -2 : -1];
+  const int64_t right = b.shape()[isColumn || product.transposeB ? -1 : -2];
+  if (left != right) {
+    fail(op, "shapes {}{} and {}{} do not multiply: the inner lengths {} and {} differ", a.shape(),
+         product.transposeA ? " transposed" : "", b.shape(),
+         product.transposeB ? " transposed" : "", left, right);
+  }
+  if (isRow) factors[0] = reshape(factors[0], {1, left});
+  if (isColumn) factors[1] = reshape(factors[1], {right, 1});
+}
+
+Tensor ops::MatrixFactors::withAxes(Tensor x) const {
+  if (x.rank() > 0 && isColumn) x = expandDims(x, -1);
+  if (x.rank() > 1 && isRow) x = expandDims(x, -2);
+  return x;
+}
+
+Tensor ops::MatrixFactors::withoutAxes(Tensor x) const {
+  if (isRow) x = squeeze(x, -2);
+  if (isColumn) x = squeeze(x, -1);
+  return x;
+}
+
 Tensor matMul(const Tensor& a, const Tensor& b, bool transposeA, bool transposeB) {
-  return apply(ir::MatMul{transposeA, transposeB}, ops::promotedFactors("matMul", a, b));
+  const ops::MatrixFactors matrices("matMul", a, b, {transposeA, transposeB});
+  return matrices.withoutAxes(apply(matrices.product, matrices.factors));
 }
 
 Tensor dot(const Tensor& a, const Tensor& b) {
@@ -61,15 +95,10 @@ Tensor dot(const Tensor& a, const Tensor& b) {
     fail("dot", "'a' and 'b' must have rank 1 or 2, but have shapes {} and {}", a.shape(),
          b.shape());
   }
-  if (a.shape()[a.rank() - 1] != b.shape()[0]) {
+  if (a.shape()[-1] != b.shape()[0]) {
     fail("dot", "shapes {} and {} do not multiply: the inner lengths differ", a.shape(), b.shape());
   }
-  Shape shape;
-  if (a.rank() == 2) shape.append(a.shape()[0]);
-  if (b.rank() == 2) shape.append(b.shape()[1]);
-  return reshape(matMul(a.rank() == 2 ? factors[0] : expandDims(factors[0], 0),
-                        b.rank() == 2 ? factors[1] : expandDims(factors[1], 1)),
-                 shape);
+  return matMul(factors[0], factors[1]);
 }
 
 Tensor outerProduct(const Tensor& a, const Tensor& b) {

@@ -218,7 +218,8 @@ Tensor separableConv2d(const Tensor& x, const Tensor& depthwiseFilter,
     fail(kOp, "the pointwise filter must have a shape [1,1,in,out], but has {}", pointwise);
   }
   const ForwardConv spread{{convOf(strides, pad, options), {kOp, 2, true}}};
-  const ForwardConv mix{{convOf(1, "valid", {.dataFormat = options.dataFormat}), {kOp, 2}}};
+  const ForwardConv mix{{convOf(1, "valid", {.dataFormat = options.dataFormat}),
+                         {.op = kOp, .rank = 2, .takesGroups = false}}};
   return ops::onBatch(kOp, x, 2, [&](const Tensor& batch) {
     return ops::convolve(mix, {ops::convolve(spread, {batch, depthwiseFilter}), pointwiseFilter});
   });

@@ -136,10 +136,11 @@ Tensor applyFusedConv(const Tensor& x, const Tensor& filter, const Spatial& stri
 }  // namespace
 
 Tensor fused::matMul(const Tensor& a, const Tensor& b, const MatMulOptions& options) {
-  const auto factors = ops::promotedFactors("fused.matMul", a, b);
-  const ir::FusedMatMul op{{options.activation, options.leakyreluAlpha},
-                           {options.transposeA, options.transposeB}};
-  return apply(op, {factors[0], factors[1], options.bias, options.preluActivationWeights});
+  const ops::MatrixFactors matrices("fused.matMul", a, b, {options.transposeA, options.transposeB});
+  const ir::FusedMatMul op{{options.activation, options.leakyreluAlpha}, matrices.product};
+  return matrices.withoutAxes(
+      apply(op, {matrices.factors[0], matrices.factors[1], matrices.withAxes(options.bias),
+                 matrices.withAxes(options.preluActivationWeights)}));
 }
 
 Tensor fused::conv2d(const Tensor& x, const Tensor& filter, const Spatial& strides,

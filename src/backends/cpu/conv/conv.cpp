@@ -102,7 +102,7 @@ struct ConvLayout {
 ContractionPieces convolutionPieces(const ir::ConvPlan& conv, int64_t channels) {
   const auto [first, second] = ir::convInputsFor(conv.part);
   const bool givesFilter = conv.part == ConvPart::filter;
-  const int64_t rowsPerTap = conv.isDepthwise ? 1 : channels;
+  const int64_t rowsPerTap = conv.isDepthwise ? 1 : channels / conv.groups;
   const ConvLayout a(conv.window, first, channels);
   const ConvLayout b(conv.window, second, givesFilter ? 1 : rowsPerTap);
   const ConvLayout out(conv.window, conv.part, givesFilter ? rowsPerTap : 1);
@@ -151,20 +151,24 @@ int64_t channelsRead(const ir::ConvPlan& conv) {
 
 /// The second input, as matrices.
 MatrixStack weightsOf(const ir::ConvPlan& conv) {
-  const int64_t columns = conv.isDepthwise ? conv.outChannels : conv.result.shape[-1];
+  const int64_t groups = conv.groups;
+  const int64_t columns = conv.isDepthwise ? conv.outChannels : conv.result.shape[-1] / groups;
   if (conv.hasEmptyInput) return {1, 0, columns};
   const int64_t places = ConvLayout(conv.window, ir::convInputsFor(conv.part)[1], 1).whole;
-  if (conv.part == ConvPart::filter) return {1, conv.window.batch * places, columns};
+  if (conv.part == ConvPart::filter) return {1, conv.window.batch * places, columns, false, groups};
   if (conv.isDepthwise) return {1, places, columns};
-  if (conv.part == ConvPart::x) return {places, channelsRead(conv), columns, true};
-  return {1, places * channelsRead(conv), columns};
+  const int64_t channels = channelsRead(conv) / groups;
+  if (conv.part == ConvPart::x) return {places, channels, columns, true, groups};
+  return {1, places * channels, columns, false, groups};
 }
 
 ContractionLayout contractionOf(const ir::ConvPlan& conv) {
   const MatrixStack weights = weightsOf(conv);
-  const int64_t rows = conv.result.shape.elements() / weights.columns;
+  const int64_t rows = conv.result.shape.elements() / weights.allColumns();
+  const int64_t channels = channelsRead(conv);
   if (!conv.hasEmptyInput) {
-    return {weights, convolutionPieces(conv, channelsRead(conv)), rows, conv.isDepthwise};
+    return {weights, convolutionPieces(conv, channels), rows, conv.isDepthwise,
+            channels / conv.groups};
   }
   ContractionPiece nothing;
   nothing.rows.addAxis(rows, {0, 1});
@@ -175,7 +179,7 @@ ContractionLayout contractionOf(const ir::ConvPlan& conv) {
 /// The form that the quicker kinds of code take, if it has one.
 std::optional<PlaneConvolution> planeOf(const ir::ConvPlan& conv) {
   const auto& [deep, down, across] = conv.window.axes;
-  if (conv.window.rank == 3 || conv.hasEmptyInput) return std::nullopt;
+  if (conv.window.rank == 3 || conv.groups > 1 || conv.hasEmptyInput) return std::nullopt;
   if (conv.part != ConvPart::x) return {{conv.window.batch, down, across, channelsRead(conv)}};
   if (down.stride > 1 || across.stride > 1) return std::nullopt;
   return {{conv.window.batch, ReversedAxis(down, down.size - 1).axis,
@@ -189,7 +193,7 @@ class PaddedFilterGradient {
   /// The same convolution of an x that has its padding, if that is a gain.
   static std::optional<ir::ConvPlan> planFor(const ir::ConvPlan& conv) {
     if (conv.part != ConvPart::filter || conv.isDepthwise || conv.hasEmptyInput ||
-        conv.window.channels >= kTileRowsMultiple) {
+        conv.window.channels >= conv.groups * kTileRowsMultiple) {
       return std::nullopt;
     }
     std::optional<ir::ConvPlan> padded = conv;

@@ -115,6 +115,7 @@ bool isTiny(const ir::ConvPlan& conv) {
   constexpr int64_t kLongestAxis = 1024;   // It keeps all that follows from overflowing.
   const auto& [deep, down, across] = conv.window.axes;
   if (conv.part != ir::ConvPart::y || conv.window.rank == 3 || conv.hasEmptyInput ||
+      conv.groups > 1 ||
       std::max({down.input, across.input, conv.window.batch, conv.outChannels}) > kLongestAxis) {
     return false;
   }

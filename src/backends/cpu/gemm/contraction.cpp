@@ -23,13 +23,15 @@ Contraction::Contraction(ContractionLayout layout, const KnownWeights& known)
       layout_(std::move(layout)),
       sums_(layout_, tiles_.panelWidth / 2),
       partialBytes_(sums_.parts == 1 ? 0
-                                     : paddedBytes(sums_.parts * layout_.rows * layout_.b.columns *
-                                                   sizeof(float))),
-      rowStep_(sums_.isNarrow ? 1 : layout_.b.columns),
+                                     : paddedBytes(sums_.parts * layout_.rows *
+                                                   layout_.b.allColumns() * sizeof(float))),
+      rowStep_(sums_.isNarrow ? 1 : layout_.b.allColumns()),
       panelStep_(sums_.isNarrow ? layout_.b.rows : tiles_.panelWidth),
+      groupStep_(layout_.b.columns),
       panels_(layout_.b, sums_.isNarrow ? 1 : tiles_.panelWidth) {
   const MatrixStack& b = layout_.b;
-  if (sums_.isNarrow && (b.columns == 1 || (b.isTransposed && b.count == 1))) return;
+  if (sums_.isNarrow && b.groups == 1 && (b.columns == 1 || (b.isTransposed && b.count == 1)))
+    return;
   const bool mustPack = sums_.isNarrow || b.isTransposed;
   if (!mustPack && (layout_.isDepthwise || b.columns <= tiles_.panelWidth)) return;
 
@@ -41,10 +43,11 @@ Contraction::Contraction(ContractionLayout layout, const KnownWeights& known)
   if (!kept_ && !packsEachRun_) return;
   rowStep_ = panels_.width;
   panelStep_ = panels_.step;
+  groupStep_ = panels_.groupStep;
 }
 
 void Contraction::runTask(const ContractionTask& task, const Operands& operands) const {
-  const int64_t columns = layout_.b.columns;
+  const int64_t columns = layout_.b.allColumns();
   const PointGrid& terms = task.piece.terms;
   std::array<int64_t, kBlockRows> aRows;
   std::array<int64_t, kBlockRows> outRows;
@@ -58,17 +61,26 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
   };
   task.piece.rows.forEachRun(task.rows.begin, task.rows.end, addRows);
 
-  TileBlock block{.a = operands.a,
-                  .b = operands.b,
-                  .out = operands.sums + task.part * layout_.rows * columns,
-                  .aRows = {aRows.data(), rows},
+  float* const sums = operands.sums + task.part * layout_.rows * columns;
+  TileBlock block{.aRows = {aRows.data(), rows},
                   .outRows = outRows.data(),
                   .aStep = terms.step().offset,
                   .bStep = terms.step().row * rowStep_,
                   .panelStep = panelStep_,
-                  .firstColumn = task.columns.begin,
-                  .endColumn = task.columns.end,
                   .isDepthwise = layout_.isDepthwise};
+  const auto sumGroups = [&](bool finishes) {
+    const int64_t width = sums_.groupWidth;
+    const int64_t own = layout_.b.columns;
+    for (int64_t group = task.columns.begin / width; group * width < task.columns.end; ++group) {
+      block.a = operands.a + group * layout_.groupStep;
+      block.b = operands.b + group * groupStep_;
+      block.out = sums + group * own;
+      block.firstColumn = std::max<int64_t>(task.columns.begin - group * width, 0);
+      block.endColumn = std::min(task.columns.end - group * width, own);
+      if (finishes) block.epilogue = operands.epilogue.from(group * own);
+      (sums_.isNarrow ? tiles_.sumNarrow : tiles_.sum)(block);
+    }
+  };
   std::array<TileRun, kChunkTerms> runs;
   int64_t term = task.part * sums_.partTerms;
   const int64_t endTerm = std::min(terms.size(), term + sums_.partTerms);
@@ -80,8 +92,7 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
       runs[count++] = {first.offset, first.row * rowStep_, length};
     });
     block.runs = {runs.data(), count};
-    if (next == endTerm && sums_.parts == 1) block.epilogue = operands.epilogue;
-    (sums_.isNarrow ? tiles_.sumNarrow : tiles_.sum)(block);
+    sumGroups(next == endTerm && sums_.parts == 1);
     block.addsToOut = true;
     term = next;
   } while (term < endTerm);
@@ -96,7 +107,7 @@ void Contraction::run(const float* a, const float* b, const TileEpilogue& epilog
     pack(layout_.b, b, panels_, packed);
     operands.b = packed;
   }
-  const int64_t columns = layout_.b.columns;
+  const int64_t columns = layout_.b.allColumns();
   const int64_t size = layout_.rows * columns;
   if (sums_.rows < layout_.rows) std::fill_n(operands.sums, sums_.parts * size, 0);
 

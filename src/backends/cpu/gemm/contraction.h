@@ -33,6 +33,7 @@ class Contraction {
   size_t partialBytes_;
   int64_t rowStep_;  ///< Of b as the tile reads it: packed, or where it lies.
   int64_t panelStep_;
+  int64_t groupStep_;
   PanelLayout panels_;
   KeptPanels kept_;
   bool packsEachRun_ = false;

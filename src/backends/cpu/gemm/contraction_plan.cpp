@@ -51,15 +51,19 @@ SumPlan::SumPlan(const ContractionLayout& job, int64_t lanes)
   }
   chunkTerms = std::min(terms, isNarrow ? kNarrowChunkVectors * lanes : kChunkTerms);
   const int64_t chunks = ceilDiv(terms, chunkTerms);
-  const int64_t mostParts = std::max<int64_t>(kMaxPartialSums / (job.rows * job.b.columns), 1);
+  const int64_t mostParts = std::max<int64_t>(kMaxPartialSums / (job.rows * job.b.allColumns()), 1);
   partTerms = ceilDiv(chunks, std::min(ceilDiv(chunks, kChunksPerPart), mostParts)) * chunkTerms;
   parts = ceilDiv(terms, partTerms);
+  groupWidth = job.b.groups == 1 ? job.b.columns : roundUp(job.b.columns, 2 * lanes);
 }
 
 TaskPlan::TaskPlan(const ContractionLayout& job, const SumPlan& sums, int64_t lanes)
-    : job_(job), parts_(sums.parts), rowBlockEnds_(std::ssize(job.pieces)) {
+    : job_(job),
+      parts_(sums.parts),
+      columns_(job.b.groups * sums.groupWidth),
+      rowBlockEnds_(std::ssize(job.pieces)) {
   const int64_t rows = std::max<int64_t>(sums.rows, 1);
-  const int64_t columns = job.b.columns;
+  const int64_t columns = columns_;
   const int64_t threads = threadCount();
   work_ = rows * std::max(columns, lanes) *
           ceilDiv(std::min(sums.terms, kElementsPerTask), kTermsPerElement);
@@ -97,7 +101,7 @@ ContractionTask TaskPlan::operator[](int64_t task) const {
   const int64_t top = (rowBlock - (end == rowBlockEnds_.begin() ? 0 : end[-1])) * blockRows_;
   return {piece,
           {top, std::min(piece.rows.size(), top + blockRows_)},
-          {left, std::min(job_.b.columns, left + blockColumns_)},
+          {left, std::min(columns_, left + blockColumns_)},
           task / (rowBlocks_ * columnBlocks_)};
 }
 

@@ -73,6 +73,8 @@ struct ContractionLayout {
   int64_t rows;
   /// Whether each column has its own elements of a, which follow those of the column before.
   bool isDepthwise = false;
+  /// In a, from one of b's groups to the next. Their results lie side by side in each row.
+  int64_t groupStep = 0;
 };
 
 /// The multiplications that take about as long as one element of plain work.
@@ -90,6 +92,7 @@ struct SumPlan {
   int64_t chunkTerms;
   int64_t partTerms;
   int64_t parts;
+  int64_t groupWidth;  ///< Tasks count columns as if each group had so many, and started a panel.
 };
 
 struct ContractionTask {
@@ -113,6 +116,7 @@ class TaskPlan {
  private:
   const ContractionLayout& job_;
   int64_t parts_;
+  int64_t columns_;
   int64_t work_;
   bool splitsRows_;  ///< Whether each thread's tasks have their own rows, or their own columns.
   int64_t blockRows_;

@@ -13,6 +13,14 @@ struct TileEpilogue : ir::Epilogue {
         bias(hasBias ? inputs[2].host().data<float>() : nullptr),
         slopes(hasSlopes ? inputs[3].host().data<float>() : nullptr) {}
 
+  /// The same for the columns from this one on.
+  TileEpilogue from(int64_t column) const {
+    TileEpilogue later = *this;
+    if (hasBias) later.bias += column;
+    if (hasSlopes) later.slopes += column;
+    return later;
+  }
+
   const float* bias = nullptr;
   const float* slopes = nullptr;
 };

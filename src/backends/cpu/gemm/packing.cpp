@@ -77,7 +77,8 @@ PanelLayout::PanelLayout(const MatrixStack& matrices, int64_t panelWidth) : widt
   const int64_t rows = matrices.count * matrices.rows;
   // An odd number of slabs apart, so that panels don't compete for the same sets of the cache.
   step = width * (rows < kChunkTerms ? rows : (ceilDiv(rows, kSlab) | 1) * kSlab);
-  bytes = ceilDiv(matrices.columns, width) * step * sizeof(float);
+  groupStep = ceilDiv(matrices.columns, width) * step;
+  bytes = matrices.groups * groupStep * sizeof(float);
 }
 
 void pack(const MatrixStack& matrices, const float* from, const PanelLayout& panels, float* to) {
@@ -85,17 +86,22 @@ void pack(const MatrixStack& matrices, const float* from, const PanelLayout& pan
   const int64_t rows = matrices.rows;
   const int64_t columns = matrices.columns;
   const int64_t slabs = ceilDiv(rows, kSlab);
-  const int64_t down = matrices.isTransposed ? 1 : columns;
-  const int64_t across = matrices.isTransposed ? rows : 1;
+  const int64_t groups = matrices.groups;
+  const int64_t inner = matrices.isTransposed ? rows : columns;
+  const int64_t down = matrices.isTransposed ? 1 : groups * inner;
+  const int64_t across = matrices.isTransposed ? groups * inner : 1;
   const auto packSlabs = [&](int64_t begin, int64_t end) {
     for (int64_t slab = begin; slab < end; ++slab) {
       const int64_t above = slab / slabs * rows;
       const int64_t top = slab % slabs * kSlab;
-      packSlab(from + above * columns + top * down, std::min(kSlab, rows - top), columns, down,
-               across, to + (above + top) * panels.width, panels.step);
+      for (int64_t group = 0; group < groups; ++group) {
+        packSlab(from + above * groups * columns + group * inner + top * down,
+                 std::min(kSlab, rows - top), columns, down, across,
+                 to + group * panels.groupStep + (above + top) * panels.width, panels.step);
+      }
     }
   };
-  parallelFor(matrices.count * slabs, std::min(kSlab, rows) * columns, packSlabs);
+  parallelFor(matrices.count * slabs, std::min(kSlab, rows) * groups * columns, packSlabs);
 }
 
 KeptPanels keptPanels(const KnownWeights& known, const MatrixStack& matrices,

@@ -15,7 +15,10 @@ struct MatrixStack {
   int64_t rows;  ///< Of each.
   int64_t columns;
   bool isTransposed = false;  ///< Whether each is stored column by column.
+  /// There are so many such stacks, side by side on the axis that is stored innermost.
+  int64_t groups = 1;
 
+  int64_t allColumns() const { return groups * columns; }
   bool operator==(const MatrixStack&) const = default;
 };
 
@@ -35,6 +38,7 @@ struct PanelLayout {
 
   int64_t width;
   int64_t step;  ///< From one panel to the next.
+  int64_t groupStep;
   size_t bytes;
 };
 

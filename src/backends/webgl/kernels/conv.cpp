@@ -65,6 +65,11 @@ std::string writeCounters(Shader& shader, const Shape& limits) {
   return counting + "++first;\n" + std::string(limits.rank(), '}');
 }
 
+/// Each group is a place of its own in the result. This takes `int group` out of `int x`.
+void takeGroup(Shader& shader, const ConvPlan& conv) {
+  if (conv.groups > 1) shader.line("int group = takeDigit(x, {});", shader.divisor(conv.groups));
+}
+
 /// The sums over a window's taps.
 class ConvTaps {
  public:
@@ -77,10 +82,15 @@ class ConvTaps {
   }
 
   BufferPtr dense(Inputs inputs) const {
-    const Factors factors(inputs[0].buffer, inputs[1].buffer, inputs[0].shape[-1], channels(),
-                          conv_.part == ConvPart::x);
+    const Factors factors(inputs[0].buffer, inputs[1].buffer, inputs[0].shape[-1] / conv_.groups,
+                          channels(), conv_.part == ConvPart::x, conv_.groups);
     const Sums sums = sumsOf(inputs, factors.steps(), kProductTiles);
-    return sumInTiles(sums, conv_.epilogue, inputs, [&](Shader& shader, const SumTile& tile) {
+    Arrays aligned(inputs.begin(), inputs.end());
+    for (size_t i = 2; conv_.groups > 1 && i < aligned.size(); ++i) {
+      aligned[i].buffer = alignRows(aligned[i].buffer, channels());
+    }
+    return sumInTiles(sums, conv_.epilogue, aligned, [&](Shader& shader, const SumTile& tile) {
+      takeGroup(shader, conv_);
       if (slides_.empty()) {
         shader.line("int row = x, matrix = 0, k = first, stop = end;");
         return factors.writeLoop(shader, tile, 1, false);
@@ -131,17 +141,22 @@ class ConvTaps {
   }
 
  private:
-  int64_t channels() const { return conv_.result.shape[-1]; }
+  int64_t channels() const { return conv_.result.shape[-1] / conv_.groups; }
 
   Sums sumsOf(Inputs inputs, int64_t stepsOfTap, std::span<const SumTile> tiles) const {
     const int64_t places = conv_.result.shape.elements() / channels();
-    Sums sums{.lines = 1, .width = places, .channels = channels(), .tiles = tiles};
+    Sums sums{.lines = 1,
+              .width = places,
+              .channels = channels(),
+              .spacing = conv_.groups,
+              .tiles = tiles,
+              .groups = conv_.groups};
     sums.steps = inputs[0].buffer->size() == 0 ? 0 : stepsOfTap;
     if (slides_.empty()) return sums;
     for (const ConvSlide& slide : slides_) sums.steps *= slide.visits();
-    sums.width = slides_.back().results;
+    sums.width = slides_.back().results * conv_.groups;
     sums.lines = places / sums.width;
-    sums.spacing = std::min(slides_.back().divisor, sums.width);
+    sums.spacing = std::min(slides_.back().divisor * conv_.groups, sums.width);
     return sums;
   }
 
@@ -192,18 +207,21 @@ class ConvTaps {
 
 BufferPtr filterGradientInTiles(const ConvPlan& conv, Inputs inputs) {
   const auto axes = slidingAxes(conv);
-  const int64_t inChannels = conv.window.channels;
-  const int64_t outChannels = conv.outChannels;
+  const int64_t groups = conv.groups;
+  const int64_t inChannels = conv.window.channels / groups;
+  const int64_t outChannels = conv.outChannels / groups;
   const BufferPtr x = alignRows(inputs[0].buffer, inChannels);
   const BufferPtr dy = alignRows(inputs[1].buffer, outChannels);
   const Sums sums{.lines = conv.result.shape.elements(0, conv.window.rank),
-                  .width = conv.isDepthwise ? 1 : inChannels,
+                  .width = conv.isDepthwise ? 1 : conv.window.channels,
                   .channels = outChannels,
-                  .steps = x->size() == 0 ? 0 : inputs[1].buffer->size() / outChannels,
+                  .steps = x->size() == 0 ? 0 : inputs[1].buffer->size() / conv.outChannels,
+                  .spacing = groups,
                   .tiles = conv.isDepthwise ? std::span(kDepthwiseTiles).first(1) : kFilterTiles};
   return sumInTiles(sums, {}, inputs, [&](Shader& shader, const SumTile& tile) {
     defineReader(shader, "A", *x);
     defineReader(shader, "B", *dy);
+    takeGroup(shader, conv);
     for (size_t i = axes.size(); i-- > 0;) {
       const std::string size = shader.divisor(axes[i].size);
       shader.line("int origin{} = takeDigit(line, {}) * {} - {};", i, size,
@@ -219,8 +237,13 @@ BufferPtr filterGradientInTiles(const ConvPlan& conv, Inputs inputs) {
       shader.line("inside = inside && uint(at) < uint({0});\nrow = row * {0} + at;",
                   shader.integer(axes[i].input));
     }
-    shader.line("int a = row * {}, b = k * {} + column;", shader.integer(texelsFor(inChannels)),
-                shader.integer(texelsFor(outChannels)));
+    shader.line("int a = row * {}, b = k * {} + column;",
+                shader.integer(groups * texelsFor(inChannels)),
+                shader.integer(groups * texelsFor(outChannels)));
+    if (groups > 1) {
+      shader.line("a += group * {};\nb += group * {};", shader.integer(texelsFor(inChannels)),
+                  shader.integer(texelsFor(outChannels)));
+    }
     // Where the tap is in the padding, both factors are zero.
     for (int c = 0; c < tile.texels; ++c)
       shader.line("T b{0} = B(b + {0});\nb{0} = inside ? b{0} : T(0);", c);

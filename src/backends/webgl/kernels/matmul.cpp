@@ -46,23 +46,28 @@ BufferPtr multiplyMatrices(const ir::MatMulPlan& product, Inputs inputs) {
 }  // namespace
 
 Factors::Factors(const BufferPtr& rows, const BufferPtr& matrices, int64_t depth, int64_t columns,
-                 bool isTransposed)
+                 bool isTransposed, int64_t groups)
     : depth_(depth),
       columns_(columns),
-      isTransposed_(isTransposed || columns == 1),
+      groups_(groups),
+      isTransposed_(isTransposed || (columns == 1 && groups == 1)),
       rows_(alignRows(rows, depth)),
       matrices_(matrices) {}
 
 void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bool isMasked) const {
-  const int64_t pitch = isTransposed_ ? depth_ : columns_;
+  const int64_t inner = isTransposed_ ? depth_ : columns_;
   defineReader(shader, "A", *rows_);
-  shader.line("#define B(i, n) toT({}({}, {}))", pitch % 4 == 0 ? "fetch" : "fetchFrom",
-              shader.sampler(*matrices_), pitch % 4 == 0 ? "((i) >> 2) + n" : "i, n");
-  shader.line("int a = row * {} + k, apart = {};", shader.integer(steps()),
-              shader.integer(spacing * steps()));
-  shader.line("int pitch = {};", shader.integer(pitch));
-  shader.line("int b = matrix * {} + 4 * ({});", shader.integer(depth_ * columns_),
+  shader.line("#define B(i, n) toT({}({}, {}))", inner % 4 == 0 ? "fetch" : "fetchFrom",
+              shader.sampler(*matrices_), inner % 4 == 0 ? "((i) >> 2) + n" : "i, n");
+  shader.line("int a = row * {} + k, apart = {};", shader.integer(groups_ * steps()),
+              shader.integer(spacing * groups_ * steps()));
+  shader.line("int pitch = {};", shader.integer(groups_ * inner));
+  shader.line("int b = matrix * {} + 4 * ({});", shader.integer(groups_ * depth_ * columns_),
               isTransposed_ ? "column * pitch + k" : "k * pitch + column");
+  if (groups_ > 1) {
+    shader.line("a += group * {};\nb += group * {};", shader.integer(steps()),
+                shader.integer(inner));
+  }
   shader.line("do {{");
 
   const int terms = static_cast<int>(std::min<int64_t>(depth_, 4));

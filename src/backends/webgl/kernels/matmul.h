@@ -13,9 +13,10 @@ inline constexpr std::array<SumTile, 4> kProductTiles{{{1, 1}, {4, 1}, {4, 2}, {
 /// lie: with few rows, copying them would cost more than the product.
 class Factors {
  public:
-  /// If `isTransposed`, the matrices are stored as [columns, depth].
+  /// If `isTransposed`, the matrices are stored as [columns, depth]. With `groups`, so many rows
+  /// lie side by side, and so do matrices on their inner axis; `int group` then chooses among them.
   Factors(const BufferPtr& rows, const BufferPtr& matrices, int64_t depth, int64_t columns,
-          bool isTransposed);
+          bool isTransposed, int64_t groups = 1);
 
   int64_t steps() const { return texelsFor(depth_); }
 
@@ -27,6 +28,7 @@ class Factors {
  private:
   int64_t depth_;
   int64_t columns_;
+  int64_t groups_;
   bool isTransposed_;
   BufferPtr rows_;
   BufferPtr matrices_;

@@ -131,9 +131,14 @@ class TiledSums {
       shader.line("int low = {}, high = {};", shader.integer(std::bit_cast<int32_t>(epilogue.low)),
                   shader.integer(std::bit_cast<int32_t>(epilogue.high)));
     }
+    shader.line("int own = column;");
+    if (sums_.groups > 1) {
+      shader.line("int pixel = ownX;\nown += texels * takeDigit(pixel, {});",
+                  shader.divisor(sums_.groups));
+    }
     for (int c = 0; c < tile_.texels; ++c) {
-      if (epilogue.hasBias) shader.line("T bias{0} = biasAt(column + {0});", c);
-      if (epilogue.hasSlopes) shader.line("T slopes{0} = slopesAt(column + {0});", c);
+      if (epilogue.hasBias) shader.line("T bias{0} = biasAt(own + {0});", c);
+      if (epilogue.hasSlopes) shader.line("T slopes{0} = slopesAt(own + {0});", c);
       for (int r = 0; r < tile_.width; ++r) {
         const std::string place = fmt::format("place + {} * spacing * texels + {}", r, c);
         std::string value = fmt::format("s{}_{}", r, c);
@@ -179,7 +184,9 @@ class TiledSums {
 BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
                     const ir::Epilogue& epilogue, Inputs inputs) {
   static constexpr std::array<SumTile, 1> kOneTexel{{{1, 1}}};
-  const Sums totals{sums.dtype, 1, sums.lines * sums.width, sums.channels, chunks, 1, kOneTexel};
+  const Sums totals{sums.dtype,    1,          sums.lines * sums.width,
+                    sums.channels, chunks,     sums.groups,
+                    kOneTexel,     sums.groups};
   return sumInTiles(totals, epilogue, inputs, [&](Shader& shader, const SumTile& /*tile*/) {
     defineReader(shader, "A", *partial);
     const std::string term =

@@ -29,6 +29,9 @@ struct Sums {
   int64_t spacing = 1;  ///< Between the places of a tile.
   /// Those to choose from. For fragment shaders, one must have one texel, and 1 or 4 places.
   std::span<const SumTile> tiles;
+  /// Neighbouring places take turns through so many groups, each with aligned rows of its own in
+  /// the epilogue's inputs. It divides `width` and `spacing`.
+  int64_t groups = 1;
 };
 
 /// Writes statements that add the steps from `int first` up to `int end` to a tile's sums. That of
