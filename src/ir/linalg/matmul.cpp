@@ -14,9 +14,9 @@ Shape axesBeforeMatrix(const Shape& shape) { return std::span(shape.begin(), sha
 MatMulPlan MatMul::infer(Types inputs) const {
   const TensorType& a = inputs[0];
   const TensorType& b = inputs[1];
-  if (a.dtype != b.dtype || (a.dtype != DType::float32 && a.dtype != DType::int32)) {
-    fail("matMul", "'a' and 'b' must both be float32 or int32, but are {} and {}", a.dtype,
-         b.dtype);
+  if (a.dtype != b.dtype || !(isFloating(a.dtype) || isInteger(a.dtype))) {
+    fail("matMul", "'a' and 'b' must both be float32, float64, int32 or int64, but are {} and {}",
+         a.dtype, b.dtype);
   }
   if (a.shape.rank() < 2 || b.shape.rank() < 2) {
     fail("matMul", "'a' and 'b' must have rank 2 or more, but have shapes {} and {}", a.shape,

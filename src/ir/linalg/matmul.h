@@ -23,7 +23,7 @@ struct MatMulPlan {
   Epilogue epilogue = {};
 };
 
-/// Both inputs are float32, or both int32.
+/// Both inputs have one dtype, of floats or of integers.
 struct MatMul {
   static constexpr Schema kSchema{"BatchMatMul", "matMul", "a b"};
   bool transposeA = false;

@@ -66,14 +66,18 @@ ConvPlan::ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const
 }
 
 ConvPlan PlainConv::plan(ConvPart result, Types inputs) const {
-  for (const TensorType& input : inputs) expectDType(kind.op, "input", input.dtype, DType::float32);
+  const DType dtype = inputs[0].dtype;
+  expectFloating(kind.op, "input", dtype);
+  expectDType(kind.op, "input", inputs[1].dtype, dtype);
   ConvPlan plan(*this, kind, result, inputs[0].shape, inputs[1].shape);
+  plan.result.dtype = dtype;
   if (channelsFirst()) fail(kind.op, "the channels must be last");
   const Shape& filter = result == ConvPart::filter ? plan.result.shape : inputs[1].shape;
   if (kind.depthwise && filter[-1] != 1) {
     fail(kind.op, "the depthwise filter's shape {} must end in 1", filter);
   }
   if (result == ConvPart::y) plan.epilogue = epilogue.plan(kind.op, inputs, plan.outChannels);
+  if (plan.epilogue != Epilogue()) expectDType(kind.op, "input", dtype, DType::float32);
   return plan;
 }
 

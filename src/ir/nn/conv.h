@@ -72,8 +72,9 @@ struct PlainConv : Conv {
   ConvPlan plan(ConvPart result, Types inputs) const;
 };
 
-/// The form that backends compute: float32, 1 to 3 spatial axes, the channels last and, if it is
-/// depthwise, one output channel for each input channel. Only y has an epilogue.
+/// The form that backends compute: floats of one dtype, 1 to 3 spatial axes, the channels last and,
+/// if it is depthwise, one output channel for each input channel. Only a y of float32 has an
+/// epilogue.
 template <ConvPart kResult>
 struct Convolution : PlainConv {
   static constexpr Schema kSchema =

@@ -148,15 +148,16 @@ Tensor applyTransposedConv(const Tensor& x, const Tensor& filter, const Shape& o
 template <ConvPart kResult>
 Tensor ops::convolve(const ir::Convolution<kResult>& op, TensorSpan inputs) {
   constexpr auto kGiven = ir::convInputsFor(kResult);
+  const DType common = promote(promote(inputs[0].dtype(), inputs[1].dtype()), DType::float32);
   bool needsCast = false;
   for (size_t i = 0; i < kGiven.size(); ++i) {
     constexpr ir::ConvParts<std::string_view> kArguments{"x", "filter", "dy"};
     const DType dtype = TensorAccess::node(op.kind.op, inputs[i])->dtype();
     // As in tfjs, the others take integers too.
     if (!isReal(dtype) || (kResult == ConvPart::y && op.kind.rank < 3)) {
-      expectDType(op.kind.op, kArguments[kGiven[i]], dtype, DType::float32);
+      expectFloating(op.kind.op, kArguments[kGiven[i]], dtype);
     }
-    needsCast |= dtype != DType::float32;
+    needsCast |= dtype != common;
   }
   const Shape& filter =
       kResult == ConvPart::filter && op.filterShape ? *op.filterShape : inputs[1].shape();
@@ -166,7 +167,7 @@ Tensor ops::convolve(const ir::Convolution<kResult>& op, TensorSpan inputs) {
 
   Tensors all = inputs.toList();
   all.resize(op.kSchema.count);
-  for (const size_t i : {0, 1}) all[i] = cast(all[i], DType::float32);
+  for (const size_t i : {0, 1}) all[i] = cast(all[i], common);
   return isPlain ? apply(op, all) : convolveRearranged(op, std::move(all), filter);
 }
 

@@ -7,8 +7,10 @@
 #include <weft/fused.h>
 
 #include "base/broadcast.h"
+#include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/tape.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/linalg/matmul.h"
 #include "ops/nn/conv.h"
 #include "ops/nn/window.h"
@@ -40,8 +42,11 @@ class FusedTail {
       if (x.rank() > (channelsFirst_ ? 1 : rank)) return false;
       return x.size() == 1 || (x.size() == channels && x.shape()[-1] == channels);
     };
-    return inputs_[0].dtype() == DType::float32 && !hasComplexInput(inputs_) &&
-           std::ranges::none_of(inputs_, Tape::watches) && isPerChannel(inputs_[2]) &&
+    const auto isInTheWay = [](const Tensor& x) {
+      return Tape::watches(x) || promote(x.dtype(), DType::float32) != DType::float32;
+    };
+    return inputs_[0].dtype() == DType::float32 && std::ranges::none_of(inputs_, isInTheWay) &&
+           isPerChannel(inputs_[2]) &&
            (op_.activation != Activation::prelu || isPerChannel(inputs_[3]));
   }
 
@@ -67,7 +72,8 @@ class FusedTail {
     if (isReady(inputs_[2]) && !inputs_[3].defined() && op_.activation != Activation::leakyRelu) {
       return multiply(inputs_);
     }
-    return multiply({inputs_[0], inputs_[1], perChannel(inputs_[2]), perChannel(slopes())});
+    return multiply(
+        {inputs_[0], inputs_[1], perChannel(inputs_[2]), perChannel(slopes(DType::float32))});
   }
 
   /// Does it with element-wise ops.
@@ -84,13 +90,16 @@ class FusedTail {
       case Activation::relu6: return relu6(y);
       case Activation::elu: return elu(y);
       case Activation::sigmoid: return sigmoid(y);
-      default: return prelu(y, aligned(slopes()));
+      default: return prelu(y, aligned(slopes(y.dtype())));
     }
   }
 
  private:
-  Tensor slopes() const {
-    if (op_.activation == Activation::leakyRelu) return op_.leakyreluAlpha;
+  /// For sums of this dtype.
+  Tensor slopes(DType dtype) const {
+    if (op_.activation == Activation::leakyRelu) {
+      return constant(op_.leakyreluAlpha, dtype == DType::float64 ? dtype : DType::float32);
+    }
     return op_.activation == Activation::prelu ? inputs_[3] : Tensor();
   }
 

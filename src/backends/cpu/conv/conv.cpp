@@ -163,7 +163,8 @@ MatrixStack weightsOf(const ir::ConvPlan& conv) {
 }
 
 ContractionLayout contractionOf(const ir::ConvPlan& conv) {
-  const MatrixStack weights = weightsOf(conv);
+  MatrixStack weights = weightsOf(conv);
+  weights.dtype = conv.result.dtype;
   const int64_t rows = conv.result.shape.elements() / weights.allColumns();
   const int64_t channels = channelsRead(conv);
   if (!conv.hasEmptyInput) {
@@ -253,6 +254,11 @@ class ConvolutionKernel {
  public:
   ConvolutionKernel(const ir::ConvPlan& conv, Constants constants) : conv_(conv) {
     if (conv.result.shape.elements() == 0) return;
+    KnownWeights known{conv.hasEmptyInput ? nullptr : constants[1], constants.runsOnce};
+    if (conv.result.dtype != DType::float32) {
+      scratchBytes_ = contraction_.emplace(contractionOf(conv), known).scratchBytes();
+      return;
+    }
     isDirect_ = isTiny(conv);
     if (isDirect_) return;
     const bool givesFilter = conv.part == ConvPart::filter;
@@ -261,7 +267,6 @@ class ConvolutionKernel {
       if (givesFilter) scratchBytes_ = depthwiseGradientScratch(*plane_);
       return;
     }
-    KnownWeights known{conv.hasEmptyInput ? nullptr : constants[1], constants.runsOnce};
     if (const auto padded = PaddedFilterGradient::planFor(conv)) {
       scratchBytes_ =
           padded_.emplace(conv.window, *padded, std::exchange(known, {})).scratchBytes();
@@ -277,24 +282,38 @@ class ConvolutionKernel {
   size_t scratchBytes() const { return scratchBytes_; }
 
   void run(Inputs inputs, Outputs outputs, void* scratch) const {
-    const float* a = inputs[0].host().data<float>();
-    const float* b = inputs[1].host().data<float>();
-    const std::span out(outputs[0]->data<float>(), outputs[0]->size());
+    if (outputs[0]->size() == 0) return;
+    const void* a = inputs[0].host().bytes();
+    const void* b = inputs[1].host().bytes();
+    void* out = outputs[0]->bytes();
     const TileEpilogue epilogue(conv_.epilogue, inputs);
-    if (isDirect_) return convolveDirectly(conv_, a, b, epilogue, out.data());
-    if (std::optional<PlaneConvolution> plane = plane_) {
-      plane->epilogue = epilogue;
-      if (winograd_ && winograd_->run(*plane, a, b, out.data(), scratch)) return;
-      if (conv_.isDepthwise && !contraction_) {
-        if (conv_.part != ConvPart::filter) return convolveDepthwise(*plane, a, b, out.data());
-        return depthwiseFilterGradient(*plane, a, b, out.data(), scratch);
-      }
+    if (!runQuickly(static_cast<const float*>(a), static_cast<const float*>(b), epilogue,
+                    static_cast<float*>(out), scratch)) {
+      contraction_->run(a, b, epilogue, out, scratch);
     }
-    if (padded_ && padded_->run(a, b, out, scratch)) return;
-    if (contraction_) contraction_->run(a, b, epilogue, out.data(), scratch);
   }
 
  private:
+  /// Returns false if it is left to the contraction.
+  bool runQuickly(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+                  void* scratch) const {
+    if (isDirect_) {
+      convolveDirectly(conv_, a, b, epilogue, out);
+      return true;
+    }
+    if (padded_) return padded_->run(a, b, std::span(out, conv_.result.shape.elements()), scratch);
+    if (contraction_ && !winograd_) return false;
+    PlaneConvolution plane = plane_.value();
+    plane.epilogue = epilogue;
+    if (winograd_) return winograd_->run(plane, a, b, out, scratch);
+    if (conv_.part == ConvPart::filter) {
+      depthwiseFilterGradient(plane, a, b, out, scratch);
+    } else {
+      convolveDepthwise(plane, a, b, out);
+    }
+    return true;
+  }
+
   const ir::ConvPlan& conv_;
   size_t scratchBytes_ = 0;
   bool isDirect_ = false;

@@ -308,8 +308,9 @@ Winograd::Winograd(const PlaneConvolution& conv, const MatrixStack& filter,
       taps_(filter, tileTable().panelWidth),
       planes_({kPlanes, conv.channels, filter.columns}, taps_.width) {
   const PanelForm form = conv.flipsFilter ? PanelForm::flippedWinograd : PanelForm::winograd;
-  kept_ = keptPanels(known, filter, planes_, form, [&](float* planes) {
-    spread(conv, known.values->data<float>(), ThreadScratch(taps_.bytes).as<float>(), planes);
+  kept_ = keptPanels(known, filter, planes_, form, [&](void* planes) {
+    spread(conv, known.values->data<float>(), ThreadScratch(taps_.bytes).as<float>(),
+           static_cast<float*>(planes));
   });
 }
 

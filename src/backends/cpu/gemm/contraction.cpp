@@ -12,31 +12,34 @@ constexpr int64_t kMaxUnpackedUses = 3 * kTileRowsMultiple;
 }  // namespace
 
 struct Contraction::Operands {
-  const float* a;
-  const float* b;
+  const void* a;
+  const void* b;
   const TileEpilogue& epilogue;
-  float* sums;
+  void* sums;
 };
 
 Contraction::Contraction(ContractionLayout layout, const KnownWeights& known)
     : tiles_(tileTable()),
       layout_(std::move(layout)),
-      sums_(layout_, tiles_.panelWidth / 2),
+      panelWidth_(layout_.b.dtype == DType::float32
+                      ? tiles_.panelWidth
+                      : static_cast<int64_t>(kPlainPanelBytes / elementSize(layout_.b.dtype))),
+      sums_(layout_, panelWidth_ / 2),
       partialBytes_(sums_.parts == 1 ? 0
                                      : paddedBytes(sums_.parts * layout_.rows *
                                                    layout_.b.allColumns() * sizeof(float))),
       rowStep_(sums_.isNarrow ? 1 : layout_.b.allColumns()),
-      panelStep_(sums_.isNarrow ? layout_.b.rows : tiles_.panelWidth),
+      panelStep_(sums_.isNarrow ? layout_.b.rows : panelWidth_),
       groupStep_(layout_.b.columns),
-      panels_(layout_.b, sums_.isNarrow ? 1 : tiles_.panelWidth) {
+      panels_(layout_.b, sums_.isNarrow ? 1 : panelWidth_) {
   const MatrixStack& b = layout_.b;
   if (sums_.isNarrow && b.groups == 1 && (b.columns == 1 || (b.isTransposed && b.count == 1)))
     return;
   const bool mustPack = sums_.isNarrow || b.isTransposed;
-  if (!mustPack && (layout_.isDepthwise || b.columns <= tiles_.panelWidth)) return;
+  if (!mustPack && (layout_.isDepthwise || b.columns <= panelWidth_)) return;
 
-  kept_ = keptPanels(known, b, panels_, PanelForm::plain, [this, &known](float* to) {
-    pack(layout_.b, known.values->data<float>(), panels_, to);
+  kept_ = keptPanels(known, b, panels_, PanelForm::plain, [this, &known](void* to) {
+    pack(layout_.b, known.values->bytes(), panels_, to);
   });
   const bool gains = b.columns > kMaxUnpackedColumns && sums_.rows > kMaxUnpackedUses;
   packsEachRun_ = !kept_ && (mustPack || gains);
@@ -46,6 +49,7 @@ Contraction::Contraction(ContractionLayout layout, const KnownWeights& known)
   groupStep_ = panels_.groupStep;
 }
 
+template <class T>
 void Contraction::runTask(const ContractionTask& task, const Operands& operands) const {
   const int64_t columns = layout_.b.allColumns();
   const PointGrid& terms = task.piece.terms;
@@ -61,24 +65,28 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
   };
   task.piece.rows.forEachRun(task.rows.begin, task.rows.end, addRows);
 
-  float* const sums = operands.sums + task.part * layout_.rows * columns;
-  TileBlock block{.aRows = {aRows.data(), rows},
-                  .outRows = outRows.data(),
-                  .aStep = terms.step().offset,
-                  .bStep = terms.step().row * rowStep_,
-                  .panelStep = panelStep_,
-                  .isDepthwise = layout_.isDepthwise};
+  T* const sums = static_cast<T*>(operands.sums) + task.part * layout_.rows * columns;
+  BlockOfSums<T> block{.aRows = {aRows.data(), rows},
+                       .outRows = outRows.data(),
+                       .aStep = terms.step().offset,
+                       .bStep = terms.step().row * rowStep_,
+                       .panelStep = panelStep_,
+                       .isDepthwise = layout_.isDepthwise};
   const auto sumGroups = [&](bool finishes) {
     const int64_t width = sums_.groupWidth;
     const int64_t own = layout_.b.columns;
     for (int64_t group = task.columns.begin / width; group * width < task.columns.end; ++group) {
-      block.a = operands.a + group * layout_.groupStep;
-      block.b = operands.b + group * groupStep_;
+      block.a = static_cast<const T*>(operands.a) + group * layout_.groupStep;
+      block.b = static_cast<const T*>(operands.b) + group * groupStep_;
       block.out = sums + group * own;
       block.firstColumn = std::max<int64_t>(task.columns.begin - group * width, 0);
       block.endColumn = std::min(task.columns.end - group * width, own);
       if (finishes) block.epilogue = operands.epilogue.from(group * own);
-      (sums_.isNarrow ? tiles_.sumNarrow : tiles_.sum)(block);
+      if constexpr (std::same_as<T, float>) {
+        (sums_.isNarrow ? tiles_.sumNarrow : tiles_.sum)(block);
+      } else {
+        sumPlainly(block);
+      }
     }
   };
   std::array<TileRun, kChunkTerms> runs;
@@ -98,28 +106,29 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
   } while (term < endTerm);
 }
 
-void Contraction::run(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+void Contraction::run(const void* a, const void* b, const TileEpilogue& epilogue, void* out,
                       void* scratch) const {
-  Operands operands{a, kept_ ? kept_->as<float>() : b, epilogue,
-                    sums_.parts > 1 ? static_cast<float*>(scratch) : out};
+  Operands operands{a, kept_ ? kept_->as<void>() : b, epilogue, sums_.parts > 1 ? scratch : out};
   if (packsEachRun_) {
-    float* packed = static_cast<float*>(scratch) + partialBytes_ / sizeof(float);
+    void* packed = static_cast<std::byte*>(scratch) + partialBytes_;
     pack(layout_.b, b, panels_, packed);
     operands.b = packed;
   }
   const int64_t columns = layout_.b.allColumns();
   const int64_t size = layout_.rows * columns;
-  if (sums_.rows < layout_.rows) std::fill_n(operands.sums, sums_.parts * size, 0);
-
-  const TaskPlan tasks(layout_, sums_, tiles_.panelWidth / 2);
-  parallelFor(tasks.size(), tasks.weight(), [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) runTask(tasks[task], operands);
+  const TaskPlan tasks(layout_, sums_, panelWidth_ / 2);
+  withProductType(layout_.b.dtype, [&]<class T>(T zero) {
+    if (sums_.rows < layout_.rows)
+      std::fill_n(static_cast<T*>(operands.sums), sums_.parts * size, zero);
+    parallelFor(tasks.size(), tasks.weight(), [&](int64_t begin, int64_t end) {
+      for (int64_t task = begin; task < end; ++task) runTask<T>(tasks[task], operands);
+    });
   });
   if (sums_.parts == 1) return;
   parallelFor(layout_.rows, sums_.parts * columns, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
-      const std::span totals(out + row * columns, columns);
-      addParts(operands.sums + row * columns, sums_.parts, size, totals);
+      const std::span totals(static_cast<float*>(out) + row * columns, columns);
+      addParts(static_cast<float*>(scratch) + row * columns, sums_.parts, size, totals);
       tiles_.finish(totals, epilogue, 0, false);
     }
   });

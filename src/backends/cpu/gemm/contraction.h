@@ -17,18 +17,21 @@ class Contraction {
     return partialBytes_ + (packsEachRun_ ? paddedBytes(panels_.bytes) : 0);
   }
 
-  /// Writes the result. Both operands must be followed by a `HostBuffer`'s padding. The order of
-  /// the additions doesn't depend on the number of threads.
-  void run(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+  /// Writes the result, in b's dtype. Only float32 has an epilogue. Both operands must be followed
+  /// by a `HostBuffer`'s padding. The order of the additions doesn't depend on the number of
+  /// threads.
+  void run(const void* a, const void* b, const TileEpilogue& epilogue, void* out,
            void* scratch) const;
 
  private:
   struct Operands;
 
+  template <class T>
   void runTask(const ContractionTask& task, const Operands& operands) const;
 
   const TileTable& tiles_;
   ContractionLayout layout_;
+  int64_t panelWidth_;
   SumPlan sums_;
   size_t partialBytes_;
   int64_t rowStep_;  ///< Of b as the tile reads it: packed, or where it lies.

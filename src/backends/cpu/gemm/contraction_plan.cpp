@@ -23,7 +23,7 @@ bool hasTooFewColumns(const ContractionLayout& job, int64_t lanes) {
     const GridPoint step = piece.terms.step();
     return step.offset == 1 && step.row == 1 && piece.terms.runLength() >= lanes * job.b.columns;
   };
-  return !job.isDepthwise && 2 * job.b.columns <= lanes &&
+  return job.b.dtype == DType::float32 && !job.isDepthwise && 2 * job.b.columns <= lanes &&
          std::ranges::all_of(job.pieces, hasLongRuns);
 }
 
@@ -51,7 +51,8 @@ SumPlan::SumPlan(const ContractionLayout& job, int64_t lanes)
   }
   chunkTerms = std::min(terms, isNarrow ? kNarrowChunkVectors * lanes : kChunkTerms);
   const int64_t chunks = ceilDiv(terms, chunkTerms);
-  const int64_t mostParts = std::max<int64_t>(kMaxPartialSums / (job.rows * job.b.allColumns()), 1);
+  const int64_t room = job.b.dtype == DType::float32 ? kMaxPartialSums : 0;
+  const int64_t mostParts = std::max<int64_t>(room / (job.rows * job.b.allColumns()), 1);
   partTerms = ceilDiv(chunks, std::min(ceilDiv(chunks, kChunksPerPart), mostParts)) * chunkTerms;
   parts = ceilDiv(terms, partTerms);
   groupWidth = job.b.groups == 1 ? job.b.columns : roundUp(job.b.columns, 2 * lanes);

@@ -82,7 +82,7 @@ inline constexpr int64_t kTermsPerElement = 16;
 
 /// How the sums are taken. It doesn't depend on the number of threads, and so neither do their
 /// bits. Three stages keep a long sum accurate: a chunk of terms in registers, the chunks of a part
-/// in the result, and the parts in double.
+/// in the result, and the parts in double. Only float32 needs more than one part.
 struct SumPlan {
   SumPlan(const ContractionLayout& job, int64_t lanes);
 

@@ -19,11 +19,11 @@ struct MatrixProduct {
   bool transposeA;
   bool transposeB;
 
-  ContractionLayout layout() const {
+  ContractionLayout layout(DType dtype) const {
     ContractionPiece whole;
     whole.rows.addAxis(rows, {transposeA ? 1 : depth, 1});
     whole.terms.addAxis(depth, {transposeA ? rows : 1, 1});
-    return {{1, depth, columns, transposeB}, {whole}, rows};
+    return {{1, depth, columns, transposeB, 1, dtype}, {whole}, rows};
   }
 
   /// The product that gives this one's transpose from b and a, if that is quicker.
@@ -43,11 +43,12 @@ class MatMulKernel {
         isTall_(plan.hasOneB && !plan.transposeA),
         product_{plan.rows * (isTall_ ? plan.matrices : 1), plan.depth, plan.columns,
                  plan.transposeA, plan.transposeB} {
-    if (plan.result.shape.elements() == 0 || plan.result.dtype != DType::float32) return;
-    const std::optional<MatrixProduct> flipped = product_.flipped();
+    if (plan.result.shape.elements() == 0) return;
+    const DType dtype = plan.result.dtype;
+    const auto flipped = dtype == DType::float32 ? product_.flipped() : std::nullopt;
     isFlipped_ = flipped.has_value();
     contraction_.emplace(
-        flipped.value_or(product_).layout(),
+        flipped.value_or(product_).layout(dtype),
         KnownWeights{plan.hasOneB && !flipped ? constants[1] : nullptr, constants.runsOnce});
     scratchBytes_ = contraction_->scratchBytes();
     if (needsTransposing()) scratchBytes_ += product_.rows * product_.columns * sizeof(float);
@@ -57,28 +58,20 @@ class MatMulKernel {
 
   void run(Inputs inputs, Outputs outputs, void* scratch) const {
     if (outputs[0]->size() == 0) return;
-    if (plan_.result.dtype == DType::int32)
-      return multiplyAll<int32_t>(inputs, *outputs[0], scratch);
-    multiplyAll<float>(inputs, *outputs[0], scratch);
-  }
-
- private:
-  bool needsTransposing() const { return isFlipped_ && product_.rows > 1 && product_.columns > 1; }
-
-  template <class T>
-  void multiplyAll(Inputs inputs, HostBuffer& output, void* scratch) const {
-    const T* a = inputs[0].host().data<T>();
-    const T* b = inputs[1].host().data<T>();
-    T* out = output.data<T>();
+    const auto* a = static_cast<const std::byte*>(inputs[0].host().bytes());
+    const auto* b = static_cast<const std::byte*>(inputs[1].host().bytes());
+    auto* out = static_cast<std::byte*>(outputs[0]->bytes());
     const TileEpilogue epilogue(plan_.epilogue, inputs);
     if (isTall_) return multiply(a, b, epilogue, out, scratch);
 
     const int64_t size = plan_.rows * plan_.columns;
+    const auto bytes = static_cast<int64_t>(elementSize(plan_.result.dtype));
     const auto multiplyEach = [&](int64_t begin, int64_t end, void* memory) {
       for (int64_t matrix = begin; matrix < end; ++matrix) {
         const auto [inA, inB] = plan_.operandsOf(matrix);
-        multiply(a + inA * plan_.rows * plan_.depth, b + inB * plan_.depth * plan_.columns,
-                 epilogue, out + matrix * size, memory);
+        multiply(a + inA * plan_.rows * plan_.depth * bytes,
+                 b + inB * plan_.depth * plan_.columns * bytes, epilogue,
+                 out + matrix * size * bytes, memory);
       }
     };
     // The threads share out either the matrices, or each one in turn.
@@ -90,27 +83,13 @@ class MatMulKernel {
     });
   }
 
-  void multiply(const int32_t* a, const int32_t* b, const TileEpilogue& /*epilogue*/, int32_t* out,
-                void* /*scratch*/) const {
-    parallelFor(product_.rows, product_.depth * product_.columns, [&](int64_t begin, int64_t end) {
-      const auto [rows, depth, columns, transposeA, transposeB] = product_;
-      const int64_t across = transposeB ? depth : 1;
-      for (int64_t row = begin; row < end; ++row) {
-        auto* sums = reinterpret_cast<uint32_t*>(out + row * columns);  // Unsigned, so they wrap.
-        std::fill_n(sums, columns, 0);
-        for (int64_t k = 0; k < depth; ++k) {
-          const auto factor =
-              static_cast<uint32_t>(a[transposeA ? k * rows + row : row * depth + k]);
-          const int32_t* terms = b + (transposeB ? k : k * columns);
-          for (int64_t i = 0; i < columns; ++i) sums[i] += factor * terms[i * across];
-        }
-      }
-    });
-  }
+ private:
+  bool needsTransposing() const { return isFlipped_ && product_.rows > 1 && product_.columns > 1; }
 
-  void multiply(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+  void multiply(const void* a, const void* b, const TileEpilogue& epilogue, void* result,
                 void* scratch) const {
-    if (!isFlipped_) return contraction_->run(a, b, epilogue, out, scratch);
+    if (!isFlipped_) return contraction_->run(a, b, epilogue, result, scratch);
+    auto* const out = static_cast<float*>(result);
     const int64_t rows = product_.rows;
     const int64_t columns = product_.columns;
     float* const sums = needsTransposing() ? static_cast<float*>(scratch) +

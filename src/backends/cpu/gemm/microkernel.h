@@ -4,6 +4,7 @@
 #include <span>
 
 #include "backends/cpu/gemm/epilogue.h"
+#include "base/dtype.h"
 
 namespace weft::cpu {
 
@@ -30,10 +31,11 @@ struct TileRun {
 ///   a[aRows[r] + t's offset in a] * b[t's offset in b + c's place in the panels]
 /// If it is depthwise, c is added to the index in a as well. Both operands may be read for a vector
 /// past their end.
-struct TileBlock {
-  const float* a;
-  const float* b;
-  float* out;
+template <class T>
+struct BlockOfSums {
+  const T* a;
+  const T* b;
+  T* out;
   std::span<const int64_t> aRows;
   const int64_t* outRows;
   std::span<const TileRun> runs;
@@ -47,6 +49,9 @@ struct TileBlock {
   TileEpilogue epilogue = {};  ///< Empty while the sums are unfinished.
 };
 
+using TileBlock = BlockOfSums<float>;
+
+/// For float32.
 struct TileTable {
   /// The columns of a panel: two vectors.
   int64_t panelWidth;
@@ -65,5 +70,19 @@ struct TileTable {
 
 /// For the best SIMD target that this CPU has.
 const TileTable& tileTable();
+
+/// The other dtypes share one plain tile, which takes no epilogue. Integers wrap.
+void sumPlainly(const BlockOfSums<int32_t>& block);
+void sumPlainly(const BlockOfSums<int64_t>& block);
+void sumPlainly(const BlockOfSums<double>& block);
+
+/// A row of one of its panels.
+inline constexpr size_t kPlainPanelBytes = HostBuffer::kPadding;
+
+/// Calls `f` with a value of the type of a product's elements.
+template <class F>
+void withProductType(DType dtype, F&& f) {
+  withElementType<float, double, int32_t, int64_t>(dtype, f);
+}
 
 }  // namespace weft::cpu

@@ -15,14 +15,45 @@ constexpr int64_t kMaxKeptElements = int64_t{1} << 24;
 /// The rows that are packed at a time.
 constexpr int64_t kSlab = 32;
 
-/// `TileTable::pack`, for panels of one column.
-void packColumns(const float* in, int64_t rows, int64_t columns, int64_t rowStep,
-                 int64_t columnStep, float* out, int64_t panelStep) {
-  for (int64_t column = 0; column < columns; ++column) {
+/// `TileTable::pack`, for panels of any type and width.
+template <class T, int64_t kWidth>
+void packPlainly(const T* in, int64_t rows, int64_t columns, int64_t rowStep, int64_t columnStep,
+                 T* out, int64_t panelStep) {
+  for (int64_t left = 0; left < columns; left += kWidth, out += panelStep) {
     for (int64_t row = 0; row < rows; ++row) {
-      out[column * panelStep + row] = in[column * columnStep + row * rowStep];
+      for (int64_t i = 0; i < kWidth; ++i) {
+        out[row * kWidth + i] =
+            left + i < columns ? in[(left + i) * columnStep + row * rowStep] : 0;
+      }
     }
   }
+}
+
+template <class T>
+void packMatrices(const MatrixStack& matrices, const T* from, const PanelLayout& panels, T* to) {
+  auto packSlab = packPlainly<T, kPlainPanelBytes / sizeof(T)>;
+  if constexpr (std::same_as<T, float>) {
+    packSlab = panels.width == 1 ? packPlainly<float, 1> : tileTable().pack;
+  }
+  const int64_t rows = matrices.rows;
+  const int64_t columns = matrices.columns;
+  const int64_t slabs = ceilDiv(rows, kSlab);
+  const int64_t groups = matrices.groups;
+  const int64_t inner = matrices.isTransposed ? rows : columns;
+  const int64_t down = matrices.isTransposed ? 1 : groups * inner;
+  const int64_t across = matrices.isTransposed ? groups * inner : 1;
+  const auto packSlabs = [&](int64_t begin, int64_t end) {
+    for (int64_t slab = begin; slab < end; ++slab) {
+      const int64_t above = slab / slabs * rows;
+      const int64_t top = slab % slabs * kSlab;
+      for (int64_t group = 0; group < groups; ++group) {
+        packSlab(from + above * groups * columns + group * inner + top * down,
+                 std::min(kSlab, rows - top), columns, down, across,
+                 to + group * panels.groupStep + (above + top) * panels.width, panels.step);
+      }
+    }
+  };
+  parallelFor(matrices.count * slabs, std::min(kSlab, rows) * groups * columns, packSlabs);
 }
 
 /// A buffer's panels, for each of the last few ways in which it was used.
@@ -32,7 +63,7 @@ class PanelsMemo final : public detail::Memo {
 
   /// If `waits`, a first use is only noted.
   KeptPanels find(const Key& key, bool waits, size_t bytes,
-                  const std::function<void(float*)>& write) {
+                  const std::function<void(void*)>& write) {
     {
       const std::lock_guard lock(mutex_);
       const auto known = std::ranges::find(uses_, key, &Use::key);
@@ -46,7 +77,7 @@ class PanelsMemo final : public detail::Memo {
       }
     }
     auto panels = std::make_shared<const Scratch>(paddedBytes(bytes));
-    write(panels->as<float>());
+    write(panels->as<void>());
     const std::lock_guard lock(mutex_);
     const auto known = std::ranges::find(uses_, key, &Use::key);
     if (known != uses_.end()) known->panels = panels;
@@ -78,35 +109,18 @@ PanelLayout::PanelLayout(const MatrixStack& matrices, int64_t panelWidth) : widt
   // An odd number of slabs apart, so that panels don't compete for the same sets of the cache.
   step = width * (rows < kChunkTerms ? rows : (ceilDiv(rows, kSlab) | 1) * kSlab);
   groupStep = ceilDiv(matrices.columns, width) * step;
-  bytes = matrices.groups * groupStep * sizeof(float);
+  bytes = matrices.groups * groupStep * elementSize(matrices.dtype);
 }
 
-void pack(const MatrixStack& matrices, const float* from, const PanelLayout& panels, float* to) {
-  const auto packSlab = panels.width == 1 ? packColumns : tileTable().pack;
-  const int64_t rows = matrices.rows;
-  const int64_t columns = matrices.columns;
-  const int64_t slabs = ceilDiv(rows, kSlab);
-  const int64_t groups = matrices.groups;
-  const int64_t inner = matrices.isTransposed ? rows : columns;
-  const int64_t down = matrices.isTransposed ? 1 : groups * inner;
-  const int64_t across = matrices.isTransposed ? groups * inner : 1;
-  const auto packSlabs = [&](int64_t begin, int64_t end) {
-    for (int64_t slab = begin; slab < end; ++slab) {
-      const int64_t above = slab / slabs * rows;
-      const int64_t top = slab % slabs * kSlab;
-      for (int64_t group = 0; group < groups; ++group) {
-        packSlab(from + above * groups * columns + group * inner + top * down,
-                 std::min(kSlab, rows - top), columns, down, across,
-                 to + group * panels.groupStep + (above + top) * panels.width, panels.step);
-      }
-    }
-  };
-  parallelFor(matrices.count * slabs, std::min(kSlab, rows) * groups * columns, packSlabs);
+void pack(const MatrixStack& matrices, const void* from, const PanelLayout& panels, void* to) {
+  withProductType(matrices.dtype, [&]<class T>(T /*type*/) {
+    packMatrices(matrices, static_cast<const T*>(from), panels, static_cast<T*>(to));
+  });
 }
 
 KeptPanels keptPanels(const KnownWeights& known, const MatrixStack& matrices,
                       const PanelLayout& panels, PanelForm form,
-                      const std::function<void(float*)>& write) {
+                      const std::function<void(void*)>& write) {
   if (known.values == nullptr || known.values->size() > kMaxKeptElements) return nullptr;
   return detail::Memo::of<PanelsMemo>(*known.values)
       .find({matrices, panels.width, form}, known.runsOnce, panels.bytes, write);

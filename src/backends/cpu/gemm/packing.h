@@ -17,6 +17,7 @@ struct MatrixStack {
   bool isTransposed = false;  ///< Whether each is stored column by column.
   /// There are so many such stacks, side by side on the axis that is stored innermost.
   int64_t groups = 1;
+  DType dtype = DType::float32;
 
   int64_t allColumns() const { return groups * columns; }
   bool operator==(const MatrixStack&) const = default;
@@ -42,7 +43,7 @@ struct PanelLayout {
   size_t bytes;
 };
 
-void pack(const MatrixStack& matrices, const float* from, const PanelLayout& panels, float* to);
+void pack(const MatrixStack& matrices, const void* from, const PanelLayout& panels, void* to);
 
 /// What is done to a filter before it is packed.
 enum class PanelForm : uint8_t { plain, winograd, flippedWinograd };
@@ -53,6 +54,6 @@ using KeptPanels = std::shared_ptr<const Scratch>;
 /// later. It is null if they aren't constant or are very large, and for their first eager call.
 KeptPanels keptPanels(const KnownWeights& known, const MatrixStack& matrices,
                       const PanelLayout& panels, PanelForm form,
-                      const std::function<void(float* to)>& write);
+                      const std::function<void(void* to)>& write);
 
 }  // namespace weft::cpu
