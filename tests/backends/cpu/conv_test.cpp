@@ -9,7 +9,8 @@ namespace {
 
 using Convolutions = OnEveryDevice;
 
-/// A convolution on three spatial axes. It is depthwise only if the first is trivial.
+/// A convolution on three spatial axes. It is depthwise, or of an image, only if the first is
+/// trivial.
 struct ConvSample {
   Shape x;
   Shape filter;
@@ -17,12 +18,18 @@ struct ConvSample {
   Spatial dilations = {1, 1, 1};
   Padding::Pairs pad = {{0, 0}, {0, 0}, {0, 0}};
   bool isDepthwise = false;
+  bool isImage = false;
+  DType dtype = DType::float32;
 
   Tensor run(const Tensor& input, const Tensor& weights) const {
-    if (!isDepthwise) return conv3d(input, weights, strides, pad, {.dilations = dilations});
+    if (!isDepthwise && !isImage)
+      return conv3d(input, weights, strides, pad, {.dilations = dilations});
+    const Tensor image = squeeze(input, 1);
+    const Spatial steps{strides[1], strides[2]};
+    const ConvOptions options{.dilations = {dilations[1], dilations[2]}};
     const Tensor y =
-        depthwiseConv2d(squeeze(input, 1), squeeze(weights, 0), {strides[1], strides[2]},
-                        {pad[1], pad[2]}, {.dilations = {dilations[1], dilations[2]}});
+        isDepthwise ? depthwiseConv2d(image, squeeze(weights, 0), steps, {pad[1], pad[2]}, options)
+                    : conv2d(image, squeeze(weights, 0), steps, {pad[1], pad[2]}, options);
     return expandDims(y, 1);
   }
 
@@ -52,9 +59,9 @@ struct ConvSample {
 /// y, and the gradients for x and the filter.
 Tensors convolveByLoops(const ConvSample& sample, const Tensor& x, const Tensor& filter,
                         const Tensor& dy) {
-  const float* xs = x.data<float>().data();
-  const float* weights = filter.data<float>().data();
-  const float* dys = dy.data<float>().data();
+  const std::vector<double> xs = x.toVector<double>();
+  const std::vector<double> weights = filter.toVector<double>();
+  const std::vector<double> dys = dy.toVector<double>();
   std::vector<double> y(dy.size());
   std::vector<double> dx(x.size());
   std::vector<double> dFilter(filter.size());
@@ -64,7 +71,8 @@ Tensors convolveByLoops(const ConvSample& sample, const Tensor& x, const Tensor&
     for (int64_t tap = 0; tap < sample.filter.elements(0, 3); ++tap) {
       const int64_t source = sample.source(dy.shape(), pixel, tap);
       for (int64_t pair = 0; source >= 0 && pair < ins * outs; ++pair) {
-        const int64_t inX = source * ins + pair / outs;
+        const int64_t group = pair % outs * (sample.x[4] / ins) / outs;
+        const int64_t inX = source * sample.x[4] + group * ins + pair / outs;
         const int64_t inFilter = tap * ins * outs + pair;
         const int64_t inY =
             sample.isDepthwise ? pixel * ins * outs + pair : pixel * outs + pair % outs;
@@ -74,7 +82,8 @@ Tensors convolveByLoops(const ConvSample& sample, const Tensor& x, const Tensor&
       }
     }
   }
-  return {tensor(y, dy.shape()), tensor(dx, x.shape()), tensor(dFilter, filter.shape())};
+  return {tensor(y, dy.shape(), sample.dtype), tensor(dx, x.shape(), sample.dtype),
+          tensor(dFilter, filter.shape(), sample.dtype)};
 }
 
 /// With `spoils`, the first element of each operand is infinite.
@@ -82,9 +91,11 @@ void expectRightConvolution(const ConvSample& sample, bool spoils = false) {
   SCOPED_TRACE(toString(sample.x) + toString(sample.filter) + toString(sample.strides) +
                toString(sample.dilations) + testing::PrintToString(sample.pad));
   const auto whole = [&](const Shape& shape, uint64_t seed) {
-    std::vector<float> values = randomUniform(shape, -3, 4, DType::int32, seed).toVector<float>();
+    std::vector<double> values = randomUniform(shape, -3, 4, DType::int32, seed).toVector<double>();
+    // Products of these need over 30 bits.
+    for (double& value : values) value *= sample.dtype == DType::float64 ? 65537 : 1;
     if (spoils && !values.empty()) values[0] = kInf;
-    return tensor(values, shape);
+    return tensor(values, shape, sample.dtype);
   };
   const Tensors inputs{whole(sample.x, 1), whole(sample.filter, 2)};
   const Tensor dy = whole(sample.output(), 3);
@@ -99,11 +110,14 @@ void expectRightConvolution(const ConvSample& sample, bool spoils = false) {
 TEST_P(Convolutions, AreRightForAnyWindow) {
   std::mt19937_64 engine(GetParam().target);
   const auto upTo = [&](int64_t most) { return 1 + static_cast<int64_t>(engine() % most); };
-  for (int round = 0; round < 100; ++round) {
-    const int64_t channels = upTo(3);
-    ConvSample sample{.x = {upTo(2), 1, 1, 1, channels},
-                      .filter = {1, 1, 1, channels, upTo(2)},
-                      .isDepthwise = round % 3 == 0};
+  for (int round = 0; round < 200; ++round) {
+    const int64_t channels = upTo(round % 2 == 0 ? 3 : 7);
+    const int64_t groups = round % 3 != 0 && round % 5 < 2 ? 1 + upTo(2) : 1;
+    ConvSample sample{.x = {upTo(2), 1, 1, 1, groups * channels},
+                      .filter = {1, 1, 1, channels, groups * upTo(round % 11 == 0 ? 19 : 2)},
+                      .isDepthwise = round % 3 == 0,
+                      .isImage = round % 6 == 5 || round % 12 == 2,
+                      .dtype = round % 7 == 0 ? DType::float64 : DType::float32};
     for (int i = round % 3 == 1 ? 0 : 1; i < 3; ++i) {
       sample.x[i + 1] = upTo(3 + 3 * i);
       sample.filter[i] = upTo(2 + i);
@@ -129,6 +143,41 @@ TEST_P(Convolutions, AreRightAcrossTilesBlocksAndChunks) {
                             .filter = {1, 3, 3, channels, 1},
                             .pad = pad,
                             .isDepthwise = true});
+  }
+}
+
+TEST_P(Convolutions, AreRightInGroupsAndInFloat64) {
+  setNumThreads(kHasThreads ? 3 : 1);
+  const Padding::Pairs pad{{0, 0}, {1, 1}, {1, 1}};
+  for (const DType dtype : {DType::float32, DType::float64}) {
+    for (const auto& [groups, ins, outs] : {std::array<int64_t, 3>{8, 4, 4},
+                                            {2, 30, 17},
+                                            {2, 3, 70},
+                                            {3, 40, 1},
+                                            {3, 1, 40},
+                                            {19, 1, 1},
+                                            {1, 33, 9}}) {
+      expectRightConvolution({.x = {1, 1, 4, 5, groups * ins},
+                              .filter = {1, 3, 3, ins, groups * outs},
+                              .pad = pad,
+                              .isImage = true,
+                              .dtype = dtype},
+                             groups == 8);
+    }
+    expectRightConvolution({.x = {2, 1, 46, 47, 2}, .filter = {1, 1, 1, 1, 4}, .dtype = dtype});
+  }
+}
+
+TEST_P(Convolutions, GiveATinyImageTheBitsThatItHasInALargeBatch) {
+  const auto noise = [](const Shape& shape) {
+    return randomNormal(shape, 0, 1, DType::float32, 1);
+  };
+  for (const Shape& shape : {Shape{3, 3, 1, 4}, {2, 3, 3, 9}, {1, 1, 6, 17}}) {
+    const Tensor x = noise({40, 4, 5, shape[2]});
+    const Tensor filter = noise(shape);
+    const fused::ConvOptions options{.bias = noise({shape[3]}), .activation = "elu"};
+    EXPECT_SAME(fused::conv2d(slice(x, 0, 1), filter, 1, "same", options),
+                slice(fused::conv2d(x, filter, 1, "same", options), 0, 1));
   }
 }
 

@@ -87,6 +87,44 @@ TEST_P(MatrixProducts, PassOnNaNAndInfinityToTheirOwnSumsOnly) {
   EXPECT_SAME(fused::matMul(a, b, {.activation = fused::Activation::relu6}), relu6(product));
 }
 
+/// `odd` is too large for a narrower type to hold its products, or makes an int32's wrap.
+template <class T>
+void expectRightPlainProducts(const ProductSize& size, T odd) {
+  SCOPED_TRACE(toString({size.rows, size.depth, size.columns}));
+  const Tensor smallA = wholeMatrix(size.rows, size.depth, 1);
+  const Tensor smallB = wholeMatrix(size.depth, size.columns, 2);
+  const auto scaled = [&](const Tensor& small, int64_t by) {
+    std::vector<T> values;
+    for (const float value : small.data<float>())
+      values.push_back(static_cast<T>(static_cast<int64_t>(value) * by));
+    return values;
+  };
+  const auto by = static_cast<int64_t>(odd);
+  const Tensor a = tensor(scaled(smallA, by), smallA.shape(), kDTypeOf<T>);
+  const Tensor b = tensor(scaled(smallB, by), smallB.shape(), kDTypeOf<T>);
+  const std::vector<T> expected = scaled(productByLoops(smallA, smallB, size), by * by);
+  for (const Tensor& product : {matMul(a, b), matMul(transpose(a), transpose(b), true, true),
+                                einsum("ij,kj->ik", a, transpose(b))}) {
+    ASSERT_EQ(product.dtype(), kDTypeOf<T>);
+    EXPECT_EQ(product.toVector<T>(), expected);
+  }
+}
+
+TEST_P(MatrixProducts, AreExactInInt32Int64AndFloat64) {
+  setNumThreads(kHasThreads ? 3 : 1);
+  for (const ProductSize size : {ProductSize{1, 5, 2},
+                                 {3, 2, 9},
+                                 {4, 7, 8},
+                                 {9, 300, 1},
+                                 {5, 0, 3},
+                                 {2, 4200, 17},
+                                 {41, 9, 75}}) {
+    expectRightPlainProducts<int32_t>(size, 100003);
+    expectRightPlainProducts<int64_t>(size, 50000017);
+    expectRightPlainProducts<double>(size, 1000003);
+  }
+}
+
 WEFT_TEST_ON(MatrixProducts, cpuTargets());
 
 TEST(MatMul, KeepsLongSumsAccurate) {
@@ -122,6 +160,26 @@ TEST(MatMul, WrapsIntegersAndCountsBools) {
               ints({{16777217}}));
   const Tensor flags = tensor({true, true, false});
   EXPECT_SAME(dot(flags, flags), ints(2));
+}
+
+TEST(MatMul, PromotesWideAndNarrowDTypes) {
+  const Tensor big = tensor(std::vector<int64_t>{3037000499, 1}, {2}, DType::int64);
+  EXPECT_EQ(dot(big, big).item<int64_t>(), int64_t{3037000499} * 3037000499 + 1);
+  EXPECT_EQ(outerProduct(big, big).toVector<int64_t>()[0], int64_t{3037000499} * 3037000499);
+  const Tensor pixels = tensor({200, 255}, DType::uint8);
+  EXPECT_SAME(dot(pixels, pixels), ints(105025));
+  const Tensor fine = tensor(std::vector{1 + 0x1p-40, -1.0}, {2}, DType::float64);
+  EXPECT_EQ(dot(fine, ones({2}, DType::float16)).item<double>(), 0x1p-40);
+  EXPECT_EQ(fused::matMul(-fine, ones({2}), {.activation = "leakyrelu"}).item<double>(),
+            -0x1p-40 * 0.2);
+  EXPECT_EQ(fused::matMul(ones({1, 1}), ones({1, 2}), {.bias = fine}).toVector<double>()[0],
+            2 + 0x1p-40);
+  EXPECT_EQ(grad([&](const Tensor& x) { return dot(x, fine); })(fine).toVector<double>(),
+            fine.toVector<double>());
+  EXPECT_EQ(conv1d(ones({2, 1}, DType::bfloat16), reshape(fine, {2, 1, 1}), 1, 0).item<double>(),
+            0x1p-40);
+  EXPECT_SAME(conv2d(ones({1, 1, 2}, DType::float16), ones({1, 1, 2, 1}, DType::float16), 1, 0),
+              tensor({{{2}}}));
 }
 
 TEST(MatMul, SumsItsGradientOverABroadcastBatch) {

@@ -150,6 +150,20 @@ TEST_F(WebGlDense, ConvolvesImagesThatFillTheLargestTiles) {
   expectConvolutions({1, 15, 15, 40}, {3, 3, 40, 0}, {{"pad", "same"}, {"dilations", 2}});
 }
 
+TEST_F(WebGlDense, ConvolvesInGroups) {
+  const auto same = [](int stride) { return Attrs{{"pad", "same"}, {"strides", stride}}; };
+  expectConvolutions({2, 9, 11, 16}, {3, 3, 4, 16}, same(1));
+  expectConvolutions({1, 23, 31, 15}, {3, 2, 5, 21}, same(2));
+  expectConvolutions({2, 15, 15, 18}, {1, 1, 9, 2}, same(1));
+  expectConvolutions({1, 2, 3}, {2, 1, 6}, same(3));
+  expectConvolutions({1, 5, 5, 6}, {3, 3, 1, 6}, same(1));
+  for (const int64_t depth : {3, 600}) {
+    expectAsOnCpu("Convolution",
+                  {whole({1, 9, 3 * depth}), whole({2, depth, 15}), whole({15}), whole({15})},
+                  same(1));
+  }
+}
+
 TEST_F(WebGlDense, ConvolvesEmptyTensors) {
   expectConvolutions({0, 3, 3, 4}, {2, 2, 4, 4}, {{"pad", 1}});
   expectConvolutions({1, 3, 3, 0}, {2, 2, 0, 3}, {{"pad", 1}});

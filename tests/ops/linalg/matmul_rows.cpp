@@ -39,6 +39,15 @@ Calls matMulCalls() {
   calls.push_back(matMulCall(floats({2, 1, 2, 3}), floats({3, 3, 2})));
   calls.push_back(matMulCall(integers({2, 3}, -9, 9), floats({3, 2})));
   calls.push_back(matMulCall(floats({30, 20}), floats({20, 70})));
+  // tfjs has no vectors here, and transposing one changes nothing.
+  const auto addVectors = [&](const Shape& a, const Shape& b, bool flips, const char* tfjs) {
+    calls.push_back({{floats(a), floats(b)}, WEFT_CALL(matMul(x[0], x[1], flips, flips)), tfjs});
+  };
+  for (const bool flips : {false, true}) addVectors({3}, {3}, flips, "tf.sum(tf.mul(...x))");
+  addVectors({2, 4, 3}, {3}, false, "tf.sum(tf.mul(...x), -1)");
+  addVectors({3}, {2, 4, 3}, true, "tf.sum(tf.mul(...x), -1)");
+  addVectors({3}, {2, 3, 4}, false, "tf.sum(tf.mul(tf.expandDims(x[0], 1), x[1]), -2)");
+  addVectors({3, 1}, {3}, true, "tf.sum(tf.mul(x[0], tf.expandDims(x[1], 1)), -2)");
   calls.push_back(matMulCall(floats({0, 3}), floats({3, 2})));
   calls.push_back(
       {{floats({2, 0}), floats({0, 3})}, WEFT_CALL(matMul(x[0], x[1])), "tf.zeros([2, 3])"});
@@ -95,7 +104,10 @@ std::vector<OpRow> matMulRows() {
       {.name = "matMul",
        .calls = matMulCalls,
        .refusals = {WEFT_REFUSAL(matMul(ones({2, 3}), ones({4, 5})), "matMul", "[2,3]", "[4,5]"),
-                    WEFT_REFUSAL(matMul(ones({3}), ones({3, 5})), "matMul", "rank", "[3]"),
+                    WEFT_REFUSAL(matMul(ones({3}), ones({4, 5})), "matMul", "[3]", "[4,5]"),
+                    WEFT_REFUSAL(matMul(2, ones({1, 5})), "matMul", "rank", "[]"),
+                    WEFT_REFUSAL(runKernel("BatchMatMul", {ones({3}), ones({3, 5})}), "matMul",
+                                 "rank", "[3]"),
                     WEFT_REFUSAL(matMul(ones({2, 1, 1}), ones({3, 1, 1})), "matMul", "broadcast"),
                     WEFT_REFUSAL(matMul(ones({1, 1}), fill({1, 1}, "a")), "matMul", "string")}},
       {.name = "dot",

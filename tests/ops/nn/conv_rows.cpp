@@ -15,6 +15,15 @@ std::string viaChannelsLast(std::string_view op, std::string_view arguments) {
                      arguments);
 }
 
+/// tfjs has no groups, so it convolves each half of the channels on its own.
+std::string inTwoGroups(std::string_view op, std::string_view arguments,
+                        std::string_view x = "x[0]") {
+  return fmt::format(
+      "tf.concat([0, 1].map((i) => tf.{}(tf.split({}, 2, -1)[i], tf.split(x[1], 2, -1)[i], {})), "
+      "-1)",
+      op, x, arguments);
+}
+
 using Conv2dOp = Tensor (*)(const Tensor&, const Tensor&, const Spatial&, const Padding&,
                             const ConvOptions&);
 
@@ -54,6 +63,7 @@ std::vector<Refusal> conv2dRefusalsOf(Conv2dOp op, const std::string& name) {
     return [=] { op(ones(x), ones({2, 2, 3, 1}), strides, pad, options); };
   };
   return {{call({4, 4, 2}, 1, "same"), {name, "2 channels", "[2,2,3,1]"}},
+          {call({4, 4, 6}, 1, "same"), {name, "6 channels", "[2,2,3,1]"}},
           {call({4, 3}, 1, "same"), {name, "rank", "[4,3]"}},
           {call({4, 4, 3}, 0, "same"), {name, "strides", "0"}},
           {call({4, 4, 3}, {1, 1, 1}, "same"), {name, "strides", "3 numbers"}},
@@ -85,6 +95,9 @@ Calls conv1dCalls() {
   const Tensors pair{floats({2, 7, 2}), floats({3, 2, 3})};
   return {
       {pair, WEFT_CALL(conv1d(x[0], x[1], 2, "same")), "tf.conv1d(...x, 2, 'same')"},
+      {{floats({2, 5, 4}), floats({2, 2, 6})},
+       WEFT_CALL(conv1d(x[0], x[1], 2, "same")),
+       inTwoGroups("conv1d", "2, 'same'")},
       {{floats({6, 1}), floats({2, 1, 2})},
        WEFT_CALL(conv1d(x[0], x[1], 1, "valid", {.dilations = 3})),
        "tf.conv1d(...x, 1, 'valid', 'NWC', 3)"},
@@ -102,6 +115,9 @@ Calls conv3dCalls() {
   return {
       {pair, WEFT_CALL(conv3d(x[0], x[1], {1, 2, 2}, "same")),
        "tf.conv3d(...x, [1, 2, 2], 'same')"},
+      {{floats({1, 2, 3, 2, 2}), floats({2, 2, 1, 1, 4})},
+       WEFT_CALL(conv3d(x[0], x[1], 1, "same")),
+       inTwoGroups("conv3d", "1, 'same'")},
       {{floats({4, 3, 3, 1}), floats({2, 1, 2, 1, 3})},
        WEFT_CALL(conv3d(x[0], x[1], 1, "valid", {.dilations = 2})),
        "tf.conv3d(...x, 1, 'valid', 'NDHWC', 2)"},
@@ -117,6 +133,9 @@ Calls conv2dTransposeCalls() {
       {{floats({2, 3, 2, 2}), floats({3, 4, 3, 2})},
        WEFT_CALL(conv2dTranspose(x[0], x[1], {2, 6, 4, 3}, 2, "same")),
        "tf.conv2dTranspose(...x, [2, 6, 4, 3], 2, 'same')"},
+      {{floats({1, 2, 2, 4}), floats({2, 3, 3, 4})},
+       WEFT_CALL(conv2dTranspose(x[0], x[1], {1, 4, 3, 6}, 2, "same")),
+       inTwoGroups("conv2dTranspose", "[1, 4, 3, 3], 2, 'same'")},
       {{floats({2, 2, 3}), floats({2, 1, 1, 3})},
        WEFT_CALL(conv2dTranspose(x[0], x[1], {7, 3, 1}, {3, 2}, "valid")),
        "tf.conv2dTranspose(...x, [7, 3, 1], [3, 2], 'valid')"},
@@ -153,6 +172,10 @@ std::vector<OpRow> convRows() {
        .calls =
            [] {
              Calls calls = conv2dCallsOf(conv2d, "conv2d");
+             calls.push_back(
+                 {{floats({1, 4, 3, 4}), floats({2, 2, 2, 6})},
+                  WEFT_CALL(transpose(conv2d(x[0], x[1], 1, "same", {kNchw}), {0, 2, 3, 1})),
+                  inTwoGroups("conv2d", "1, 'same'", "tf.transpose(x[0], [0, 2, 3, 1])")});
              calls.push_back(backwardConvCall("Conv2DBackpropFilter", {2, 5, 4, 2}, {2, 3, 2, 3},
                                               "filterShape", {3, 3, 2, 3}));
              return calls;
@@ -205,6 +228,9 @@ std::vector<OpRow> convRows() {
        .refusals = {WEFT_REFUSAL(separableConv2d(ones({3, 3, 1}), ones({2, 2, 1, 2}),
                                                  ones({2, 1, 2, 1}), 1, 0),
                                  "separableConv2d", "[2,1,2,1]"),
+                    WEFT_REFUSAL(separableConv2d(ones({3, 3, 1}), ones({2, 2, 1, 2}),
+                                                 ones({1, 1, 1, 2}), 1, 0),
+                                 "separableConv2d", "2 channels", "[1,1,1,2]"),
                     WEFT_REFUSAL(separableConv2d(ones({3, 3, 1}), ones({2, 2, 1, 2}),
                                                  ones({1, 1, 3, 1}), 1, 0),
                                  "separableConv2d", "2 channels", "[1,1,3,1]")}},

@@ -58,6 +58,16 @@ Calls fusedMatMulCalls() {
                      WEFT_CALL(fused::matMul(x[0], x[1], {flip, true, x[2], Activation::relu})),
                      fmt::format("tf.relu(tf.add(tf.matMul(x[0], x[1], {}, true), x[2]))", flip)});
   }
+  const auto addVectors = [&](const Shape& a, const Shape& b, const Shape& bias,
+                              std::string_view product) {
+    calls.push_back({{floats(a), floats(b), floats(bias)},
+                     WEFT_CALL(fused::matMul(x[0], x[1], {.bias = x[2], .activation = "elu"})),
+                     fmt::format("tf.elu(tf.add({}, x[2]))", product)});
+  };
+  addVectors({3}, {3, 4}, {4}, "tf.dot(x[0], x[1])");
+  addVectors({3}, {3, 4}, {2, 4}, "tf.dot(x[0], x[1])");
+  addVectors({4, 3}, {3}, {4}, "tf.dot(x[0], x[1])");
+  addVectors({3}, {3}, {2}, "tf.dot(x[0], x[1])");
   calls.push_back(
       {{integers({2, 3}, -9, 9), integers({3, 2}, -9, 9), integers({2}, -9, 9)},
        WEFT_CALL(fused::matMul(x[0], x[1], {.bias = x[2], .activation = Activation::relu})),
@@ -72,6 +82,10 @@ Calls fusedConvCalls() {
   };
   Calls calls = fusedCalls<fused::ConvOptions>("conv2d", arguments, {1, 4, 5, 2}, {2, 2, 2, 3},
                                                {{3}, {}, {2, 3, 1}, {1, 1, 3}}, run);
+  calls.push_back({{floats({1, 4, 5, 4}), floats({2, 2, 2, 6}), floats({6})},
+                   WEFT_CALL(run(x, fused::ConvOptions{.bias = x[2], .activation = "elu"})),
+                   "tf.elu(tf.add(tf.concat([0, 1].map((i) => tf.conv2d(tf.split(x[0], 2, 3)[i], "
+                   "tf.split(x[1], 2, 3)[i], 2, 'same')), 3), x[2]))"});
   for (const Shape& slopes : {Shape{3}, Shape{1, 1, 3}}) {
     calls.push_back({{floats({2, 4, 5}), floats({2, 2, 2, 3}), floats({3}), floats(slopes)},
                      WEFT_CALL(run(x, fused::ConvOptions{.dataFormat = DataFormat::channelsFirst,
