@@ -4,8 +4,9 @@
 #include <weft/create.h>
 #include <weft/pool.h>
 
-#include "eager/run_kernel.h"
+#include "eager/apply.h"
 #include "eager/tape.h"
+#include "ir/indexing/gather.h"
 #include "ir/nn/pool.h"
 #include "ops/floating.h"
 #include "ops/nn/window.h"
@@ -68,11 +69,9 @@ Tensor ops::addAtMaxima(std::string_view op, const Tensor& dy, const Tensor& ind
   expectShape(op, "dy", dy.shape(), indexes.shape());
   if (dy.size() == 0 || shape.elements() == 0) return zeros(shape);
   const Tensor zero = scalar(0, DType::int32);
-  const Tensor sums = runKernel1(
-      "GatherV2Grad",
-      {reshape(where(indexes < zero, 0, values), {groups, -1}),
-       reshape(maximum(indexes, zero), {groups, -1})},
-      {{"axis", 1}, {"batchDims", 1}, {"shape", Shape{groups, shape.elements() / groups}}});
+  const ir::GatherV2Grad scatter{{.axis = 1, .batchDims = 1}, {groups, shape.elements() / groups}};
+  const Tensor sums = apply(scatter, {reshape(where(indexes < zero, 0, values), {groups, -1}),
+                                      reshape(maximum(indexes, zero), {groups, -1})});
   return reshape(sums, shape);
 }
 
