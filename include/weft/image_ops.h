@@ -1,4 +1,5 @@
 // Ops on images, which are [batch, height, width, channels] unless an op says otherwise.
+// Where an op gives floats, they are float64 for float64 images and float32 for all others.
 #pragma once
 
 #include <weft/tensor.h>

@@ -1,5 +1,6 @@
 // Discrete Fourier transforms along the last axis, in O(n log n) time for every length n.
 // They are also in `weft::spectral`. The browser build does without them.
+// There is no complex128, so a float64 signal has to be cast first.
 #pragma once
 
 #include <weft/tensor.h>

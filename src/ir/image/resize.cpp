@@ -22,6 +22,13 @@ bool roundsPositions(Sampling sampling, int64_t from, int64_t to) {
   return sampling != Sampling::bilinear && std::max(from, to) <= int64_t{1} << 22;
 }
 
+/// An element of a buffer of one of two types, as the wider.
+template <class Narrow, class Wide>
+Wide wideElement(const HostBuffer& buffer, int64_t index) {
+  return buffer.dtype() == kDTypeOf<Wide> ? buffer.data<Wide>()[index]
+                                          : buffer.data<Narrow>()[index];
+}
+
 ScalingPlan planScaling(std::string_view op, const Scaling& scaling, bool isBilinear,
                         const Shape& source, const Shape& target, const TensorType& result) {
   expectPixels(op, source, target);
@@ -63,8 +70,9 @@ template <bool kIsBilinear>
 ScalingPlan Resize<kIsBilinear>::infer(Types inputs) const {
   const std::string_view op = kSchema.function;
   const Shape& source = realImages(op, "images", inputs[0]);
-  const DType dtype = kIsBilinear ? DType::float32 : inputs[0].dtype;
-  if (dtype == DType::boolean) fail(op, "argument 'images' must be float32 or int32, but is bool");
+  const DType dtype = kIsBilinear ? promote(inputs[0].dtype, DType::float32) : inputs[0].dtype;
+  if (dtype == DType::boolean)
+    fail(op, "argument 'images' must hold integers or floats, but is bool");
   const Shape target = resizedShape(op, source, "size", size);
   return planScaling(op, *this, kIsBilinear, source, target, {dtype, target});
 }
@@ -74,7 +82,7 @@ ScalingPlan ResizeGrad<kIsBilinear>::infer(Types inputs) const {
   const std::string_view op = kSchema.function;
   const Shape& source = realImages(op, "images", inputs[0]);
   const Shape& target = realImages(op, "dy", inputs[1]);
-  expectDType(op, "dy", inputs[1].dtype, DType::float32);
+  expectFloating(op, "dy", inputs[1].dtype);
   expectShape(op, "dy", target, {source[0], target[1], target[2], source[3]});
   return planScaling(op, *this, kIsBilinear, source, target, {inputs[1].dtype, source});
 }
@@ -87,19 +95,23 @@ template struct ResizeGrad<false>;
 CropPlan CropAndResize::infer(Types inputs) const {
   const std::string_view op = kSchema.function;
   const Shape& source = realImages(op, "image", inputs[0]);
-  expectDType(op, "boxes", inputs[1].dtype, DType::float32);
+  expectFloating(op, "boxes", inputs[1].dtype);
   expectRank(op, "boxes", inputs[1].shape, 2);
   const int64_t count = inputs[1].shape[0];
   expectShape(op, "boxes", inputs[1].shape, {count, 4});
-  expectDType(op, "boxInd", inputs[2].dtype, DType::int32);
+  if (!isInteger(inputs[2].dtype)) expectDType(op, "boxInd", inputs[2].dtype, DType::int32);
   expectShape(op, "boxInd", inputs[2].shape, {count});
   const Shape shape = resizedShape(op, {count, 0, 0, source[3]}, "cropSize", cropSize);
   expectPixels(op, source, shape);
-  return {{DType::float32, shape}, source, samplingOf(op, "method", method), extrapolationValue};
+  return {{promote(inputs[0].dtype, DType::float32), shape},
+          source,
+          samplingOf(op, "method", method),
+          extrapolationValue};
 }
 
 void CropPlan::checkIndices(const HostBuffer& boxInd) const {
-  for (const int32_t index : std::span(boxInd.data<int32_t>(), boxInd.size())) {
+  for (int64_t box = 0; box < boxInd.size(); ++box) {
+    const int64_t index = wideElement<int32_t, int64_t>(boxInd, box);
     if (index < 0 || index >= source[0]) {
       fail("cropAndResize", "boxInd {} is out of range for a batch of {}", index, source[0]);
     }
@@ -108,11 +120,12 @@ void CropPlan::checkIndices(const HostBuffer& boxInd) const {
 
 Grid CropPlan::gridOf(const HostBuffer& boxes, const HostBuffer& boxInd, int64_t box) const {
   const auto along = [&](int axis) {
-    const double from = boxes.data<float>()[4 * box + axis - 1];
-    const double to = boxes.data<float>()[4 * box + axis + 1];
+    const double from = wideElement<float, double>(boxes, 4 * box + axis - 1);
+    const double to = wideElement<float, double>(boxes, 4 * box + axis + 1);
     const auto extent = static_cast<double>(source[axis] - 1);
     const auto gaps = static_cast<double>(result.shape[axis] - 1);
-    const bool isRounded = roundsPositions(sampling, source[axis], result.shape[axis]);
+    const bool isRounded = boxes.dtype() == DType::float32 &&
+                           roundsPositions(sampling, source[axis], result.shape[axis]);
     const auto round = [&](double x) -> double { return isRounded ? static_cast<float>(x) : x; };
     // Held within the box, or rounding could push the last sample of a whole image over its edge.
     return SampleAxis{(gaps > 0 ? from : round(from + to) / 2) * extent,
@@ -122,7 +135,7 @@ Grid CropPlan::gridOf(const HostBuffer& boxes, const HostBuffer& boxInd, int64_t
                       round(std::max(from, to) * extent),
                       isRounded};
   };
-  return {boxInd.data<int32_t>()[box], along(1), along(2)};
+  return {wideElement<int32_t, int64_t>(boxInd, box), along(1), along(2)};
 }
 
 }  // namespace weft::ir

@@ -15,12 +15,13 @@ Sampling samplingOf(std::string_view op, std::string_view name, std::string_view
 Shape resizedShape(std::string_view op, Shape images, std::string_view name, const Ints& size);
 
 /// Where a sample lies along one axis: `weight` of the way from the pixel `low` to the next.
+template <class Weight = float>
 struct Tap {
   /// The position must be from -1 to the length of the axis.
   Tap(double position, Sampling sampling) : low(static_cast<int64_t>(position)) {
     low -= position < static_cast<double>(low);
     const double fraction = position - static_cast<double>(low);
-    if (sampling == Sampling::bilinear) weight = static_cast<float>(fraction);
+    if (sampling == Sampling::bilinear) weight = static_cast<Weight>(fraction);
     if (sampling == Sampling::nearest) low += fraction >= 0.5;
   }
 
@@ -28,7 +29,7 @@ struct Tap {
   int64_t high() const { return low + (weight != 0); }
 
   int64_t low;
-  float weight = 0;
+  Weight weight = 0;
 };
 
 /// Evenly spaced positions along one axis, in pixels, and held from `least` to `most`.
@@ -78,8 +79,8 @@ struct Scaling {
 template <bool kIsBilinear>
 struct Resize : Scaling {
   static constexpr Schema kSchema =
-      kIsBilinear ? Schema{"ResizeBilinear", "resizeBilinear", "images"}
-                  : Schema{"ResizeNearestNeighbor", "resizeNearestNeighbor", "images"};
+      kIsBilinear ? Schema{"ResizeBilinear", "resizeBilinear", "images*"}
+                  : Schema{"ResizeNearestNeighbor", "resizeNearestNeighbor", "images*"};
   Ints size;
   WEFT_FIELDS(required(size), alignCorners, halfPixelCenters)
   ScalingPlan infer(Types inputs) const;
@@ -89,7 +90,7 @@ struct Resize : Scaling {
 template <bool kIsBilinear>
 struct ResizeGrad : Scaling {
   static constexpr Schema kSchema{kIsBilinear ? "ResizeBilinearGrad" : "ResizeNearestNeighborGrad",
-                                  Resize<kIsBilinear>::kSchema.function, "images dy"};
+                                  Resize<kIsBilinear>::kSchema.function, "images* dy"};
   ScalingPlan infer(Types inputs) const;
 };
 
@@ -106,7 +107,7 @@ struct CropPlan {
 };
 
 struct CropAndResize {
-  static constexpr Schema kSchema{"CropAndResize", "cropAndResize", "image boxes boxInd"};
+  static constexpr Schema kSchema{"CropAndResize", "cropAndResize", "image* boxes boxInd"};
   Ints cropSize;
   std::string method = "bilinear";
   double extrapolationValue = 0;

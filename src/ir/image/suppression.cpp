@@ -27,8 +27,9 @@ SuppressionPlan Suppression::plan(std::string_view op, Types inputs) const {
   const double most = numberFromZeroTo(HUGE_VAL, op, "maxOutputSize", maxOutputSize);
   return {{TensorType{DType::int32, {kUnknownLength}}},
           static_cast<int64_t>(std::min(most, static_cast<double>(count))),
-          static_cast<float>(numberFromZeroTo(1, op, "iouThreshold", iouThreshold)),
-          static_cast<float>(scoreThreshold)};
+          promote(promote(boxes.dtype, scores.dtype), DType::float32),
+          numberFromZeroTo(1, op, "iouThreshold", iouThreshold),
+          scores.dtype != DType::float64 ? static_cast<float>(scoreThreshold) : scoreThreshold};
 }
 
 SuppressionPlan PaddedSuppression::infer(Types inputs) const {
@@ -40,9 +41,8 @@ SuppressionPlan PaddedSuppression::infer(Types inputs) const {
 
 SuppressionPlan SoftSuppression::infer(Types inputs) const {
   SuppressionPlan rules = plan(kSchema.function, inputs);
-  rules.sigma =
-      static_cast<float>(numberFromZeroTo(1, kSchema.function, "softNmsSigma", softNmsSigma));
-  rules.results.push_back({DType::float32, {kUnknownLength}});
+  rules.sigma = numberFromZeroTo(1, kSchema.function, "softNmsSigma", softNmsSigma);
+  rules.results.push_back({rules.working, {kUnknownLength}});
   return rules;
 }
 

@@ -11,10 +11,11 @@ namespace weft::ir {
 struct SuppressionPlan {
   ResultTypes results;
   int64_t limit;  ///< The most boxes to choose; no more than there are.
-  // In float32, like the scores, so that a score of 0.6 isn't above a threshold of 0.6.
-  float iouThreshold;
-  float scoreThreshold;
-  float sigma = 0;
+  DType working;  ///< The float in which overlaps and scores are worked out.
+  double iouThreshold;
+  double scoreThreshold;  ///< Rounded like the scores, so that a score of 0.6 isn't above a
+                          ///< threshold of 0.6.
+  double sigma = 0;
 };
 
 struct Suppression {

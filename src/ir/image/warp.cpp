@@ -18,7 +18,7 @@ FillMode fillModeNamed(std::string_view name) {
 
 const Shape& imagesToWarp(std::string_view op, const TensorType& image) {
   expectRank(op, "image", image.shape, 4);
-  expectDType(op, "image", image.dtype, DType::float32);
+  expectFloating(op, "image", image.dtype);
   return image.shape;
 }
 
@@ -45,7 +45,7 @@ WarpPlan Transform::infer(Types inputs) const {
   const std::string_view op = kSchema.function;
   const Shape& source = imagesToWarp(op, inputs[0]);
   const Shape& maps = inputs[1].shape;
-  expectDType(op, "transforms", inputs[1].dtype, DType::float32);
+  expectFloating(op, "transforms", inputs[1].dtype);
   if (maps != Shape{1, 8}) expectShape(op, "transforms", maps, {source[0], 8});
   TensorType result = inputs[0];
   if (outputShape) result.shape = resizedShape(op, source, "outputShape", *outputShape);

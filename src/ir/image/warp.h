@@ -1,4 +1,4 @@
-// Ops that take each pixel of a float32 image from wherever a map of the plane says.
+// Ops that take each pixel of an image of floats from wherever a map of the plane says.
 #pragma once
 
 #include "ir/image/resize.h"

@@ -15,7 +15,7 @@ PoolingPlan GrayscaleDilation::infer(Types inputs) const {
   if (filter.shape[2] != window.channels) {
     fail(op, "x {} and the filter {} must have the same channels", x.shape, filter.shape);
   }
-  if (x.dtype != DType::int32) expectDType(op, "x", x.dtype, DType::float32);
+  if (!isInteger(x.dtype)) expectFloating(op, "x", x.dtype);
   expectDType(op, "filter", filter.dtype, x.dtype);
   if (indexesIn == "x") {
     plan.number(op, Numbering::inImage, x.shape);

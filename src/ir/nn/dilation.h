@@ -16,7 +16,7 @@ struct DilationGrad : Sliding {
       "x filter dy"};
 };
 
-/// The kernel behind those. x and the filter are both float32 or both int32.
+/// The kernel behind those. x and the filter are integers or floats, of one dtype.
 struct GrayscaleDilation : Sliding {
   static constexpr Schema kSchema{"GrayscaleDilation", "dilation2d", "x filter"};
   /// "x" or "filter" asks for a second result: each maximum's flat index in its image, or in the

@@ -7,7 +7,7 @@ namespace weft::ir {
 
 SoftmaxPlan Softmax::infer(Types inputs) const {
   const auto& [dtype, shape] = inputs[0];
-  expectDType(kSchema.function, "logits", dtype, DType::float32);
+  expectFloating(kSchema.function, "logits", dtype);
   const int axis = resolveAxis(kSchema.function, dim, shape.rank());
   return {inputs[0],
           {shape.elements(0, axis), shape[axis], shape.elements(axis + 1, shape.rank())}};
@@ -15,7 +15,7 @@ SoftmaxPlan Softmax::infer(Types inputs) const {
 
 NeighbourPlan NeighbourSum::infer(Types inputs) const {
   const auto& [dtype, shape] = inputs[0];
-  expectDType(kSchema.function, "x", dtype, DType::float32);
+  expectFloating(kSchema.function, "x", dtype);
   if (shape.rank() != 3 && shape.rank() != 4) {
     fail(kSchema.function, "argument 'x' must have rank 3 or 4, but has shape {}", shape);
   }

@@ -44,7 +44,7 @@ struct NeighbourPlan {
   int64_t radius;  ///< At most `channels`.
 };
 
-/// For each float32 element, the sum of those within `depthRadius` of it along the last axis.
+/// For each float, the sum of those within `depthRadius` of it along the last axis.
 /// Being neighbours is mutual, so this is its own gradient.
 struct NeighbourSum {
   static constexpr Schema kSchema{"NeighbourSum", "localResponseNormalization", "x"};

@@ -40,14 +40,14 @@ Pooling Pooling::fittedTo(std::string_view op, int rank, const Shape& x, const S
 
 template <int Rank>
 PoolingPlan AvgPool<Rank>::infer(Types inputs) const {
-  expectDType(kSchema.function, "x", inputs[0].dtype, DType::float32);
+  expectFloating(kSchema.function, "x", inputs[0].dtype);
   return plan(kSchema.function, Rank, inputs[0]);
 }
 
 template <int Rank>
 PoolingPlan AvgPoolGrad<Rank>::infer(Types inputs) const {
   const std::string_view op = kSchema.function;
-  expectDType(op, "dy", inputs[0].dtype, DType::float32);
+  expectFloating(op, "dy", inputs[0].dtype);
   const TensorType dx{inputs[0].dtype, inputs[1].shape};
   return {{dx}, fittedTo(op, Rank, dx.shape, inputs[0].shape).plan(op, Rank, dx).window};
 }

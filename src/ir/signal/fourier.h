@@ -12,6 +12,12 @@ inline int64_t signalLength(std::string_view op, std::string_view argument, cons
   return shape[shape.rank() - 1];
 }
 
+/// Refuses a signal whose precision a transform would lose.
+inline void expectSinglePrecision(std::string_view op, std::string_view argument, DType dtype) {
+  if (dtype != DType::float64) return;
+  fail(op, "argument '{}' is float64, but there is no complex128: cast it to float32", argument);
+}
+
 template <bool kIsInverse>
 struct Fourier {
   static constexpr Schema kSchema{kIsInverse ? "IFFT" : "FFT", kIsInverse ? "ifft" : "fft",
@@ -19,6 +25,7 @@ struct Fourier {
 
   TensorType infer(Types inputs) const {
     signalLength(kSchema.function, "input", inputs[0].shape);
+    expectSinglePrecision(kSchema.function, "input", inputs[0].dtype);
     expectDType(kSchema.function, "input", inputs[0].dtype, DType::complex64);
     return inputs[0];
   }

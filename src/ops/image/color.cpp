@@ -7,6 +7,7 @@
 #include "eager/apply.h"
 #include "ir/image/otsu.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/floating.h"
 
 namespace weft {
 namespace {
@@ -17,10 +18,10 @@ void expectColorChannels(std::string_view op, const Shape& shape, int64_t channe
        channels, shape);
 }
 
-/// Brightness as float32, by the weights of ITU-R BT.601.
-Tensor lumaOf(std::string_view op, const Tensor& rgb) {
-  expectReal(op, "image", rgb.dtype());
-  return sum(rgb * tensor({0.2989, 0.587, 0.114}), -1, true);
+/// Brightness, by the weights of ITU-R BT.601.
+Tensor lumaOf(std::string_view op, const Tensor& image) {
+  const Tensor rgb = floatArgument(op, "image", image);
+  return sum(rgb * tensor({0.2989, 0.587, 0.114}, rgb.dtype()), -1, true);
 }
 
 }  // namespace
@@ -43,13 +44,14 @@ Tensor image::threshold(const Tensor& image, const ThresholdOptions& options) {
   if (channels != 1 && channels != 3) {
     fail("threshold", "the image must have 1 or 3 channels, but has shape {}", image.shape());
   }
-  if (image.dtype() != DType::float32 && image.dtype() != DType::int32) {
-    fail("threshold", "argument 'image' must be float32 or int32, but is {}", image.dtype());
+  if (!isFloating(image.dtype()) && !isInteger(image.dtype())) {
+    fail("threshold", "argument 'image' must hold integers or floats, but is {}", image.dtype());
   }
   if (options.method != "binary" && options.method != "otsu") {
     fail("threshold", "method must be 'binary' or 'otsu', but is '{}'", options.method);
   }
-  const Tensor gray = channels == 3 ? lumaOf("threshold", image) : cast(image, DType::float32);
+  const Tensor gray =
+      channels == 3 ? lumaOf("threshold", image) : floatArgument("threshold", "image", image);
   const Tensor level = options.method == "otsu"
                            ? apply(ir::OtsuLevel{}, {cast(round(gray), DType::int32)})
                            : Tensor(options.threshValue * 255);

@@ -5,6 +5,7 @@
 #include <weft/elementwise.h>
 #include <weft/indexing.h>
 
+#include "base/dtype.h"
 #include "eager/apply.h"
 #include "eager/tape.h"
 #include "ir/image/warp.h"
@@ -86,7 +87,8 @@ Tensor blendedCrops(ir::OpRef unfilled, const Backward& call, const Tensors& inp
   const Tensors corners = numbersOfEach(inputs[1]);
   const auto along = [&](int axis) {
     const int64_t gaps = shape[axis] - 1;
-    const Tensor share = gaps > 0 ? countAlong(axis, 3, shape[axis]) / gaps : Tensor(0.5);
+    const Tensor share =
+        gaps > 0 ? countAlong(axis, 3, shape[axis], inputs[1].dtype()) / gaps : Tensor(0.5);
     return (corners[axis - 1] * (1 - share) + corners[axis + 1] * share) * (source[axis] - 1);
   };
   const Tensor isInside =
@@ -113,8 +115,8 @@ Tensor withSeams(Tensor images, std::string_view fillMode) {
 
 Tensor blendedProjections(const ir::Transform& op, const Shape& shape, const Tensors& inputs) {
   const Tensors map = numbersOfEach(inputs[1]);
-  const Tensor y = countAlong(1, 3, shape[1]);
-  const Tensor x = countAlong(2, 3, shape[2]);
+  const Tensor y = countAlong(1, 3, shape[1], inputs[1].dtype());
+  const Tensor x = countAlong(2, 3, shape[2], inputs[1].dtype());
   const Tensor depth = map[6] * x + map[7] * y + 1;
   const Tensor rows = divNoNan(map[3] * x + map[4] * y + map[5], depth);
   const Tensor columns = divNoNan(map[0] * x + map[1] * y + map[2], depth);
@@ -134,7 +136,14 @@ Tensor blendedProjections(const ir::Transform& op, const Shape& shape, const Ten
 
 Tensors samplingGradient(const Backward& call, const std::function<Tensor(const Tensors&)>& inOps) {
   if (call.inputs[0].size() == 0 || call.outputs[0].size() == 0) return Tensors(call.inputs.size());
-  return ops::gradientsThrough([&](const Tensors& inputs) { return Tensors{inOps(inputs)}; }, call);
+  const DType dtype = call.outputs[0].dtype();
+  const auto alike = [&](Tensors inputs) {
+    // Positions are as precise as the pixels, and pixels as the positions.
+    const DType common = inputs.size() > 1 ? promote(dtype, inputs[1].dtype()) : dtype;
+    for (size_t i = 0; i < inputs.size() && i < 2; ++i) inputs[i] = cast(inputs[i], common);
+    return Tensors{cast(inOps(inputs), dtype)};
+  };
+  return ops::gradientsThrough(alike, call);
 }
 
 Tensors cropGradient(const ir::CropAndResize& op, const Backward& call) {

@@ -32,12 +32,13 @@ Tensor overlapsOf(const Tensor& boxes) {
 /// A chosen box keeps its own score, less a share for its overlap with each box chosen before it.
 Tensors softSuppressionGradient(const ir::SoftSuppression& op, const Backward& call) {
   const Tensor& chosen = call.outputs[0];
+  const DType dtype = call.outputs[1].dtype();
   const auto inOps = [&](const Tensors& inputs) {
-    const Tensor scores = gather(inputs[1], chosen);
+    const Tensor scores = cast(gather(inputs[1], chosen), dtype);
     if (op.softNmsSigma == 0) return Tensors{chosen, scores};
     const Tensor turns = indicesBelow(chosen.size());
     const Tensor overlaps =
-        where(turns < expandDims(turns, 1), overlapsOf(gather(inputs[0], chosen)), 0);
+        where(turns < expandDims(turns, 1), overlapsOf(cast(gather(inputs[0], chosen), dtype)), 0);
     return Tensors{chosen, scores * exp(sum(square(overlaps), 1) / (-2 * op.softNmsSigma))};
   };
   return ops::gradientsThrough(inOps, call);

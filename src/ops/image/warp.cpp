@@ -4,21 +4,22 @@
 #include <weft/image_ops.h>
 
 #include "eager/apply.h"
-#include "ir/arguments.h"
+#include "ops/floating.h"
 
 namespace weft {
 
 Tensor image::flipLeftRight(const Tensor& image) { return apply(ir::FlipLeftRight{}, {image}); }
 
 Tensor image::rotateWithOffset(const Tensor& image, double radians, const RotateOptions& options) {
-  return apply(ir::RotateWithOffset{radians, options.fillValue, options.center}, {image});
+  return apply(ir::RotateWithOffset{radians, options.fillValue, options.center},
+               {floatArgument("rotateWithOffset", "image", image)});
 }
 
 Tensor image::transform(const Tensor& image, const Tensor& transforms,
                         const TransformOptions& options) {
   ir::Transform op{options.interpolation, options.fillMode, options.fillValue};
   if (!options.outputShape.empty()) op.outputShape = options.outputShape;
-  return apply(op, {image, transforms});
+  return apply(op, {floatArgument("transform", "image", image), transforms});
 }
 
 void registerWarpOps() {

@@ -4,9 +4,9 @@
 #include <weft/losses.h>
 #include <weft/reduce.h>
 
+#include <cfloat>
 #include <cmath>
 #include <functional>
-#include <limits>
 
 #include "base/broadcast.h"
 #include "base/dtype.h"
@@ -18,7 +18,7 @@
 namespace weft::losses {
 namespace {
 
-/// The labels and the predictions, as float32.
+/// The labels and the predictions, as floats of one dtype.
 std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& labels,
                                      const Tensor& predictions,
                                      std::string_view second = "predictions") {
@@ -27,7 +27,8 @@ std::pair<Tensor, Tensor> comparable(std::string_view op, const Tensor& labels,
     fail(op, "the labels have shape {}, but the {} have shape {}", labels.shape(), second,
          predictions.shape());
   }
-  return both;
+  if (both.first.dtype() == both.second.dtype()) return both;
+  return {cast(labels, DType::float64), cast(predictions, DType::float64)};
 }
 
 /// x, without the infinities that a label of 0 cancels.
@@ -45,8 +46,8 @@ Tensor timesLog(const Tensor& label, const Tensor& x) {
 /// logSoftmax, for logits that may be infinite.
 Tensor logProbabilities(const Tensor& labels, const Tensor& logits) {
   // A row of padding, with no label and every logit masked, would have no softmax.
-  const Tensor x =
-      where(labels == 0 && logits == -INFINITY, std::numeric_limits<float>::lowest(), logits);
+  const double lowest = logits.dtype() == DType::float64 ? -DBL_MAX : -FLT_MAX;
+  const Tensor x = where(labels == 0 && logits == -INFINITY, lowest, logits);
   const Tensor largest = [&] {
     const Tape::Pause pause;
     return max(x, -1, true);
@@ -89,7 +90,9 @@ template <class Options>
 Tensor weigh(std::string_view op, const std::pair<Tensor, Tensor>& inputs, const Options& options,
              const Formula& formula) {
   const bool isWeighted = options.weights.defined();
-  const Tensor weights = isWeighted ? floatArgument(op, "weights", options.weights) : 1;
+  Tensor weights = isWeighted ? floatArgument(op, "weights", options.weights) : 1;
+  if (isWeighted && inputs.first.dtype() == DType::float64)
+    weights = cast(options.weights, DType::float64);
   Tensor weighted = isWeighted ? weightedLosses(op, inputs, formula, weights)
                                : formula(inputs.first, inputs.second);
   const auto sumOver = [&](const Tensor& shares) {
@@ -101,7 +104,7 @@ Tensor weigh(std::string_view op, const std::pair<Tensor, Tensor>& inputs, const
     case Reduction::none: return weighted;
     case Reduction::mean: return sumOver(weights);
     case Reduction::sum: return sum(weighted);
-    case Reduction::sumByNonzeroWeights: return sumOver(cast(weights != 0, DType::float32));
+    case Reduction::sumByNonzeroWeights: return sumOver(cast(weights != 0, weights.dtype()));
   }
   fail(op, "{} is not a Reduction", static_cast<int>(options.reduction));
 }

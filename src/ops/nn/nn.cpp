@@ -11,13 +11,13 @@ namespace weft {
 Tensor dropout(const Tensor& x, double rate, const Shape& noiseShape,
                std::optional<uint64_t> seed) {
   TensorAccess::node("dropout", x);
-  expectDType("dropout", "x", x.dtype(), DType::float32);
+  expectFloating("dropout", "x", x.dtype());
   const bool isChance = rate >= 0 && rate < 1;
   if (!isChance) fail("dropout", "rate {} is not in [0, 1)", rate);
   if (!broadcastsTo(noiseShape, x.shape())) {
     fail("dropout", "noiseShape {} does not broadcast to {}", noiseShape, x.shape());
   }
-  if (rate == 0) return x;
+  if (rate == 0) return cast(x, widened(x.dtype()));
   const Tensor draws =
       randomUniform(noiseShape.empty() ? x.shape() : noiseShape, 0, 1, DType::float32, seed);
   return where(draws < rate, 0, x * (1 / (1 - rate)));

@@ -25,7 +25,7 @@ Tensor shiftedLogits(std::string_view op, const Tensor& given, int64_t dim) {
 }
 
 Tensor composeSoftmax(const ir::Softmax& op, TensorSpan inputs) {
-  expectDType("softmax", "logits", inputs[0].dtype(), DType::float32);
+  expectFloating("softmax", "logits", inputs[0].dtype());
   const Tensor powers = exp(shiftedLogits("softmax", inputs[0], op.dim));
   return powers.size() == 0 ? powers : powers / sum(powers, {op.dim}, true);
 }
@@ -39,10 +39,12 @@ Tensors softmaxGradient(const ir::Softmax& op, const Backward& call) {
 // The factor is worked out once for each channel. The mean is not folded into the offset as well:
 // a large one would then cancel only after the product had been rounded.
 Tensor composeBatchNorm(const ir::BatchNorm& op, TensorSpan inputs) {
-  const Tensor x = floatArgument("batchNorm", "x", inputs[0]);
+  const bool hasDoubles = std::ranges::count(inputs, DType::float64, &Tensor::dtype) > 0;
   const auto parameter = [&](std::string_view name, int index) {
-    return floatArgument("batchNorm", name, inputs[index], x.shape());
+    Tensor given = floatArgument("batchNorm", name, inputs[index], inputs[0].shape());
+    return hasDoubles ? cast(inputs[index], DType::float64) : given;
   };
+  const Tensor x = parameter("x", 0);
   const Tensor scale = inputs[1].defined() ? parameter("scale", 1) : Tensor(1);
   const Tensor deviation = sqrt(parameter("variance", 4) + op.varianceEpsilon);
   const Tensor y = (x - parameter("mean", 3)) * (scale / deviation);

@@ -36,7 +36,8 @@ Tensor composeMaxPoolGrad(const ir::MaxPoolGrad<Rank>& op, TensorSpan inputs) {
   const ir::Pooling pooling = op.fittedTo(name, Rank, x.shape(), dy.shape());
   // The short cut has no gradient of its own.
   const ir::MaxPoolScatter scatter{pooling};
-  if (x.dtype() == DType::float32 && !Tape::watches(dy) && hasKernelFor(scatter) &&
+  if (x.dtype() == DType::float32 && dy.dtype() != DType::float64 && !Tape::watches(dy) &&
+      hasKernelFor(scatter) &&
       ir::MaxPoolScatter::isAccurateFor(pooling.plan(name, Rank, typeOf(x)).window)) {
     const Tape::Pause pause;
     return apply(scatter, {floatArgument(name, "dy", dy), x});
@@ -67,7 +68,7 @@ Tensor ops::addAtMaxima(std::string_view op, const Tensor& dy, const Tensor& ind
                         const Shape& shape, int64_t groups) {
   const Tensor values = floatArgument(op, "dy", dy);
   expectShape(op, "dy", dy.shape(), indexes.shape());
-  if (dy.size() == 0 || shape.elements() == 0) return zeros(shape);
+  if (dy.size() == 0 || shape.elements() == 0) return zeros(shape, values.dtype());
   const Tensor zero = scalar(0, DType::int32);
   const ir::GatherV2Grad scatter{{.axis = 1, .batchDims = 1}, {groups, shape.elements() / groups}};
   const Tensor sums = apply(scatter, {reshape(where(indexes < zero, 0, values), {groups, -1}),

@@ -84,6 +84,7 @@ Tensor signal::stft(const Tensor& signal, int64_t frameLength, int64_t frameStep
                     std::optional<int64_t> fftLength,
                     const std::function<Tensor(int64_t length)>& windowFn) {
   if (!isReal(signal.dtype())) fail("stft", "the signal must be real, but is {}", signal.dtype());
+  ir::expectSinglePrecision("stft", "signal", signal.dtype());
   if (fftLength && *fftLength < 1)
     fail("stft", "fftLength must be positive, but is {}", *fftLength);
   if (!windowFn) fail("stft", "windowFn is empty");

@@ -41,7 +41,8 @@ Tensor fft(const Tensor& input) { return apply(ir::Fourier<false>{}, {input}); }
 Tensor ifft(const Tensor& input) { return apply(ir::Fourier<true>{}, {input}); }
 
 Tensor rfft(const Tensor& input, std::optional<int64_t> fftLength) {
-  expectDType("rfft", "input", input.dtype(), DType::float32);
+  ir::expectSinglePrecision("rfft", "input", input.dtype());
+  if (!isFloating(input.dtype())) expectDType("rfft", "input", input.dtype(), DType::float32);
   const int64_t given = ir::signalLength("rfft", "input", input.shape());
   const int64_t length = fftLength.value_or(given);
   if (length < 1 || length > kMaxElements) {
@@ -53,6 +54,7 @@ Tensor rfft(const Tensor& input, std::optional<int64_t> fftLength) {
 }
 
 Tensor irfft(const Tensor& input) {
+  ir::expectSinglePrecision("irfft", "input", input.dtype());
   expectDType("irfft", "input", input.dtype(), DType::complex64);
   const int64_t terms = ir::signalLength("irfft", "input", input.shape());
   if (terms == 0) fail("irfft", "an input of shape {} has no terms", input.shape());

@@ -2,8 +2,10 @@
 #include "ir/nn/pool.h"
 
 #include "backends/cpu/backend.h"
+#include "backends/cpu/conv/wide_window_reductions.h"
 #include "backends/cpu/conv/window_reductions.h"
 #include "backends/kernel_registry.h"
+#include "base/dtype.h"
 #include "ir/nn/dilation.h"
 
 namespace weft::cpu {
@@ -16,18 +18,19 @@ std::optional<Patches> patchesOf(const ir::PoolingPlan& plan, Patches::Direction
 }
 
 /// For each output pixel of an image, the number of terms in its mean, or 1 if there are none.
-std::vector<float> divisorsOfMeans(const ir::Window& window) {
+template <class F>
+std::vector<F> divisorsOfMeans(const ir::Window& window) {
   const auto taps = [](const ir::WindowAxis& axis, int64_t out) {
     return static_cast<double>(axis.tapsInside(out).size());
   };
   const auto& [depth, height, width] = window.axes;
-  std::vector<float> divisors(depth.output * height.output * width.output);
+  std::vector<F> divisors(depth.output * height.output * width.output);
   if (divisors.empty()) return divisors;
   std::vector<double> columns(width.output);
   for (int64_t w = 0; w < width.output; ++w) columns[w] = taps(width, w);
   for (int64_t i = 0, row = 0; i < std::ssize(divisors); ++row) {
     const double rows = taps(depth, row / height.output) * taps(height, row % height.output);
-    for (const double each : columns) divisors[i++] = static_cast<float>(std::max(rows * each, 1.));
+    for (const double each : columns) divisors[i++] = static_cast<F>(std::max(rows * each, 1.));
   }
   return divisors;
 }
@@ -38,15 +41,25 @@ template <Patches::Direction kWay>
 struct WindowMeans {
   WindowMeans(const ir::PoolingPlan& plan, Constants /*constants*/)
       : patches(patchesOf(plan, kWay)) {
-    if (patches) divisors = divisorsOfMeans(plan.window);
+    if (!patches) return;
+    if (plan.results[0].dtype == DType::float32) {
+      divisors = divisorsOfMeans<float>(plan.window);
+    } else {
+      wideDivisors = divisorsOfMeans<double>(plan.window);
+    }
   }
 
   void run(Inputs inputs, Outputs outputs, void* /*scratch*/) const {
-    if (patches) sumPatches(*patches, kWay, divisors, inputs[0].host(), *outputs[0]);
+    if (!patches) return;
+    const HostBuffer& sources = inputs[0].host();
+    if (sources.dtype() == DType::float32)
+      return sumPatches(*patches, kWay, divisors, sources, *outputs[0]);
+    sumWidePatches(*patches, kWay, wideDivisors, sources, *outputs[0]);
   }
 
   std::optional<Patches> patches;
   std::vector<float> divisors;
+  std::vector<double> wideDivisors;
 };
 
 /// Inputs: x, and for a dilation the filter.
@@ -64,6 +77,7 @@ struct WindowMaxima {
   void run(Inputs inputs, Outputs outputs, void* scratch) const {
     if (!patches) return;
     const HostBuffer& x = inputs[0].host();
+    if (isWide(x.dtype())) return searchWidePatches(*patches, plan.numbering, inputs, outputs);
     HostBuffer& maxima = *outputs[0];
     const auto* filter =
         static_cast<const Word*>(inputs.size() > 1 ? inputs[1].host().bytes() : nullptr);

@@ -3,28 +3,29 @@
 #include <utility>
 
 #include "backends/cpu/backend.h"
-#include "backends/cpu/simd/channel_quad.h"
+#include "backends/cpu/simd/channels.h"
 #include "backends/kernel_registry.h"
+#include "base/dtype.h"
 #include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
 namespace {
 
-/// Samples the row that starts `offset` elements into `images`.
-template <class T>
-void sampleColumns(const void* images, int64_t offset, std::span<const ir::Tap> taps,
-                   int64_t channels, float* out) {
+/// Samples the row that starts `offset` elements into `images`, which are Ts, as Fs.
+template <class F, class T>
+void sampleColumns(const void* images, int64_t offset, std::span<const ir::Tap<F>> taps,
+                   int64_t channels, F* out) {
   const T* row = static_cast<const T*>(images) + offset;
   const auto sample = [&](int64_t count) {
-    for (const ir::Tap tap : taps) {
+    for (const ir::Tap<F> tap : taps) {
       const T* left = row + tap.low * channels;
-      if (tap.weight == 0) {
-        writePixel(count, out, [&](int64_t c) { return loadChannels(left + c); });
+      if (std::integral<F> || tap.weight == 0) {
+        writePixel(count, out, [&](int64_t c) { return loadChannels<F>(left + c); });
       } else {
         writePixel(count, out, [&](int64_t c) {
-          const ChannelQuad value = loadChannels(left + c);
-          return value + (loadChannels(left + channels + c) - value) * tap.weight;
+          const Channels<F> value = loadChannels<F>(left + c);
+          return value + (loadChannels<F>(left + channels + c) - value) * tap.weight;
         });
       }
       out += channels;
@@ -34,21 +35,24 @@ void sampleColumns(const void* images, int64_t offset, std::span<const ir::Tap> 
   channels <= 4 ? sample(4) : sample(channels);
 }
 
-/// What all the rows of a result share.
+/// What all the rows of a result share. F is a float, or if nothing is blended any type of the size
+/// of an element.
+template <class F>
 struct Resampling {
   Shape source;
   Shape target;
   ir::Sampling sampling;
-  float fill;
+  F fill;
   const void* images;
-  DType readAs;
+  decltype(&sampleColumns<F, F>) sampleRow;
 };
 
 /// Makes rows of the result in two passes: along a source row, and then between two such rows.
 /// It keeps the last two, which are all that an enlargement needs for several rows in turn.
+template <class F>
 class RowResampler {
  public:
-  explicit RowResampler(const Resampling& job)
+  explicit RowResampler(const Resampling<F>& job)
       : job_(job),
         channels_(job.target[3]),
         length_(job.target[2] * channels_),
@@ -68,17 +72,17 @@ class RowResampler {
     }
   }
 
-  void write(int64_t y, float* out) {
+  void write(int64_t y, F* out) {
     const double position = grid_.rows.at(y);
     if (!isInside(position, 1)) return std::fill(out, out + length_, job_.fill);
     const int64_t count = inside_ * channels_;
-    float* inside = std::fill_n(out, margin_, job_.fill);
+    F* inside = std::fill_n(out, margin_, job_.fill);
     std::fill(inside + count, out + length_, job_.fill);
 
-    const ir::Tap tap(position, job_.sampling);
-    const float* top = sampled(tap.low);
-    if (tap.weight == 0) return void(std::copy_n(top, count, inside));
-    const float* bottom = sampled(tap.high());
+    const ir::Tap<F> tap(position, job_.sampling);
+    const F* top = sampled(tap.low);
+    if (std::integral<F> || tap.weight == 0) return void(std::copy_n(top, count, inside));
+    const F* bottom = sampled(tap.high());
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) inside[i] = top[i] + (bottom[i] - top[i]) * tap.weight;
   }
@@ -88,39 +92,36 @@ class RowResampler {
     return position >= 0 && position <= static_cast<double>(job_.source[axis] - 1);
   }
 
-  const float* sampled(int64_t row) {
-    float* slot = kept_.data() + row % 2 * (length_ + 4);
+  const F* sampled(int64_t row) {
+    F* slot = kept_.data() + row % 2 * (length_ + 4);
     if (std::exchange(keptRows_[row % 2], row) == row) return slot;
-    const auto sample = job_.readAs == DType::float32 ? sampleColumns<float>
-                        : job_.readAs == DType::int32 ? sampleColumns<int32_t>
-                                                      : sampleColumns<uint8_t>;
     const int64_t offset = (grid_.image * job_.source[1] + row) * job_.source[2] * channels_;
-    sample(job_.images, offset, taps_.first(inside_), channels_, slot);
+    job_.sampleRow(job_.images, offset, taps_.first(inside_), channels_, slot);
     return slot;
   }
 
-  const Resampling& job_;
+  const Resampling<F>& job_;
   int64_t channels_;
   int64_t length_;
-  ScratchArray<float> kept_;
+  ScratchArray<F> kept_;
   std::array<int64_t, 2> keptRows_{};
   ir::Grid grid_{};
-  ScratchArray<ir::Tap> taps_;
+  ScratchArray<ir::Tap<F>> taps_;
   int64_t inside_ = 0;  // The columns that are inside the image, and so have taps.
   int64_t margin_ = 0;  // The elements of a row that lie before the image.
 };
 
-template <class GridOf>
-void resample(const Resampling& job, const GridOf& gridOf, HostBuffer& result) {
+template <class F, class GridOf>
+void resample(const Resampling<F>& job, const GridOf& gridOf, HostBuffer& result) {
   if (result.size() == 0) return;
-  auto* out = static_cast<float*>(result.bytes());
+  auto* out = static_cast<F*>(result.bytes());
   const int64_t height = job.target[1];
   const int64_t length = job.target.elements(2, 4);
   const int64_t rows = job.target[0] * height;
   const int64_t perTask = ceilDiv(kElementsPerTask, length);
   runTasks(ceilDiv(rows, perTask), [&](TaskQueue& queue) {
     // A thread's tasks mostly follow each other, so it keeps its taps and its rows between them.
-    RowResampler resampler(job);
+    RowResampler<F> resampler(job);
     int64_t image = -1;
     while (const auto task = queue.next()) {
       for (int64_t row = *task * perTask; row < std::min(rows, (*task + 1) * perTask); ++row) {
@@ -131,22 +132,44 @@ void resample(const Resampling& job, const GridOf& gridOf, HostBuffer& result) {
   });
 }
 
+/// Calls `body` with a float of the type that such images are blended in, and the `sampleColumns`
+/// that reads them so. A narrow one is never widened as a whole.
+template <class Body>
+void withSampler(DType dtype, const Body& body) {
+  withRealType(dtype, [&]<class T>(T /*any*/) {
+    using F = std::conditional_t<std::same_as<T, double>, double, float>;
+    body(F(), &sampleColumns<F, std::conditional_t<std::same_as<T, bool>, uint8_t, T>>);
+  });
+}
+
 void resizeImages(const ir::ScalingPlan& scaling, Inputs inputs, HostBuffer& result) {
   const HostBuffer& images = inputs[0].host();
-  // Unless it blends it only moves bits, so int32 can pass for float32 and stay exact.
-  const DType readAs = scaling.sampling == ir::Sampling::bilinear ? images.dtype() : DType::float32;
   const auto gridOf = [&](int64_t image) { return ir::Grid{image, scaling.rows, scaling.columns}; };
-  resample({scaling.source, scaling.target, scaling.sampling, 0, images.bytes(), readAs}, gridOf,
-           result);
+  const auto resize = [&]<class F>(F zero, auto sampleRow) {
+    resample<F>({scaling.source, scaling.target, scaling.sampling, zero, images.bytes(), sampleRow},
+                gridOf, result);
+  };
+  if (scaling.sampling == ir::Sampling::bilinear) return withSampler(images.dtype(), resize);
+  // It only moves bits, so an integer can pass for a float and stay exact.
+  switch (elementSize(images.dtype())) {
+    case 1: return resize(uint8_t(), &sampleColumns<uint8_t, uint8_t>);
+    case 2: return resize(uint16_t(), &sampleColumns<uint16_t, uint16_t>);
+    case 4: return resize(float(), &sampleColumns<float, float>);
+    default: return resize(double(), &sampleColumns<double, double>);
+  }
 }
 
 void cropImages(const ir::CropPlan& crop, Inputs inputs, HostBuffer& result) {
   crop.checkIndices(inputs[2].host());
   const HostBuffer& images = inputs[0].host();
-  const auto fill = static_cast<float>(crop.fill);
-  resample(
-      {crop.source, crop.result.shape, crop.sampling, fill, images.bytes(), images.dtype()},
-      [&](int64_t box) { return crop.gridOf(inputs[1].host(), inputs[2].host(), box); }, result);
+  const auto gridOf = [&](int64_t box) {
+    return crop.gridOf(inputs[1].host(), inputs[2].host(), box);
+  };
+  withSampler(images.dtype(), [&]<class F>(F /*any*/, auto sampleRow) {
+    const auto fill = static_cast<F>(crop.fill);
+    resample<F>({crop.source, crop.result.shape, crop.sampling, fill, images.bytes(), sampleRow},
+                gridOf, result);
+  });
 }
 
 template <class T>
@@ -162,10 +185,18 @@ class ResizeGradient {
       : plan_(plan), rows_(tapsAlong(plan.rows, 1)), columns_(tapsAlong(plan.columns, 2)) {}
 
   void run(Inputs inputs, Outputs outputs, void* /*scratch*/) const {
-    auto* out = outputs[0]->data<float>();
-    if (rows_.empty()) return void(std::fill_n(out, outputs[0]->size(), 0));
-    const auto* dy = inputs[1].host().data<float>();
+    withElementType<float, double>(plan_.result.dtype, [&]<class F>(F /*any*/) {
+      spread(inputs[1].host().data<F>(), outputs[0]->data<F>());
+    });
+  }
+
+ private:
+  using Tap = ir::Tap<double>;
+
+  template <class F>
+  void spread(const F* dy, F* out) const {
     const Shape& source = plan_.source;
+    if (rows_.empty()) return void(std::fill_n(out, source.elements(), 0));
     const Shape& target = plan_.target;
     const int64_t channels = source[3];
     const int64_t length = source[2] * channels;
@@ -178,15 +209,15 @@ class ResizeGradient {
       double* sums = collected + dyLength;
       for (int64_t row = begin; row < end; ++row) {
         const int64_t y = row % source[1];
-        const float* image = dy + row / source[1] * target[1] * dyLength;
+        const F* image = dy + row / source[1] * target[1] * dyLength;
         std::fill_n(collected, dyLength + length, 0.0);
-        auto tap = std::ranges::lower_bound(rows_, y, {}, &ir::Tap::high);
+        auto tap = std::ranges::lower_bound(rows_, y, {}, &Tap::high);
         for (; tap != rows_.end() && tap->low <= y; ++tap) {
           addShare(tap->low == y ? 1.0 - tap->weight : tap->weight,
                    image + (tap - rows_.begin()) * dyLength, dyLength, collected);
         }
         const double* pixel = collected;
-        for (const ir::Tap column : columns_) {
+        for (const Tap column : columns_) {
           double* left = sums + column.low * channels;
           addShare(1.0 - column.weight, pixel, channels, left);
           if (column.weight != 0) addShare(column.weight, pixel, channels, left + channels);
@@ -197,18 +228,17 @@ class ResizeGradient {
     });
   }
 
- private:
-  std::vector<ir::Tap> tapsAlong(const ir::SampleAxis& ruler, int axis) const {
+  std::vector<Tap> tapsAlong(const ir::SampleAxis& ruler, int axis) const {
     const int64_t count = plan_.target.elements() == 0 ? 0 : plan_.target[axis];
-    std::vector<ir::Tap> taps;
+    std::vector<Tap> taps;
     taps.reserve(count);
     for (int64_t i = 0; i < count; ++i) taps.emplace_back(ruler.at(i), plan_.sampling);
     return taps;
   }
 
   const ir::ScalingPlan& plan_;
-  std::vector<ir::Tap> rows_;
-  std::vector<ir::Tap> columns_;
+  std::vector<Tap> rows_;
+  std::vector<Tap> columns_;
 };
 
 }  // namespace

@@ -103,6 +103,9 @@ void softmax(const ir::SoftmaxPlan& softmax, Inputs inputs, HostBuffer& result) 
 
 }  // namespace
 
-void registerSoftmaxKernels() { addKernel<ir::Softmax, softmax>(kName); }
+void registerSoftmaxKernels() {
+  addKernel<ir::Softmax, softmax>(
+      kName, [](ir::Types inputs) { return inputs[0].dtype == DType::float32; });
+}
 
 }  // namespace weft::cpu

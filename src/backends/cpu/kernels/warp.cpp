@@ -3,8 +3,9 @@
 #include <cmath>
 
 #include "backends/cpu/backend.h"
-#include "backends/cpu/simd/channel_quad.h"
+#include "backends/cpu/simd/channels.h"
 #include "backends/kernel_registry.h"
+#include "base/dtype.h"
 #include "base/memory/thread_scratch.h"
 #include "base/threads/pool.h"
 
@@ -27,21 +28,21 @@ double foldIntoImage(double position, double length, ir::FillMode mode) {
 }
 
 /// One image, to be read at any point. It writes pixels as `writePixel` does.
-template <ir::Sampling kSampling>
+template <class F, ir::Sampling kSampling>
 struct EndlessImage {
   /// `ir::Tap` for a position that isn't negative, which takes far fewer conversions.
   struct InnerTap {
     explicit InnerTap(double position)
         : low(kSampling == ir::Sampling::nearest ? (static_cast<int64_t>(2 * position) + 1) >> 1
                                                  : static_cast<int64_t>(position)),
-          weight(static_cast<float>(position - static_cast<double>(low))) {}
+          weight(static_cast<F>(position - static_cast<double>(low))) {}
 
     int64_t low;
-    float weight;
+    F weight;
   };
 
   /// Most points lie between four pixels, and need no further checks.
-  [[gnu::always_inline]] void read(ir::ImagePoint point, float* out) const {
+  [[gnu::always_inline]] void read(ir::ImagePoint point, F* out) const {
     const auto [x, y] = point;
     const bool isBetween = std::min(x, y) >= 0 && x < static_cast<double>(width - 1) &&
                            y < static_cast<double>(height - 1);
@@ -55,7 +56,7 @@ struct EndlessImage {
     sample(row, column, out, [&](int64_t down, int64_t across) { return pixel(down, across); });
   }
 
-  [[gnu::noinline]] void readOutlying(ir::ImagePoint point, float* out) const {
+  [[gnu::noinline]] void readOutlying(ir::ImagePoint point, F* out) const {
     const auto right = static_cast<double>(width);
     const auto bottom = static_cast<double>(height);
     auto [x, y] = point;
@@ -66,42 +67,42 @@ struct EndlessImage {
     // It is false for NaN, and after it both fit an integer.
     const bool isNear = x > -1 && x < right && y > -1 && y < bottom;
     if (!isNear) return copy(fill, out);
-    sample(ir::Tap(y, kSampling), ir::Tap(x, kSampling), out, [&](int64_t row, int64_t column) {
-      const bool wraps = fillMode == ir::FillMode::wrap && height * width > 0;
-      if (wraps) return pixel(row % height, column % width);
-      const bool isInside = row >= 0 && row < height && column >= 0 && column < width;
-      return isInside ? pixel(row, column) : fill;
-    });
+    sample(ir::Tap<F>(y, kSampling), ir::Tap<F>(x, kSampling), out,
+           [&](int64_t row, int64_t column) {
+             const bool wraps = fillMode == ir::FillMode::wrap && height * width > 0;
+             if (wraps) return pixel(row % height, column % width);
+             const bool isInside = row >= 0 && row < height && column >= 0 && column < width;
+             return isInside ? pixel(row, column) : fill;
+           });
   }
 
-  const float* pixel(int64_t y, int64_t x) const { return pixels + (y * width + x) * channels; }
+  const F* pixel(int64_t y, int64_t x) const { return pixels + (y * width + x) * channels; }
 
-  void copy(const float* in, float* out) const {
-    writePixel(channels, out, [&](int64_t c) { return loadChannels(in + c); });
+  void copy(const F* in, F* out) const {
+    writePixel(channels, out, [&](int64_t c) { return loadChannels<F>(in + c); });
   }
 
   template <class Tap, class PixelAt>
-  [[gnu::always_inline]] void sample(Tap row, Tap column, float* out,
-                                     const PixelAt& pixelAt) const {
-    const float* topLeft = pixelAt(row.low, column.low);
+  [[gnu::always_inline]] void sample(Tap row, Tap column, F* out, const PixelAt& pixelAt) const {
+    const F* topLeft = pixelAt(row.low, column.low);
     if (kSampling == ir::Sampling::nearest) return copy(topLeft, out);
 
-    const float* topRight = pixelAt(row.low, column.low + 1);
-    const float* bottomLeft = pixelAt(row.low + 1, column.low);
-    const float* bottomRight = pixelAt(row.low + 1, column.low + 1);
-    const auto blend = [](ChannelQuad a, ChannelQuad b, float weight) {
+    const F* topRight = pixelAt(row.low, column.low + 1);
+    const F* bottomLeft = pixelAt(row.low + 1, column.low);
+    const F* bottomRight = pixelAt(row.low + 1, column.low + 1);
+    const auto blend = [](Channels<F> a, Channels<F> b, F weight) {
       return weight == 0 ? a : a + (b - a) * weight;
     };
     writePixel(channels, out, [&](int64_t c) {
       return blend(
-          blend(loadChannels(topLeft + c), loadChannels(topRight + c), column.weight),
-          blend(loadChannels(bottomLeft + c), loadChannels(bottomRight + c), column.weight),
+          blend(loadChannels<F>(topLeft + c), loadChannels<F>(topRight + c), column.weight),
+          blend(loadChannels<F>(bottomLeft + c), loadChannels<F>(bottomRight + c), column.weight),
           row.weight);
     });
   }
 
-  const float* pixels;
-  const float* fill;
+  const F* pixels;
+  const F* fill;
   int64_t height;
   int64_t width;
   int64_t channels;
@@ -117,24 +118,24 @@ int64_t pixelsBetween(ir::ImagePoint from, ir::ImagePoint to, int64_t width) {
 
 /// `mapOf(image)` is a function that takes a pixel of that image of the result to the point that
 /// it shows.
-template <ir::Sampling kSampling, class MapOf>
-void warpImages(const ir::WarpPlan& warp, const Array& images, const MapOf& mapOf,
-                HostBuffer& result) {
+template <class F, ir::Sampling kSampling, class MapOf>
+void warpImagesOf(const ir::WarpPlan& warp, const Array& images, const MapOf& mapOf,
+                  HostBuffer& result) {
   if (result.size() == 0) return;
-  const auto* in = images.host().data<float>();
-  auto* out = result.data<float>();
+  const auto* in = images.host().data<F>();
+  auto* out = result.data<F>();
   const int64_t height = warp.result.shape[1];
   const int64_t width = warp.result.shape[2];
   const int64_t channels = warp.result.shape[3];
-  const ScratchArray<float> fill(channels + 4);
+  const ScratchArray<F> fill(channels + 4);
   for (size_t c = 0; c < fill.size(); ++c)
-    fill[c] = static_cast<float>(warp.fill[c % warp.fill.size()]);
+    fill[c] = static_cast<F>(warp.fill[c % warp.fill.size()]);
 
   constexpr int64_t kCostOfLocating = 8;
   const int64_t weight = width * (channels + kCostOfLocating);
   parallelFor(warp.result.shape[0] * height, weight, [&](int64_t begin, int64_t end) {
     // A row is made aside, since its last pixel would spill into another thread's.
-    const ScratchArray<float> line(width * channels + 4);
+    const ScratchArray<F> line(width * channels + 4);
     for (int64_t row = begin; row < end; ++row) {
       const int64_t index = row / height;
       const auto y = static_cast<double>(row % height);
@@ -142,19 +143,27 @@ void warpImages(const ir::WarpPlan& warp, const Array& images, const MapOf& mapO
       const double middle = static_cast<double>(width) / 2;
       const int64_t lead =
           pixelsBetween(originOf(middle, y), originOf(middle, y + 4), warp.source[2]);
-      const EndlessImage<kSampling> image{.pixels = in + index * warp.source.elements(1, 4),
-                                          .fill = fill.data(),
-                                          .height = warp.source[1],
-                                          .width = warp.source[2],
-                                          .channels = channels,
-                                          .fillMode = warp.fillMode,
-                                          .lead = lead};
-      float* pixel = line.data();
+      const EndlessImage<F, kSampling> image{.pixels = in + index * warp.source.elements(1, 4),
+                                             .fill = fill.data(),
+                                             .height = warp.source[1],
+                                             .width = warp.source[2],
+                                             .channels = channels,
+                                             .fillMode = warp.fillMode,
+                                             .lead = lead};
+      F* pixel = line.data();
       for (int64_t x = 0, last = width; x < last; ++x, pixel += image.channels) {
         image.read(originOf(static_cast<double>(x), y), pixel);
       }
       std::copy_n(line.data(), width * channels, out + row * width * channels);
     }
+  });
+}
+
+template <ir::Sampling kSampling, class MapOf>
+void warpImages(const ir::WarpPlan& warp, const Array& images, const MapOf& mapOf,
+                HostBuffer& result) {
+  withElementType<float, double>(result.dtype(), [&]<class F>(F /*any*/) {
+    warpImagesOf<F, kSampling>(warp, images, mapOf, result);
   });
 }
 
@@ -172,7 +181,9 @@ void rotateImages(const ir::RotationPlan& turn, Inputs inputs, HostBuffer& resul
 void projectImages(const ir::WarpPlan& transform, Inputs inputs, HostBuffer& result) {
   const auto mapOf = [&](int64_t image) {
     std::array<double, 8> map;
-    std::copy_n(inputs[1].host().data<float>() + image % inputs[1].shape[0] * 8, 8, map.begin());
+    withElementType<float, double>(inputs[1].dtype(), [&]<class T>(T /*any*/) {
+      std::copy_n(inputs[1].host().data<T>() + image % inputs[1].shape[0] * 8, 8, map.begin());
+    });
     return [map](double x, double y) {
       const ir::ImagePoint point{map[0] * x + map[1] * y + map[2],
                                  map[3] * x + map[4] * y + map[5]};
