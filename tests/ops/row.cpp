@@ -11,6 +11,24 @@ auto& families() {
   return added;
 }
 
+Call inFloat64(Call call) {
+  for (Tensor& x : call.inputs) {
+    if (x.dtype() != DType::float32) continue;
+    Ref wide = refsOf({x})[0];
+    wide.dtype = DType::float64;
+    for (double& value : wide.values) value *= 1 - 0x1p-30;
+    x = wide.toTensor();
+  }
+  // tfjs can't say that a result is float64, so any float is held to the tolerance of one.
+  call.run = [run = call.run](const Tensors& x) {
+    Outputs outputs = run(x);
+    for (Tensor& y : outputs) y = isFloat(y.dtype()) ? y.cast(DType::float64) : y;
+    return outputs;
+  };
+  call.isSmooth = false;
+  return call;
+}
+
 }  // namespace
 
 OpRows::OpRows(std::vector<OpRow> (*family)()) { families().push_back(family); }
@@ -19,6 +37,20 @@ const std::vector<OpRow>& OpRows::all() {
   static std::vector<OpRow> rows;
   for (const auto family : std::exchange(families(), {}))
     std::ranges::move(family(), std::back_inserter(rows));
+  return rows;
+}
+
+std::vector<OpRow> alsoInFloat64(std::vector<OpRow> rows) {
+  for (OpRow& row : rows) {
+    row.calls = [narrow = row.calls] {
+      Calls calls = narrow();
+      for (const Call& call : Calls(calls)) {
+        const Tensor& x = call.inputs[0];
+        if (x.dtype() == DType::float32 && x.size() < 1000) calls.push_back(inFloat64(call));
+      }
+      return calls;
+    };
+  }
   return rows;
 }
 

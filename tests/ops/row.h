@@ -69,6 +69,9 @@ struct OpRows {
   static const std::vector<OpRow>& all();
 };
 
+/// The rows with each small chosen call again, on float64 inputs that float32 can't hold.
+std::vector<OpRow> alsoInFloat64(std::vector<OpRow> rows);
+
 /// The source of a row's random arguments. It is seeded anew for each row.
 Random& dice();
 Tensor floats(const Shape& shape, Interval range = {}, DType dtype = DType::float32);

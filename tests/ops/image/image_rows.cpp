@@ -38,6 +38,8 @@ Calls resizeCalls(std::string_view name, ResizeOp resize) {
     add(floats({1, 3, 3, 2}), 1, 1, mode);
     add(integers({2, 3, 5, 3}, -2'000'000'000, 2'000'000'000), 4, 7, mode);
   }
+  add(integers({2, 3, 5, 3}, 0, 255, DType::uint8), 4, 7, 2);
+  add(integers({2, 3, 5, 5}, 0, 65535, DType::uint16), 4, 7, 1);
   add(floats({0, 3, 3, 2}), 2, 2, 0);
   add(floats({1, 3, 3, 2}), 0, 2, 0);
   add(floats({3, 21, 40, 3}), 61, 67, 2);
@@ -240,8 +242,8 @@ std::vector<OpRow> imageRows() {
        .calls = rotateCalls,
        .derivatives = 0,
        .tolerance = 0,
-       .refusals = {WEFT_REFUSAL(rotateWithOffset(cast(kPicture(), DType::int32), 1),
-                                 "rotateWithOffset", "int32"),
+       .refusals = {WEFT_REFUSAL(rotateWithOffset(cast(kPicture(), DType::complex64), 1),
+                                 "rotateWithOffset", "complex64"),
                     WEFT_REFUSAL(rotateWithOffset(kPicture(), 1, {.fillValue = {1, 2}}),
                                  "fillValue", "3 channels"),
                     WEFT_REFUSAL(rotateWithOffset(kPicture(), 1, {.center = {1, 2, 3}}),
@@ -281,7 +283,7 @@ std::vector<OpRow> imageRows() {
   };
 }
 
-const OpRows kImageRows(imageRows);
+const OpRows kImageRows([] { return alsoInFloat64(imageRows()); });
 
 }  // namespace
 }  // namespace weft::test

@@ -113,7 +113,7 @@ std::vector<OpRow> suppressionRows() {
   };
 }
 
-const OpRows kSuppressionRows(suppressionRows);
+const OpRows kSuppressionRows([] { return alsoInFloat64(suppressionRows()); });
 
 }  // namespace
 }  // namespace weft::test

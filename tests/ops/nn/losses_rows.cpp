@@ -119,7 +119,7 @@ std::vector<OpRow> lossRows() {
 
 #undef WEFT_LOSS
 
-const OpRows kLossRows(lossRows);
+const OpRows kLossRows([] { return alsoInFloat64(lossRows()); });
 
 }  // namespace
 }  // namespace weft::test

@@ -72,7 +72,7 @@ std::vector<OpRow> nnRows() {
   };
 }
 
-const OpRows kNnRows(nnRows);
+const OpRows kNnRows([] { return alsoInFloat64(nnRows()); });
 
 }  // namespace
 }  // namespace weft::test

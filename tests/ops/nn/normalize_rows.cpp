@@ -126,7 +126,7 @@ std::vector<OpRow> normalizeRows() {
   };
 }
 
-const OpRows kNormalizeRows(normalizeRows);
+const OpRows kNormalizeRows([] { return alsoInFloat64(normalizeRows()); });
 
 }  // namespace
 }  // namespace weft::test

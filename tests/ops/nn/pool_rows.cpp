@@ -164,7 +164,7 @@ Calls dilationCalls() {
        "tf.dilation2d(tf.cast(x[0], 'float32'), x[1], 1, 'same')"},
       {{tensor({1, kNaN, 2, -kInf}, Shape{1, 4, 1}), zeros({1, 2, 1})},
        same,
-       "tf.tensor([NaN, NaN, 2, -Infinity], [1, 4, 1])",
+       "tf.tensor([NaN, NaN, x[0].dataSync()[2], -Infinity], [1, 4, 1])",
        false},
       {{zeros({0, 2, 2, 1}), floats({2, 2, 1})}, same, "x[0]", false},
   };
@@ -218,7 +218,7 @@ std::vector<OpRow> poolRows() {
   };
 }
 
-const OpRows kPoolRows(poolRows);
+const OpRows kPoolRows([] { return alsoInFloat64(poolRows()); });
 
 }  // namespace
 }  // namespace weft::test

@@ -62,5 +62,17 @@ TEST_F(SignalOps, FramesKeepTheirDTypeAndTakeAnyStep) {
   EXPECT_SAME(signal::frame(ints({1, 2, 3}), 4, 1), zeros({0, 4}, DType::int32));
 }
 
+TEST(Signals, OfFloat64AreNeverNarrowedInSilence) {
+  const Tensor x = tensor({1.7e9, 1.7e9 + 1, 1.7e9 + 2}, DType::float64);
+  EXPECT_REFUSED(fft(x), "fft", "float64", "cast");
+  EXPECT_REFUSED(ifft(x), "ifft", "float64", "cast");
+  EXPECT_REFUSED(rfft(x), "rfft", "float64", "cast");
+  EXPECT_REFUSED(irfft(x), "irfft", "float64", "cast");
+  EXPECT_REFUSED(signal::stft(x, 2, 1), "stft", "float64", "cast");
+  EXPECT_REFUSED(complex(x, x), "complex", "float64", "cast");
+  EXPECT_SAME(signal::frame(x, 2, 2, true, 0.1),
+              tensor({{1.7e9, 1.7e9 + 1}, {1.7e9 + 2, 0.1}}, DType::float64));
+}
+
 }  // namespace
 }  // namespace weft::test
