@@ -1,5 +1,6 @@
-// Ragged tensors, whose rows differ in length. One is its values, and int32 splits for each ragged
+// Ragged tensors, whose rows differ in length. One is its values, and splits for each ragged
 // axis, outermost first: row i runs from `splits[i]` to `splits[i + 1]` in the level below.
+// Splits and indices may be given in any integer dtype, and come back as int32.
 #pragma once
 
 #include <weft/tensor.h>
@@ -11,7 +12,7 @@ struct GatheredRagged {
   Tensor outputDenseValues;
 };
 
-/// The rows of a ragged tensor that the int32 `indices` name. The axes of `indices` take the place
+/// The rows of a ragged tensor that `indices` name. The axes of `indices` take the place
 /// of its first axis.
 GatheredRagged raggedGather(const Tensors& paramsNestedSplits, const Tensor& paramsDenseValues,
                             const IndexTensor& indices);
@@ -27,7 +28,7 @@ struct RaggedRanges {
 };
 
 /// Row i counts from `starts[i]` up to, and without, `limits[i]`, by `deltas[i]`. A scalar serves
-/// every row. `starts` is float32 or int32, and the others are cast to its dtype.
+/// every row. The others are cast to the dtype of `starts`, unless that would lose their 64 bits.
 RaggedRanges raggedRange(const Tensor& starts, const Tensor& limits, const Tensor& deltas = 1);
 
 /// A ragged tensor cut or padded with `defaultValue` to `shape`, where -1, or `{}` for all, fits

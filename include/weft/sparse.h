@@ -1,6 +1,6 @@
-// Sparse tensors and sums over chosen rows. A sparse tensor is three tensors: int32 indices
-// [count, rank], values [count], and the int32 shape [rank] of the dense tensor that they stand
-// for.
+// Sparse tensors and sums over chosen rows. A sparse tensor is three tensors: indices [count,
+// rank], values [count], and the shape [rank] of the dense tensor that they stand for. Indices may
+// be given in any integer dtype, and come back as int32.
 #pragma once
 
 #include <weft/tensor.h>
@@ -28,12 +28,12 @@ struct Reshaped {
 Reshaped sparseReshape(const IndexTensor& inputIndices, const IndexTensor& inputShape,
                        const Shape& newShape);
 
-/// Row s of the result sums the rows `indices[i]` of float32 or int32 `data` for which
-/// `segmentIds[i]` is s. Both are int32, and the ids are sorted. An id that is skipped gives zeros.
+/// Row s of the result sums the rows `indices[i]` of `data` for which `segmentIds[i]` is s. The ids
+/// are sorted, and one that is skipped gives zeros. An integer sum that doesn't fit is an error.
 Tensor sparseSegmentSum(const Tensor& data, const IndexTensor& indices,
                         const IndexTensor& segmentIds);
 
-/// As `sparseSegmentSum`, with each sum divided by its number of rows. An int32 mean truncates.
+/// As `sparseSegmentSum`, with each sum divided by its number of rows. One of integers truncates.
 Tensor sparseSegmentMean(const Tensor& data, const IndexTensor& indices,
                          const IndexTensor& segmentIds);
 

@@ -109,6 +109,14 @@ decltype(auto) withRealType(DType dtype, F&& f) {
                          Float16, BFloat16>(dtype, f);
 }
 
+/// The lowest and highest value of an integer dtype.
+inline std::array<int64_t, 2> limitsOf(DType dtype) {
+  return withElementType<int32_t, int64_t, uint8_t, int8_t, int16_t, uint16_t>(
+      dtype, []<class T>(T) {
+        return std::array<int64_t, 2>{std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
+      });
+}
+
 /// A number as an element, as `cast` converts it.
 template <Element T, class From>
 T toElement(From value) {

@@ -33,6 +33,11 @@ inline void expectFloating(std::string_view op, std::string_view argument, DType
     fail(op, "argument '{}' must be float32 or float64, but is {}", argument, actual);
 }
 
+/// Any integer dtype will do. tfjs's tests pin the wording.
+inline void expectIndices(std::string_view op, std::string_view argument, DType actual) {
+  if (!isInteger(actual)) expectDType(op, argument, actual, DType::int32);
+}
+
 inline void expectRank(std::string_view op, std::string_view argument, const Shape& shape,
                        int rank) {
   if (shape.rank() == rank) return;

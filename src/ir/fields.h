@@ -36,6 +36,13 @@ void writeAttr(Attrs& attrs, std::string_view name, const T& value) {
   attrs.add(Attr(std::string(name), value));
 }
 
+inline void readAttr(const Attrs& attrs, std::string_view name, ExactNumber& value) {
+  value = attrs.number(name);
+}
+inline void writeAttr(Attrs& attrs, std::string_view name, const ExactNumber& value) {
+  writeAttr(attrs, name, value.nearest());
+}
+
 template <class Enum>
 concept Spelled = requires(Enum value) { spellingsOf(value); };
 

@@ -37,19 +37,20 @@ struct LinSpace {
   double start = 0;
   double stop = 0;
   int64_t num = 0;
-  WEFT_FIELDS(required(start), required(stop), required(num))
+  DType dtype = DType::float32;
+  WEFT_FIELDS(required(start), required(stop), required(num), dtype)
 };
 
 struct Diag {
-  static constexpr Schema kSchema{"Diag", "diag", "x"};
+  static constexpr Schema kSchema{"Diag", "diag", "x*"};
 };
 
 struct ZerosLike {
-  static constexpr Schema kSchema{"ZerosLike", "zerosLike", "x"};
+  static constexpr Schema kSchema{"ZerosLike", "zerosLike", "x*"};
 };
 
 struct OnesLike {
-  static constexpr Schema kSchema{"OnesLike", "onesLike", "x"};
+  static constexpr Schema kSchema{"OnesLike", "onesLike", "x*"};
 };
 
 }  // namespace weft::ir

@@ -4,6 +4,28 @@
 #include "ir/arguments.h"
 
 namespace weft::ir {
+namespace {
+
+/// The least whole number that is not below this one, if int64 holds it.
+std::optional<int64_t> ceilingOf(ExactNumber number) {
+  if (!number.isInt64()) number = std::ceil(number.nearest());
+  return number.isInt64() ? std::optional(number.toInt64()) : std::nullopt;
+}
+
+RandomDraw::Plan planUniformIntegers(const RandomDraw& draw) {
+  const auto [lowest, highest] = limitsOf(draw.result.dtype);
+  const auto first = ceilingOf(draw.a);
+  const auto end = ceilingOf(draw.b);
+  const bool holdsOne = first && (end ? *first < *end : draw.b.nearest() == 0x1p63);
+  const int64_t last = holdsOne && end ? *end - 1 : INT64_MAX;
+  if (!holdsOne || *first < lowest || last > highest) {
+    fail(draw.op, "[{}, {}) must hold a whole number, and none that {} can't", draw.a.nearest(),
+         draw.b.nearest(), draw.result.dtype);
+  }
+  return {draw.result, draw, *first, last};
+}
+
+}  // namespace
 
 void readAttr(const Attrs& attrs, std::string_view name, Bits64& value) {
   uint64_t bits = 0;
@@ -16,25 +38,25 @@ void writeAttr(Attrs& attrs, std::string_view name, const Bits64& value) {
   writeAttr(attrs, name, Ints{bits >> 32, bits & 0xFFFFFFFF});
 }
 
-RandomDraw RandomDraw::infer(Types /*inputs*/) const {
-  const bool areFinite = std::isfinite(a) && std::isfinite(b);
-  if (distribution == Distribution::uniform) {
-    if (!std::isfinite(b - a) || a > b) fail(op, "[{}, {}) is not a finite range", a, b);
-    const auto [first, end] = std::array{std::ceil(a), std::ceil(b)};
-    if (result.dtype == DType::int32 && (first >= end || first < -0x1p31 || end > 0x1p31)) {
-      fail(op, "[{}, {}) must hold a whole number, and none that int32 can't", a, b);
-    }
-  } else if (distribution == Distribution::gamma) {
-    if (!areFinite || a <= 0 || b <= 0)
-      fail(op, "alpha {} and beta {} must be finite and positive", a, b);
-  } else if (!areFinite || b < 0) {
-    fail(op, "mean {} and deviation {} must be finite, and the deviation not negative", a, b);
-  }
-  if (result.dtype != DType::float32 && result.dtype != DType::int32) {
-    fail(op, "the dtype must be float32 or int32, but is {}", result.dtype);
+RandomDraw::Plan RandomDraw::infer(Types /*inputs*/) const {
+  if (!isFloating(result.dtype) && !isInteger(result.dtype)) {
+    fail(op, "the dtype must be one of floats or integers, but is {}", result.dtype);
   }
   checkedSize(op, result.shape);
-  return *this;
+  const auto [x, y] = std::array{a.nearest(), b.nearest()};
+  const bool areFinite = std::isfinite(x) && std::isfinite(y);
+  if (distribution == Distribution::uniform) {
+    if (!std::isfinite(y - x) || x > y) fail(op, "[{}, {}) is not a finite range", x, y);
+    if (isInteger(result.dtype)) return planUniformIntegers(*this);
+  } else if (distribution == Distribution::gamma) {
+    if (!areFinite || x <= 0 || y <= 0)
+      fail(op, "alpha {} and beta {} must be finite and positive", x, y);
+  } else if (!areFinite || y < 0) {
+    fail(op, "mean {} and deviation {} must be finite, and the deviation not negative", x, y);
+  } else if (result.dtype == DType::int64 && std::abs(x) >= 0x1p53) {
+    fail(op, "mean {} is too large to be exact among fractions; add it as an int64 afterwards", x);
+  }
+  return {result, *this};
 }
 
 Multinomial::Plan Multinomial::infer(Types inputs) const {

@@ -21,12 +21,19 @@ struct RandomDraw {
   static constexpr Schema kSchema{"RandomDraw", "RandomDraw", ""};
   std::string op;
   Distribution distribution = Distribution::uniform;
-  double a = 0;
-  double b = 1;
+  ExactNumber a = 0;
+  ExactNumber b = 1;
   TensorType result;
   std::optional<Bits64> seed;
   WEFT_FIELDS(required(op), distribution, a, b, required(result.shape), result.dtype, seed)
-  RandomDraw infer(Types inputs) const;
+
+  struct Plan {
+    TensorType result;
+    const RandomDraw& op;
+    int64_t first = 0;  ///< The least of uniform integers.
+    int64_t last = 0;   ///< The greatest.
+  };
+  Plan infer(Types inputs) const;
 };
 
 struct Multinomial {

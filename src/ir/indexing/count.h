@@ -23,7 +23,7 @@ struct DistinctSlices {
 };
 
 struct Unique {
-  static constexpr Schema kSchema{"Unique", "unique", "x"};
+  static constexpr Schema kSchema{"Unique", "unique", "x*"};
   int64_t axis = 0;
   WEFT_FIELDS(axis)
 };

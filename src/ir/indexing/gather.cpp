@@ -13,27 +13,29 @@ void expectIndexable(std::string_view op, const Shape& shape, int axis) {
 // tfjs's tests pin the wording of the errors about an index out of range and about batchDims.
 void IndexedSlices::checkIndices(const HostBuffer& indices) const {
   if (refuses == Refuses::none) return;
-  const std::span values(indices.data<int32_t>(), indices.size());
-  int32_t lowest = 0;
-  int32_t highest = -1;
-  for (const int32_t index : values) {
-    lowest = std::min(lowest, index);
-    highest = std::max(highest, index);
-  }
-  if (refuses == Refuses::negative) {
-    if (lowest < 0) fail(op, "argument 'x' must not be negative, but holds {}", lowest);
-  } else if (lowest < 0 || highest >= length) {
-    const auto isOutside = [&](int64_t index) { return index < 0 || index >= length; };
-    fail(op, "the index value {} is not in [0, {}]", *std::ranges::find_if(values, isOutside),
-         length - 1);
-  }
+  withIndices(indices, [&]<class Index>(const Index* first) {
+    const std::span values(first, indices.size());
+    Index lowest = 0;
+    Index highest = -1;
+    for (const Index index : values) {
+      lowest = std::min(lowest, index);
+      highest = std::max(highest, index);
+    }
+    if (refuses == Refuses::negative) {
+      if (lowest < 0) fail(op, "argument 'x' must not be negative, but holds {}", lowest);
+    } else if (lowest < 0 || highest >= length) {
+      const auto isOutside = [&](int64_t index) { return index < 0 || index >= length; };
+      fail(op, "the index value {} is not in [0, {}]", *std::ranges::find_if(values, isOutside),
+           length - 1);
+    }
+  });
 }
 
 IndexedSlices GatherV2::infer(Types inputs) const {
   const Shape& table = inputs[0].shape;
   const Shape& indices = inputs[1].shape;
   checkedSize("gather", table);
-  expectDType("gather", "indices", inputs[1].dtype, DType::int32);
+  expectIndices("gather", "indices", inputs[1].dtype);
   const int along = resolveAxis("gather", axis, table.rank());
   const int rank = indices.rank();
   if (batchDims < -rank || batchDims > rank) {
@@ -77,7 +79,7 @@ Coordinates::Coordinates(std::string_view function, const Shape& shape, const Te
     : op(function), table(shape) {
   const Shape& indices = given.shape;
   checkedSize(op, table);
-  expectDType(op, "indices", given.dtype, DType::int32);
+  expectIndices(op, "indices", given.dtype);
   const int last = indices.rank() - 1;
   if (table.empty() || indices.empty() || indices[last] > table.rank()) {
     fail(op,

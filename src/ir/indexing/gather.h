@@ -8,6 +8,13 @@ namespace weft::ir {
 /// Throws unless the length and places of this axis fit in an int32.
 void expectIndexable(std::string_view op, const Shape& shape, int axis);
 
+/// Calls `f` with a typed pointer to the elements of an int32 or int64 buffer.
+template <class F>
+void withIndices(const HostBuffer& indices, const F& f) {
+  if (indices.dtype() == DType::int64) return f(indices.data<int64_t>());
+  f(indices.data<int32_t>());
+}
+
 /// A table [batches, outer, length, inner], indices [batches, count], and the slices
 /// [batches, outer, count, inner] that they name.
 struct IndexedSlices {
@@ -28,7 +35,7 @@ struct IndexedSlices {
 };
 
 struct GatherV2 {
-  static constexpr Schema kSchema{"GatherV2", "gather", "x indices"};
+  static constexpr Schema kSchema{"GatherV2", "gather", "x* indices"};
   int64_t axis = 0;
   int64_t batchDims = 0;
   WEFT_FIELDS(axis, batchDims)
@@ -75,14 +82,14 @@ struct TrueIndices {
 };
 
 struct GatherNd {
-  static constexpr Schema kSchema{"GatherNd", "gatherND", "params indices"};
+  static constexpr Schema kSchema{"GatherNd", "gatherND", "params* indices"};
 };
 
 struct OneHot {
   static constexpr Schema kSchema{"OneHot", "oneHot", "indices"};
   int64_t depth = 0;
-  double onValue = 1;
-  double offValue = 0;
+  ExactNumber onValue = 1;
+  ExactNumber offValue = 0;
   DType dtype = DType::int32;
   WEFT_FIELDS(required(depth), required(onValue), required(offValue), required(dtype))
 };

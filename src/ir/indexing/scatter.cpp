@@ -12,7 +12,7 @@ IndexedSlices UnsortedSegmentSum::infer(Types inputs) const {
   const Shape& x = inputs[0].shape;
   const Shape& ids = inputs[1].shape;
   expectNumeric(kOp, "x", inputs[0].dtype);
-  expectDType(kOp, "segmentIds", inputs[1].dtype, DType::int32);
+  expectIndices(kOp, "segmentIds", inputs[1].dtype);
   if (ids.rank() > x.rank() || !std::equal(ids.begin(), ids.end(), x.begin())) {
     fail(kOp, "the shape {} of 'segmentIds' must be the start of x's shape {}", ids, x);
   }

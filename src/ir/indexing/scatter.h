@@ -5,7 +5,8 @@
 
 namespace weft::ir {
 
-/// Each place on the first `batchDims` axes has segments of its own.
+/// Each place on the first `batchDims` axes has segments of its own. An integer sum that doesn't
+/// fit is an error.
 struct UnsortedSegmentSum {
   static constexpr Schema kSchema{"UnsortedSegmentSum", "unsortedSegmentSum", "x segmentIds"};
   int64_t numSegments = 0;
@@ -25,7 +26,7 @@ struct BinSum : UnsortedSegmentSum {
 /// A matrix [length, inner], or a scalar to fill it with, in which the rows [count] are replaced by
 /// the updates [count, inner]. Of two updates to a row the last wins.
 struct ReplaceRows {
-  static constexpr Schema kSchema{"ReplaceRows", "ReplaceRows", "matrix rows updates"};
+  static constexpr Schema kSchema{"ReplaceRows", "ReplaceRows", "matrix* rows updates*"};
   int64_t length = 0;
   WEFT_FIELDS(required(length))
   IndexedSlices infer(Types inputs) const;
@@ -39,12 +40,12 @@ struct ScatterNd {
 
 struct TensorScatterUpdate {
   static constexpr Schema kSchema{"TensorScatterUpdate", "tensorScatterUpdate",
-                                  "tensor indices updates"};
+                                  "tensor* indices updates*"};
 };
 
 struct SparseToDense {
   static constexpr Schema kSchema{"SparseToDense", "sparseToDense",
-                                  "sparseIndices sparseValues defaultValue"};
+                                  "sparseIndices sparseValues* defaultValue*"};
   Shape outputShape;
   WEFT_FIELDS(required(outputShape))
 };

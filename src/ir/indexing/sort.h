@@ -6,7 +6,7 @@
 namespace weft::ir {
 
 struct TopK {
-  static constexpr Schema kSchema{"TopK", "topk", "x"};
+  static constexpr Schema kSchema{"TopK", "topk", "x*"};
   int64_t k = 1;
   bool sorted = true;
   WEFT_FIELDS(k, sorted)

@@ -16,9 +16,9 @@ std::vector<std::string_view> partitionTypesIn(std::string_view list) {
 
 }  // namespace
 
-void expectIndices(std::string_view op, std::string_view argument, const TensorType& input,
-                   int rank) {
-  expectDType(op, argument, input.dtype, DType::int32);
+void expectIndexList(std::string_view op, std::string_view argument, const TensorType& input,
+                     int rank) {
+  expectIndices(op, argument, input.dtype);
   expectRank(op, argument, input.shape, rank);
 }
 
@@ -28,9 +28,10 @@ Unplanned<RaggedGather> RaggedGather::infer(Types inputs) const {
   if (nestedSplits.empty()) fail(kOp, "takes splits, values and indices, but was given 2 inputs");
   TensorType values = inputs[nestedSplits.size()];
   if (values.shape.empty()) fail(kOp, "params.rank must be nonzero");
-  for (const TensorType& splits : nestedSplits) expectIndices(kOp, "paramsNestedSplits", splits, 1);
+  for (const TensorType& splits : nestedSplits)
+    expectIndexList(kOp, "paramsNestedSplits", splits, 1);
   const int rank = inputs.back().shape.rank();
-  expectIndices(kOp, "indices", inputs.back(), rank);
+  expectIndexList(kOp, "indices", inputs.back(), rank);
   ResultTypes results(nestedSplits.size() + rank - 1, {DType::int32, {kUnknownLength}});
   values.shape[0] = kUnknownLength;
   results.push_back(values);
@@ -40,8 +41,8 @@ Unplanned<RaggedGather> RaggedGather::infer(Types inputs) const {
 Unplanned<RaggedRange> RaggedRange::infer(Types inputs) const {
   constexpr std::string_view kOp = kSchema.function;
   const DType dtype = inputs[0].dtype;
-  if (dtype != DType::float32 && dtype != DType::int32) {
-    fail(kOp, "argument 'starts' must be float32 or int32, but is {}", dtype);
+  if (!isFloating(dtype) && !isInteger(dtype)) {
+    fail(kOp, "argument 'starts' must be floats or integers, but is {}", dtype);
   }
   static constexpr std::array kArguments{"starts", "limits", "deltas"};
   Shape rows;
@@ -70,14 +71,14 @@ RaggedTensorToTensor::Plan RaggedTensorToTensor::infer(Types inputs) const {
          "are '{}'",
          rowPartitionTypes);
   }
-  if (startsWithSize) expectIndices(kOp, types[0], given[0], given[0].shape == Shape{1} ? 1 : 0);
+  if (startsWithSize) expectIndexList(kOp, types[0], given[0], given[0].shape == Shape{1} ? 1 : 0);
   const auto& [dtype, values] = inputs[1];
   Plan plan{{dtype, {kUnknownLength}}};
   for (size_t i = startsWithSize ? 1 : 0; i < types.size(); ++i) {
     if (types[i] != "ROW_SPLITS" && types[i] != "VALUE_ROWIDS") {
       fail(kOp, "a ragged axis takes ROW_SPLITS or VALUE_ROWIDS, not '{}'", types[i]);
     }
-    expectIndices(kOp, types[i], given[i], 1);
+    expectIndexList(kOp, types[i], given[i], 1);
     plan.holdsSplits.push_back(types[i] == "ROW_SPLITS");
     plan.result.shape.append(kUnknownLength);
   }
@@ -90,7 +91,7 @@ RaggedTensorToTensor::Plan RaggedTensorToTensor::infer(Types inputs) const {
     fail(kOp, "the default of shape {} doesn't broadcast to a value of shape {}", inputs[2].shape,
          plan.item);
   }
-  expectIndices(kOp, "shape", inputs[0], inputs[0].shape.empty() ? 0 : 1);
+  expectIndexList(kOp, "shape", inputs[0], inputs[0].shape.empty() ? 0 : 1);
   return plan;
 }
 

@@ -13,13 +13,13 @@ struct Unplanned {
 };
 
 /// Throws unless an input is indices, and of this rank.
-void expectIndices(std::string_view op, std::string_view argument, const TensorType& input,
-                   int rank);
+void expectIndexList(std::string_view op, std::string_view argument, const TensorType& input,
+                     int rank);
 
 /// Its results are the splits of each ragged axis, and the values.
 struct RaggedGather {
   static constexpr Schema kSchema{"RaggedGather", "raggedGather",
-                                  "...paramsNestedSplits paramsDenseValues indices"};
+                                  "...paramsNestedSplits paramsDenseValues* indices"};
   Unplanned<RaggedGather> infer(Types inputs) const;
 };
 
@@ -32,7 +32,7 @@ struct RaggedRange {
 /// The shape may be a scalar -1, to infer it all.
 struct RaggedTensorToTensor {
   static constexpr Schema kSchema{"RaggedTensorToTensor", "raggedTensorToTensor",
-                                  "shape values defaultValue ...rowPartitionTensors"};
+                                  "shape values* defaultValue* ...rowPartitionTensors"};
   std::string rowPartitionTypes;  ///< Of each partition, with commas between.
   WEFT_FIELDS(required(rowPartitionTypes))
 

@@ -7,7 +7,7 @@ namespace weft::ir {
 
 Unplanned<SparseFillEmptyRows> SparseFillEmptyRows::infer(Types inputs) const {
   constexpr std::string_view kOp = kSchema.function;
-  expectIndices(kOp, "indices", inputs[0], 2);
+  expectIndexList(kOp, "indices", inputs[0], 2);
   const int64_t count = inputs[0].shape[0];
   const int64_t rank = inputs[0].shape[1];
   if (rank == 0) fail(kOp, "indices of shape {} have no column of rows", inputs[0].shape);
@@ -15,7 +15,7 @@ Unplanned<SparseFillEmptyRows> SparseFillEmptyRows::infer(Types inputs) const {
   expectShape(kOp, "denseShape", inputs[2].shape, {rank});
   expectRank(kOp, "defaultValue", inputs[3].shape, 0);
   expectDType(kOp, "defaultValue", inputs[3].dtype, inputs[1].dtype);
-  expectIndices(kOp, "denseShape", inputs[2], 1);
+  expectIndexList(kOp, "denseShape", inputs[2], 1);
   return {{{DType::int32, {kUnknownLength, rank}},
            {inputs[1].dtype, {kUnknownLength}},
            {DType::boolean, {kUnknownLength}},
@@ -25,9 +25,9 @@ Unplanned<SparseFillEmptyRows> SparseFillEmptyRows::infer(Types inputs) const {
 
 Unplanned<SparseReshape> SparseReshape::infer(Types inputs) const {
   constexpr std::string_view kOp = kSchema.function;
-  expectIndices(kOp, "inputIndices", inputs[0], 2);
-  expectIndices(kOp, "inputShape", inputs[1], 1);
-  expectIndices(kOp, "newShape", inputs[2], 1);
+  expectIndexList(kOp, "inputIndices", inputs[0], 2);
+  expectIndexList(kOp, "inputShape", inputs[1], 1);
+  expectIndexList(kOp, "newShape", inputs[2], 1);
   const Shape shape{inputs[0].shape[0], inputs[2].shape[0]};
   expectShape(kOp, "inputIndices", inputs[0].shape, {shape[0], inputs[1].shape[0]});
   checkedSize(kOp, shape);
@@ -36,12 +36,12 @@ Unplanned<SparseReshape> SparseReshape::infer(Types inputs) const {
 
 TensorType sparseSegmentsType(std::string_view op, Types inputs) {
   TensorType data = inputs[0];
-  if (data.dtype != DType::float32 && data.dtype != DType::int32) {
-    fail(op, "argument 'data' must be float32 or int32, but is {}", data.dtype);
+  if (!isFloating(data.dtype) && !isInteger(data.dtype)) {
+    fail(op, "argument 'data' must be floats or integers, but is {}", data.dtype);
   }
   if (data.shape.empty()) fail(op, "argument 'data' must have rows, but is a scalar");
-  expectIndices(op, "indices", inputs[1], 1);
-  expectIndices(op, "segmentIds", inputs[2], 1);
+  expectIndexList(op, "indices", inputs[1], 1);
+  expectIndexList(op, "segmentIds", inputs[2], 1);
   expectShape(op, "segmentIds", inputs[2].shape, inputs[1].shape);
   data.shape[0] = kUnknownLength;
   return data;

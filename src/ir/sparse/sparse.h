@@ -8,7 +8,7 @@ namespace weft::ir {
 /// Its results are the indices, the values, which rows were empty, and where each value went.
 struct SparseFillEmptyRows {
   static constexpr Schema kSchema{"SparseFillEmptyRows", "sparseFillEmptyRows",
-                                  "indices values denseShape defaultValue"};
+                                  "indices values* denseShape defaultValue*"};
   Unplanned<SparseFillEmptyRows> infer(Types inputs) const;
 };
 

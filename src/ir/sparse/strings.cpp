@@ -7,7 +7,7 @@ namespace weft::ir {
 
 Unplanned<StringNGrams> StringNGrams::infer(Types inputs) const {
   constexpr std::string_view kOp = kSchema.function;
-  expectIndices(kOp, "dataSplits", inputs[1], 1);
+  expectIndexList(kOp, "dataSplits", inputs[1], 1);
   expectDType(kOp, "data", inputs[0].dtype, DType::string);
   expectRank(kOp, "data", inputs[0].shape, 1);
   for (const int64_t width : nGramWidths) {

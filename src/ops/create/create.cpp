@@ -12,6 +12,7 @@
 #include "eager/apply.h"
 #include "eager/node.h"
 #include "ir/arguments.h"
+#include "ir/create/range.h"
 #include "ops/create/generate.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/indexing/gather.h"
@@ -42,12 +43,53 @@ double stepsBetween(double start, double stop, double step) {
   return std::abs(rounded - exact) < 0.5 ? rounded : exact;
 }
 
+/// Throws unless an integer dtype holds this value, and a double is sure not to have rounded it.
+void expectHeld(std::string_view op, DType dtype, double value) {
+  if (!isInteger(dtype)) return;
+  const auto [lowest, highest] = limitsOf(dtype);
+  const auto whole = fromDouble<int64_t>(value);
+  if (std::isnan(value) || whole < lowest || whole > highest)
+    fail(op, "{} doesn't fit in {}", value, dtype);
+  if (std::abs(value) >= 0x1p53) {
+    fail(op, "{} is too large to be exact among fractions; add it as an int64 afterwards", value);
+  }
+}
+
+int64_t checkedLength(double steps) {
+  if (steps > kMaxElements) fail("range", "{} elements are past the limit of 2^48", steps);
+  return static_cast<int64_t>(steps);
+}
+
+Tensor rangeOfInt64s(int64_t start, int64_t stop, int64_t step) {
+  if (step == 1 && stop < start) step = -1;
+  return generate("range", {checkedLength(ir::stepsOfRange(start, stop, step))}, DType::int64,
+                  [=](int64_t i) { return ir::valueOfRange(start, step, i); });
+}
+
+Tensor rangeOfDoubles(double start, double stop, double step, DType dtype) {
+  if (step == 1 && stop < start) step = -1;
+  const int64_t length =
+      checkedLength(isWide(dtype) ? ir::stepsOfRange(start, stop, step)
+                                  : std::max(std::ceil(stepsBetween(start, stop, step)), 0.0));
+  const auto valueAt = [=](int64_t i) { return ir::valueOfRange(start, step, i); };
+  if (length > 0) {
+    expectHeld("range", dtype, start);
+    expectHeld("range", dtype, valueAt(length - 1));
+  }
+  return generate("range", {length}, dtype, valueAt);
+}
+
 Tensor composeLinSpace(const ir::LinSpace& op, TensorSpan /*inputs*/) {
   if (op.num < 1) fail("linspace", "num must be positive, but is {}", op.num);
   const double step = (op.stop - op.start) / static_cast<double>(std::max<int64_t>(op.num - 1, 1));
-  return generate("linspace", {op.num}, DType::float32, [=](int64_t i) {
-    if (i == 0) return op.start;
-    return i == op.num - 1 ? op.stop : op.start + static_cast<double>(i) * step;
+  const bool isWhole = isInteger(op.dtype);
+  expectHeld("linspace", op.dtype, std::floor(op.start));
+  expectHeld("linspace", op.dtype, std::floor(op.stop));
+  return generate("linspace", {op.num}, op.dtype, [=](int64_t i) {
+    const double value = i == 0            ? op.start
+                         : i == op.num - 1 ? op.stop
+                                           : ir::valueOfRange(op.start, step, i);
+    return isWhole ? std::floor(value) : value;
   });
 }
 
@@ -59,7 +101,8 @@ Tensor composeDiag(const ir::Diag& /*op*/, TensorSpan inputs) {
   checkedSize("diag", shape);
   // A product with the identity would spread NaN and infinities off the diagonal.
   const Tensor isDiagonal = eye(x.size(), {}, {}, DType::boolean);
-  return reshape(where(isDiagonal, reshape(x, {x.size()}), constant(0, x.dtype())), shape);
+  const Tensor matrix = where(isDiagonal, reshape(x, {x.size()}), constant(0, x.dtype()));
+  return reshape(cast(matrix, x.dtype()), shape);
 }
 
 }  // namespace
@@ -85,20 +128,19 @@ Tensor onesLike(const Tensor& x) {
   return ones(x.shape(), TensorAccess::node("onesLike", x)->dtype());
 }
 
-Tensor range(double start, double stop, double step, Choice<DType> dtype) {
-  if (!std::isfinite(start) || !std::isfinite(stop) || !std::isfinite(step) || step == 0) {
-    fail("range", "start {}, stop {} and step {} must be finite, and the step not 0", start, stop,
-         step);
+Tensor range(ExactNumber start, ExactNumber stop, ExactNumber step, Choice<DType> dtype) {
+  const auto [from, to, by] = std::array{start.nearest(), stop.nearest(), step.nearest()};
+  if (!std::isfinite(from) || !std::isfinite(to) || !std::isfinite(by) || by == 0) {
+    fail("range", "start {}, stop {} and step {} must be finite, and the step not 0", from, to, by);
   }
-  if (step == 1 && stop < start) step = -1;
-  const double count = std::max(std::ceil(stepsBetween(start, stop, step)), 0.0);
-  if (count > kMaxElements) fail("range", "{} elements are past the limit of 2^48", count);
-  return generate("range", {static_cast<int64_t>(count)}, dtype,
-                  [=](int64_t i) { return start + static_cast<double>(i) * step; });
+  if (dtype == DType::int64 && start.isInt64() && stop.isInt64() && step.isInt64()) {
+    return rangeOfInt64s(start.toInt64(), stop.toInt64(), step.toInt64());
+  }
+  return rangeOfDoubles(from, to, by, dtype);
 }
 
-Tensor linspace(double start, double stop, int64_t num) {
-  return apply(ir::LinSpace{start, stop, num}, {});
+Tensor linspace(double start, double stop, int64_t num, Choice<DType> dtype) {
+  return apply(ir::LinSpace{start, stop, num, dtype}, {});
 }
 
 Tensor eye(int64_t numRows, std::optional<int64_t> numColumns, const Shape& batchShape,

@@ -7,11 +7,11 @@
 
 namespace weft {
 
-/// A float32 or int32 tensor whose element at each flat index is the double `valueAt(index)`.
+/// A tensor whose element at each flat index is `valueAt(index)`, converted as by `cast`.
 template <class ValueAt>
 Tensor generate(std::string_view op, const Shape& shape, DType dtype, const ValueAt& valueAt) {
-  if (dtype != DType::float32 && dtype != DType::int32) {
-    fail(op, "the dtype must be float32 or int32, but is {}", dtype);
+  if (dtype == DType::boolean || dtype == DType::string) {
+    fail(op, "the dtype must be one of numbers, but is {}", dtype);
   }
   HostBuffer buffer(dtype, checkedSize(op, shape));
   generate(buffer, valueAt);

@@ -18,19 +18,16 @@ Tensor drawn(ir::RandomDraw op, std::optional<uint64_t> seed) {
 
 }  // namespace
 
-Tensor randomUniform(const Shape& shape, double low, double high, Choice<DType> dtype,
+Tensor randomUniform(const Shape& shape, ExactNumber low, ExactNumber high, Choice<DType> dtype,
                      std::optional<uint64_t> seed) {
   return drawn({"randomUniform", ir::Distribution::uniform, low, high, {dtype, shape}}, seed);
 }
 
-Tensor randomUniformInt(const Shape& shape, int64_t low, int64_t high,
-                        std::optional<uint64_t> seed) {
-  return drawn({"randomUniformInt",
-                ir::Distribution::uniform,
-                static_cast<double>(low),
-                static_cast<double>(high),
-                {DType::int32, shape}},
-               seed);
+Tensor randomUniformInt(const Shape& shape, int64_t low, int64_t high, std::optional<uint64_t> seed,
+                        Choice<DType> dtype) {
+  if (!isInteger(dtype))
+    fail("randomUniformInt", "the dtype must be one of integers, but is {}", dtype.name());
+  return drawn({"randomUniformInt", ir::Distribution::uniform, low, high, {dtype, shape}}, seed);
 }
 
 Tensor randomNormal(const Shape& shape, double mean, double stdDev, Choice<DType> dtype,

@@ -23,7 +23,7 @@ Tensors composeUnique(const ir::Unique& op, TensorSpan inputs) {
 /// Each place on x's first `batchDims` axes has bins of its own.
 Tensor countInBins(std::string_view op, const Tensor& x, const Tensor& weights, int64_t size,
                    int batchDims, bool isBinary) {
-  expectDType(op, "x", x.dtype(), DType::int32);
+  expectIndices(op, "x", x.dtype());
   expectNumeric(op, "weights", weights.dtype());
   if (weights.size() != 0 && weights.size() != x.size()) {
     fail(op, "weights of shape {} must be empty, or one for each element of shape {}",
@@ -31,7 +31,8 @@ Tensor countInBins(std::string_view op, const Tensor& x, const Tensor& weights, 
   }
   if (size < 0) fail(op, "size {} is negative", size);
   const bool isWeighted = weights.size() > 0 && !isBinary;
-  const Tensor terms = isWeighted ? reshape(weights, x.shape()) : ones(x.shape(), DType::boolean);
+  const DType unit = x.size() > kMaxInt32 ? DType::int64 : DType::boolean;
+  const Tensor terms = isWeighted ? reshape(weights, x.shape()) : ones(x.shape(), unit);
   const Tensor sums = apply(ir::BinSum{{size, batchDims}, std::string(op)}, {terms, x});
   return cast(isBinary ? cast(sums, DType::boolean) : sums, weights.dtype());
 }

@@ -30,7 +30,7 @@ Tensor composeGatherNd(const ir::GatherNd& /*op*/, TensorSpan inputs) {
 Tensor composeOneHot(const ir::OneHot& op, TensorSpan inputs) {
   const auto& [depth, on, off, dtype] = op;
   const Tensor& indices = inputs[0];
-  expectDType("oneHot", "indices", indices.dtype(), DType::int32);
+  expectIndices("oneHot", "indices", indices.dtype());
   if (depth < 1 || depth > kMaxInt32) {
     fail("oneHot", "depth {} is not from 1 to 2^31 - 1", depth);
   }
@@ -39,7 +39,7 @@ Tensor composeOneHot(const ir::OneHot& op, TensorSpan inputs) {
   shape.append(depth);
   if (checkedSize("oneHot", shape) == 0) return zeros(shape, dtype);
   const Tensor hits = expandDims(indices, -1) == indicesBelow(depth);
-  return where(hits, constant(on, dtype), constant(off, dtype));
+  return cast(where(hits, constant(on, dtype), constant(off, dtype)), dtype);
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ Tensor booleanMask(const Tensor& tensor, const MaskTensor& mask, int axis) {
   return gather(reshape(tensor, merged), squeeze(where(reshape(mask, {mask.size()})), 1), first);
 }
 
-Tensor oneHot(const IndexTensor& indices, int64_t depth, double on, double off,
+Tensor oneHot(const IndexTensor& indices, int64_t depth, ExactNumber on, ExactNumber off,
               Choice<DType> dtype) {
   return apply(ir::OneHot{depth, on, off, dtype}, {indices});
 }

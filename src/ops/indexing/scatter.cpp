@@ -36,7 +36,8 @@ Tensor composeScatterNd(const ir::ScatterNd& op, TensorSpan inputs) {
   const DType dtype = inputs[1].dtype();
   expectNumeric("scatterND", "updates", dtype);
   const auto [matrix, rows, updates] = asRowUpdates("scatterND", op.shape, inputs[0], inputs[1]);
-  return reshape(cast(unsortedSegmentSum(updates, rows, matrix[0]), dtype), op.shape);
+  const Tensor sums = apply(ir::BinSum{{matrix[0]}, "scatterND"}, {updates, rows});
+  return reshape(cast(sums, dtype), op.shape);
 }
 
 Tensor composeTensorScatterUpdate(const ir::TensorScatterUpdate& /*op*/, TensorSpan inputs) {
@@ -74,7 +75,7 @@ Tensors segmentSumGradient(const ir::UnsortedSegmentSum& op, const Backward& cal
   if (dy.size() == 0) return Tensors(2);
   const int axis = resolveAxis("unsortedSegmentSum", op.batchDims, ids.rank() + 1);
   const Tensor first = constant(0, DType::int32);
-  const Tensor last = constant(static_cast<double>(dy.shape()[axis] - 1), DType::int32);
+  const Tensor last = constant(dy.shape()[axis] - 1, ids.dtype());
   const Tensor nearest = minimum(maximum(ids, first), last);
   Shape column = ids.shape();
   while (column.rank() < call.inputs[0].rank()) column.append(1);
@@ -109,7 +110,7 @@ Tensor tensorScatterUpdate(const Tensor& tensor, const IndexTensor& indices,
 
 Tensor sparseToDense(const IndexTensor& sparseIndices, const Tensor& sparseValues,
                      const Shape& outputShape, const Tensor& defaultValue) {
-  const Tensor fallback = defaultValue.defined() ? ops::inDTypeOf(sparseValues, defaultValue)
+  const Tensor fallback = defaultValue.defined() ? ops::inDType(sparseValues.dtype(), defaultValue)
                                                  : zeros({}, sparseValues.dtype());
   return apply(ir::SparseToDense{outputShape}, {sparseIndices, sparseValues, fallback});
 }

@@ -8,8 +8,10 @@
 #include <weft/search.h>
 
 #include "base/dtype.h"
+#include "eager/bare_number.h"
 #include "ir/indexing/gather.h"
 #include "ir/sparse/ragged.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/indexing/gather.h"
 #include "ops/results.h"
 
@@ -53,11 +55,22 @@ Tensors raggedRangeGradient(const ir::RaggedRange& /*op*/, const Backward& call)
           unsortedSegmentSum(dy * steps, rowOfEach, rows)};
 }
 
+/// That of the starts, unless 64 bits would be lost. A bare whole number counts as an int32 then.
+DType dtypeOfRanges(const Tensor& starts, const Tensor& limits, const Tensor& deltas) {
+  const auto number = starts.defined() ? bareNumberOf(starts) : std::nullopt;
+  DType dtype = number && number->isInt64() ? DType::int32 : starts.dtype();
+  for (const DType other : {limits.dtype(), deltas.dtype()}) {
+    if (isWide(other)) dtype = promote(dtype, other);
+  }
+  return isWide(dtype) ? dtype : widened(starts.dtype());
+}
+
 }  // namespace
 
-Tensor ops::inDTypeOf(const Tensor& values, const Tensor& x) {
-  const bool isCastable = x.defined() && isReal(x.dtype()) && values.dtype() != DType::string;
-  return isCastable ? x.cast(values.dtype()) : x;
+Tensor ops::inDType(DType dtype, const Tensor& x) {
+  if (!x.defined() || !isReal(x.dtype()) || dtype == DType::string) return x;
+  const auto number = bareNumberOf(x);
+  return number && isInteger(dtype) ? reshape(constant(*number, dtype), x.shape()) : cast(x, dtype);
 }
 
 Tensor ops::gradientOfRows(const Tensor& values, const Tensor& sources, const Tensor& dy) {
@@ -81,15 +94,17 @@ GatheredRagged raggedGather(const Tensors& paramsNestedSplits, const Tensor& par
 }
 
 RaggedRanges raggedRange(const Tensor& starts, const Tensor& limits, const Tensor& deltas) {
+  const DType dtype = dtypeOfRanges(starts, limits, deltas);
   return applyAs<RaggedRanges, 2>(
-      ir::RaggedRange{}, {starts, ops::inDTypeOf(starts, limits), ops::inDTypeOf(starts, deltas)});
+      ir::RaggedRange{},
+      {ops::inDType(dtype, starts), ops::inDType(dtype, limits), ops::inDType(dtype, deltas)});
 }
 
 Tensor raggedTensorToTensor(const Shape& shape, const Tensor& values, const Tensor& defaultValue,
                             const Tensors& rowPartitionTensors,
                             const std::vector<std::string>& rowPartitionTypes) {
   Tensors inputs{shape.empty() ? scalar(-1, DType::int32) : tensor(shape), values,
-                 ops::inDTypeOf(values, defaultValue)};
+                 ops::inDType(values.dtype(), defaultValue)};
   inputs.insert(inputs.end(), rowPartitionTensors.begin(), rowPartitionTensors.end());
   std::string types;
   for (const std::string& type : rowPartitionTypes) types += (types.empty() ? "" : ",") + type;

@@ -8,8 +8,8 @@
 
 namespace weft::ops {
 
-/// A number in the dtype of `values`, since a bare one is float32. The kernel refuses the rest.
-Tensor inDTypeOf(const Tensor& values, const Tensor& x);
+/// A number in the dtype of some values, since a bare one is float32. The kernel refuses the rest.
+Tensor inDType(DType dtype, const Tensor& x);
 
 /// The gradient of `gather(values, sources)`.
 Tensor gradientOfRows(const Tensor& values, const Tensor& sources, const Tensor& dy);

@@ -30,7 +30,7 @@ Tensors sparseSegmentGradient(const Tensors& inputs, const Tensor& dy) {
 Tensors sparseSegmentMeanGradient(const ir::SparseSegmentMean& /*op*/, const Backward& call) {
   const Tensor& segmentIds = call.inputs[2];
   const Tensor& dy = call.dys[0];
-  const Tensor one = ones(std::vector<int64_t>(dy.rank(), 1));
+  const Tensor one = ones(std::vector<int64_t>(dy.rank(), 1), dy.dtype());
   const Tensor counts = sparse::sparseSegmentSum(one, zerosLike(segmentIds), segmentIds);
   return sparseSegmentGradient(call.inputs, dy / maximum(counts, 1));
 }
@@ -40,8 +40,9 @@ Tensors sparseSegmentMeanGradient(const ir::SparseSegmentMean& /*op*/, const Bac
 sparse::FilledRows sparse::sparseFillEmptyRows(const IndexTensor& indices, const Tensor& values,
                                                const IndexTensor& denseShape,
                                                const Tensor& defaultValue) {
-  return applyAs<FilledRows, 4>(ir::SparseFillEmptyRows{}, {indices, values, denseShape,
-                                                            ops::inDTypeOf(values, defaultValue)});
+  return applyAs<FilledRows, 4>(
+      ir::SparseFillEmptyRows{},
+      {indices, values, denseShape, ops::inDType(values.dtype(), defaultValue)});
 }
 
 sparse::Reshaped sparse::sparseReshape(const IndexTensor& inputIndices,

@@ -124,11 +124,11 @@ std::vector<int32_t> numberSlices(const ir::DistinctSlices::Plan& layout, const 
 Arrays distinctSlices(const ir::DistinctSlices::Plan& layout, Inputs inputs) {
   const HostBuffer& x = inputs[0].host();
   HostBuffer numbers(DType::int32, layout.length);
-  const auto number = [&](const auto* in) {
-    return numberSlices(layout, in, numbers.data<int32_t>());
-  };
-  const std::vector<int32_t> found = withElementType<std::string, bool, int32_t, float>(
-      x.dtype(), [&]<class T>(const T&) { return number(x.data<T>()); });
+  const std::vector<int32_t> found =
+      withElementType<std::string, bool, int32_t, int64_t, float, double>(
+          x.dtype(), [&]<class T>(const T&) {
+            return numberSlices(layout, x.data<T>(), numbers.data<int32_t>());
+          });
   HostBuffer firsts(DType::int32, std::ssize(found));
   std::ranges::copy(found, firsts.data<int32_t>());
   return {{{std::ssize(found)}, std::move(firsts)}, {{layout.length}, std::move(numbers)}};

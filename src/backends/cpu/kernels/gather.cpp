@@ -14,39 +14,41 @@ namespace {
 
 void gather(const ir::IndexedSlices& gather, Inputs inputs, HostBuffer& result) {
   gather.checkIndices(inputs[1].host());
-  const auto* indices = inputs[1].host().data<int32_t>();
   copyElements(inputs[0], result, [&](const auto* in, auto* out) {
-    const int64_t inner = gather.inner;
-    parallelFor(result.size() / inner, inner, [&](int64_t slice, int64_t end) {
-      for (int64_t table = slice / gather.count; slice < end; ++table) {
-        const int32_t* index = indices + table / gather.outer * gather.count + slice % gather.count;
-        const auto* rows = in + table * gather.length * inner;
-        for (const int64_t stop = std::min(end, (table + 1) * gather.count); slice < stop;
-             ++slice) {
-          copyRow(rows + *index++ * inner, inner, out + slice * inner);
+    parallelFor(result.size() / gather.inner, gather.inner, [&](int64_t begin, int64_t end) {
+      ir::withIndices(inputs[1].host(), [&](const auto* indices) {
+        const int64_t inner = gather.inner;
+        for (int64_t slice = begin, table = slice / gather.count; slice < end; ++table) {
+          const auto* index = indices + table / gather.outer * gather.count + slice % gather.count;
+          const auto* rows = in + table * gather.length * inner;
+          const int64_t stop = std::min(end, (table + 1) * gather.count);
+          for (; slice < stop; ++slice)
+            copyRow(rows + *index++ * inner, inner, out + slice * inner);
         }
-      }
+      });
     });
   });
 }
 
 void flattenIndices(const ir::Coordinates& flatten, Inputs inputs, HostBuffer& result) {
   parallelFor(result.size(), flatten.depth, [&](int64_t begin, int64_t end) {
-    const Shape table = flatten.table;
-    const int depth = flatten.depth;
-    const int32_t* index = inputs[0].host().data<int32_t>() + begin * depth;
-    auto* out = result.data<int32_t>();
-    for (int64_t i = begin; i < end; ++i, index += depth) {
-      int64_t row = 0;
-      for (int axis = 0; axis < depth; ++axis) {
-        if (index[axis] < 0 || index[axis] >= table[axis]) {
-          fail(flatten.op, "index {} is out of range for shape {}",
-               Shape(std::vector<int64_t>(index, index + depth)), table);
+    ir::withIndices(inputs[0].host(), [&](const auto* indices) {
+      const Shape table = flatten.table;
+      const int depth = flatten.depth;
+      const auto* index = indices + begin * depth;
+      auto* out = result.data<int32_t>();
+      for (int64_t i = begin; i < end; ++i, index += depth) {
+        int64_t row = 0;
+        for (int axis = 0; axis < depth; ++axis) {
+          if (index[axis] < 0 || index[axis] >= table[axis]) {
+            fail(flatten.op, "index {} is out of range for shape {}",
+                 Shape(std::vector<int64_t>(index, index + depth)), table);
+          }
+          row = row * table[axis] + index[axis];
         }
-        row = row * table[axis] + index[axis];
+        out[i] = static_cast<int32_t>(row);
       }
-      out[i] = static_cast<int32_t>(row);
-    }
+    });
   });
 }
 

@@ -7,11 +7,12 @@
 #include "backends/cpu/kernels/splits.h"
 #include "backends/kernel_registry.h"
 #include "base/threads/pool.h"
+#include "ir/create/range.h"
 
 namespace weft::cpu {
 namespace {
 
-void checkRaggedSplits(std::string_view op, Int32Span splits, int64_t items) {
+void checkRaggedSplits(std::string_view op, const Int32s& splits, int64_t items) {
   if (splits.empty()) fail(op, "Ragged splits may not be empty");
   if (splits.front() < 0) fail(op, "Ragged splits must be non-negative");
   if (splits.back() > items) fail(op, "Ragged splits must not point past values");
@@ -30,15 +31,15 @@ Shape raggedIndexAt(int64_t offset, const Shape& shape) {
 Arrays raggedGather(const ir::Unplanned<ir::RaggedGather>& /*plan*/, Inputs inputs) {
   constexpr std::string_view kOp = "raggedGather";
   const Array& values = inputs[inputs.size() - 2];
-  std::vector<Int32Span> nestedSplits(inputs.size() - 2);
+  std::vector<Int32s> nestedSplits(inputs.size() - 2);
   int64_t length = values.shape[0];
   for (size_t level = nestedSplits.size(); level-- > 0;) {
-    nestedSplits[level] = int32sOf(inputs[level]);
+    nestedSplits[level] = Int32s(kOp, inputs[level]);
     checkRaggedSplits(kOp, nestedSplits[level], length);
     length = std::ssize(nestedSplits[level]) - 1;
   }
   const Shape& indices = inputs.back().shape;
-  const Int32Span chosen = int32sOf(inputs.back());
+  const Int32s chosen(kOp, inputs.back());
   for (int64_t i = 0; i < std::ssize(chosen); ++i) {
     if (chosen[i] >= 0 && chosen[i] < length) continue;
     fail(kOp, "indices{} = {} is not in [0, {})", raggedIndexAt(i, indices), chosen[i], length);
@@ -54,7 +55,7 @@ Arrays raggedGather(const ir::Unplanned<ir::RaggedGather>& /*plan*/, Inputs inpu
   }
 
   std::vector<int32_t> rows(chosen.begin(), chosen.end());
-  for (const Int32Span& from : nestedSplits) {
+  for (const Int32s& from : nestedSplits) {
     const int64_t count = std::ssize(rows);
     const int32_t* to =
         addSplits(count, [&](int64_t i) { return from[rows[i] + 1] - from[rows[i]]; });
@@ -66,7 +67,7 @@ Arrays raggedGather(const ir::Unplanned<ir::RaggedGather>& /*plan*/, Inputs inpu
     rows = std::move(below);
   }
 
-  const Int32Span from = nestedSplits.back();
+  const Int32s& from = nestedSplits.back();
   const auto* to = outputs.back().host().data<int32_t>();
   Shape shape = values.shape;
   shape[0] = to[rows.size()];
@@ -84,20 +85,22 @@ Arrays raggedGather(const ir::Unplanned<ir::RaggedGather>& /*plan*/, Inputs inpu
   return outputs;
 }
 
-int64_t lengthOfRange(double start, double limit, double delta) {
+template <class T>
+int64_t lengthOfRange(T start, T limit, T delta) {
   constexpr std::string_view kOp = "raggedRange";
   if (delta == 0) fail(kOp, "Requires delta != 0");
-  const double steps = std::ceil((limit - start) / delta);
+  const double steps = ir::stepsOfRange(start, limit, delta);
   if (std::isnan(steps)) fail(kOp, "no range runs from {} to {} by {}", start, limit, delta);
   if (steps > kMaxInt32) fail(kOp, "Requires ((limit - start) / delta) <= {}", kMaxInt32);
-  return static_cast<int64_t>(std::max(steps, 0.0));
+  return static_cast<int64_t>(steps);
 }
 
 template <class T>
 Arrays raggedRangeOf(int64_t rows, Inputs inputs) {
+  using Wide = std::conditional_t<std::same_as<T, int64_t>, int64_t, double>;
   const auto reader = [](const Array& input) {
     return [data = input.host().data<T>(), step = input.shape.rank()](int64_t row) {
-      return static_cast<double>(data[row * step]);
+      return static_cast<Wide>(data[row * step]);
     };
   };
   const auto startOf = reader(inputs[0]);
@@ -113,18 +116,19 @@ Arrays raggedRangeOf(int64_t rows, Inputs inputs) {
   T* out = values.data<T>();
   parallelFor(rows, to[rows] / (rows + 1), [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
-      const double start = startOf(row);
-      const double delta = deltaOf(row);
+      const Wide start = startOf(row);
+      const Wide delta = deltaOf(row);
       const int32_t length = to[row + 1] - to[row];
       T* range = out + to[row];
-      for (int32_t i = 0; i < length; ++i) range[i] = static_cast<T>(start + i * delta);
+      for (int32_t i = 0; i < length; ++i)
+        range[i] = static_cast<T>(ir::valueOfRange(start, delta, i));
     }
   });
   return {splits, Array({to[rows]}, std::move(values))};
 }
 
 Arrays raggedRange(const ir::Unplanned<ir::RaggedRange>& plan, Inputs inputs) {
-  return withElementType<int32_t, float>(inputs[0].dtype(), [&]<class T>(T) {
+  return withElementType<int32_t, int64_t, float, double>(inputs[0].dtype(), [&]<class T>(T) {
     return raggedRangeOf<T>(plan.results[0].shape[0] - 1, inputs);
   });
 }
@@ -134,7 +138,7 @@ constexpr std::string_view kPadOp = ir::RaggedTensorToTensor::kSchema.function;
 /// How the items of one level of a ragged tensor fall into the `rows` rows of the level above.
 struct RowPartition {
   RowPartition(bool isSplits, const Array& input, int64_t rows)
-      : numbers(int32sOf(input)), holdsSplits(isSplits) {
+      : numbers(kPadOp, input), holdsSplits(isSplits) {
     const int64_t count = std::ssize(numbers);
     if (holdsSplits) {
       checkRaggedSplits(kPadOp, numbers, kMaxInt32);
@@ -164,7 +168,7 @@ struct RowPartition {
     return std::ranges::lower_bound(numbers, row) - numbers.begin();
   }
 
-  Int32Span numbers;
+  Int32s numbers;
   bool holdsSplits;
   int64_t items = 0;
   int64_t longestRow = 0;
@@ -172,7 +176,7 @@ struct RowPartition {
 
 /// `fitted`, with the lengths that are `given` on its first `freeAxes` axes.
 Shape paddedShapeOf(const Array& given, const Shape& fitted, int freeAxes) {
-  const Int32Span lengths = int32sOf(given);
+  const Int32s lengths(kPadOp, given);
   if (given.shape.empty() && lengths[0] == -1) return fitted;
   const Shape asked = std::vector<int64_t>(lengths.begin(), lengths.end());
   bool fits = asked.rank() == fitted.rank();
@@ -217,7 +221,7 @@ Arrays raggedTensorToTensor(const ir::RaggedTensorToTensor::Plan& dense, Inputs 
   const Inputs given = inputs.last(dense.holdsSplits.size());
   int64_t rows = inputs[3].shape.elements() - 1;
   if (&given[0] != &inputs[3]) {
-    rows = int32sOf(inputs[3])[0];
+    rows = Int32s(kPadOp, inputs[3])[0];
     if (rows < 0) fail(kPadOp, "FIRST_DIM_SIZE {} is negative", rows);
   }
   Shape fitted = dense.result.shape;

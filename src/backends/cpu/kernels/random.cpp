@@ -8,6 +8,7 @@
 #include "backends/cpu/backend.h"
 #include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
+#include "base/dtype.h"
 #include "base/fail.h"
 #include "base/generate.h"
 
@@ -18,6 +19,10 @@ namespace {
 class RandomStream {
  public:
   explicit RandomStream(std::optional<uint64_t> seed) : start_(mix(seed ? *seed : entropy())) {}
+
+  uint64_t bitsAt(int64_t index) const {
+    return mix(start_ + (static_cast<uint64_t>(index) + 1) * 0x9E3779B97F4A7C15);
+  }
 
   /// In [0, 1).
   double at(int64_t index) const {
@@ -40,10 +45,6 @@ class RandomStream {
   }
 
  private:
-  uint64_t bitsAt(int64_t index) const {
-    return mix(start_ + (static_cast<uint64_t>(index) + 1) * 0x9E3779B97F4A7C15);
-  }
-
   static uint64_t entropy() {
     std::random_device device;
     return std::uniform_int_distribution<uint64_t>()(device);
@@ -75,30 +76,61 @@ double drawWithinTwoDeviations(const RandomStream& stream) {
   }
 }
 
-void drawUniform(const RandomStream& stream, double low, double high, HostBuffer& result) {
-  if (isInteger(result.dtype())) {
-    const double first = std::ceil(low);
-    const double count = std::ceil(high) - first;
-    return generate(result, [&](int64_t i) { return first + std::floor(stream.at(i) * count); });
+void drawIntegers(const RandomStream& stream, int64_t first, int64_t last, HostBuffer& result) {
+  const uint64_t reach = static_cast<uint64_t>(last) - first;
+  const double count = static_cast<double>(reach) + 1;
+  if (result.dtype() != DType::int64) {
+    const auto least = static_cast<double>(first);
+    return generate(result, [&](int64_t i) { return least + std::floor(stream.at(i) * count); });
   }
-  // Rounding to float32 must not reach the open end.
-  const double last = std::nextafter(static_cast<float>(high), static_cast<float>(low));
+  const auto offsetAt = [&](int64_t i) {
+    if (reach <= UINT32_MAX) return static_cast<uint64_t>(stream.at(i) * count);
+    // A double's 53 bits would favour some of so many numbers, and never reach others.
+    const RandomStream own = stream.branch(i);
+    for (int64_t attempt = 0;; ++attempt) {
+      const uint64_t offset = own.bitsAt(attempt) >> std::countl_zero(reach);
+      if (offset <= reach) return offset;
+    }
+  };
+  generate(result, [&](int64_t i) { return static_cast<int64_t>(first + offsetAt(i)); });
+}
+
+/// The T that comes before `high`, unless `low` rounds to the same.
+template <class T>
+double lastBelow(T high, T low) {
+  if constexpr (std::floating_point<T>) {
+    return std::nextafter(high, low);
+  } else {
+    if (low < high) high.bits = high == 0 ? 0x8001 : high.bits + (high > 0 ? -1 : 1);
+    return high;
+  }
+}
+
+void drawFloats(const RandomStream& stream, double low, double high, HostBuffer& result) {
+  // Rounding must not reach the open end.
+  const double last = withElementType<float, double, Float16, BFloat16>(
+      result.dtype(),
+      [&]<class T>(T) { return lastBelow(static_cast<T>(high), static_cast<T>(low)); });
   generate(result, [&](int64_t i) { return std::min(low + stream.at(i) * (high - low), last); });
 }
 
-void randomDraw(const ir::RandomDraw& draw, Inputs /*inputs*/, HostBuffer& result) {
+void randomDraw(const ir::RandomDraw::Plan& plan, Inputs /*inputs*/, HostBuffer& result) {
+  const ir::RandomDraw& draw = plan.op;
   const RandomStream stream(draw.seed ? std::optional(static_cast<uint64_t>(*draw.seed))
                                       : std::nullopt);
-  const double a = draw.a;
-  const double b = draw.b;
-  const auto write = [&, isWhole = isInteger(result.dtype())](const auto& valueAt) {
+  const double a = draw.a.nearest();
+  const double b = draw.b.nearest();
+  const bool isWhole = isInteger(result.dtype());
+  const auto write = [&](const auto& valueAt) {
     generate(result, [&](int64_t i) {
       const double value = valueAt(i);
       return isWhole ? std::round(value) : value;
     });
   };
   switch (draw.distribution) {
-    case ir::Distribution::uniform: return drawUniform(stream, a, b, result);
+    case ir::Distribution::uniform:
+      if (isWhole) return drawIntegers(stream, plan.first, plan.last, result);
+      return drawFloats(stream, a, b, result);
     case ir::Distribution::normal:
       return write([&](int64_t i) { return a + b * stream.normalAt(i); });
     case ir::Distribution::truncatedNormal:

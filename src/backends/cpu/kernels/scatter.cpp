@@ -14,15 +14,15 @@ namespace {
 
 /// Reads the slices in order, and keeps running totals for a whole table.
 /// `inner` is the layout's, or a constant that equals it.
-template <class T, class Width>
+template <class T, class Width, class Index>
 void sumShortSlices(const ir::IndexedSlices& layout, Width inner, const T* slices,
-                    const int32_t* indices, StoredTotal<T>* out) {
+                    const Index* indices, StoredTotal<T>* out) {
   const int64_t weight = (layout.count + layout.length) * inner;
   parallelFor(layout.batches * layout.outer, weight, [&](int64_t begin, int64_t end) {
     const int64_t length = layout.length;
     const int64_t count = layout.count;
     const int64_t size = length * inner;
-    const ScratchArray<RunningTotal<T>> scratch(size);
+    const ScratchArray<WideSum<T>> scratch(size);
     auto* sums = scratch.data();
     for (int64_t table = begin; table < end; ++table) {
       std::fill_n(sums, size, 0);
@@ -33,7 +33,7 @@ void sumShortSlices(const ir::IndexedSlices& layout, Width inner, const T* slice
         }
         slice += inner;
       }
-      std::copy_n(sums, size, out + table * size);
+      storeSums(layout.op, sums, size, out + table * size);
     }
   });
 }
@@ -42,7 +42,8 @@ void sumShortSlices(const ir::IndexedSlices& layout, Width inner, const T* slice
 struct SliceLists {
   static constexpr int64_t kEnd = -1;
 
-  SliceLists(const ir::IndexedSlices& layout, const int32_t* indices, void* scratch)
+  template <class Index>
+  SliceLists(const ir::IndexedSlices& layout, const Index* indices, void* scratch)
       : first(static_cast<int64_t*>(scratch)), next(first + layout.batches * layout.length) {
     std::fill(first, next, kEnd);
     for (int64_t batch = 0; batch < layout.batches; ++batch) {
@@ -70,7 +71,7 @@ void sumLongSlices(const ir::IndexedSlices& layout, const T* slices, SliceLists 
   parallelFor(pieces, weight, [&](int64_t begin, int64_t end) {
     const auto [outer, length, count, inner] =
         std::array{layout.outer, layout.length, layout.count, layout.inner};
-    std::array<RunningTotal<T>, kStrip> sums;
+    std::array<WideSum<T>, kStrip> sums;
     for (int64_t piece = begin; piece < end; ++piece) {
       const int64_t row = piece / strips;
       const int64_t left = piece % strips * kStrip;
@@ -83,7 +84,7 @@ void sumLongSlices(const ir::IndexedSlices& layout, const T* slices, SliceLists 
         const T* terms = slices + (table * count + slice) * inner + left;
         for (int64_t i = 0; i < width; ++i) sums[i] += terms[i];
       }
-      std::copy_n(sums.begin(), width, out + row * inner + left);
+      storeSums(layout.op, sums.data(), width, out + row * inner + left);
     }
   });
 }
@@ -104,12 +105,13 @@ class SumByIndex {
     reals_.checkIndices(inputs[1].host());
     if (outputs[0]->size() == 0) return;
     const auto sum = [&]<class T>(const T* in) {
-      const auto* rows = inputs[1].host().data<int32_t>();
-      auto* out = static_cast<StoredTotal<T>*>(outputs[0]->bytes());
-      if (reals_.inner >= kLongSlice)
-        return sumLongSlices(reals_, in, {reals_, rows, scratch}, out);
-      if (reals_.inner > 1) return sumShortSlices(reals_, reals_.inner, in, rows, out);
-      sumShortSlices(reals_, std::integral_constant<int64_t, 1>(), in, rows, out);
+      ir::withIndices(inputs[1].host(), [&](const auto* rows) {
+        auto* out = static_cast<StoredTotal<T>*>(outputs[0]->bytes());
+        if (reals_.inner >= kLongSlice)
+          return sumLongSlices(reals_, in, {reals_, rows, scratch}, out);
+        if (reals_.inner > 1) return sumShortSlices(reals_, reals_.inner, in, rows, out);
+        sumShortSlices(reals_, std::integral_constant<int64_t, 1>(), in, rows, out);
+      });
     };
     const HostBuffer& slices = inputs[0].host();
     if (slices.dtype() == DType::complex64) return sum(static_cast<const float*>(slices.bytes()));

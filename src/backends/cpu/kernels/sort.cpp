@@ -12,23 +12,29 @@ namespace {
 
 /// An element's key above the complement of its index. No two in a row are equal, and of equal
 /// elements the first is the greatest.
-using RankKey = uint64_t;
+uint64_t rankKey(uint32_t key, uint32_t index) { return uint64_t{key} << 32 | ~index; }
+std::array<uint64_t, 2> rankKey(uint64_t key, uint32_t index) { return {key, ~index}; }
 
-int32_t indexOfKey(RankKey key) { return static_cast<int32_t>(~key); }
+int32_t indexOfKey(uint64_t key) { return static_cast<int32_t>(~key); }
+int32_t indexOfKey(const std::array<uint64_t, 2>& key) { return indexOfKey(key[1]); }
 
 /// Keeps the k greatest of the keys that it is given, in time linear in their number.
+template <class T>
 class TopSelector {
  public:
+  using RankKey = decltype(rankKey(sortKey(T()), 0));
+
   explicit TopSelector(int64_t k) : k_(k), kept_(2 * k) {}
 
   void reset() {
     size_ = k_ <= kFew ? k_ : 0;
-    std::fill_n(kept_.begin(), size_, 0);
-    bar_ = 0;
+    std::fill_n(kept_.begin(), size_, RankKey());
+    bar_ = {};
   }
 
   /// What a newcomer has to beat: the kth greatest when that was last worked out, or 0 before.
   RankKey bar() const { return bar_; }
+  bool hasBar() const { return bar_ != RankKey(); }
 
   void add(RankKey key) {
     if (key <= bar_) return;
@@ -62,13 +68,13 @@ class TopSelector {
   }
 
   int64_t k_;
-  RankKey bar_ = 0;
+  RankKey bar_ = {};
   ScratchArray<RankKey> kept_;
   int64_t size_ = 0;
 };
 
 template <class T>
-void enterRow(const T* row, int64_t length, TopSelector& top) {
+void enterRow(const T* row, int64_t length, TopSelector<T>& top) {
   constexpr int64_t kBlock = 32;
   // Most blocks hold nothing above the bar, and this vectorises. A NaN counts as a maybe.
   const auto mayBeatBar = [&](const T* block) {
@@ -79,25 +85,24 @@ void enterRow(const T* row, int64_t length, TopSelector& top) {
   };
   for (int64_t begin = 0; begin < length; begin += kBlock) {
     const int64_t end = std::min(length, begin + kBlock);
-    if (top.bar() != 0 && end - begin == kBlock && !mayBeatBar(row + begin)) continue;
+    if (top.hasBar() && end - begin == kBlock && !mayBeatBar(row + begin)) continue;
     for (int64_t i = begin; i < end; ++i) {
-      top.add(RankKey{sortKey(row[i])} << 32 | ~static_cast<uint32_t>(i));
+      top.add(rankKey(sortKey(row[i]), static_cast<uint32_t>(i)));
     }
   }
 }
 
 void topK(const ir::TopK::Plan& top, Inputs inputs, Outputs outputs) {
-  withElementType<bool, int32_t, float>(inputs[0].dtype(), [&]<class T>(T) {
-    const T* x = inputs[0].host().data<T>();
+  withRealElements(inputs[0].host(), [&]<class T>(const T* x) {
     if (top.k == 0) return;
     parallelFor(top.rows, top.length + 16 * top.k, [&](int64_t begin, int64_t end) {
       T* value = outputs[0]->data<T>() + begin * top.k;
       int32_t* index = outputs[1]->data<int32_t>() + begin * top.k;
-      TopSelector best(top.k);
+      TopSelector<T> best(top.k);
       for (const T* row = x + begin * top.length; row < x + end * top.length; row += top.length) {
         best.reset();
         enterRow(row, top.length, best);
-        for (const RankKey key : best.finish(top.sorted)) {
+        for (const auto key : best.finish(top.sorted)) {
           *index++ = indexOfKey(key);
           *value++ = row[indexOfKey(key)];
         }
@@ -105,6 +110,23 @@ void topK(const ir::TopK::Plan& top, Inputs inputs, Outputs outputs) {
     });
   });
 }
+
+/// A comparison that doesn't round an integer when it meets a float.
+template <class Compare>
+struct Exactly {
+  template <class A, class B>
+  bool operator()(A a, B b) const {
+    if constexpr (std::integral<A> != std::integral<B>) {
+      const auto x = static_cast<double>(a);
+      const auto y = static_cast<double>(b);
+      if (x != y || !(std::same_as<A, int64_t> || std::same_as<B, int64_t>)) return Compare()(x, y);
+      if (x == 0x1p63) return std::integral<A>;  // Every int64 is below that.
+      return Compare()(static_cast<int64_t>(a), static_cast<int64_t>(b));
+    } else {
+      return Compare()(a, b);
+    }
+  }
+};
 
 constexpr int64_t kSearchesInStep = 16;
 
@@ -128,9 +150,9 @@ template <class Entry, class Value>
 void searchInStep(std::span<const Entry> row, std::span<const Value> values, bool right,
                   int32_t* out) {
   if (right) {
-    bisectInStep(row, values, std::less_equal(), out);
+    bisectInStep(row, values, Exactly<std::less_equal<>>(), out);
   } else {
-    bisectInStep(row, values, std::less(), out);
+    bisectInStep(row, values, Exactly<std::less<>>(), out);
   }
   // Plain comparisons are right about a NaN in the row, but not about one that is looked for.
   const auto isBeforeNaN = [right](Entry entry, Value) { return right || !std::isnan(entry); };

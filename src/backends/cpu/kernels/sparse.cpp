@@ -6,8 +6,10 @@
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/kernels/splits.h"
+#include "backends/cpu/reduce/totals.h"
 #include "backends/kernel_registry.h"
 #include "base/threads/pool.h"
+#include "ir/indexing/gather.h"
 
 namespace weft::cpu {
 namespace {
@@ -15,10 +17,10 @@ namespace {
 /// A counting sort by row, in which an empty row counts as one.
 Arrays sparseFillEmptyRows(const ir::Unplanned<ir::SparseFillEmptyRows>& /*plan*/, Inputs inputs) {
   constexpr std::string_view kOp = "sparseFillEmptyRows";
-  const Int32Span given = int32sOf(inputs[0]);
+  const Int32s given(kOp, inputs[0]);
   const int64_t count = inputs[0].shape[0];
   const int64_t rank = inputs[0].shape[1];
-  const int64_t rows = int32sOf(inputs[2])[0];
+  const int64_t rows = Int32s(kOp, inputs[2])[0];
   if (rows < 0 || (rows == 0 && count > 0)) {
     fail(kOp, "denseShape[0] = {} can't be the number of rows when indices.shape[0] = {}", rows,
          count);
@@ -71,7 +73,9 @@ constexpr std::string_view kReshapeOp = ir::SparseReshape::kSchema.function;
 /// Nothing of such a shape is stored, so it may have up to 2^63 - 1 elements.
 Shape denseShapeIn(const Array& input) {
   Shape shape;
-  for (const int32_t length : int32sOf(input)) shape.append(length);
+  ir::withIndices(input.host(), [&](const auto* lengths) {
+    for (int64_t axis = 0; axis < input.shape[0]; ++axis) shape.append(lengths[axis]);
+  });
   return shape;
 }
 
@@ -107,13 +111,13 @@ Shape fittedDenseShape(const Shape& from, const Shape& asked) {
            rest);
     }
     to[free] = size / rest;
-    if (to[free] > kMaxInt32) {
-      fail(kReshapeOp, "the -1 in {} stands for {}, which doesn't fit int32", asked, to[free]);
-    }
   }
   if (denseSizeOf(to) != size) {
     fail(kReshapeOp, "Input to reshape is a tensor with {} dense values: shape {} doesn't fit {}",
          size, from, asked);
+  }
+  if (std::ranges::any_of(to, [](int64_t length) { return length > kMaxInt32; })) {
+    fail(kReshapeOp, "the new shape {} has a length that doesn't fit int32", to);
   }
   return to;
 }
@@ -123,32 +127,34 @@ void sparseReshape(const ir::Unplanned<ir::SparseReshape>& /*plan*/, Inputs inpu
   const Shape from = denseShapeIn(inputs[1]);
   const Shape to = fittedDenseShape(from, denseShapeIn(inputs[2]));
   std::ranges::copy(to, outputs[1]->data<int32_t>());
-  const Int32Span indices = int32sOf(inputs[0]);
   auto* out = outputs[0]->data<int32_t>();
   const int64_t count = from.empty() && to.empty() ? 0 : inputs[0].shape[0];
   parallelFor(count, from.rank() + to.rank(), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      int64_t offset = 0;
-      for (int axis = 0; axis < from.rank(); ++axis) {
-        const int64_t index = indices[i * from.rank() + axis];
-        if (index < 0 || index >= from[axis]) {
-          fail(kReshapeOp, "index {} is out of range for axis {} of shape {}", index, axis, from);
+    ir::withIndices(inputs[0].host(), [&](const auto* indices) {
+      for (int64_t i = begin; i < end; ++i) {
+        int64_t offset = 0;
+        for (int axis = 0; axis < from.rank(); ++axis) {
+          const int64_t index = indices[i * from.rank() + axis];
+          if (index < 0 || index >= from[axis]) {
+            fail(kReshapeOp, "index {} is out of range for axis {} of shape {}", index, axis, from);
+          }
+          offset = offset * from[axis] + index;
         }
-        offset = offset * from[axis] + index;
+        int32_t* index = out + i * to.rank();
+        for (int axis = to.rank() - 1; axis > 0; offset /= to[axis--]) {
+          index[axis] = static_cast<int32_t>(offset % to[axis]);
+        }
+        if (!to.empty()) index[0] = static_cast<int32_t>(offset);
       }
-      int32_t* index = out + i * to.rank();
-      for (int axis = to.rank() - 1; axis > 0; offset /= to[axis--]) {
-        index[axis] = static_cast<int32_t>(offset % to[axis]);
-      }
-      if (!to.empty()) index[0] = static_cast<int32_t>(offset);
-    }
+    });
   });
 }
 
 /// A task sums a strip of columns of one segment, in a type wider than T: a segment may be long.
-template <class T, class Sum>
-void reduceSparseSegments(const T* data, Int32Span indices, Int32Span segmentIds, bool isMean,
+template <class Def, class T>
+void reduceSparseSegments(const T* data, const Int32s& indices, const Int32s& segmentIds,
                           HostBuffer& result) {
+  using Sum = WideSum<T>;
   if (result.size() == 0) return;
   T* out = result.data<T>();
   const int64_t rows = int64_t{segmentIds.back()} + 1;
@@ -166,10 +172,10 @@ void reduceSparseSegments(const T* data, Int32Span indices, Int32Span segmentIds
       const T* in = data + index * inner + left;
       for (int64_t column = 0; column < width; ++column) sums[column] += in[column];
     }
-    if (isMean && count > 1) {
+    if (std::same_as<Def, ir::SparseSegmentMean> && count > 1) {
       for (int64_t column = 0; column < width; ++column) sums[column] /= static_cast<Sum>(count);
     }
-    std::copy_n(sums.begin(), int64_t{width}, out + row * inner + left);
+    storeSums(Def::kSchema.function, sums.data(), width, out + row * inner + left);
   };
   const int64_t strips = ceilDiv(inner, kStrip);
   const int64_t weight = (starts[rows] / rows + 1) * std::min(inner, kStrip);
@@ -190,8 +196,8 @@ template <class Def>
 Arrays sparseSegments(const ir::TensorType& type, Inputs inputs) {
   constexpr std::string_view kOp = Def::kSchema.function;
   const Array& data = inputs[0];
-  const Int32Span indices = int32sOf(inputs[1]);
-  const Int32Span segmentIds = int32sOf(inputs[2]);
+  const Int32s indices(kOp, inputs[1]);
+  const Int32s segmentIds(kOp, inputs[2]);
   if (!segmentIds.empty() && segmentIds.back() < 0) fail(kOp, "segment ids must be >= 0");
   Shape shape = data.shape;
   shape[0] = segmentIds.empty() ? 0 : int64_t{segmentIds.back()} + 1;
@@ -208,10 +214,8 @@ Arrays sparseSegments(const ir::TensorType& type, Inputs inputs) {
     }
   }
   HostBuffer result(type.dtype, checkedSize(kOp, shape));
-  withElementType<int32_t, float>(type.dtype, [&]<class T>(T) {
-    reduceSparseSegments<T, std::conditional_t<std::integral<T>, int64_t, double>>(
-        data.host().data<T>(), indices, segmentIds, std::same_as<Def, ir::SparseSegmentMean>,
-        result);
+  withElementType<int32_t, int64_t, float, double>(type.dtype, [&]<class T>(T) {
+    reduceSparseSegments<Def>(data.host().data<T>(), indices, segmentIds, result);
   });
   return {Array(shape, std::move(result))};
 }

@@ -3,16 +3,35 @@
 
 #include <weft/kernel.h>
 
+#include <utility>
+
 #include "base/fail.h"
 #include "base/shape.h"
 
 namespace weft::cpu {
 
-using Int32Span = std::span<const int32_t>;
+/// An input's indices or splits. Those of the results are int32, so an int64 one has to fit.
+class Int32s : public std::span<const int32_t> {
+ public:
+  Int32s() = default;
+  Int32s(std::string_view op, const Array& input) {
+    const HostBuffer* numbers = &input.host();
+    if (numbers->dtype() == DType::int64) {
+      copy_ = std::make_unique<HostBuffer>(DType::int32, numbers->size());
+      auto* out = copy_->data<int32_t>();
+      for (const int64_t number : std::span(numbers->data<int64_t>(), numbers->size())) {
+        if (!std::in_range<int32_t>(number))
+          fail(op, "index or length {} is out of int32's range", number);
+        *out++ = static_cast<int32_t>(number);
+      }
+      numbers = copy_.get();
+    }
+    span::operator=({numbers->data<int32_t>(), static_cast<size_t>(numbers->size())});
+  }
 
-inline Int32Span int32sOf(const Array& input) {
-  return {input.host().data<int32_t>(), static_cast<size_t>(input.host().size())};
-}
+ private:
+  std::unique_ptr<HostBuffer> copy_;
+};
 
 /// The `rows + 1` splits of rows whose lengths are `lengthOf(row)`.
 template <class LengthOf>

@@ -38,7 +38,7 @@ std::string joinNGram(const ir::StringNGrams& grams, std::span<const std::string
   return gram;
 }
 
-void checkTokenSplits(Int32Span splits, int64_t tokens) {
+void checkTokenSplits(const Int32s& splits, int64_t tokens) {
   constexpr std::string_view kOp = "stringNGrams";
   if (splits[0] != 0) fail(kOp, "First split value must be 0, but is {}", splits[0]);
   for (size_t i = 1; i < splits.size(); ++i) {
@@ -52,7 +52,7 @@ void checkTokenSplits(Int32Span splits, int64_t tokens) {
 
 Arrays stringNGrams(const ir::Unplanned<ir::StringNGrams>& plan, Inputs inputs) {
   const ir::StringNGrams& grams = plan.op;
-  const Int32Span from = int32sOf(inputs[1]);
+  const Int32s from("stringNGrams", inputs[1]);
   if (from.empty())
     return {Array({0}, HostBuffer(DType::string, 0)), Array({0}, HostBuffer(DType::int32, 0))};
   checkTokenSplits(from, inputs[0].shape[0]);

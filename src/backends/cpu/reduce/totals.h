@@ -4,6 +4,7 @@
 #include <weft/buffer.h>
 
 #include "base/dtype.h"
+#include "base/fail.h"
 
 namespace weft::cpu {
 
@@ -41,6 +42,25 @@ struct ScaledProduct {
     return exponent == 0 ? partial.factor : std::ldexp(partial.factor, exponent);
   }
 };
+
+/// A sum of Ts while it grows, for which only the whole has to fit.
+template <class T>
+using WideSum =
+    std::conditional_t<std::floating_point<T>, double,
+                       std::conditional_t<std::same_as<T, int64_t>, __int128_t, int64_t>>;
+
+/// An integer that doesn't fit is an error of `op`'s.
+template <class T>
+void storeSums(std::string_view op, const WideSum<T>* sums, int64_t count, T* out) {
+  bool fit = true;
+  for (int64_t i = 0; i < count; ++i) {
+    out[i] = static_cast<T>(sums[i]);
+    if constexpr (std::integral<T>) fit &= out[i] == sums[i];
+  }
+  if (fit) return;
+  fail(op, "a total doesn't fit in {}; cast to {} first", kDTypeOf<T>,
+       std::same_as<T, int32_t> ? DType::int64 : DType::float64);
+}
 
 /// Calls `f` with a typed pointer to the elements of a buffer that is real and not narrow.
 template <class F>

@@ -116,12 +116,15 @@ BufferPtr replaceRows(const ir::IndexedSlices& replace, Inputs inputs) {
   return computeElements(dtype, shape.elements(), replace.inner % 4 == 0, write);
 }
 
+/// A shader can't tell the caller that a sum doesn't fit.
+bool cannotOverflow(ir::Types inputs) { return inputs[0].dtype != DType::int32; }
+
 }  // namespace
 
 void registerScatterKernels() {
   addKernel<ir::GatherV2Grad, sumByIndex>(kName);
-  addKernel<ir::UnsortedSegmentSum, sumByIndex>(kName);
-  addKernel<ir::BinSum, sumByIndex>(kName);
+  addKernel<ir::UnsortedSegmentSum, sumByIndex>(kName, cannotOverflow);
+  addKernel<ir::BinSum, sumByIndex>(kName, cannotOverflow);
   addKernel<ir::ReplaceRows, replaceRows>(kName);
 }
 
