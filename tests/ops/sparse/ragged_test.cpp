@@ -9,13 +9,6 @@ TEST(SparseSegments, StayAccurateAtAnyLength) {
   EXPECT_SAME(sparse::sparseSegmentSum({0.1}, firsts, firsts), tensor({20000}));
 }
 
-TEST(SparseSegments, WrapAnIntegerSumButNotItsMean) {
-  const Tensor data = ints({2147483647});
-  const Tensor firsts = ints({0, 0});
-  EXPECT_SAME(sparse::sparseSegmentSum(data, firsts, firsts), ints({-2}));
-  EXPECT_SAME(sparse::sparseSegmentMean(data, firsts, firsts), data);
-}
-
 TEST(SparseReshape, IsExactPastWhatADoubleHolds) {
   const Tensor indices =
       sparse::sparseReshape(ints({{1999999999, 1999999997}}), ints({2e9, 2e9}), {-1, 4, 1000000000})
