@@ -35,6 +35,8 @@ T read(Arguments& a, size_t i, As<std::optional<T>>) {
   return static_cast<T>(a.largeInteger(i));
 }
 
+inline double read(Arguments& a, size_t i, As<std::optional<double>>) { return a.number(i); }
+
 inline NormOrder read(Arguments& a, size_t i, As<NormOrder>) {
   return a.isText(i) ? NormOrder(a.text(i)) : NormOrder(a.number(i));
 }

@@ -1,10 +1,10 @@
-# The library's dependencies under Emscripten. All three are used as headers alone, so the host's
+# The library's dependencies under Emscripten. All four are used as headers alone, so the host's
 # copies serve. They are linked into a folder of their own, away from the host's C library.
 set(headers ${PROJECT_BINARY_DIR}/dependencies)
 file(MAKE_DIRECTORY ${headers})
-foreach(header hwy/highway.h fmt/core.h nlohmann/json.hpp)
+foreach(header hwy/highway.h fmt/core.h nlohmann/json.hpp Eigen/Core)
   cmake_path(GET header PARENT_PATH folder)
-  find_path(WEFT_${folder}_HEADERS ${header} PATHS /usr/include /usr/local/include
+  find_path(WEFT_${folder}_HEADERS ${header} PATHS /usr/include /usr/local/include PATH_SUFFIXES eigen3
             NO_CMAKE_FIND_ROOT_PATH REQUIRED)
   file(CREATE_LINK ${WEFT_${folder}_HEADERS}/${folder} ${headers}/${folder} SYMBOLIC)
 endforeach()

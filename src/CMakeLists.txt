@@ -2,6 +2,7 @@ if(EMSCRIPTEN)
   include(../cmake/browser.cmake)
 else()
   find_package(Threads REQUIRED)
+  find_package(Eigen3 3.4 REQUIRED NO_MODULE)
   find_package(fmt REQUIRED)
   find_package(hwy 1.0 REQUIRED)
   find_package(nlohmann_json 3.10 REQUIRED)
@@ -12,7 +13,7 @@ else()
   set(elsewhere backends/webgl/browser)
   set(dependencies Threads::Threads fmt::fmt hwy::hwy PkgConfig::weft_epoxy ${CMAKE_DL_LIBS}
                    PkgConfig::weft_external farmhash
-                   $<BUILD_INTERFACE:dlpack::dlpack>
+                   $<BUILD_INTERFACE:dlpack::dlpack> $<BUILD_INTERFACE:Eigen3::Eigen>
                    $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endif()
 
@@ -37,6 +38,9 @@ add_library(weft ${sources} ${CMAKE_CURRENT_BINARY_DIR}/library_source.cpp
             ${CMAKE_CURRENT_BINARY_DIR}/builtins.cpp)
 add_library(weft::weft ALIAS weft)
 weft_unite(weft)
+# Eigen is slow to compile, so these are not compiled again with the rest of their layer.
+file(GLOB eigen_sources CONFIGURE_DEPENDS backends/cpu/linalg/eigen/*.cpp)
+set_source_files_properties(${eigen_sources} PROPERTIES UNITY_GROUP eigen_unit)
 weft_precompile(weft <algorithm> <atomic> <cmath> <functional> <memory> <mutex> <optional> <span>
                 <string> <variant> <vector> <fmt/format.h>)
 target_compile_features(weft PUBLIC cxx_std_20)
