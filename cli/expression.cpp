@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "functions.h"
+#include "precision.h"
 
 namespace weft::cli {
 namespace {
@@ -19,20 +20,31 @@ bool isNameCharacter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || isDigit(c);
 }
 
-const std::map<std::string_view, Value>& constants() {
-  static const std::map<std::string_view, Value> table{
-      {"true", {true}},
-      {"false", {false}},
-      {"NaN", {std::nan("")}},
-      {"Infinity", {HUGE_VAL}},
-      {"null", {}},
-      // Dtypes may go without their quotes, which are awkward inside a shell's.
-      {"bool", {std::string("bool")}},
-      {"int32", {std::string("int32")}},
-      {"float32", {std::string("float32")}},
-      {"complex64", {std::string("complex64")}},
-  };
-  return table;
+std::optional<Value> constantNamed(std::string_view word) {
+  if (word == "true" || word == "false") return Value{word == "true"};
+  if (word == "NaN") return Value{ExactNumber(NAN)};
+  if (word == "Infinity") return Value{ExactNumber(HUGE_VAL)};
+  if (word == "null") return Value();
+  try {
+    // Dtypes may go without their quotes, which are awkward inside a shell's.
+    return Value{std::string(nameOf(dtypeNamed(word)))};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool isWide(const Value& value) {
+  const auto isWideField = [](const NamedTensor& field) { return has64Bits(field.tensor.dtype()); };
+  const auto* fields = std::get_if<Value::Fields>(&value.content);
+  return fields != nullptr ? std::ranges::any_of(fields->tensors, isWideField)
+                           : has64Bits(value.toTensor("input").dtype());
+}
+
+const Tensor* fieldNamed(const Value& value, std::string_view name) {
+  const auto* fields = std::get_if<Value::Fields>(&value.content);
+  if (fields == nullptr) return nullptr;
+  const auto found = std::ranges::find(fields->tensors, name, &NamedTensor::name);
+  return found == fields->tensors.end() ? nullptr : &found->tensor;
 }
 
 struct Operator {
@@ -68,7 +80,8 @@ void unchain(std::string_view op, Value::List& arguments) {
   if (op != "concat" && op != "stack") return;
   const auto* list = std::get_if<Value::List>(&arguments[1].content);
   const auto isTensor = [](const Value& item) {
-    return std::holds_alternative<Tensor>(item.content);
+    return std::holds_alternative<Tensor>(item.content) ||
+           std::holds_alternative<Value::Json>(item.content);
   };
   const bool hasSeveral = list != nullptr && std::ranges::any_of(*list, isTensor);
   Value::List joined = hasSeveral ? *list : Value::List{arguments[1]};
@@ -81,12 +94,16 @@ void unchain(std::string_view op, Value::List& arguments) {
 /// operators needs no tree.
 class Parser {
  public:
-  Parser(std::string_view text, const Inputs& inputs) : text_(text), inputs_(inputs) {}
+  Parser(std::string_view text, const Inputs& inputs) : text_(text), inputs_(inputs) {
+    isWide_ = text.find("int64") != std::string_view::npos ||
+              text.find("float64") != std::string_view::npos ||
+              std::ranges::any_of(inputs, isWide, &Inputs::value_type::second);
+  }
 
-  Tensor parse() {
-    const Value value = operation();
+  Value parse() {
+    Value value = operation();
     if (peek() != '\0' || at_ < text_.size()) expected("an operator or the end");
-    return value.toTensor("expression");
+    return value;
   }
 
  private:
@@ -128,7 +145,7 @@ class Parser {
     if (level == kSigns) return signedValue();
     Value value = operation(level + 1);
     while (const Operator* found = acceptOperator(level)) {
-      value = callFunction(found->op, {value, operation(level + 1)});
+      value = callFunction(found->op, {value, operation(level + 1)}, isWide_);
       if (level == kComparisons) break;
     }
     return value;
@@ -138,7 +155,7 @@ class Parser {
     if (++depth_ > kMaxDepth)
       reject(at_, fmt::format("the nesting is past the limit of {}", kMaxDepth));
     Value value = accept("-")   ? negated(signedValue())
-                  : accept("!") ? callFunction("logicalNot", {signedValue()})
+                  : accept("!") ? callFunction("logicalNot", {signedValue()}, isWide_)
                   : accept("+") ? signedValue()
                                 : power();
     --depth_;
@@ -146,25 +163,54 @@ class Parser {
   }
 
   /// A negative number stays a number, since it may be an axis.
-  static Value negated(const Value& value) {
-    const auto* number = std::get_if<double>(&value.content);
-    return number != nullptr ? Value{-*number} : callFunction("neg", {value});
+  Value negated(const Value& value) const {
+    const auto* number = std::get_if<ExactNumber>(&value.content);
+    if (number == nullptr) return callFunction("neg", {value}, isWide_);
+    const bool isWhole =
+        number->isInt64() && number->nearest() != 0 && number->toInt64() != INT64_MIN;
+    return {isWhole ? ExactNumber(-number->toInt64()) : ExactNumber(-number->nearest())};
   }
 
   Value power() {
     const Value base = chain();
-    return accept("**") ? callFunction("pow", {base, signedValue()}) : base;
+    return accept("**") ? callFunction("pow", {base, signedValue()}, isWide_) : base;
   }
 
   Value chain() {
-    Value value = primary();
-    while (accept(".")) {
-      const std::string_view word = name();
-      const auto* fields = std::get_if<Value::Fields>(&value.content);
-      value = fields != nullptr && fields->contains(word) ? Value{fields->at(word)}
-                                                          : call(word, {value});
+    for (Value value = primary();;) {
+      const bool hasFields = std::holds_alternative<Value::Fields>(value.content);
+      if (accept(".")) {
+        const std::string_view word = name();
+        value = hasFields && peek() != '(' ? field(value, word) : call(word, {value});
+      } else if (hasFields && accept("[")) {
+        value = field(value, fieldName());
+        expect("]");
+      } else {
+        return value;
+      }
     }
-    return value;
+  }
+
+  Value field(const Value& value, std::string_view word) const {
+    if (const Tensor* found = fieldNamed(value, word)) return {*found};
+    reject(at_,
+           fmt::format("'{}' is not among {}", word, std::get<Value::Fields>(value.content).what));
+  }
+
+  std::string fieldName() {
+    const bool isQuoted = peek() == '\'' || peek() == '"';
+    return isQuoted ? std::get<std::string>(quoted().content) : std::string(name());
+  }
+
+  Value record() {
+    Value::Fields fields{{}, "the tensors in braces"};
+    while (!accept("}")) {
+      const std::string word = fieldName();
+      expect(":");
+      fields.tensors.push_back({word, operation().toTensor(word)});
+      if (peek() != '}' && !accept(",")) expected("',' or '}'");
+    }
+    return {fields};
   }
 
   Value primary() {
@@ -174,6 +220,7 @@ class Parser {
       return value;
     }
     if (accept("[")) return {list({}, "]")};
+    if (accept("{")) return record();
     const char first = peek();
     if (isDigit(first) || first == '.') return number();
     if (first == '\'' || first == '"') return quoted();
@@ -195,8 +242,10 @@ class Parser {
     const auto [end, error] = std::from_chars(&text_[at_], text_.data() + text_.size(), value);
     if (error == std::errc::result_out_of_range) reject(at_, "the number is out of range");
     if (error != std::errc()) expected("a number");
+    int64_t whole = 0;
+    const auto [wholeEnd, wholeError] = std::from_chars(&text_[at_], end, whole);
     at_ = end - text_.data();
-    return {value};
+    return {wholeEnd == end && wholeError == std::errc() ? ExactNumber(whole) : ExactNumber(value)};
   }
 
   std::string_view name() {
@@ -207,9 +256,8 @@ class Parser {
   }
 
   Value lookUp(std::string_view word) const {
-    if (const auto input = inputs_.find(word); input != inputs_.end()) return {input->second};
-    if (const auto constant = constants().find(word); constant != constants().end())
-      return constant->second;
+    if (const auto input = inputs_.find(word); input != inputs_.end()) return input->second;
+    if (const auto constant = constantNamed(word)) return *constant;
     reject(word.data() - text_.data(),
            fmt::format("'{0}' is not an input (give it as {0}=FILE)", word));
   }
@@ -223,7 +271,7 @@ class Parser {
     expect("(");
     arguments = list(std::move(arguments), ")");
     if (isChained) unchain(op, arguments);
-    return callFunction(op, std::move(arguments));
+    return callFunction(op, std::move(arguments), isWide_);
   }
 
   Value::List list(Value::List items, std::string_view close) {
@@ -236,6 +284,7 @@ class Parser {
 
   std::string_view text_;
   const Inputs& inputs_;
+  bool isWide_;
   size_t at_ = 0;
   int depth_ = 0;
 };
@@ -246,7 +295,7 @@ bool isName(std::string_view text) {
   return !text.empty() && !isDigit(text[0]) && std::ranges::all_of(text, isNameCharacter);
 }
 
-Tensor evaluate(std::string_view expression, const Inputs& inputs) {
+Value evaluate(std::string_view expression, const Inputs& inputs) {
   return Parser(expression, inputs).parse();
 }
 

@@ -3,7 +3,10 @@
 
 #include <weft/weft.h>
 
+#include <map>
+
 #include "parameters.h"
+#include "precision.h"
 
 namespace weft::cli {
 namespace {
@@ -18,7 +21,10 @@ template <class Results>
   }
 Value valueOf(const Results& results) {
   Value::Fields fields;
-  results.forEachField([&](const char* name, const Tensor& result) { fields[name] = result; });
+  results.forEachField([&](const char* name, const Tensor& result) {
+    fields.tensors.push_back({name, result});
+  });
+  fields.what = fields.tensors.size() == 2 ? "an op's two results" : "an op's results";
   return {fields};
 }
 
@@ -38,9 +44,10 @@ Functions irregularFunctions() {
       {"where", [](Args a) { return valueOf(where(a.tensor(0), a.tensor(1), a.tensor(2))); }},
       {"cast",
        [](Args a) {
-         // By way of float32, a large integer would be rounded.
+         // By way of float32, a written number would be rounded.
          const DType dtype = a.dtype(1);
-         return valueOf(cast(dtype == DType::int32 ? a.tensor(0, dtype) : a.tensor(0), dtype));
+         const bool isWhole = dtype == DType::int32 || dtype == DType::int64;
+         return valueOf(cast(a.tensor(0, isWhole ? dtype : DType::float64), dtype));
        }},
       {"einsum",
        [](Args a) {
@@ -94,11 +101,9 @@ const std::set<std::string_view>& functionNames() {
   return names;
 }
 
-Value callFunction(std::string_view name, Value::List values) {
-  Arguments arguments(name, std::move(values));
-  Value result = kFunctions.at(name)(arguments);
-  arguments.expectNoMore();
-  return result;
+Value callFunction(std::string_view name, Value::List values, bool isWide) {
+  for (Value& value : values) value = value.unwrapped();
+  return callExactly(name, values, isWide, kFunctions.at(name));
 }
 
 }  // namespace weft::cli

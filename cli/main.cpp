@@ -1,16 +1,16 @@
 // The weft command. docs/command.md is its manual.
 #include <fmt/format.h>
-#include <weft/image.h>
+#include <weft/npz.h>
 #include <weft/weft.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <filesystem>
 #include <iostream>
 
-#include "expression.h"
 #include "functions.h"
+#include "inputs.h"
 #include "picture.h"
+#include "precision.h"
 
 namespace weft::cli {
 namespace {
@@ -24,88 +24,64 @@ struct EvalOptions {
   std::optional<std::string> grad;
   std::optional<std::string> output;
   std::string backend = "cpu";
-  DecodeImageOptions images;
+  InputOptions reading;
+  WriteNpzOptions npz;
   EncodeJpegOptions jpeg;
 };
-
-std::string extensionOf(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
-
-/// A file's contents decide how it is read. Its name only picks the error if they are no format.
-Tensor decodeInput(std::string_view bytes, const std::string& path,
-                   const DecodeImageOptions& images) {
-  const std::string extension = extensionOf(path);
-  if (bytes.empty()) throw Error(path, "the file is empty");
-  if (isImage(bytes)) return decodeImage(bytes, images, path);
-  if (bytes.starts_with("\x93NUMPY") || extension == ".npy") return decodeNpy(bytes, path);
-  try {
-    return decodeJson(bytes, path);
-  } catch (const Error&) {
-    if (extension == ".json" || bytes.starts_with('[')) throw;
-  }
-  const std::string_view format = fileFormatOf(bytes);
-  throw Error(path, fmt::format("it is not a .npy, JSON, JPEG, PNG, GIF, WebP or BMP file{}{}",
-                                format.empty() ? "" : ", but ", format));
-}
-
-struct InputFiles {
-  Inputs inputs;
-  std::vector<Tensor> pngs;  ///< Those of the inputs that may have 16 bits.
-};
-
-InputFiles readInputs(std::span<const std::string> bindings, const DecodeImageOptions& images) {
-  Inputs inputs;
-  std::vector<Tensor> pngs;
-  for (const std::string& binding : bindings) {
-    const size_t equals = binding.find('=');
-    const std::string name = binding.substr(0, equals);
-    if (equals == std::string::npos || equals + 1 == binding.size() || !isName(name)) {
-      throw Error(binding, "expected NAME=FILE, where the name has letters, digits and '_'");
-    }
-    if (inputs.contains(name)) throw Error(binding, fmt::format("'{}' is given twice", name));
-    const std::string given = binding.substr(equals + 1);
-    const std::string path = given == "-" ? "/dev/stdin" : given;
-    const std::string bytes = readFile(path);
-    inputs[name] = decodeInput(bytes, path, images);
-    if (fileFormatOf(bytes) == "PNG") pngs.push_back(inputs[name]);
-  }
-  return {inputs, pngs};
-}
 
 Tensor gradientFor(const std::string& name, const std::string& expression, Inputs inputs) {
   if (!inputs.contains(name)) throw Error("--grad", fmt::format("'{}' is not an input", name));
   // An image is int32, but its gradient is as useful as any.
-  const Tensor& given = inputs[name];
-  const Tensor x = given.dtype() < DType::float32 ? cast(given, DType::float32) : given;
+  const Tensor given = inputs[name].toTensor("--grad");
+  const bool isReal = given.dtype() != DType::complex64 && given.dtype() != DType::string;
+  const DType dtype = has64Bits(given.dtype()) ? DType::float64 : DType::float32;
   return grad([&](const Tensor& watched) {
-    inputs[name] = watched;
-    return evaluate(expression, inputs);
-  })(x);
+    inputs[name] = {watched};
+    return evaluate(expression, inputs).toTensor("expression");
+  })(isReal ? cast(given, dtype) : given);
+}
+
+void printResult(const Value& result) {
+  if (const auto* fields = std::get_if<Value::Fields>(&result.content)) {
+    for (const auto& [name, x] : fields->tensors) std::cout << name << ": " << x << '\n';
+  } else {
+    std::cout << result.toTensor("expression") << '\n';
+  }
+}
+
+NamedTensors namedResults(const Value& result) {
+  if (const auto* fields = std::get_if<Value::Fields>(&result.content)) return fields->tensors;
+  return {{"result", result.toTensor("expression")}};
 }
 
 void runEval(const EvalOptions& options) {
-  const std::string format = options.output ? extensionOf(*options.output) : "";
+  const std::string output = options.output.value_or("");
+  const std::string format = extensionOf(output);
   const bool isJpeg = format == ".jpg" || format == ".jpeg";
-  if (options.output && format != ".npy" && format != ".png" && !isJpeg) {
-    throw Error(*options.output, "the output's name must end in .npy, .png, .jpg or .jpeg");
+  if (options.output && format != ".npy" && format != ".png" && !isJpeg &&
+      !namesAnArchive(output)) {
+    throw Error(output,
+                "the output's name must end in .npy, .png, .jpg or .jpeg, or for named arrays in "
+                ".npz or .safetensors");
   }
   setBackend(options.backend);
   const std::string& expression = options.expression;
-  const auto [inputs, pngs] = readInputs(options.bindings, options.images);
-  const Tensor result =
-      options.grad ? gradientFor(*options.grad, expression, inputs) : evaluate(expression, inputs);
+  const auto [inputs, deepImages] = readInputs(options.bindings, options.reading);
+  const Value result = options.grad ? Value{gradientFor(*options.grad, expression, inputs)}
+                                    : evaluate(expression, inputs);
 
   if (!options.output) {
-    std::cout << result << '\n';
+    printResult(result);
+  } else if (format == ".npz") {
+    writeNpz(output, namedResults(result), options.npz);
+  } else if (format == ".safetensors") {
+    writeSafetensors(output, namedResults(result));
   } else if (format == ".npy") {
-    writeNpy(*options.output, result);
+    writeNpy(output, result.toTensor(output));
   } else if (isJpeg) {
-    saveAsJpeg(*options.output, result, pngs, options.jpeg);
+    saveAsJpeg(output, result.toTensor(output), deepImages, options.jpeg);
   } else {
-    saveAsPng(*options.output, result, pngs);
+    saveAsPng(output, result.toTensor(output), deepImages);
   }
 }
 
@@ -138,21 +114,27 @@ void addEval(CLI::App& app, EvalOptions& options) {
       ->required()
       ->type_name("");
   eval->add_option("NAME=FILE", options.bindings,
-                   "A .npy, JSON, JPEG, PNG, GIF, WebP or BMP file, or - for standard input")
+                   "A .npy, .npz, safetensors, JSON or image file, or - for standard input")
       ->type_name("");
   eval->add_option("-o,--output", options.output,
-                   "Write a .npy, .png or .jpg file, and print nothing")
+                   "Write a .npy, .npz, .safetensors, .png or .jpg file, and print nothing")
       ->type_name("FILE");
   eval->add_option("--grad", options.grad, "Give the gradient of the result's sum for this input")
       ->type_name("NAME");
   eval->add_option("--backend", options.backend, "Where to compute; see weft info")
       ->type_name("NAME");
-  eval->add_option("--channels", options.images.channels,
+  eval->add_option("--channels", options.reading.images.channels,
                    "Read images as grey (1), RGB (3) or RGBA (4)")
       ->check(CLI::IsMember({1, 3, 4}).description(""))
       ->type_name("N");
-  eval->add_flag("--ignore-exif", options.images.ignoreExif,
+  eval->add_flag("--ignore-exif", options.reading.images.ignoreExif,
                  "Read images as they are stored, without turning them upright");
+  eval->add_flag("--narrow", options.reading.narrows,
+                 "Read .npy, .npz and JSON as int32, float32 or complex64");
+  eval->add_option("--max-bytes", options.reading.maxBytes,
+                   "Set maxBytes, the most that a .npz file may inflate to")
+      ->type_name("N");
+  eval->add_flag("--compress", options.npz.compress, "Deflate the .npz file that is written");
   eval->add_option("--quality", options.jpeg.quality, "Write a JPEG at this quality, from 0 to 100")
       ->check(CLI::Range(0, 100).description(""))
       ->type_name("N")
@@ -174,7 +156,8 @@ void shieldExpression(std::vector<std::string>& words) {
       word.insert(0, " ");
       return;
     }
-    const bool isWhole = word == "--ignore-exif" || word.find('=') != std::string::npos;
+    const bool isWhole = word == "--ignore-exif" || word == "--narrow" || word == "--compress" ||
+                         word.find('=') != std::string::npos;
     if (!isWhole) ++i;  // The next word is this option's value.
   }
 }

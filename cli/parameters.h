@@ -18,8 +18,8 @@ inline bool read(Arguments& a, size_t i, As<bool>) { return a.flag(i); }
 inline int read(Arguments& a, size_t i, As<int>) { return a.integer(i); }
 inline int read(Arguments& a, size_t i, As<int64_t>) { return a.integer(i); }
 inline double read(Arguments& a, size_t i, As<double>) { return a.number(i); }
-inline double read(Arguments& a, size_t i, As<ExactNumber>) { return a.number(i); }
-inline double read(Arguments& a, size_t i, As<Literal>) { return a.number(i); }
+inline ExactNumber read(Arguments& a, size_t i, As<ExactNumber>) { return a.exactNumber(i); }
+inline Literal read(Arguments& a, size_t i, As<Literal>) { return a.literal(i); }
 inline std::string_view read(Arguments& a, size_t i, As<std::string_view>) { return a.text(i); }
 inline std::string read(Arguments& a, size_t i, As<std::string>) { return a.text(i); }
 inline Shape read(Arguments& a, size_t i, As<Shape>) { return a.integers(i); }

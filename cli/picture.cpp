@@ -11,13 +11,15 @@ namespace {
 
 /// The encoders refuse any other tensor, and say why.
 bool isPicture(const Tensor& x) {
-  return x.dtype() <= DType::float32 && x.rank() >= 2 && x.size() > 0;
+  return x.dtype() != DType::complex64 && x.dtype() != DType::string && x.rank() >= 2 &&
+         x.size() > 0;
 }
 
 double highestOf(const Tensor& x) { return isPicture(x) ? max(x).item<double>() : 0; }
 
 void refuseFractions(const std::string& path, const Tensor& result) {
-  if (result.dtype() != DType::float32 || !isPicture(result)) return;
+  const bool isFloat = nameOf(result.dtype()).find("float") != std::string_view::npos;
+  if (!isFloat || !isPicture(result)) return;
   const double highest = highestOf(result);
   const bool isBlank = highest == 0 && !any(result != 0).item<bool>();
   // Rounding may have taken a value a little past 1.
@@ -29,22 +31,23 @@ void refuseFractions(const std::string& path, const Tensor& result) {
   }
 }
 
-bool needs16Bits(const Tensor& result, std::span<const Tensor> pngs) {
+bool needs16Bits(const Tensor& result, std::span<const Tensor> deepImages) {
   const auto passes8Bits = [](const Tensor& x) { return highestOf(x) >= 256; };
-  return std::ranges::any_of(pngs, passes8Bits) && passes8Bits(result);
+  return (result.dtype() == DType::uint16 || std::ranges::any_of(deepImages, passes8Bits)) &&
+         passes8Bits(result);
 }
 
 }  // namespace
 
-void saveAsPng(const std::string& path, const Tensor& result, std::span<const Tensor> pngs) {
+void saveAsPng(const std::string& path, const Tensor& result, std::span<const Tensor> deepImages) {
   refuseFractions(path, result);
-  writePng(path, result, -1, needs16Bits(result, pngs) ? 16 : 8);
+  writePng(path, result, -1, needs16Bits(result, deepImages) ? 16 : 8);
 }
 
-void saveAsJpeg(const std::string& path, const Tensor& result, std::span<const Tensor> pngs,
+void saveAsJpeg(const std::string& path, const Tensor& result, std::span<const Tensor> deepImages,
                 const EncodeJpegOptions& options) {
   refuseFractions(path, result);
-  if (needs16Bits(result, pngs)) {
+  if (needs16Bits(result, deepImages)) {
     throw Error(path,
                 "the values have 16 bits, and a JPEG has 8: divide them by 257, or write a PNG");
   }

@@ -7,12 +7,11 @@
 
 namespace weft::cli {
 
-/// `pngs` are the inputs that were PNGs. If one has values of 16 bits and so does the result, then
-/// so has the file.
-void saveAsPng(const std::string& path, const Tensor& result, std::span<const Tensor> pngs);
+/// The file has 16 bits if the result needs them, and is uint16 or one of `deepImages` needs them.
+void saveAsPng(const std::string& path, const Tensor& result, std::span<const Tensor> deepImages);
 
 /// Where a PNG would have 16 bits, this is an error.
-void saveAsJpeg(const std::string& path, const Tensor& result, std::span<const Tensor> pngs,
+void saveAsJpeg(const std::string& path, const Tensor& result, std::span<const Tensor> deepImages,
                 const EncodeJpegOptions& options);
 
 }  // namespace weft::cli

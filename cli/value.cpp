@@ -3,26 +3,62 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <weft/create.h>
+#include <weft/elementwise.h>
 #include <weft/error.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "expression.h"
+
 namespace weft::cli {
 namespace {
 
+/// Whether it is an integer that a double might round.
+bool needsInt64(ExactNumber number) {
+  return number.isInt64() && std::abs(number.nearest()) >= 0x1p53;
+}
+
+bool isAllWhole(const Value& value) {
+  if (const auto* list = std::get_if<Value::List>(&value.content))
+    return std::ranges::all_of(*list, isAllWhole);
+  if (const auto* json = std::get_if<Value::Json>(&value.content))
+    return json->exact.dtype() == DType::int64;
+  const auto* number = std::get_if<ExactNumber>(&value.content);
+  return number == nullptr || number->isInt64();
+}
+
+std::string choicesAmong(const NamedTensors& fields) {
+  constexpr size_t kMostShown = 12;
+  std::vector<std::string> names;
+  for (const auto& [name, x] : fields) {
+    names.push_back(isName(name) ? "." + name : fmt::format("['{}']", name));
+  }
+  std::ranges::sort(names);
+  const std::string last = names.size() > kMostShown
+                               ? fmt::format("{} more", names.size() - kMostShown + 1)
+                               : names.back();
+  names.resize(std::min(names.size(), kMostShown) - 1);
+  return fmt::format("{} or {}", fmt::join(names, ", "), last);
+}
+
 Literal literalOf(const Value& value, std::string_view op) {
-  if (const auto* number = std::get_if<double>(&value.content)) return *number;
+  if (const auto* number = std::get_if<ExactNumber>(&value.content)) {
+    return needsInt64(*number) ? Literal(number->toInt64()) : Literal(number->nearest());
+  }
   if (const auto* flag = std::get_if<bool>(&value.content)) return *flag;
   if (const auto* text = std::get_if<std::string>(&value.content)) {
     throw Error(op, fmt::format("the text '{}' stands where a tensor must", *text));
   }
   if (const auto* fields = std::get_if<Value::Fields>(&value.content)) {
-    throw Error(op, fmt::format("one of an op's two results must be chosen, with .{} or .{}",
-                                fields->begin()->first, fields->rbegin()->first));
+    if (fields->tensors.empty())
+      throw Error(op, fmt::format("there is nothing among {}", fields->what));
+    throw Error(op, fmt::format("one of {} must be chosen, with {}", fields->what,
+                                choicesAmong(fields->tensors)));
   }
-  if (std::holds_alternative<Tensor>(value.content)) {
+  if (std::holds_alternative<Tensor>(value.content) ||
+      std::holds_alternative<Value::Json>(value.content)) {
     throw Error(op, "a [...] literal may hold only numbers, true and false; stack joins tensors");
   }
   const auto* list = std::get_if<Value::List>(&value.content);
@@ -36,10 +72,23 @@ Literal literalOf(const Value& value, std::string_view op) {
 }  // namespace
 
 Tensor Value::toTensor(std::string_view op, std::optional<DType> dtype) const {
-  const auto* number = std::get_if<double>(&content);
-  if (number != nullptr && !dtype) return *number;  // Bare, so that it meets an int32 exactly.
-  const auto* computed = std::get_if<Tensor>(&content);
-  return computed != nullptr ? *computed : tensor(literalOf(*this, op), dtype);
+  if (const auto* number = std::get_if<ExactNumber>(&content); number != nullptr && !dtype) {
+    // Bare, so that it meets an integer exactly.
+    return needsInt64(*number) ? Tensor(number->toInt64()) : Tensor(number->nearest());
+  }
+  if (const auto* json = std::get_if<Json>(&content)) {
+    const bool takesDType = dtype == DType::float64 || (dtype && isAllWhole(*this));
+    return takesDType ? cast(json->exact, *dtype) : json->alone;
+  }
+  const Value value = unwrapped();
+  const auto* computed = std::get_if<Tensor>(&value.content);
+  return computed != nullptr ? *computed : tensor(literalOf(value, op), dtype);
+}
+
+Value Value::unwrapped() const {
+  const auto* fields = std::get_if<Fields>(&content);
+  return fields != nullptr && fields->tensors.size() == 1 ? Value{fields->tensors.front().tensor}
+                                                          : *this;
 }
 
 void Arguments::reject(size_t index, std::string_view wanted) const {
@@ -79,29 +128,41 @@ Value::List Arguments::items(size_t index) {
 }
 
 int64_t Arguments::whole(const Value& value, size_t index) const {
-  const auto* number = std::get_if<double>(&value.content);
-  if (number == nullptr || *number != std::trunc(*number) || std::abs(*number) > 0x1p53) {
+  const auto* number = std::get_if<ExactNumber>(&value.content);
+  if (number == nullptr || !number->isInt64() || std::abs(number->nearest()) > 0x1p53) {
     reject(index, "made of whole numbers");
   }
-  return static_cast<int64_t>(*number);
+  return number->toInt64();
 }
 
 void Arguments::expectWhole(const Value& value, size_t index) const {
   if (const auto* list = std::get_if<Value::List>(&value.content)) {
     for (const Value& item : *list) expectWhole(item, index);
-  } else if (std::holds_alternative<double>(value.content)) {
+  } else if (std::holds_alternative<ExactNumber>(value.content)) {
     whole(value, index);
   }
 }
 
+Tensor Arguments::tensorOf(const Value& value) const {
+  const Tensor x = value.toTensor(op_);
+  if (std::holds_alternative<Tensor>(value.content)) {
+    const bool isInteger = nameOf(x.dtype()).find("int") != std::string_view::npos;
+    return isInteger && reading_.integers ? cast(x, *reading_.integers) : x;
+  }
+  if (!reading_.written || x.dtype() == DType::boolean) return x;
+  return value.toTensor(op_, isAllWhole(value) && reading_.integers != DType::float64
+                                 ? reading_.written
+                                 : DType::float64);
+}
+
 Tensor Arguments::tensor(size_t index, std::optional<DType> dtype) {
-  return at(index).toTensor(op_, dtype);
+  return dtype ? at(index).toTensor(op_, dtype) : tensorOf(at(index));
 }
 
 Tensors Arguments::tensors(size_t index) {
   Tensors list;
   for (const Value& item : get<Value::List>(index, "a list of tensors"))
-    list.push_back(item.toTensor(op_));
+    list.push_back(tensorOf(item));
   return list;
 }
 
@@ -110,10 +171,12 @@ Tensor Arguments::indices(size_t index) {
   return at(index).toTensor(op_, DType::int32);
 }
 
-double Arguments::number(size_t index) { return get<double>(index, "a number"); }
+ExactNumber Arguments::exactNumber(size_t index) { return get<ExactNumber>(index, "a number"); }
+
+Literal Arguments::literal(size_t index) { return literalOf({exactNumber(index)}, op_); }
 
 int Arguments::integer(size_t index) {
-  const int64_t value = whole({number(index)}, index);
+  const int64_t value = whole({exactNumber(index)}, index);
   if (!std::in_range<int>(value)) reject(index, "within the range of int32");
   return static_cast<int>(value);
 }
@@ -141,8 +204,8 @@ const std::string& Arguments::choice(size_t index,
 std::vector<double> Arguments::numbers(size_t index) {
   std::vector<double> list;
   for (const Value& item : items(index)) {
-    if (!std::holds_alternative<double>(item.content)) reject(index, "made of numbers");
-    list.push_back(std::get<double>(item.content));
+    if (!std::holds_alternative<ExactNumber>(item.content)) reject(index, "made of numbers");
+    list.push_back(std::get<ExactNumber>(item.content).nearest());
   }
   return list;
 }

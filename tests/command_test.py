@@ -1,5 +1,6 @@
 """The weft command and the demo, on files that NumPy and Pillow write and read."""
 
+import io
 import json
 import os
 import re
@@ -7,6 +8,9 @@ import resource
 import subprocess
 import tempfile
 import unittest
+import unittest.mock
+import warnings
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +20,22 @@ BUILD = Path(os.environ["WEFT_BUILD"])
 CAT = Path(__file__).resolve().parent.parent / "examples/data/cat.png"
 
 
-class Command(unittest.TestCase):
+def safetensors(header, data=b""):
+    text = (header if isinstance(header, str) else json.dumps(header)).encode()
+    return len(text).to_bytes(8, "little") + text + data
+
+
+def entry(dtype, shape, begin, end):
+    return {"dtype": dtype, "shape": shape, "data_offsets": [begin, end]}
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+class InAFolder(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -31,6 +50,8 @@ class Command(unittest.TestCase):
         self.assertEqual((run.returncode, run.stdout, run.stderr), (0, "", ""))
         actual = np.load("out.npy")
         self.assertEqual((actual.dtype, actual.shape), (dtype, np.shape(expected)))
+        if tolerance == 0:
+            np.testing.assert_array_equal(actual, np.asarray(expected).astype(dtype))
         np.testing.assert_allclose(actual, np.asarray(expected).astype(dtype), rtol=0, atol=tolerance)
 
     def refuses(self, words, message, output="never.npy"):
@@ -40,6 +61,14 @@ class Command(unittest.TestCase):
         self.assertIn(message, run.stderr)
         self.assertEqual(sorted(os.listdir()), before)
 
+    def results(self, *words):
+        run = self.weft("eval", *words, "-o", "out.npz")
+        self.assertEqual((run.returncode, run.stderr), (0, ""))
+        with np.load("out.npz") as archive:
+            return dict(archive)
+
+
+class Command(InAFolder):
     def test_expressions(self):
         self.assertEqual(self.weft("eval", "[1, 2] * 3").stdout, "Tensor\n    [3, 6]\n")
         for text, expected in {
@@ -201,16 +230,20 @@ class Command(unittest.TestCase):
                 array = np.asarray(scaled, dtype, order=layout)
                 with self.subTest(dtype=dtype, layout=layout), open("a.npy", "wb", 0) as file:
                     np.lib.format.write_array(file, array, (version, 0))
-                    self.check(["a", "a=a.npy"], array, kinds[dtype.kind])
+                    self.check(["--narrow", "a", "a=a.npy"], array, kinds[dtype.kind])
+                    if code in "gDG":
+                        self.refuses(["a", "a=a.npy"], "can't be kept")
+                    else:
+                        self.check(["a", "a=a.npy"], array, np.int64 if code in "IQ" else np.dtype(code))
         halves = np.arange(65536, dtype=np.uint16).view(np.float16)
         for array in (np.float32(3), np.zeros((0, 2)), halves):
             np.save("a.npy", array)
-            self.check(["a", "a=a.npy"], array, np.float32)
+            self.check(["a", "a=a.npy", "--narrow"], array, np.float32)
+            self.check(["a", "a=a.npy"], array, array.dtype)
 
     def test_bad_npy(self):
         for array, message in [
-            (np.array([0, 2**31]), "element 1 is 2147483648, which doesn't fit in int32"),
-            (np.array([2**63], np.uint64), "doesn't fit in int32"),
+            (np.array([0, 2**63], np.uint64), "element 1 is 9223372036854775808, which doesn't fit in int64"),
             (np.array(["a"]), "dtype '<U1' is not supported"),
             (np.array([None]), "dtype '|O' is not supported"),
             (np.zeros(2, "i4,f4"), "structured arrays are not supported"),
@@ -218,6 +251,8 @@ class Command(unittest.TestCase):
         ]:
             np.save("a.npy", array)
             self.refuses(["a", "a=a.npy"], message)
+        np.save("a.npy", np.array([0, 2**31]))
+        self.refuses(["a", "a=a.npy", "--narrow"], "element 1 is 2147483648, which doesn't fit in int32")
         with open("a.npy", "wb") as file:
             header = {"descr": "<f4", "fortran_order": False, "shape": (10**6, 10**6)}
             np.lib.format.write_array_header_1_0(file, header)
@@ -365,6 +400,260 @@ class Command(unittest.TestCase):
         error = np.sqrt(np.mean((colours - pixels) ** 2))
         self.assertAlmostEqual(float(re.search(r"error: ([\d.]+)", printed)[1]), error, delta=0.006)
         self.assertLess(error, np.sqrt(np.mean((median_cut - pixels) ** 2)))
+
+
+class Precision(InAFolder):
+    def test_files_of_64_bits(self):
+        t, n = 1.7e9 + np.array([0, 1, 60]), np.array([2**53 + 1, -7, 1700000001])
+        np.savez("in.npz", t=t, n=n, f=np.float32([1, 2, 3]))
+        for text, expected in {
+            "t - min(t)": np.array([0.0, 1, 60]),
+            "t - 1700000000.1": t - 1700000000.1,
+            "t * [0.1, 0.2, 0.3] + 1 / 3": t * [0.1, 0.2, 0.3] + 1 / 3,
+            "concat([t, [0.1]])": np.append(t, 0.1),
+            "clipByValue(t, 1700000000.5, 1700000002)": t.clip(1700000000.5, 1700000002),
+            "n - 9007199254740993": n - (2**53 + 1),
+            "n + [-9007199254740993, 1, 2] + 2 ** 40": n + [-(2**53) - 1, 1, 2] + 2**40,
+            "n == 9007199254740992": np.zeros(3, bool),
+            "n / 2": n / 2,
+            "n / [2, 2, 2]": n / 2,
+            "n * 0.1": n * 0.1,
+            "n * f": n * np.float32([1, 2, 3]),
+            "n.slice(1).mean()": n[1:].mean(),
+            "f * (1 / 4)": np.float32([0.25, 0.5, 0.75]),
+            "cast([9007199254740993], int64)": n[:1],
+            "cast(0.1, float64)": np.float64(0.1),
+        }.items():
+            with self.subTest(text):
+                self.check([text, "in.npz"], expected, expected.dtype)
+        self.check(["t * t", "in.npz", "--grad", "t"], 2 * t, np.float64)
+
+    def test_json_is_float32_only_if_that_loses_nothing(self):
+        np.save("t.npy", np.array([0.1]))
+        np.save("n.npy", np.array([2**53 + 1]))
+        for numbers, text, expected, dtype in [
+            ([0.1, 3], "a", [0.1, 3], np.float32),
+            ([1700000000, 1700000001], "a - min(a)", [0, 1], np.float64),
+            ([0.123456789012], "a", [0.123456789012], np.float64),
+            ([2**53 + 1, 2**53], "a - min(a)", [1, 0], np.int64),
+            ([0.1], "t - a", [0], np.float64),
+            ([2], "n + a", [2**53 + 3], np.int64),
+        ]:
+            Path("a.json").write_text(json.dumps(numbers))
+            with self.subTest(numbers=numbers):
+                self.check([text, "a=a.json", "t=t.npy", "n=n.npy"], expected, dtype)
+        Path("a.json").write_text(json.dumps([2**53 + 1, 0.5]))
+        self.refuses(["a", "a=a.json"], "float64 would round 9007199254740993")
+
+    def test_totals_of_integers(self):
+        Image.new("I;16", (300, 200), 65535).save("a.png")
+        self.assertEqual(self.weft("eval", "sum(a)", "a=a.png").stdout, f"Tensor\n    {65535 * 60000}\n")
+        x = np.array([[2**31 - 1, 3], [2**30, -5]])
+        np.savez("in.npz", x=x.astype(np.int32), b=np.full(5, 255, np.uint8), n=np.array([2**62] * 2))
+        for text, expected, dtype in [
+            ("sum(x, 0)", x.sum(0), np.int64),
+            ("cumsum(x, 1)", x.cumsum(1), np.int64),
+            ("prod(x, 1)", x.prod(1), np.int64),
+            ("prod(b)", 255**5, np.int64),
+            ("sum(b)", 1275, np.int32),
+            ("sum(b) / 2", 637.5, np.float32),
+            ("sum(x) / 2", x.sum() / 2, np.float64),
+            ("sum(x) % 10", x.sum() % 10, np.int32),
+            ("sum(b) * sum(b) * sum(b) * sum(b)", 1275**4, np.int64),
+        ]:
+            with self.subTest(text):
+                self.check([text, "in.npz"], expected, dtype)
+        for text in "prod(x)", "sum(n)":
+            self.refuses([text, "in.npz"], "the result doesn't fit in int64")
+
+    def test_uint16_is_written_as_16_bits(self):
+        np.save("a.npy", np.uint16([[0, 300, 65535]]))
+        self.weft("eval", "a", "a=a.npy", "-o", "out.png", check=True)
+        with Image.open("out.png") as written:
+            np.testing.assert_array_equal(written, [[0, 300, 65535]])
+
+
+class Archives(InAFolder):
+    ARRAYS = {name: (np.arange(6).reshape(2, 3) * 21).astype(code) for name, code in zip(
+        "BOOL U8 I8 U16 I16 I32 I64 F16 F32 F64 C64".split(), "?BbHhilefdF")}
+
+    def same(self, actual, expected):
+        self.assertEqual({name: (x.dtype, x.tolist()) for name, x in actual.items()},
+                         {name: (x.dtype, x.tolist()) for name, x in expected.items()})
+
+    def test_npz_both_ways(self):
+        arrays = {**self.ARRAYS, "é/0": np.zeros((0, 2)), "columns": np.asfortranarray(np.eye(2, 3))}
+        for save, flags in (np.savez, []), (np.savez_compressed, ["--compress"]):
+            save("a.npz", **arrays)
+            self.same(self.results(*flags, "a", "a=a.npz"), arrays)
+            with zipfile.ZipFile("out.npz") as archive:
+                self.assertEqual({each.compress_type for each in archive.infolist()}, {8 if flags else 0})
+        np.savez("a.npz")
+        self.assertEqual(self.results("a", "a=a.npz"), {})
+
+    def test_npz_as_zip_tools_write_it(self):
+        class Pipe(io.BytesIO):
+            def seek(self, *_):
+                raise OSError
+
+        pipe = Pipe()
+        with unittest.mock.patch("zipfile.ZIP64_LIMIT", 10), zipfile.ZipFile(pipe, "w", 8) as archive:
+            archive.comment = b"notes"
+            for name, data in {"d/": b"", "d/x.npy": npy([1.5]), "__MACOSX/d/._x.npy": b"?", "notes.txt": b"?"}.items():
+                archive.writestr(name, data)
+        self.assertIn(b"PK\6\6", pipe.getvalue())
+        Path("a.zip").write_bytes(pipe.getvalue())
+        self.same(self.results("a", "a=a.zip"), {"d/x": np.array([1.5])})
+        piped = subprocess.check_output([BUILD / "weft", "eval", "a * 2", "a=-"], input=pipe.getvalue())
+        self.assertEqual(piped, b"Tensor\n    [3]\n")
+
+    def test_names(self):
+        np.savez("a.npz", **{"sum": np.int32([1, 2]), "layer.0/w": np.int32(10)})
+        self.check(["a.sum.sum() * a['layer.0/w']", "a=a.npz"], 30, np.int32)
+        self.same(self.results("{x: sum, 'y z': -sum}", "a.npz"), {"x": np.int32([1, 2]), "y z": np.int32([-1, -2])})
+        self.same(self.results("1"), {"result": np.float32(1)})
+        self.assertEqual(self.weft("eval", "{a: 1, b: [2]}").stdout, "a: Tensor\n    1\nb: Tensor\n    [2]\n")
+        self.refuses(["a + 1", "a=a.npz"], "one of the arrays of a.npz must be chosen, with .sum or ['layer.0/w']")
+        self.refuses(["a.w", "a=a.npz"], "'w' is not among the arrays of a.npz")
+        self.refuses(["{a: 1, a: 2}"], "two arrays are named 'a'", "out.npz")
+
+    def test_bad_npz(self):
+        def archive(members, method=zipfile.ZIP_DEFLATED, **claims):
+            file = io.BytesIO()
+            with warnings.catch_warnings(), zipfile.ZipFile(file, "w", method) as written:
+                warnings.simplefilter("ignore")
+                for name, data in members:
+                    written.writestr(name, data)
+                for field, value in claims.items():
+                    setattr(written.filelist[-1], field, value)
+            return file.getvalue()
+
+        one = [("x.npy", npy(np.arange(100)))]
+        noise = [("x.npy", npy(np.random.default_rng(0).random(10**5)))]
+        for data, message in [
+            (archive(one)[:-30], "it is not a .npz file, or it is cut short"),
+            (archive(one * 2), "two arrays are named 'x'"),
+            (archive(one, CRC=1), "array 'x': the archive is damaged: CRC error"),
+            (archive(one, file_size=2**50), "can't hold the 1125899906842624 that it claims"),
+            (archive(one, compress_size=2**40), "goes past the end of the file"),
+            (archive(noise, file_size=7 * 10**8), "would inflate to 700000000, which is past the limit"),
+            (archive([("x.npy", one[0][1] + bytes(10**6))], file_size=len(one[0][1])), "the archive is damaged"),
+            (archive(one, zipfile.ZIP_BZIP2), "it must be stored or deflated"),
+            (archive([("x.npy", npy([None]))]), "pickled objects"),
+            (archive([("data.pkl", b"")]), "has no .npy file in it"),
+        ]:
+            Path("a.npz").write_bytes(data)
+            with self.subTest(message):
+                self.refuses(["a", "a=a.npz"], message)
+        Path("a.npz").write_bytes(archive(one))
+        self.refuses(["a", "a=a.npz", "--max-bytes", "900"], "past the limit (maxBytes) of 900")
+
+    def test_safetensors_both_ways(self):
+        header, data = {"__metadata__": {"format": "pt"}}, b""
+        for name, x in self.ARRAYS.items():
+            header[name] = {**entry(name, x.shape, len(data), len(data) + x.nbytes), "unknown": [{"shape": -1}]}
+            data += x.tobytes()
+        Path("a.bin").write_bytes(safetensors(dict(sorted(header.items())), data))
+        self.same(self.results("a", "a=a.bin"), self.ARRAYS)
+
+        self.weft("eval", "a", "a=a.bin", "-o", "out.safetensors", check=True)
+        written = Path("out.safetensors").read_bytes()
+        start = 8 + int.from_bytes(written[:8], "little")
+        self.assertEqual(len(written), start + len(data))
+        header = json.loads(written[8:start])
+        for name, x in self.ARRAYS.items():
+            begin, end = header[name]["data_offsets"]
+            self.assertEqual((header[name]["dtype"], header[name]["shape"]), (name, [2, 3]))
+            self.assertEqual((written[start + begin : start + end], (start + begin) % x.itemsize), (x.tobytes(), 0))
+
+    def test_safetensors_dtypes_that_numpy_lacks(self):
+        for dtype, data, expected, result in [
+            ("BF16", b"\x81\xbf\x80\x7f", [-(1 + 2**-7), np.inf], np.float32),
+            ("F8_E4M3", b"\x01\xfe\x38\x7f", [2**-9, -448, 1, np.nan], np.float16),
+            ("F8_E5M2", b"\x01\xfb\x3c\x7c", [2**-16, -57344, 1, np.inf], np.float16),
+            ("U32", b"\xff" * 4, [2**32 - 1], np.int64),
+        ]:
+            Path("a").write_bytes(safetensors({"x": entry(dtype, [len(expected)], 0, len(data))}, data))
+            self.check(["a.x", "a=a"], expected, result)
+
+    def test_bad_safetensors(self):
+        x = entry("U8", [4], 0, 4)
+        for data, message in [
+            (safetensors({"x": x}, b"123"), "need 4 bytes of data, but the file has 3"),
+            (safetensors({"x": x}, b"12345"), "need 4 bytes of data, but the file has 5"),
+            (safetensors({"x": x})[:-1], "cut short inside its header"),
+            (b"\xff" * 16, "it is not a safetensors file"),
+            (safetensors({"x": x, "y": entry("U8", [4], 2, 6)}, b"123456"), "tensor 'y': its data overlaps"),
+            (safetensors({"x": entry("U8", [1], 2**62, 2**62 + 1)}, b"1"), "follows a gap"),
+            (safetensors({"x": entry("F32", [2**40], 0, 4)}, b"1234"), "needs 4398046511104 bytes"),
+            (safetensors({"x": entry("U8", [2**40] * 2, 0, 0)}), "tensor 'x'"),
+            (safetensors({"x": entry("U8", [-1], 0, 0)}), "its 'shape' can't hold a negative number"),
+            (safetensors({"x": entry("U8", [[1]], 0, 0)}), "its 'shape' can't hold an array"),
+            (safetensors({"x": entry("F4", [], 0, 0)}), "dtype 'F4' is not supported"),
+            (safetensors({"x": {}}), "it needs a 'dtype'"),
+            (safetensors({"__metadata__": {"a": 1}}), "its metadata must be text"),
+            (safetensors(f'{{"x": {json.dumps(x)}, "x": {json.dumps(x)}}}', b"1234"), "two tensors are named 'x'"),
+            (safetensors('{"x": {"more": ' + "[" * 10**6), "nests past the limit"),
+        ]:
+            Path("a.safetensors").write_bytes(data)
+            with self.subTest(message):
+                self.refuses(["a", "a=a.safetensors"], message)
+
+
+class LinearAlgebra(InAFolder):
+    def close(self, actual, expected, dtype):
+        self.assertEqual((actual.dtype, actual.shape), (dtype, expected.shape))
+        share = 1e-10 if dtype == np.float64 else 1e-5
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=share * abs(expected).max())
+
+    def test_square_matrices(self):
+        random = np.random.default_rng(1)
+        for dtype, shape in (np.float64, (70, 70)), (np.float32, (2, 1, 20, 20)):
+            a, b = random.normal(size=shape).astype(dtype), random.normal(size=(3, shape[-1], 2)).astype(dtype)
+            p = a @ a.swapaxes(-1, -2) + np.triu(a)**2
+            np.savez("in.npz", a=a, b=b, p=p)
+            got = self.results("{x: solve(a, b), inv: inv(a), det: det(a), l: cholesky(p), w: eigh(a).eigenvalues,"
+                               " v: abs(eigh(a).eigenvectors)}", "in.npz")
+            w, v = np.linalg.eigh(a)
+            x = np.linalg.solve(*(each[(None,) * (4 - each.ndim)] for each in (a, b))).reshape(got["x"].shape)
+            for name, expected in {"x": x, "inv": np.linalg.inv(a), "det": np.linalg.det(a),
+                                   "l": np.linalg.cholesky(p), "w": w, "v": abs(v)}.items():
+                with self.subTest(name, dtype=dtype):
+                    self.close(got[name], expected, dtype)
+
+    def test_matrices_of_any_shape_rank_and_scale(self):
+        random = np.random.default_rng(2)
+        for m, n, rank, scale in [(90, 60, 60, 1), (60, 90, 60, 1e-200), (70, 70, 9, 1e200), (40, 3, 2, 1), (8, 8, 8, 1e-300)]:
+            a, b = random.normal(size=(m, rank)) @ random.normal(size=(rank, n)) * scale, random.normal(size=m)
+            np.savez("in.npz", a=a, b=b)
+            with self.subTest(m=m, n=n, rank=rank):
+                u, s, vh = self.results("svd(a)", "in.npz").values()
+                q, r, x = self.results("{q: qr(a, true).q, r: qr(a, true).r, x: lstsq(a, b)}", "in.npz").values()
+                self.close(s, np.linalg.svd(a)[1], np.float64)
+                self.close(x, np.linalg.lstsq(a, b, rcond=None)[0], np.float64)
+                for product in u[:, : len(s)] * s @ vh[: len(s)], q @ np.triu(r):
+                    self.close(product, a, np.float64)
+                for basis, side in (u, m), (vh, n), (q, m):
+                    self.close(basis.T @ basis, np.eye(side), np.float64)
+
+    def test_gradients_in_float64(self):
+        random = np.random.default_rng(3)
+        a, direction, b = random.normal(size=(3, 6, 4))
+        square = np.linalg.norm(a) * np.eye(4)
+        np.savez("in.npz", a=a, b=b, s=square)
+        for text, f in {
+            "lstsq(a, b)": lambda a: np.linalg.lstsq(a, b, rcond=None)[0],
+            "abs(svd(a, false).u) * b": lambda a: abs(np.linalg.svd(a, False)[0]) * b,
+            "abs(qr(a).q) * b": lambda a: abs(np.linalg.qr(a)[0]) * b,
+            "abs(eigh(a.slice(2)).eigenvectors)": lambda a: abs(np.linalg.eigh(a[2:])[1]),
+            "cholesky(a.slice(2) + s)": lambda a: np.linalg.cholesky(a[2:] + square),
+            "inv(a.slice(2)) * det(a.slice(2))": lambda a: np.linalg.inv(a[2:]) * np.linalg.det(a[2:]),
+        }.items():
+            with self.subTest(text):
+                gradient = self.results(text, "in.npz", "--grad", "a")["result"]
+                slope = (f(a + 1e-6 * direction).sum() - f(a - 1e-6 * direction).sum()) / 2e-6
+                self.assertEqual(gradient.dtype, np.float64)
+                self.assertAlmostEqual((gradient * direction).sum(), slope, delta=2e-8 * (1 + abs(slope)))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ foreach(name bmp expression kernel manifest npy npz safetensors)
   add_dependencies(fuzzers fuzz_${name})
 endforeach()
 
-set(parser expression.cpp functions.cpp value.cpp)
+set(parser expression.cpp functions.cpp precision.cpp value.cpp)
 list(TRANSFORM parser PREPEND ${PROJECT_SOURCE_DIR}/cli/)
 if(WEFT_SANITIZE MATCHES fuzzer)  # Otherwise clang-tidy would check these twice.
   target_sources(fuzz_expression PRIVATE ${parser})
