@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "eager/backends.h"
 #include "eager/complex_kernels.h"
+#include "eager/infer.h"
 #include "eager/launch.h"
 #include "eager/tape.h"
 #include "ir/elementwise/cast.h"
@@ -55,6 +56,7 @@ bool tryKernel(Backend& backend, ir::OpRef op, TensorSpan inputs, Results& resul
     }
   }
   const KernelFactory* factory = findKernel(op.type(), backend.name());
+  if (factory == nullptr) factory = inferringKernel(backend, op.type());
   return factory != nullptr && std::ranges::all_of(inputs, isHeld) &&
          launch(backend, *factory, op, inputs, results);
 }

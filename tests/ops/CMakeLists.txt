@@ -18,6 +18,8 @@ add_executable(weft_op_tests ${sources})
 weft_precompile(weft_op_tests <gtest/gtest.h> <weft/weft.h>)
 target_link_libraries(weft_op_tests PRIVATE weft_table_tests nlohmann_json::nlohmann_json)
 target_compile_options(weft_op_tests PRIVATE -O0)
+# definitions_test.cpp counts the calls of malloc and of operator new.
+target_link_options(weft_op_tests PRIVATE LINKER:--wrap=malloc LINKER:--wrap=_Znwm)
 set_target_properties(weft_table_tests weft_op_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # In halves, since under a sanitizer it takes longer than all the rest. Its samples are larger than

@@ -4,11 +4,10 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <map>
 
-#include "eager/run_kernel.h"
 #include "fuzz/kernel_call.h"
 #include "ir/elementwise/op_table.h"
+#include "ops/kernel_calls.h"
 #include "ops/row.h"
 #include "support.h"
 
@@ -25,70 +24,6 @@ void* operator new(size_t bytes) {
 
 namespace weft::test {
 namespace {
-
-struct KernelCall {
-  Tensors inputs;
-  std::vector<Attr> attrs;
-};
-
-std::map<std::string, std::vector<KernelCall>, std::less<>> seenCalls;
-
-bool isLarge(const Tensor& x) {
-  return x.size() > 2000 || std::ranges::any_of(x.shape(), [](int64_t n) { return n > 2000; });
-}
-
-void remember(ir::OpRef op, TensorSpan inputs) {
-  if (std::ranges::any_of(inputs, isLarge)) return;
-  const Attrs attrs = op.attrs();
-  seenCalls[std::string(op.schema().name)].push_back(
-      {withAbsentAsEmpty(inputs), {attrs.begin(), attrs.end()}});
-}
-
-/// Runs a call and, to reach the backward kernels, its first and second gradients.
-void exercise(const Tensors& inputs, const std::function<Tensors(const Tensors&)>& run, int order) {
-  if (std::ranges::any_of(inputs, isLarge)) return;
-  if (order == 0) return void(run(inputs));
-  Tensors floats;
-  std::ranges::copy_if(inputs, std::back_inserter(floats),
-                       [](const Tensor& x) { return x.dtype() == DType::float32; });
-  const auto squaresOf = [](const Tensors& outputs) {
-    Tensor total = 0;
-    for (const Tensor& y : inParts(outputs)) {
-      if (y.dtype() == DType::float32) total += sum(y * y);
-    }
-    return total;
-  };
-  const auto first = grads([&](const Tensors& watched) {
-    Tensors all = inputs;
-    auto next = watched.begin();
-    for (Tensor& x : all) {
-      if (x.dtype() == DType::float32) x = *next++;
-    }
-    return squaresOf(run(all));
-  });
-  if (order == 1) return void(first(floats));
-  grads([&](const Tensors& watched) { return squaresOf(first(watched)); })(floats);
-}
-
-void collectCalls() {
-  setOpObserver(remember);
-  for (const OpRow& row : OpRows::all()) {
-    for (const Call& call : callsOf(row))
-      exercise(call.inputs, call.run, call.isSmooth ? row.derivatives : 0);
-  }
-  setOpObserver(nullptr);
-  for (const OpInfo& info : opTable()) {
-    KernelCall call;
-    for (const std::string_view name : info.operands) {
-      if (name.starts_with('.')) {
-        call.attrs.emplace_back(std::string(name.substr(1)), 1);
-      } else {
-        call.inputs.push_back(floats({2, 3}));
-      }
-    }
-    seenCalls[std::string(info.kernel)] = {call};
-  }
-}
 
 class Spoiler {
  public:
@@ -164,25 +99,12 @@ class Spoiler {
   Random random_;
 };
 
-std::string describe(const std::string& name, const KernelCall& call) {
-  std::ostringstream text;
-  text << name;
-  for (const Tensor& x : call.inputs) {
-    text << ' ' << x.dtype() << x.shape();
-    if (x.dtype() != DType::int32 || x.size() > 20) continue;
-    text << testing::PrintToString(x.toVector<int32_t>());
-  }
-  for (const Attr& attr : call.attrs) {
-    text << ' ' << attr.name << '=';
-    std::visit([&](const auto& value) { text << testing::PrintToString(value); }, attr.value);
-  }
-  return text.str();
-}
-
 class Misuse : public Engine, public testing::WithParamInterface<std::string> {
  protected:
-  static void SetUpTestSuite() { collectCalls(); }
-  static void TearDownTestSuite() { seenCalls.clear(); }
+  static void SetUpTestSuite() { calls = collectCalls(); }
+  static void TearDownTestSuite() { calls.clear(); }
+
+  static inline KernelCalls calls;
 
   void SetUp() override {
     setNumThreads(1);
@@ -206,17 +128,15 @@ TEST_P(Misuse, GivesAResultOrAnError) {
   const std::string& name = GetParam();
   const char* setting = std::getenv("WEFT_TEST_ROUNDS");
   const int rounds = setting != nullptr ? std::stoi(setting) : opOfKernel(name) ? 40 : 400;
-  ASSERT_TRUE(seenCalls.contains(name)) << "no row of the table reaches this kernel";
+  ASSERT_TRUE(calls.contains(name)) << "no row of the table reaches this kernel";
   Spoiler spoiler(name.size() * 1000 + name.back());
   int refused = 0;
   for (int round = 0; round < rounds; ++round) {
-    KernelCall call = spoiler.pick(seenCalls[name]);
+    KernelCall call = spoiler.pick(calls[name]);
     spoiler.spoil(call);
     if (setting != nullptr) std::cerr << describe(name, call) << '\n';
-    Attrs attrs;
-    for (const Attr& attr : call.attrs) attrs.add(attr);
     try {
-      eval(runKernel(name, call.inputs, attrs));
+      eval(runKernel(name, call.inputs, call.attributes()));
     } catch (const Error&) {
       ++refused;
     } catch (const std::exception& other) {
@@ -231,14 +151,12 @@ INSTANTIATE_TEST_SUITE_P(Kernels, Misuse, testing::ValuesIn(kernelNames()),
 
 // `make fuzz` runs this, to write a few calls of each kernel into the current folder.
 TEST(FuzzSeeds, DISABLED_AreWritten) {
-  collectCalls();
-  for (const auto& [name, calls] : seenCalls) {
+  for (const auto& [name, calls] : collectCalls()) {
     for (size_t i = 0; i < calls.size(); i += calls.size() / 8 + 1) {
       std::ofstream file(name + '-' + std::to_string(i));
       EXPECT_TRUE(file << fuzz::CallWriter().write(name, calls[i].inputs, calls[i].attrs));
     }
   }
-  seenCalls.clear();
 }
 
 }  // namespace
