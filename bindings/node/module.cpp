@@ -1,4 +1,4 @@
-// The functions that the addon exports. src/addon.ts declares and describes them.
+// The functions that the addon exports. js/core/addon.ts declares and describes them.
 #include <weft/runtime.h>
 
 #include <array>
@@ -10,6 +10,7 @@
 #include "call.h"
 #include "device.h"
 #include "eager/backends.h"
+#include "eager/run_kernel.h"
 #include "gradient.h"
 #include "images.h"
 #include "model_files.h"
@@ -32,8 +33,11 @@ napi_value useWire(const Call& call) {
 }
 
 napi_value listKernels(const Call& call) {
-  return call.js.array(call.instance.kernels,
-                       [&](const Kernel& kernel) { return call.js.from(kernel.name); });
+  const Js& js = call.js;
+  return js.array(call.instance.kernels, [&](const Kernel& kernel) {
+    const std::string inputs(opTypeToRun(kernel.name).schema.inputs);
+    return js.object({{"name", js.from(kernel.name)}, {"inputs", js.from(inputs)}});
+  });
 }
 
 napi_value reply(const Call& call, std::span<Tensor> outputs) {
@@ -165,7 +169,7 @@ napi_value chooseThreads(const Call& call) {
 
 constexpr Export kExports[] = {
     {"useWire", entry<useWire, Order::atOnce>},
-    {"kernelNames", entry<listKernels>},
+    {"kernels", entry<listKernels>},
     {"run", entry<run, Order::atOnce>},
     {"evaluate", entry<evaluate>},
     {"settle", entry<settle>},

@@ -1,4 +1,4 @@
-// The native half of the package, whose source is in ../addon.
+// The native half of the package, whose source is in bindings/node.
 import type {DataType, TypedArray} from '@tensorflow/tfjs-core';
 
 /** The addon's name for a tensor that it holds. */
@@ -36,8 +36,8 @@ export interface NativeMemory {
 }
 
 interface Addon {
-  /** A kernel's place in this list is its id. */
-  kernelNames(): string[];
+  /** Each kernel, with the inputs of its definition. Its place in this list is its id. */
+  kernels(): {name: string; inputs: string}[];
 
   /** Later calls are on this wire. */
   useWire(wire: Float64Array): void;

@@ -1,13 +1,12 @@
 // Weft's kernels, as tfjs registers and calls them.
 import {type KernelFunc, registerKernel, type TensorInfo, util} from '@tensorflow/tfjs-core';
-import {addon} from './addon';
 import {ADAPTERS, toInteger} from './attributes';
 import {type Convention, CONVENTIONS} from './conventions';
 import {draw} from './draw';
 import type {WeftBackend} from './weft_backend';
 import {runNative} from './wire';
 
-function native(id: number, {kernelName, order, returnsList, hasBareErrors}: Convention): KernelFunc {
+function native({id, kernelName, order, returnsList, hasBareErrors}: Convention): KernelFunc {
   const adapt = ADAPTERS[kernelName];
   return ({inputs, attrs, backend}) => {
     try {
@@ -61,11 +60,7 @@ const reshape: KernelFunc = ({inputs, attrs, backend}) => {
 export function registerKernels(backendName: string): void {
   const add = (kernelName: string, kernelFunc: KernelFunc) =>
     registerKernel({kernelName, backendName, kernelFunc});
-  const names = addon.kernelNames();
-  for (const convention of CONVENTIONS) {
-    const id = names.indexOf(convention.kernelName);
-    if (id >= 0) add(convention.kernelName, native(id, convention));
-  }
+  for (const convention of CONVENTIONS) add(convention.kernelName, native(convention));
   add('Reshape', reshape);
   add('Draw', draw);
   // tfjs sets a backend's kernels up each time that it is chosen, so no call need name its device.

@@ -17,7 +17,7 @@ test("every kernel of tfjs's cpu backend is registered, and is native except Dra
   assert.equal(wanted.length, 172);
   const missingFrom = (names) => wanted.filter((name) => !names.includes(name));
   assert.deepEqual(missingFrom(kernelsOf('weft')), []);
-  assert.deepEqual(missingFrom(addon.kernelNames()), ['Draw']);
+  assert.deepEqual(missingFrom(addon.kernels().map(({name}) => name)), ['Draw']);
 });
 
 test('an unmodified chain is one pass, through clone, cast and reshape', () => {

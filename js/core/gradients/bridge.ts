@@ -1,5 +1,5 @@
 // The bridge from the tape to the engine's rules. The backward step of any of tfjs's kernels is one
-// call of the kernel `Gradient`, which ../../addon/gradient.cpp describes. An enclosing tape records
+// call of the kernel `Gradient`, which bindings/node/gradient.cpp describes. An enclosing tape records
 // that call like any other, and so has the next derivative.
 import {engine, type NamedAttrMap, type Tensor, util} from '@tensorflow/tfjs-core';
 import {CONVENTIONS, type Convention} from '../conventions';

@@ -36,6 +36,6 @@ function copyingKernel(id: number): KernelFunc {
 export function ensureGradientKernel(): void {
   const [kernelName, backendName] = ['Gradient', tf.getBackend()];
   if (tf.getKernel(kernelName, backendName) !== undefined) return;
-  const kernelFunc = copyingKernel(addon.kernelNames().indexOf(kernelName));
+  const kernelFunc = copyingKernel(addon.kernels().findIndex(({name}) => name === kernelName));
   tf.registerKernel({kernelName, backendName, kernelFunc});
 }
