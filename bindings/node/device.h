@@ -4,7 +4,8 @@
 
 namespace weft::addon {
 
-/// The functions that choose a backend and wait for it. src/device.ts declares and describes them.
+/// The functions that choose a backend and wait for it. js/core/device.ts declares and describes
+/// them.
 std::span<const Export> deviceExports();
 
 }  // namespace weft::addon

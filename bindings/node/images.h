@@ -4,7 +4,7 @@
 
 namespace weft::addon {
 
-/// The functions that decode and encode images. src/images.ts declares and describes them.
+/// The functions that decode and encode images. js/node/images.ts declares and describes them.
 std::span<const Export> imageExports();
 
 }  // namespace weft::addon

@@ -4,7 +4,7 @@
 
 namespace weft::addon {
 
-/// Loading and saving models. src/addon.ts declares and describes them.
+/// Loading and saving models. js/core/addon.ts declares and describes them.
 std::span<const Export> modelFileExports();
 
 }  // namespace weft::addon

@@ -1,6 +1,6 @@
 // The Float64Array through which a kernel's arguments and results pass. Each object that crosses
-// Node-API costs as much as a small kernel, so none does. src/wire.ts is the other end, and gives
-// the layout.
+// Node-API costs as much as a small kernel, so none does. js/core/wire.ts is the other end, and
+// gives the layout.
 #pragma once
 
 #include <weft/kernel.h>

@@ -1,4 +1,4 @@
-// The part of the addon that chooses a device and waits for it. Its source is ../addon/device.cpp.
+// The part of the addon that chooses a device and waits for it. Its source is bindings/node/device.cpp.
 import {addon, type Handle} from './addon';
 
 /** A backend of the C++ engine. */
