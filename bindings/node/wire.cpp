@@ -67,7 +67,7 @@ int64_t WireReader::integer() { return wholeNumber(take(1)[0]); }
 std::string WireReader::text() {
   const auto bytes = list();
   std::string result(bytes.size(), '\0');
-  std::ranges::transform(bytes, result.begin(), detail::saturate<uint8_t>);
+  std::ranges::transform(bytes, result.begin(), detail::saturate<uint8_t, double>);
   return result;
 }
 

@@ -47,20 +47,4 @@ std::shared_ptr<const KernelFunction> findKernel(std::string_view name, std::str
 /// Whether the backend has a kernel of either kind under this name.
 bool hasKernel(std::string_view name, std::string_view backend);
 
-/// Adds a kernel whose definition reads its own attributes.
-template <class Definition, class Run>
-  requires requires { Definition::kName; }
-void addKernel(std::string_view backend, Run run) {
-  addKernel(Definition::kName, backend, [run](const Arrays& inputs, const Attrs& attrs) {
-    const Definition definition(inputs, attrs);
-    if constexpr (std::same_as<decltype(run(definition, inputs)), Arrays>) {
-      return run(definition, inputs);
-    } else {
-      Arrays outputs;
-      outputs.emplace_back(definition.shape, run(definition, inputs));
-      return outputs;
-    }
-  });
-}
-
 }  // namespace weft

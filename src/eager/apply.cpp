@@ -6,7 +6,6 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/backends.h"
-#include "eager/complex_kernels.h"
 #include "eager/infer.h"
 #include "eager/launch.h"
 #include "eager/tape.h"
@@ -88,9 +87,6 @@ Results applyAll(ir::OpRef op, TensorSpan inputs) {
   if (needsWidening(schema, inputs)) return applyAll(op, widenedInputs(schema, inputs));
   const Rules& rules = rulesOf(op.type());
   if (rules.isRewritten && rules.isRewritten(inputs)) return rules.rewrite(op, inputs);
-  if (const auto kernel = findComplexKernel(schema.name, inputs)) {
-    return (*kernel)(inputs.toList(), op.attrs());
-  }
 
   Results results;
   if (!tryKernel(backend, op, inputs, results)) {
@@ -118,8 +114,7 @@ Tensor Apply::operator()(ir::OpRef op, TensorSpan inputs) const {
 bool isRewritten(ir::OpRef op, TensorSpan inputs) {
   const Rules& rules = rulesOf(op.type());
   op.schema().checkCount(inputs.size());
-  return needsWidening(op.schema(), inputs) || (rules.isRewritten && rules.isRewritten(inputs)) ||
-         findComplexKernel(op.schema().name, inputs);
+  return needsWidening(op.schema(), inputs) || (rules.isRewritten && rules.isRewritten(inputs));
 }
 
 bool hasKernelFor(ir::OpRef op) { return hasKernel(op.schema().name, currentBackend().name()); }

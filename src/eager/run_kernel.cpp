@@ -2,26 +2,11 @@
 
 #include "backends/kernel_registry.h"
 #include "base/fail.h"
-#include "base/named_table.h"
 #include "eager/backends.h"
-#include "eager/complex_kernels.h"
 #include "ir/arguments.h"
 #include "ir/elementwise/op_table.h"
 
 namespace weft {
-
-NamedTable<ComposedKernel>& complexKernels() {
-  static auto* table = new NamedTable<ComposedKernel>;
-  return *table;
-}
-
-void addComplexKernel(std::string_view name, ComposedKernel kernel) {
-  complexKernels().set(name, std::move(kernel));
-}
-
-std::shared_ptr<const ComposedKernel> findComplexKernel(std::string_view name, TensorSpan inputs) {
-  return hasComplexInput(inputs) ? complexKernels().find(name) : nullptr;
-}
 
 void registerKernel(std::string_view name, ComposedKernel kernel) {
   ensureBuiltins();

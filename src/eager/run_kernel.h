@@ -15,12 +15,6 @@ const ir::OpType& opTypeToRun(std::string_view name);
 /// are the last ones, if they are optional and missing.
 Tensors withEmptyAsAbsent(const ir::Schema& schema, Tensors inputs);
 
-/// `runKernel` for a kernel of one output.
-inline Tensor runKernel1(std::string_view name, const Tensors& inputs, const Attrs& attrs = {}) {
-  const ir::OpType& type = opTypeToRun(name);
-  return apply(ir::AnyOp(type, attrs), withEmptyAsAbsent(type.schema, inputs));
-}
-
 /// An optional input as `runKernel` takes it: if it has no value, a tensor of shape [0].
 inline Tensor orAbsent(const Tensor& x) { return withAbsentAsEmpty({x})[0]; }
 

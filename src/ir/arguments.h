@@ -8,13 +8,6 @@
 
 namespace weft {
 
-/// Returns its `inputs`, once there are `count` of them.
-template <class Inputs>
-const Inputs& expectInputs(std::string_view op, const Inputs& inputs, size_t count) {
-  if (inputs.size() != count) fail(op, "takes {} inputs, but was given {}", count, inputs.size());
-  return inputs;
-}
-
 inline void expectDType(std::string_view op, std::string_view argument, DType actual,
                         DType wanted) {
   if (actual != wanted) fail(op, "argument '{}' must be {}, but is {}", argument, wanted, actual);

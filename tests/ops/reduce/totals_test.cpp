@@ -6,7 +6,7 @@
 namespace weft::test {
 namespace {
 
-constexpr int64_t kPastDouble = (int64_t{1} << 53) + 1;
+constexpr int64_t kPastExactDoubles = (int64_t{1} << 53) + 1;
 
 /// A shape and its axes for each way in which a reduction is cut up.
 const std::vector<std::pair<Shape, std::vector<int>>> kLayouts{
@@ -80,10 +80,11 @@ TEST_F(WideTotals, Float64HasTheSpecialCasesOfFloat32) {
 }
 
 TEST_F(WideTotals, AnInt64SumMustFit) {
-  EXPECT_EQ(sum(tensor({INT64_MAX, -kPastDouble, INT64_MAX, INT64_MIN}, "int64")).item<int64_t>(),
-            INT64_MAX - 1 - kPastDouble);
+  EXPECT_EQ(
+      sum(tensor({INT64_MAX, -kPastExactDoubles, INT64_MAX, INT64_MIN}, "int64")).item<int64_t>(),
+      INT64_MAX - 1 - kPastExactDoubles);
   EXPECT_REFUSED(eval(sum(tensor({INT64_MAX, 1}, "int64"))), "sum: ", "fit in int64");
-  EXPECT_REFUSED(eval(sum(fill({5000}, -kPastDouble, "int64"))), "sum: ", "fit in int64");
+  EXPECT_REFUSED(eval(sum(fill({5000}, -kPastExactDoubles, "int64"))), "sum: ", "fit in int64");
 }
 
 TEST_F(WideTotals, StatisticsKeepWhatFloat32WouldLose) {
@@ -126,8 +127,8 @@ TEST_P(Totals, AnInt32SumIsExactOrAnError) {
 
 TEST_P(Totals, OtherTotalsOfInt32Wrap) {
   const Tensor x = ints({{INT32_MAX, 1}, {1, 1}});
-  EXPECT_SAME(einsum("ij->", {x}), ints(INT32_MIN + 2));
-  EXPECT_SAME(einsum("ij,ij->i", {x, onesLike(x)}), ints({INT32_MIN, 2}));
+  EXPECT_SAME(einsum("ij->", x), ints(INT32_MIN + 2));
+  EXPECT_SAME(einsum("ij,ij->i", x, onesLike(x)), ints({INT32_MIN, 2}));
   EXPECT_SAME(cumsum(x), ints({{INT32_MAX, 1}, {INT32_MIN, 2}}));
   EXPECT_SAME(prod(x + x), ints(-16));
   EXPECT_SAME(mean(x), 0x1p29);
