@@ -104,8 +104,8 @@ int main(int argc, char** argv) try {
     }
   }
 
-  printPasses("one more step",
-              [&] { optimizer.minimize([&] { return network.loss(stripes(32, 0)); }); });
+  const Batch last = stripes(32, 0);
+  printPasses("one more step", [&] { optimizer.minimize([&] { return network.loss(last); }); });
 
   const double accuracy = savedAndReloaded(network).percentRight(unseen);
   std::printf("reloaded: accuracy %.1f%% on %s\n", accuracy, weft::getBackend().c_str());

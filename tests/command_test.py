@@ -463,8 +463,8 @@ class Precision(InAFolder):
         ]:
             with self.subTest(text):
                 self.check([text, "in.npz"], expected, dtype)
-        for text in "prod(x)", "sum(n)":
-            self.refuses([text, "in.npz"], "the result doesn't fit in int64")
+        self.refuses(["prod(x)", "in.npz"], "prod: the result doesn't fit in int64")
+        self.refuses(["sum(n)", "in.npz"], "sum: the total doesn't fit in int64")
 
     def test_uint16_is_written_as_16_bits(self):
         np.save("a.npy", np.uint16([[0, 300, 65535]]))

@@ -35,7 +35,11 @@ napi_value useWire(const Call& call) {
 napi_value listKernels(const Call& call) {
   const Js& js = call.js;
   return js.array(call.instance.kernels, [&](const Kernel& kernel) {
-    const std::string inputs(opTypeToRun(kernel.name).schema.inputs);
+    std::string inputs(opTypeToRun(kernel.name).schema.inputs);
+    // What is optional in an element-wise op, tfjs gives as an attribute.
+    if (const size_t mark = inputs.find('?'); kernel.row != nullptr && mark != std::string::npos) {
+      inputs.resize(inputs.rfind(' ', mark));
+    }
     return js.object({{"name", js.from(kernel.name)}, {"inputs", js.from(inputs)}});
   });
 }

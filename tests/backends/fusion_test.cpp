@@ -34,7 +34,7 @@ TEST_P(Fusion, RandomGraphsMatchOneOpAtATime) {
                        : choice == ops.size()   ? -x
                                                 : where(x > y, pick(), x));
       if (random.oneIn(15)) eval(pick());
-      if (random.oneIn(15)) values.push_back(sum(pick()));
+      if (random.oneIn(15)) values.push_back(sum(mod(pick(), ints(100003))));  // It must fit.
     }
     Tensors results{values.back(), pick(), pick(), pick()};
     eval(results);

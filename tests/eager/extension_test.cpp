@@ -104,8 +104,8 @@ TEST_F(Extension, ABackendNeedsOnlyTheKernelsItWants) {
   });
   setBackend("toy");
   EXPECT_EQ(getBackend(), "toy");
-  const ProfileInfo run = profile([] { return transpose(erf(tensor({{1, 2}}) + 1)); });
-  EXPECT_SAME(run.result, {{3}, {2}});
+  const ProfileInfo run = profile([] { return transpose(erf(tensor({{1, 2}, {3, 4}}) + 1)); });
+  EXPECT_SAME(run.result, {{5, 3}, {4, 2}});
   std::string where;
   for (const KernelInfo& kernel : run.kernels) where += kernel.name + "@" + kernel.backend + " ";
   EXPECT_EQ(where, "Add@cpu Erf@toy Transpose@cpu ");

@@ -5,6 +5,7 @@
 #include <weft/elementwise.h>
 
 #include "eager/apply.h"
+#include "ir/signal/fourier.h"
 #include "ops/floating.h"
 
 namespace weft {
@@ -24,6 +25,8 @@ Tensor imag(const Tensor& x) {
 
 void registerComplexOps() {
   addComposed<ir::Complex>([](ir::Complex, TensorSpan inputs) {
+    ir::expectSinglePrecision("complex", "real", inputs[0].dtype());
+    ir::expectSinglePrecision("complex", "imag", inputs[1].dtype());
     return apply(ir::ComplexOfFloats{}, {floatArgument("complex", "real", inputs[0]),
                                          floatArgument("complex", "imag", inputs[1])});
   });

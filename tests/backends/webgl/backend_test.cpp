@@ -53,7 +53,7 @@ TEST_F(WebGl, ComputesAWaitingLossWhereItWasMade) {
 }
 
 TEST_F(WebGl, LeavesToTheCpuWhatItLacks) {
-  EXPECT_EQ(placesOf([] { return transpose(tensor({"a", "b"})); }), "Transpose@cpu ");
+  EXPECT_EQ(placesOf([] { return reverse(tensor({"a", "b"})); }), "Reverse@cpu ");
   const BinaryOp plus = binaryKernel("plus", std::plus<float>());
   EXPECT_EQ(placesOf([&] { return -plus({1, 2}, 3); }), "plus@cpu Neg@webgl ");
 }

@@ -57,7 +57,7 @@ Calls scatterNdCalls() {
                 isSmooth};
   };
   Calls calls{scattering(ints({3, 0, 3}), floats({3, 2}), {4, 2}),
-              scattering(ints({1, 1}), ints({2147483647, 2}), {2}),
+              scattering(ints({1, 1}), ints({2147483645, 2}), {2}),
               scattering(ints({2, 0}), bools({2, 4}), {3, 4}),
               {{ints({2, 0, 2}), floats({3, 2}), floats({3, 2})},
                WEFT_CALL(scatterND(x[0], complex(x[1], x[2]), {3, 2})),
@@ -176,6 +176,8 @@ std::vector<OpRow> indexingRows() {
                     WEFT_REFUSAL(scatterND(ints({0}), {1}, {-1}), "scatterND", "[-1]"),
                     WEFT_REFUSAL(scatterND(ints({{0, 0}}), {1}, {1 << 16, 1 << 15}), "scatterND",
                                  "2^31"),
+                    WEFT_REFUSAL(scatterND(ints({1, 1}), ints({2147483647, 2}), {2}), "scatterND",
+                                 "fit in int32"),
                     WEFT_REFUSAL(scatterND(ints({0}), tensor({"a"}), {1}), "scatterND", "string")}},
       {.name = "tensorScatterUpdate",
        .calls = tensorScatterUpdateCalls,
