@@ -10,7 +10,7 @@ packages_of() {
     build) echo g++ cmake ninja-build pkg-config $(packages_of libraries) ;;
     libraries) echo libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev libpng-dev libjpeg-dev \
       libgif-dev libwebp-dev libepoxy-dev libkissfft-dev libre2-dev libfarmhash-dev libzip-dev \
-      libeigen3-dev libdlpack-dev ;;
+      libprotozero-dev libeigen3-dev libdlpack-dev ;;
     gtest) echo libgtest-dev ;;
     gl) echo libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri ;;
     test) echo gdb git strace python3 python3-numpy python3-pil \

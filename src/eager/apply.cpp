@@ -8,6 +8,7 @@
 #include "eager/backends.h"
 #include "eager/infer.h"
 #include "eager/launch.h"
+#include "eager/recorder.h"
 #include "eager/tape.h"
 #include "ir/elementwise/cast.h"
 
@@ -89,7 +90,9 @@ Results applyAll(ir::OpRef op, TensorSpan inputs) {
   if (rules.isRewritten && rules.isRewritten(inputs)) return rules.rewrite(op, inputs);
 
   Results results;
-  if (!tryKernel(backend, op, inputs, results)) {
+  Recorder* const recorder = Recorder::current();
+  const bool isRecorded = recorder != nullptr && recorder->recordOp(op, inputs, results);
+  if (!isRecorded && !tryKernel(backend, op, inputs, results)) {
     // With no gradient of its own, a composed op leaves its parts on the tape instead.
     const bool hidesParts = isWatched && hasGradient(op.type());
     const Tape::Pause pause(hidesParts);

@@ -27,6 +27,11 @@ Backend& cpuBackend() {
   return cpu;
 }
 
+Backend& nowhere() {
+  static auto* const backend = new Backend;
+  return *backend;
+}
+
 BackendScope::BackendScope(Backend& backend) : previous_(std::exchange(scoped, &backend)) {}
 BackendScope::~BackendScope() { scoped = previous_; }
 

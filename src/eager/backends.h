@@ -30,6 +30,9 @@ class BackendScope {
 /// Where a kernel runs if the current backend lacks it.
 Backend& cpuBackend();
 
+/// The home of buffers that have no elements, such as placeholders. It is never current.
+Backend& nowhere();
+
 /// Whether a backend may be given this dtype at all: one written for tfjs's five would misread it.
 inline bool knows(const Backend& backend, DType dtype) {
   return backend.limits().knowsAllDTypes || !(isNarrow(dtype) || isWide(dtype));

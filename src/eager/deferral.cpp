@@ -10,6 +10,7 @@
 #include "eager/fusion.h"
 #include "eager/policy.h"
 #include "eager/profiler.h"
+#include "eager/recorder.h"
 #include "eager/sharing/loan.h"
 
 namespace weft {
@@ -210,6 +211,9 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
 
 Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
                       std::shared_ptr<const UserFunction> user) {
+  if (Recorder* recorder = Recorder::current()) {
+    if (auto result = recorder->recordPrimitive(op, dtype, shape, operands, user)) return *result;
+  }
   Backend& backend = backendFor(dtype, operands);
   const int64_t size = shape.elements();
   if (size == 0)
@@ -226,7 +230,9 @@ Tensor applyPrimitive(Op op, DType dtype, const Shape& shape, Operands operands,
   return TensorAccess::make(shape, defer(backend, op, dtype, shape, operands, std::move(user)));
 }
 
-bool defersAt(int64_t size) { return !isTooSmallToDefer(currentBackend(), size); }
+bool defersAt(int64_t size) {
+  return Recorder::current() == nullptr && !isTooSmallToDefer(currentBackend(), size);
+}
 
 Tensor putOff(const Shape& shape, DType dtype, std::function<Tensor()> job) {
   auto* waiting = ofThisThread<std::weak_ptr<Node>>();

@@ -125,6 +125,11 @@ BufferPtr Node::on(Backend& backend) {
   return buffer;
 }
 
+const Buffer* Node::bufferOn(const Backend& backend) const {
+  const std::lock_guard lock(mutex_);
+  return device_ == &backend ? deviceBuffer_.get() : nullptr;
+}
+
 void TensorAccess::failUndefined(std::string_view op) {
   fail(op, "a tensor has no value: it was default-constructed or moved from");
 }

@@ -71,6 +71,9 @@ class Node {
   std::shared_ptr<const HostBuffer> onHost();
   BufferPtr on(Backend& backend);
 
+  /// What it has stored on this backend, with no copy. It may be null.
+  const Buffer* bufferOn(const Backend& backend) const;
+
   /// The stored value in main memory as it lies there, perhaps without padding. Keep it no longer
   /// than the node, and if it `isBorrowed` only for one op: the end of the borrow waits for it.
   std::shared_ptr<const HostBuffer> inMainMemory();

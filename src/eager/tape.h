@@ -30,6 +30,8 @@ class Tape {
     return mode_ == Mode::records || (mode_ == Mode::helps && isOnLiveTape(x));
   }
 
+  static bool isRecording() { return mode_ == Mode::records; }
+
   /// Adds a step, and makes the tape watch its `outputs`.
   static void record(ir::OpRef op, Tensors inputs, std::span<Tensor> outputs);
   static void record(GradientFunction gradient, Tensors inputs, std::span<Tensor> outputs);

@@ -1,5 +1,7 @@
 #include "ir/reduce/reduce.h"
 
+#include <cmath>
+
 namespace weft::ir {
 namespace {
 
@@ -31,6 +33,12 @@ std::vector<Fold> planFolds(const Shape& input, AxisSet axes) {
 }
 
 }  // namespace
+
+double ReducePlan::resultOfNothing() const {
+  if (reduction.kind == Reduction::Kind::min) return HUGE_VAL;
+  if (reduction.kind == Reduction::Kind::max) return result.dtype == DType::boolean ? 0 : -HUGE_VAL;
+  return reduction.kind == Reduction::Kind::prod ? 1 : 0;
+}
 
 ReducePlan Reduce::plan(std::string_view op, Reduction::Kind kind, const TensorType& x) const {
   const bool counts = kind == Reduction::Kind::sum || kind == Reduction::Kind::prod;

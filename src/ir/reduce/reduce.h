@@ -10,6 +10,9 @@
 namespace weft::ir {
 
 struct ReducePlan {
+  /// What each result is if no element goes into it.
+  double resultOfNothing() const;
+
   TensorType result;
   AxisSet axes;
   Shape keptShape;    ///< The result's, with the folded axes left at length 1.

@@ -5,9 +5,8 @@
 #include <weft/elementwise.h>
 #include <weft/reduce.h>
 
-#include <cmath>
-
 #include "eager/apply.h"
+#include "eager/recorder.h"
 #include "ops/elementwise/elementwise.h"
 
 namespace weft {
@@ -20,22 +19,19 @@ ir::ReducePlan planFor(const Def& op, const Tensor& x) {
   return op.infer(std::array{typeOf(x)});
 }
 
-double resultOfNothing(Kind kind, DType dtype) {
-  if (kind == Kind::min) return HUGE_VAL;
-  if (kind == Kind::max) return dtype == DType::boolean ? 0 : -HUGE_VAL;
-  return kind == Kind::prod ? 1 : 0;
-}
-
 /// The backend takes a deferred x block by block, so that it is never stored.
 Tensor folded(std::string_view kernel, const ir::ReducePlan& plan, const Tensor& x) {
   const auto& [dtype, shape] = plan.result;
-  if (x.size() == 0) {
-    return broadcastTo(constant(resultOfNothing(plan.reduction.kind, dtype), dtype), shape);
-  }
   if (x.dtype() == DType::complex64) {
-    return complex(folded(kernel, plan, real(x)), folded(kernel, plan, imag(x)));
+    ir::ReducePlan parts = plan;
+    parts.result.dtype = DType::float32;
+    return complex(folded(kernel, parts, real(x)), folded(kernel, parts, imag(x)));
   }
   const Tensor terms = x.dtype() == DType::boolean ? cast(x, dtype) : x;
+  if (Recorder* recorder = Recorder::current()) {
+    if (auto result = recorder->recordReduction(plan, terms)) return *result;
+  }
+  if (x.size() == 0) return broadcastTo(constant(plan.resultOfNothing(), dtype), shape);
   if (plan.count == 1 && !plan.reduction.givesIndices()) return reshape(terms, shape);
   return TensorAccess::make(shape,
                             reduce(kernel, TensorAccess::node(kernel, terms), plan.reduction));

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/executor/executor.h"
+
+namespace weft::runtime {
+
+/// A traced graph, optimised for the backend that was current. Many threads may run it at once.
+class Executable {
+ public:
+  /// The folder must outlive it.
+  Executable(Graph traced, ConstantFolder& folder);
+
+  /// It throws `ValuesNeeded` if the graph doesn't hold for these shapes.
+  Tensors run(const Tensors& inputs) const;
+
+  const Graph& graph() const { return graph_; }
+
+ private:
+  Graph graph_;
+  ConstantFolder& folder_;
+  bool isForCpu_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Executor>> idle_;
+};
+
+}  // namespace weft::runtime
