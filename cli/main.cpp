@@ -34,7 +34,7 @@ Tensor gradientFor(const std::string& name, const std::string& expression, Input
   // An image is int32, but its gradient is as useful as any.
   const Tensor given = inputs[name].toTensor("--grad");
   const bool isReal = given.dtype() != DType::complex64 && given.dtype() != DType::string;
-  const DType dtype = has64Bits(given.dtype()) ? DType::float64 : DType::float32;
+  const DType dtype = needsFloat64(given) ? DType::float64 : DType::float32;
   return grad([&](const Tensor& watched) {
     inputs[name] = {watched};
     return evaluate(expression, inputs).toTensor("expression");

@@ -61,6 +61,13 @@ bool holds(const Value& value, DType dtype) {
   return x != nullptr && x->dtype() == dtype;
 }
 
+bool hasLargeInt32(const Value& value) {
+  if (const auto* list = std::get_if<Value::List>(&value.content)) {
+    return std::ranges::any_of(*list, hasLargeInt32);
+  }
+  return holds(value, DType::int32) && needsFloat64(std::get<Tensor>(value.content));
+}
+
 /// An int64 as int32 if it fits, since that is what it stands for.
 Value asTotal(const Value& value) {
   if (!holds(value, DType::int64)) return value;
@@ -71,6 +78,12 @@ Value asTotal(const Value& value) {
 }  // namespace
 
 bool has64Bits(DType dtype) { return dtype == DType::int64 || dtype == DType::float64; }
+
+bool needsFloat64(const Tensor& x) {
+  constexpr int kMostInAFloat = 1 << 24;
+  if (x.dtype() != DType::int32) return has64Bits(x.dtype());
+  return any(logicalOr(x > kMostInAFloat, x < -kMostInAFloat)).item<bool>();
+}
 
 Value valueOfJson(const Tensor& exact) {
   constexpr int64_t kMostInADouble = int64_t{1} << 53;
@@ -125,8 +138,9 @@ Value callExactly(std::string_view op, const Value::List& values, bool isWide,
   }
 
   const Value result = call(reading);
-  if (given.hasInt64 && holds(result, DType::float32)) {
-    return call({reading.written, DType::float64});
+  if (holds(result, DType::float32) &&
+      (given.hasInt64 || std::ranges::any_of(values, hasLargeInt32))) {
+    return call({reading.written.value_or(DType::float64), DType::float64});
   }
   if (!given.hasTotal) return result;
   return asTotal(holds(result, DType::int32) ? call({reading.written, DType::int64}) : result);

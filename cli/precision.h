@@ -10,6 +10,9 @@ namespace weft::cli {
 /// Whether it is int64 or float64.
 bool has64Bits(DType dtype);
 
+/// Whether float32 is too short for it: it has 64 bits, or is int32 with a value past 2^24.
+bool needsFloat64(const Tensor& x);
+
 /// A tensor that was read from JSON with its dtype kept.
 Value valueOfJson(const Tensor& exact);
 

@@ -232,7 +232,7 @@ class Command(InAFolder):
                     np.lib.format.write_array(file, array, (version, 0))
                     self.check(["--narrow", "a", "a=a.npy"], array, kinds[dtype.kind])
                     if code in "gDG":
-                        self.refuses(["a", "a=a.npy"], "can't be kept")
+                        self.refuses(["a", "a=a.npy"], "give the command --narrow")
                     else:
                         self.check(["a", "a=a.npy"], array, np.int64 if code in "IQ" else np.dtype(code))
         halves = np.arange(65536, dtype=np.uint16).view(np.float16)
@@ -427,6 +427,23 @@ class Precision(InAFolder):
             with self.subTest(text):
                 self.check([text, "in.npz"], expected, expected.dtype)
         self.check(["t * t", "in.npz", "--grad", "t"], 2 * t, np.float64)
+
+    def test_int32_that_float32_would_round(self):
+        t = np.int32([1700000000, 1700000001, 1700000060])
+        np.savez("in.npz", t=t, low=np.int32([-(2**31), 1 - 2**31]), small=np.int32([2**24, 3]), f=np.float32([0.5]))
+        for text, expected, dtype in [
+            ("t - 1700000001", [-1, 0, 59], np.float64),
+            ("t * 0.1", t * 0.1, np.float64),
+            ("t + f", t + 0.5, np.float64),
+            ("concat([t, f])", [*t, 0.5], np.float64),
+            ("low + 1", [1 - 2**31, 2 - 2**31], np.float64),
+            ("sum(small) + 0.5", 2**24 + 3.5, np.float64),
+            ("t - min(t)", [0, 1, 60], np.int32),
+            ("small / 2", [2**23, 1.5], np.float32),
+        ]:
+            with self.subTest(text):
+                self.check([text, "in.npz"], expected, dtype)
+        self.check(["square(t - 1700000000)", "in.npz", "--grad", "t"], [0, 2, 120], np.float64)
 
     def test_json_is_float32_only_if_that_loses_nothing(self):
         np.save("t.npy", np.array([0.1]))

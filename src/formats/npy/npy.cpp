@@ -21,7 +21,9 @@ arrays::Encoding encodingOfDescr(std::string_view descr, bool keepDType, std::st
   }
   if (const auto encoding = arrays::findEncoding(name, keepDType)) return *encoding;
   const bool isComplex = name[0] == 'c';
-  fail(source, "{} can't be kept, since the widest such dtype is {}: read it narrowed instead",
+  fail(source,
+       "{} can't be kept, since the widest such dtype is {}: "
+       "turn off keepDType, or give the command --narrow",
        name == "c16" ? "complex128"
        : isComplex   ? "clongdouble"
                      : "longdouble",
