@@ -37,6 +37,9 @@ SECTIONS = {
     "gradients": "Gradients",
     "variable": "Variables",
     "train": "Optimizers",
+    "borrow": "Borrowed memory",
+    "io": "Tensor files",
+    "npz": "NumPy archives",
     "image": "Image files",
     "weights": "Weight files",
 }
@@ -144,7 +147,7 @@ def reference() -> str:
         "# Op reference",
         "`make test` writes this page from the headers. Names, arguments and defaults are tfjs's;\n"
         "[what differs](tfjs.md) has a page of its own. The fields of a struct of options may also follow one by\n"
-        "one, a `Choice` may be a string, and an `IndexTensor` or a `MaskTensor` is any tensor of int32 or bool:\n"
+        "one, a `Choice` may be a string, and an `IndexTensor` or a `MaskTensor` is any tensor of integers or bools:\n"
         "see [Arguments](guide.md#arguments).",
         contents,
     ]

@@ -2,7 +2,8 @@
 
 A `cpp` block is a program, or the body of one; the `text` block that follows is what it prints.
 A `console` block is commands, each with what it prints. A `c` block quotes Weft's own source.
-node/docs_test.mjs runs the `js` blocks, and models/overrides_test.mjs the `json` one. The `c++` blocks
+node/docs_test.mjs runs the `js` blocks, and models/overrides_test.mjs the `json` one.
+gdb/printers_test.py checks the printers that the `gdb` blocks show. The `c++` blocks
 are the reference's declarations, which are copied from the headers.
 """
 
@@ -82,21 +83,29 @@ class Docs(unittest.TestCase):
         run("make", "--dry-run", "-C", ROOT, *targets)
 
     def test_quotations(self):
-        files = ["include/weft/elementwise.def", "tests/ops/elementwise/sampled_rows.cpp"]
-        source = "".join((ROOT / file).read_text() for file in files)
+        page = ROOT / "docs/adding-an-op.md"
+        files = re.findall(r"\]\((\.\./[^)]+)\)", page.read_text())
+        source = "".join((page.parent / file).read_text() for file in files)
         for name, text, _ in blocks("c"):
             self.assertTrue(text in source, name)
 
     def test_every_block_is_of_a_kind_that_is_tested(self):
         for page in PAGES:
             kinds = set(re.findall(r"^ *```.*", page.read_text(), re.MULTILINE)[::2])
-            known = {f"```{kind}" for kind in ("c", "c++", "cmake", "console", "cpp", "js", "json", "sh", "text")}
+            known = {f"```{kind}" for kind in ("c", "c++", "cmake", "console", "cpp", "gdb", "js", "json", "sh", "text")}
             self.assertEqual(kinds - known, set(), page.name)
 
     def test_links(self):
         for page in PAGES:
             for target in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+
+    def test_links_to_headings(self):
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+            for target, anchor in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text()):
+                headings = re.findall(r"^#+ (.*)", (page.parent / target if target else page).read_text(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+                self.assertIn(anchor, anchors, f"{page.name}: {target}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-// Computing from a program's own memory, and into it. See docs/memory.md.
+// Computing from a program's own memory, and into it.
 #pragma once
 
 #include <weft/tensor.h>
@@ -7,7 +7,7 @@ namespace weft {
 
 namespace detail {
 class Borrow;
-}
+}  // namespace detail
 
 /// A tensor whose elements are in the caller's memory, which must neither change nor go while this
 /// object lives. When it ends, whatever still needs that memory gets a copy first.
@@ -37,7 +37,7 @@ template <Element T>
 
 namespace detail {
 void copyTo(const Tensor& x, void* out, size_t size, DType dtype, std::span<const int64_t> strides);
-}
+}  // namespace detail
 
 /// Computes x into the caller's memory, converted as by `cast`, which saturates. `out` has exactly
 /// as many elements as x. With `strides` it may have more, and starts at the lowest that is

@@ -1,4 +1,4 @@
-// Products of vectors and matrices. They take float32, complex64, or int32, which wraps.
+// Products of vectors and matrices. They take floats, complex64, or integers, which wrap.
 #pragma once
 
 #include <weft/tensor.h>

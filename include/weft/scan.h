@@ -1,4 +1,4 @@
-// Running totals along one axis. bool is counted as int32, and int32 wraps.
+// Running totals along one axis. bool is counted as int32, and integers wrap.
 #pragma once
 
 #include <weft/tensor.h>
