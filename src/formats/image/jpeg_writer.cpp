@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/fail.h"
 #include "formats/image/codecs.h"
 #include "formats/image/libjpeg.h"
@@ -105,6 +107,11 @@ std::string encodeJpeg(const Tensor& image, const EncodeJpegOptions& options) tr
   image::RowsToEncode rows(image, "encodeJpeg");
   if (rows.channels() != 1 && rows.channels() != 3) {
     fail("encodeJpeg", "a JPEG has 1 or 3 channels, but the shape is {}", image.shape());
+  }
+  const auto passes8Bits = [](uint16_t level) { return level > 255; };
+  if (image.dtype() == DType::uint16 && std::ranges::any_of(image.data<uint16_t>(), passes8Bits)) {
+    fail("encodeJpeg",
+         "the levels have 16 bits, and a JPEG has 8: divide them by 257, or write a PNG");
   }
   return JpegWriter().write(rows, options);
 } catch (const std::bad_alloc&) {

@@ -282,6 +282,8 @@ TEST_F(Codecs, WhatCannotBeEncodedIsRefused) {
   EXPECT_REFUSED(encodeJpeg(zeros({1, 1, 4})), "a JPEG has 1 or 3 channels");
   EXPECT_REFUSED(encodeJpeg(zeros({1, 65501})), "65500");
   EXPECT_REFUSED(encodeJpeg(tensor({{1}, {kNaN}})), "encodeJpeg: the image holds NaN");
+  EXPECT_REFUSED(encodeJpeg(tensor({{0, 256}}, "uint16")), "the levels have 16 bits");
+  EXPECT_EQ(encodeJpeg(tensor({{0, 255}}, "uint16")), encodeJpeg(tensor({{0, 255}})));
   EXPECT_REFUSED(encodeJpeg(complex(dot, dot)), "must be real");
   EXPECT_REFUSED(encodeJpeg(dot, {.quality = 101}), "quality must be from 0 to 100");
   EXPECT_REFUSED(encodeJpeg(dot, {.densityUnit = "mm"}), "'in' or 'cm'");
