@@ -2,13 +2,12 @@
 
 #include "eager/backends.h"
 #include "runtime/interpreter.h"
-#include "runtime/passes/passes.h"
 
 namespace weft::runtime {
 
-Executable::Executable(Graph traced, ConstantFolder& folder)
+Executable::Executable(Graph traced, ConstantFolder& folder, Rounding rounding)
     : graph_(std::move(traced)), folder_(folder), isForCpu_(&currentBackend() == &cpuBackend()) {
-  optimize(graph_, folder);
+  optimize(graph_, folder, rounding);
   // Any other backend owns its memory, and is handed programs as eager ops make them.
   if (isForCpu_) fuseElementwise(graph_);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/executor/executor.h"
+#include "runtime/passes/passes.h"
 
 namespace weft::runtime {
 
@@ -8,7 +9,7 @@ namespace weft::runtime {
 class Executable {
  public:
   /// The folder must outlive it.
-  Executable(Graph traced, ConstantFolder& folder);
+  Executable(Graph traced, ConstantFolder& folder, Rounding rounding = Rounding::asTraced);
 
   /// It throws `ValuesNeeded` if the graph doesn't hold for these shapes.
   Tensors run(const Tensors& inputs) const;

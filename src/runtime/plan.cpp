@@ -181,7 +181,7 @@ Plan::Plan(const Graph& graph, std::vector<Parameter> parameters, const Tensors&
   }
   Graph traced = tracing->finish(outputs);
   tracing.reset();
-  traced_.emplace(std::move(traced), *folder_);
+  traced_.emplace(std::move(traced), *folder_, Rounding::mayChange);
 }
 
 std::optional<Tensors> Plan::run(Tensors& inputs) const {

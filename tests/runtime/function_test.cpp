@@ -1,74 +1,16 @@
 // A planned graph must give what its nodes give when they run one at a time.
-#include "runtime/function.h"
-
-#include "runtime/interpreter.h"
+#include "graphs.h"
 #include "runtime/objects.h"
-#include "runtime/run_scope.h"
-#include "support.h"
 
 namespace weft::test {
 namespace {
-
-using runtime::Graph;
-using runtime::Tracing;
-using runtime::ValueId;
-
-class Graphs : public Engine {
- protected:
-  /// Adds a node of one output, and counts the times that its function runs.
-  template <class F>
-  ValueId node(const std::string& name, const runtime::ValueIds& inputs, F f,
-               Tracing tracing = Tracing::perShape) {
-    std::atomic<int>& count = calls[name];
-    const auto run = [f, &count](const Tensors& x) { return ++count, Tensors{f(x)}; };
-    return graph.addCall({name, "Test"}, {run, tracing}, inputs, 1)[0];
-  }
-
-  template <class F>
-  ValueId anyLengths(const std::string& name, const runtime::ValueIds& inputs, F f) {
-    return node(name, inputs, f, Tracing::anyLengths);
-  }
-
-  static Tensor noise(const Shape& shape) { return randomNormal(shape, 0, 1, "float32", 7); }
-
-  /// Returns the calls that the plan made, apart from those of the comparison.
-  std::map<std::string, int> expectAsInterpreted(const runtime::Function& f,
-                                                 const Tensors& inputs) {
-    const Tensors expected = runtime::interpret(f.graph(), inputs);
-    for (auto& [name, count] : calls) count = 0;
-    const Tensors actual = f(inputs);
-    EXPECT_EQ(actual.size(), expected.size());
-    for (size_t i = 0; i < actual.size(); ++i) EXPECT_SAME(actual[i], expected[i]);
-    std::map<std::string, int> made;
-    for (const auto& [name, count] : calls) {
-      if (count > 0) made[name] = count;
-    }
-    return made;
-  }
-
-  static std::vector<std::string> kernelsOf(const runtime::Function& f, const Tensors& inputs) {
-    std::vector<std::string> names;
-    const runtime::RunScope::Observer observer = [&](const Graph::Node& step, auto /*start*/) {
-      names.push_back(kernelNameOf(step));
-    };
-    const runtime::RunScope scope(nullptr, &observer);
-    f(inputs);
-    return names;
-  }
-
-  Graph graph;
-  std::map<std::string, std::atomic<int>> calls;
-};
-
-using Calls = std::map<std::string, int>;
-using KernelNames = std::vector<std::string>;
 
 TEST_F(Graphs, ADecoderTracesAgainOnlyWhatUsesTheLengthOfItsCache) {
   const ValueId x = graph.addInput();
   const ValueId past = graph.addInput();
   const ValueId w = graph.addConstant(noise({32, 32}));
   const ValueId key =
-      anyLengths("key", {x, w}, [](auto& v) { return matMul(v[0], transpose(v[1])); });
+      anyLengths("key", {x, w}, [](auto& v) { return matMul(v[0], v[1], false, true); });
   const ValueId keys = anyLengths("keys", {past, key}, [](auto& v) { return concat(v, 0); });
   const ValueId length = node("length", {keys}, [](auto& v) { return Tensor(v[0].shape()[0]); });
   const ValueId ramp =

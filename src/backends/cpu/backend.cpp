@@ -95,7 +95,8 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-void mapInto(const Program& program, const Buffers& inputs, std::span<HostBuffer* const> outputs) {
+void mapInto(const Program& program, std::span<const BufferPtr> inputs,
+             std::span<HostBuffer* const> outputs) {
   const Schedule schedule(program, inputs, outputs);
   const int64_t length = roundUp(evenGrain(program.size, schedule.grain()), kBlock);
   if (isPlainLoop(schedule)) return runPlainLoop(schedule, length);

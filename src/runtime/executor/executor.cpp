@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/fail.h"
+#include "base/memory/pages.h"
 #include "base/memory/thread_scratch.h"
 #include "eager/apply.h"
 #include "eager/backends.h"
@@ -137,8 +138,11 @@ Tensors Executor::run(const Tensors& inputs) try {
   if (binding_.bind(inputTypes_) || !wasPlanned) plan(inputTypes_);
   isPlanned_ = true;
 
-  const ThreadScratch arena(arenaBytes_);
-  if (arena.as<std::byte>() != viewedArena_) placeIn(arena.as<std::byte>());
+  // A block that is used again starts elsewhere in its first page, and the views would all move.
+  const ThreadScratch memory(arenaBytes_ + kPage);
+  std::byte* const arena =
+      memory.as<std::byte>() + (kPage - reinterpret_cast<uintptr_t>(memory.as<void>()) % kPage);
+  if (arena != viewedArena_) placeIn(arena);
   const AtExit release{[&] {
     for (const int storage : heldForOneRun_) held_[storage].owned = {};
   }};
@@ -158,7 +162,7 @@ Tensors Executor::run(const Tensors& inputs) try {
     const KernelTimer timer(cpu);
     const auto start = observer != nullptr ? RunScope::Clock::now() : RunScope::Clock::time_point();
     try {
-      runStep(i, stepInputs, arena.as<std::byte>());
+      runStep(i, stepInputs, arena);
     } catch (...) {
       rethrowFrom(*step.node);
     }

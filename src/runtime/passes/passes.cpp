@@ -2,8 +2,13 @@
 
 namespace weft::runtime {
 
-void optimize(Graph& graph, ConstantFolder& folder) {
-  removeDeadNodes(graph);
+void optimize(Graph& graph, ConstantFolder& folder, Rounding rounding) {
+  if (rounding == Rounding::mayChange) {
+    removeDeadNodes(graph);
+    keepChannelsLast(graph);
+    fuseEpilogues(graph);
+  }
+  mergeDuplicates(graph);
   foldConstants(graph, folder);
 }
 

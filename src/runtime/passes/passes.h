@@ -6,10 +6,20 @@
 
 namespace weft::runtime {
 
+/// Whether passes may add and multiply in another order, which changes a result's last bits.
+enum class Rounding : uint8_t { asTraced, mayChange };
+
 /// Every pass that serves any backend, in their order.
-void optimize(Graph& graph, ConstantFolder& folder);
+void optimize(Graph& graph, ConstantFolder& folder, Rounding rounding);
 
 void removeDeadNodes(Graph& graph);
+void mergeDuplicates(Graph& graph);
+
+/// Removes the transposes between convolutions, and those that a product can do without.
+void keepChannelsLast(Graph& graph);
+
+/// Moves padding, scales, biases and activations into their convolution or product.
+void fuseEpilogues(Graph& graph);
 
 /// Computes the constants that the other nodes read. A broadcast of one stays a node.
 void foldConstants(Graph& graph, ConstantFolder& folder);

@@ -6,8 +6,8 @@
 namespace weft::cpu {
 namespace {
 
-Step stepFor(const Instruction& instruction, const Program& program, const Buffers& inputs,
-             const StageTable& table) {
+Step stepFor(const Instruction& instruction, const Program& program,
+             std::span<const BufferPtr> inputs, const StageTable& table) {
   const auto& code = program.code;
   const auto& [op, dtype, args] = instruction;
   const Step plain{&table.find(op, code[args[opInfo(op).operands.size() - 1]].dtype, dtype), args};
@@ -40,8 +40,8 @@ Step stepFor(const Instruction& instruction, const Program& program, const Buffe
 
 }  // namespace
 
-std::vector<Step> stepsOf(const Program& program, const Buffers& inputs, const StageTable& table) {
-  std::vector<Step> steps(program.code.size());
+Steps stepsOf(const Program& program, std::span<const BufferPtr> inputs, const StageTable& table) {
+  Steps steps(program.code.size(), {});
   for (auto value = static_cast<int>(steps.size()); value-- > 0;) {
     const int uses = steps[value].uses;
     const bool isNeeded = uses > 0 || std::ranges::count(program.outputs, value) > 0;

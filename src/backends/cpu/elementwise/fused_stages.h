@@ -3,9 +3,8 @@
 
 #include <weft/backend.h>
 
-#include <vector>
-
 #include "backends/cpu/elementwise/stages.h"
+#include "base/small_vector.h"
 
 namespace weft::cpu {
 
@@ -16,7 +15,9 @@ struct Step {
   int uses = 0;  ///< As an argument of later steps.
 };
 
+using Steps = SmallVector<Step, 32>;
+
 /// A step for each instruction. One that ends a fused stage takes the arguments of all of it.
-std::vector<Step> stepsOf(const Program& program, const Buffers& inputs, const StageTable& table);
+Steps stepsOf(const Program& program, std::span<const BufferPtr> inputs, const StageTable& table);
 
 }  // namespace weft::cpu

@@ -29,15 +29,16 @@ Interpreter::Interpreter(const Schedule& schedule)
     : schedule_(schedule),
       wide_(schedule.hasWideValues ? std::make_unique<WideInterpreter>(schedule) : nullptr),
       scratch_(wide_ ? 0 : scratchWords(schedule) * sizeof(Word)),
-      blocks_(schedule.inputs.size()) {
+      chain_(std::ssize(schedule.chain)),
+      readers_(std::ssize(schedule.inputs)),
+      blocks_(std::ssize(schedule.inputs)) {
   if (wide_) return;
   Word* const spares = scratch_.as<Word>() + kResultWords;
   Word* free = spares + schedule.spares * kMaxStrip;
-  readers_.reserve(schedule.inputs.size());
   for (size_t i = 0; i < schedule.inputs.size(); ++i) {
     const HostBuffer& input = *schedule.inputs[i]->host();
     const Broadcast& broadcast = schedule.program.inputs[i];
-    const Word* inOrder = readers_.emplace_back(input, broadcast, free).sequential();
+    const Word* inOrder = std::construct_at(&readers_[i], input, broadcast, free)->sequential();
     if (schedule.prefetches && inOrder != nullptr) sequential_.push_back(inOrder);
     free += Reader::scratchWords(input, broadcast);
   }
@@ -48,10 +49,9 @@ Interpreter::Interpreter(const Schedule& schedule)
   }
   ahead_.resize(sequential_.size());
 
-  chain_.reserve(schedule.chain.size());
-  inputs_.reserve(2 * schedule.chain.size());
+  Stage* next = chain_.data();
   for (const auto& [code, places] : schedule.chain) {
-    Stage& stage = chain_.emplace_back(Stage{code, {}, schedule.program.user.get()});
+    Stage& stage = *next++ = {code, {}, schedule.program.user.get()};
     for (int i = 0; i < kMaxOperands; ++i) {
       const auto [kind, index] = places[i];
       Lanes& operand = stage.in[i];
@@ -81,7 +81,7 @@ void Interpreter::run(int64_t start, int64_t count) {
   }
   const int64_t lead = std::min(kPrefetchDistance, schedule_.program.size - start - count);
   for (size_t i = 0; i < ahead_.size(); ++i) ahead_[i] = sequential_[i] + start + lead;
-  schedule_.table.run(chain_.data(), count, ahead_, !schedule_.streams && !schedule_.program.user);
+  schedule_.table.run(chain_.data(), count, ahead_, schedule_.mayRepeat);
 }
 
 void Interpreter::map(int64_t begin, int64_t end) {

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include "backends/cpu/elementwise/broadcast_reader.h"
 #include "backends/cpu/elementwise/schedule.h"
 #include "backends/cpu/elementwise/wide_interpreter.h"
-#include "base/memory/allocator.h"
+#include "base/memory/thread_scratch.h"
 
 namespace weft::cpu {
 
@@ -34,14 +32,14 @@ class Interpreter {
 
   const Schedule& schedule_;
   std::unique_ptr<WideInterpreter> wide_;  ///< If it is set, it does all the work.
-  Scratch scratch_;
-  std::vector<Stage> chain_;
-  std::vector<Reader> readers_;
-  std::vector<Binding> inputs_;
-  std::vector<Binding> outputs_;
-  std::vector<Lanes> blocks_;
-  std::vector<const Word*> sequential_;  ///< The arrays worth prefetching.
-  std::vector<const Word*> ahead_;
+  ThreadScratch scratch_;
+  ScratchArray<Stage> chain_;
+  ScratchArray<Reader> readers_;
+  ScratchArray<Lanes> blocks_;
+  SmallVector<Binding, 16> inputs_;
+  SmallVector<Binding, 4> outputs_;
+  SmallVector<const Word*, 8> sequential_;  ///< The arrays worth prefetching.
+  SmallVector<const Word*, 8> ahead_;
 };
 
 }  // namespace weft::cpu

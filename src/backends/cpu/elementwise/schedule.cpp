@@ -31,13 +31,18 @@ bool startsCacheLine(const HostBuffer* output) {
 
 }  // namespace
 
-Schedule::Schedule(const Program& source, const Buffers& in, std::span<HostBuffer* const> out)
+Schedule::Schedule(const Program& source, std::span<const BufferPtr> in,
+                   std::span<HostBuffer* const> out)
     : program(source), inputs(in), outputs(out) {
   size_t bytes = 0;
   for (const BufferPtr& input : inputs) bytes += input->host()->byteSize();
   for (const HostBuffer* output : outputs) bytes += output->byteSize();
   streams =
       !outputs.empty() && bytes >= kStreamBytes && std::ranges::all_of(outputs, startsCacheLine);
+  const auto isOverwritten = [&](const BufferPtr& input) {
+    return !outputs.empty() && input->host()->bytes() == outputs[0]->bytes();
+  };
+  mayRepeat = !streams && !program.user && std::ranges::none_of(inputs, isOverwritten);
   for (const Instruction& instruction : program.code) {
     cost_ += opInfo(instruction.op).cost;
     hasWideValues |= isWide(instruction.dtype);
@@ -50,8 +55,8 @@ Schedule::Schedule(const Program& source, const Buffers& in, std::span<HostBuffe
 
 void Schedule::link() {
   const auto& code = program.code;
-  const std::vector<Step> steps = stepsOf(program, inputs, table);
-  std::vector<Place> places(code.size());
+  const Steps steps = stepsOf(program, inputs, table);
+  SmallVector<Place, 32> places(code.size(), {});
   const auto newSpare = [&] { return Place{Place::Kind::spare, spares++}; };
   int held = -1;
   const auto hold = [&](int value) {
@@ -67,7 +72,6 @@ void Schedule::link() {
 
   const StoreCode* lastStore = nullptr;
   bool narrows = false;
-  chain.reserve(2 * code.size() + 1);
   for (int value = 0; value < std::ssize(code); ++value) {
     const Op op = code[value].op;
     const DType dtype = code[value].dtype;

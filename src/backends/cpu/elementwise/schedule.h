@@ -2,9 +2,8 @@
 
 #include <weft/backend.h>
 
-#include <vector>
-
 #include "backends/cpu/elementwise/stages.h"
+#include "base/small_vector.h"
 
 namespace weft::cpu {
 
@@ -24,20 +23,22 @@ struct Schedule {
   };
 
   /// With no buffer in `out`, the program's only output is written as words, for a reduction.
-  Schedule(const Program& source, const Buffers& in, std::span<HostBuffer* const> out);
+  Schedule(const Program& source, std::span<const BufferPtr> in, std::span<HostBuffer* const> out);
 
   /// The elements below which a task isn't worth handing to another thread, in whole blocks.
   int64_t grain() const;
 
   const Program& program;
-  const Buffers& inputs;
+  std::span<const BufferPtr> inputs;
   std::span<HostBuffer* const> outputs;
   const StageTable& table = stageTable();
   bool streams = false;
+  /// Whether some elements may be computed twice, which they can't be in place.
+  bool mayRepeat = false;
   bool prefetches = false;
   bool hasWideValues = false;  ///< Then there is no chain, since its accumulator holds words.
 
-  std::vector<Link> chain;
+  SmallVector<Link, 24> chain;
   Loop alone = nullptr;  ///< What to run instead, if the chain is one op and a store of words.
   int spares = 0;        ///< Strips for values that the accumulator can't carry to their use.
 

@@ -18,15 +18,14 @@ void divideAll(HostBuffer& sums, int64_t count) {
 void runMap(const ir::MapPlan& plan, Inputs inputs, Outputs outputs) {
   HostBuffer& output = *outputs[0];
   if (output.size() == 0) return;
-  Buffers buffers;
-  buffers.reserve(inputs.size());
+  SmallVector<BufferPtr, 16> buffers;
   for (const Array& input : inputs) buffers.push_back(input.buffer);
   if (!plan.folding) return mapInto(plan.program, buffers, outputs);
 
   const HostBuffer results =
       plan.program.size == 0
           ? filledBuffer(output.dtype(), output.size(), plan.folding->resultOfNothing())
-          : reduce(plan.program, buffers, plan.folding->reduction);
+          : reduce(plan.program, {buffers.begin(), buffers.end()}, plan.folding->reduction);
   std::memcpy(output.bytes(), results.bytes(), output.byteSize());
   if (!plan.averages) return;
   (output.dtype() == DType::float32 ? divideAll<float> : divideAll<double>)(output,
