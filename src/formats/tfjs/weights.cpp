@@ -31,16 +31,9 @@ NamedTensors readWeights(const std::string& path) try {
   NamedTensors weights;
   manifest::readStored(path, [&](const manifest::StoredModel& model) {
     if (!model.groups) fail(path, "it needs 'weightsManifest', which must be an array");
-    weights.clear();
+    weights = manifest::decodeAll(model, path);
     std::set<std::string_view> names;
-    for (const manifest::StoredGroup& group : *model.groups) {
-      for (size_t i = 0; i < group.entries.size(); ++i) {
-        expectNewName(group.entries[i].name, names, path);
-        const auto read = [&](std::span<char> into) { group.read(group.offsets[i], into); };
-        const uint64_t size = group.offsets[i + 1] - group.offsets[i];
-        weights.push_back({group.entries[i].name, decode(group.entries[i], size, read, path)});
-      }
-    }
+    for (const NamedTensor& weight : weights) expectNewName(weight.name, names, path);
   });
   return weights;
 } catch (const std::bad_alloc&) {

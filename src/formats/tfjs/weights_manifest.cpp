@@ -6,32 +6,18 @@
 #include <charconv>
 #include <cmath>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "base/fail.h"
 #include "base/shape.h"
 #include "formats/json/json.h"
+#include "formats/tfjs/ordered_json.h"
 
 namespace weft::manifest {
 namespace {
 
 using nlohmann::json;
 
-constexpr const char* kKey = "weightsManifest";
 constexpr std::array<std::string_view, 4> kQuantizations{"", "uint8", "uint16", "float16"};
-
-/// An object's members in the file's order, from which a graph model takes that of its inputs. The
-/// library's own would search them all for each key that is parsed, which takes quadratic time.
-template <class Key, class Value, class Less, class Allocator>
-struct MembersInOrder : nlohmann::ordered_map<Key, Value, Less, Allocator> {
-  using Searching = nlohmann::ordered_map<Key, Value, Less, Allocator>;
-  using Searching::Searching;
-
-  Value& operator[](const Key& key) {
-    return key == kKey ? Searching::operator[](key) : this->emplace_back(key, Value()).second;
-  }
-};
-using OrderedJson = nlohmann::basic_json<MembersInOrder>;
 
 /// The parser would allocate for every level before anything could be refused.
 void expectShallow(std::string_view text, std::string_view source) {
@@ -170,6 +156,14 @@ OrderedJson formatEntry(const Entry& entry) {
 }
 
 }  // namespace
+
+OrderedJson parseOrdered(std::string_view text, std::string_view source) try {
+  expectJsonText(text, source);
+  expectShallow(text, source);
+  return OrderedJson::parse(withWholeCharacters(text));
+} catch (const json::exception& error) {
+  fail(source, "it is not valid JSON: {}", causeInJson(error));
+}
 
 std::optional<std::vector<Group>> parse(std::string_view text, std::string_view source) try {
   expectJsonText(text, source);

@@ -144,4 +144,17 @@ void readStored(const std::string& path, const std::function<void(const StoredMo
   fail(path, "it was replaced during each of {} attempts to load it", kMostAttempts);
 }
 
+NamedTensors decodeAll(const StoredModel& model, std::string_view source) {
+  NamedTensors weights;
+  if (!model.groups) return weights;
+  for (const StoredGroup& group : *model.groups) {
+    for (size_t i = 0; i < group.entries.size(); ++i) {
+      const auto read = [&](std::span<char> into) { group.read(group.offsets[i], into); };
+      const uint64_t size = group.offsets[i + 1] - group.offsets[i];
+      weights.push_back({group.entries[i].name, decode(group.entries[i], size, read, source)});
+    }
+  }
+  return weights;
+}
+
 }  // namespace weft::manifest

@@ -35,4 +35,7 @@ struct StoredModel {
 /// Calls `read` with the model at `path`, and again whenever a save has replaced it meanwhile.
 void readStored(const std::string& path, const std::function<void(const StoredModel&)>& read);
 
+/// Every tensor, in the manifest's order. Errors name `source`.
+NamedTensors decodeAll(const StoredModel& model, std::string_view source);
+
 }  // namespace weft::manifest

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/tfjs/graph/graph_def.h"
+#include "runtime/imported_model.h"
+
+namespace weft::tfjs {
+
+enum class Weights : uint8_t { constant, trainable };
+
+/// Runs the initializer, and translates the graph.
+runtime::ImportedModel importGraph(const ModelDef& model, Weights weights);
+
+}  // namespace weft::tfjs
