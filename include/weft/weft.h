@@ -4,6 +4,7 @@
 #include <weft/arrange.h>
 #include <weft/backend.h>
 #include <weft/borrow.h>
+#include <weft/compile.h>
 #include <weft/conv.h>
 #include <weft/create.h>
 #include <weft/custom_op.h>

@@ -1,6 +1,7 @@
 #include "eager/bare_number.h"
 
 #include "base/dtype.h"
+#include "eager/effects.h"
 #include "eager/node.h"
 
 namespace weft {
@@ -28,7 +29,9 @@ Tensor Tensor::fromNumber(ExactNumber number, bool isBool) {
 
 std::optional<ExactNumber> bareNumberOf(const Tensor& x) {
   const auto* number = std::get_deleter<BareNumber>(TensorAccess::node("tensor", x));
-  return number != nullptr ? std::optional(number->value) : std::nullopt;
+  if (number != nullptr) return number->value;
+  Effects* const effects = Effects::current();
+  return effects != nullptr ? effects->numberBehind(x) : std::nullopt;
 }
 
 }  // namespace weft

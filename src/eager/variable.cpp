@@ -7,6 +7,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/deferral.h"
+#include "eager/effects.h"
 #include "eager/tape.h"
 
 namespace weft {
@@ -45,29 +46,39 @@ struct Variable::State {
 };
 
 Variable::Variable(const Tensor& initialValue, VariableOptions options)
-    : state_(std::make_shared<State>(initialValue, std::move(options))) {}
+    : state_(std::make_shared<State>(initialValue, std::move(options))) {
+  refuseIfCompiling("makes a variable");
+}
 
 Variable variable(const Tensor& initialValue, const VariableOptions& options) {
   return Variable(initialValue, options);
 }
 
 Tensor Variable::value() const {
-  std::unique_lock lock(state_->mutex);
-  Tensor current = TensorAccess::make(state_->shape, state_->node);
-  lock.unlock();
+  const auto stored = [&] {
+    const std::lock_guard lock(state_->mutex);
+    return TensorAccess::make(state_->shape, state_->node);
+  };
+  Effects* const effects = Effects::current();
+  Tensor current = effects != nullptr ? effects->read(*this) : stored();
   VariableWatch::record(*this, current);
   return current;
 }
 
 void Variable::assign(const Tensor& newValue) const {
   expectFit("assign", "the new value", newValue, *this);
+  if (Effects* effects = Effects::current()) return effects->assign(*this, newValue);
   NodePtr node = storedValue("assign", newValue);
   const std::lock_guard lock(state_->mutex);
   node.swap(state_->node);  // The old value is freed after the lock is released.
 }
 
+void Variable::setTrainable(bool trainable) const {
+  refuseIfCompiling("calls setTrainable");
+  state_->trainable = trainable;
+}
+
 bool Variable::trainable() const { return state_->trainable; }
-void Variable::setTrainable(bool trainable) const { state_->trainable = trainable; }
 const std::string& Variable::name() const { return state_->name; }
 uint64_t Variable::id() const { return state_->id; }
 const Shape& Variable::shape() const { return state_->shape; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ir/create/random.h"
 #include "ir/elementwise/map.h"
 #include "ir/elementwise/op_table.h"
 
@@ -125,8 +126,13 @@ std::string kernelNameOf(const Graph::Node& node) {
   return names.empty() ? "BroadcastTo" : fmt::to_string(fmt::join(names, "+"));
 }
 
+bool isRandom(ir::OpRef op) {
+  return (&op.type() == &ir::typeOf<ir::RandomDraw> && !op.as<ir::RandomDraw>().seed) ||
+         (&op.type() == &ir::typeOf<ir::Multinomial> && !op.as<ir::Multinomial>().seed);
+}
+
 std::string identityOf(const Graph::Node& node) {
-  if (node.is<Call>() != nullptr || node.is<ir::Map>() != nullptr) {
+  if (isRandom(node.op) || node.is<Call>() != nullptr || node.is<ir::Map>() != nullptr) {
     return fmt::to_string(node.op.parameters());
   }
   std::string text = kernelNameOf(node);

@@ -107,6 +107,9 @@ std::vector<int> useCountsOf(const Graph& graph);
 /// What a node does, as a profile shows it: "Convolution", or "Mul+Add+Relu".
 std::string kernelNameOf(const Graph::Node& node);
 
+/// Whether it draws numbers with no seed, and so gives others at each run.
+bool isRandom(ir::OpRef op);
+
 /// A text that is the same for two ops only if they compute the same function.
 std::string identityOf(const Graph::Node& node);
 

@@ -1,11 +1,13 @@
 #include "runtime/tracer.h"
 
+#include <fmt/format.h>
 #include <weft/create.h>
 
 #include <set>
 
 #include "backends/kernel_registry.h"
 #include "eager/apply.h"
+#include "eager/effects.h"
 #include "ir/arrange/reshape.h"
 #include "ir/elementwise/map.h"
 #include "runtime/objects.h"
@@ -150,7 +152,7 @@ ValueId Tracer::valueOf(const Tensor& x) {
 Results Tracer::addNode(ir::OpRef op, TensorSpan inputs, const ir::ResultTypes& types) {
   if (graph_.nodes.size() >= mostNodes_) throw ValuesNeeded("one node of a model is too long");
   Graph::Node node{ir::AnyOp(op), {}, {}, origin_};
-  Known known = Known::constant;
+  Known known = isRandom(op) ? Known::fixed : Known::constant;
   for (const Tensor& x : inputs) {
     node.inputs.push_back(valueOf(x));
     known = std::max(known, varies(x) ? Known::varying : knownOf(x));
@@ -165,12 +167,16 @@ Results Tracer::addNode(ir::OpRef op, TensorSpan inputs, const ir::ResultTypes& 
 }
 
 bool Tracer::recordOp(ir::OpRef op, TensorSpan inputs, Results& results) {
-  if (std::ranges::all_of(inputs, [&](const Tensor& x) { return isSmallConstant(x); }))
-    return false;
+  const std::string_view name = op.schema().name;
+  const bool isOverridden = op.type().isOverridden && findKernel(name, cpuBackend().name());
+  if (isOverridden || (op.type().isOverridden && op.type().id < 0 && !findComposedKernel(name))) {
+    refuseIfCompiling(
+        fmt::format("runs the program's own kernel '{}', whose shapes only a run can give", name));
+  }
+  const auto isSmall = [&](const Tensor& x) { return isSmallConstant(x); };
+  if (!isRandom(op) && std::ranges::all_of(inputs, isSmall)) return false;
   SmallVector<ir::TensorType, 4> types;
   for (const Tensor& x : inputs) types.push_back({x.dtype(), x.defined() ? x.shape() : Shape{0}});
-  const bool isOverridden =
-      op.type().isOverridden && findKernel(op.schema().name, cpuBackend().name());
 
   if (&op.type() == &ir::typeOf<ir::Mean> && isFloating(types[0].dtype) && !isOverridden) {
     const ir::TensorType type = op.as<ir::Mean>().infer(types).result;
@@ -184,7 +190,11 @@ bool Tracer::recordOp(ir::OpRef op, TensorSpan inputs, Results& results) {
   if (isOverridden || !isStep(op, types)) return false;
   const ir::ResultTypes given = op.type().infer(op.parameters(), types);
   for (const ir::TensorType& type : given) {
-    if (std::ranges::count(type.shape, ir::kUnknownLength) > 0) return false;
+    if (std::ranges::count(type.shape, ir::kUnknownLength) == 0) continue;
+    const auto isConstant = [&](const Tensor& x) { return knownOf(x) == Known::constant; };
+    if (std::ranges::all_of(inputs, isConstant)) return false;
+    throw ValuesNeeded(
+        fmt::format("the shape of the result of {} depends on values", op.schema().function));
   }
   results = addNode(op, inputs, given);
   return true;

@@ -14,7 +14,9 @@ namespace weft::runtime {
 
 /// What was being traced can't be, without something that only a run would give.
 struct ValuesNeeded : Error {
-  explicit ValuesNeeded(std::string_view cause = "the function reads a tensor's values")
+  explicit ValuesNeeded(
+      std::string_view cause =
+          "the function reads a tensor's values, as item and print do, but a trace has none")
       : Error("compile", cause) {}
 };
 

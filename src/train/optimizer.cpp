@@ -9,6 +9,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/deferral.h"
+#include "eager/effects.h"
 #include "eager/policy.h"
 #include "eager/tape.h"
 #include "eager/variable.h"
@@ -42,12 +43,15 @@ void storeTogether(const Tensors& tensors) {
   compute(nodes);
 }
 
+/// A slot is a variable, so that a compiled step reads and assigns it like any other.
+Variable slotHolding(const Tensor& value) { return Variable(value, {.trainable = false}); }
+
 }  // namespace
 
 /// The tensors that an optimizer keeps for one variable. For a narrow one they are float32.
 struct Slots {
   size_t place;  ///< Among the variables, in the order of their first steps.
-  Tensors tensors;
+  Variables tensors;
   uint64_t owner = 0;  ///< The variable's id. 0 from `setWeights` until its next step.
 };
 
@@ -68,6 +72,8 @@ struct Optimizer::State {
   std::map<std::string, Slots> slots = {};  ///< By the variable's name.
   Numbering numbering = {};
   bool isJustRestored = false;
+  int64_t restorations = 0;  ///< Each gives it other slots than earlier traces have.
+  int64_t tracedSteps = 0;   ///< In the trace that is being made, and so not yet in `iterations`.
 
   /// Throws if any of the variables can't take its step.
   void admit(const VariableGrads& grads) {
@@ -87,7 +93,7 @@ struct Optimizer::State {
         fail(rule.name, "two variables are named '{}', but it keeps their state by name", name);
       }
       if (kept == slots.end()) continue;
-      for (const Tensor& slot : kept->second.tensors) {
+      for (const Variable& slot : kept->second.tensors) {
         if (slot.dtype() == widened(variable.dtype()) && slot.shape() == variable.shape()) continue;
         fail(rule.name, "the state from setWeights is {} of shape {}, but {} is {} of shape {}",
              slot.dtype(), slot.shape(), describe(variable), variable.dtype(), variable.shape());
@@ -101,33 +107,50 @@ struct Optimizer::State {
     numbering = std::move(extended);
   }
 
-  Tensors& slotsOf(const Variable& variable) {
+  const Variables& slotsOf(const Variable& variable) {
     Slots& kept =
         slots.try_emplace(numbering.nameOf(variable), Slots{slots.size(), {}}).first->second;
     if (kept.tensors.empty()) {
-      kept.tensors.assign(rule.slots.size(),
-                          fill(variable.shape(), rule.initialSlot, widened(variable.dtype())));
+      const Recorder::Scope untraced(nullptr);
+      const Tensor initial = fill(variable.shape(), rule.initialSlot, widened(variable.dtype()));
+      while (kept.tensors.size() < rule.slots.size()) kept.tensors.push_back(slotHolding(initial));
     }
     kept.owner = variable.id();
     isJustRestored = false;
     return kept.tensors;
   }
 
-  void step(const Variable& variable, const Tensor& gradient) {
-    Tensors none;
-    Tensors& kept = rule.slots.empty() ? none : slotsOf(variable);
+  /// The rule's factors for the next step, as scalars of a dtype.
+  static std::array<Tensor, 2> factorsOf(const std::shared_ptr<State>& self, DType dtype) {
+    std::array<Tensor, 2> factors;
+    for (size_t i = 0; i < factors.size(); ++i) {
+      const auto factor = [self, dtype, i, ahead = self->tracedSteps] {
+        const auto count = static_cast<double>(self->iterations + ahead + 1);
+        return scalar(self->rule.factors(self->learningRate, count)[i], dtype);
+      };
+      Effects* const effects = Effects::current();
+      factors[i] = effects != nullptr ? effects->addSource({dtype, {}}, factor) : factor();
+    }
+    return factors;
+  }
+
+  void step(const Variable& variable, const Tensor& gradient,
+            const std::array<Tensor, 2>& factors) {
+    const Variables none;
+    const Variables& kept = rule.slots.empty() ? none : slotsOf(variable);
     storeIfTooLong(gradient, static_cast<int>(kept.size()));
     Tensors next =
-        rule.update({variable, gradient, kept, learningRate, static_cast<double>(iterations + 1)});
+        rule.update({variable, gradient, {kept.begin(), kept.end()}, factors[0], factors[1]});
     next[0] = next[0].cast(variable.dtype());
     storeTogether(next);
     variable.assign(next[0]);
-    kept.assign(next.begin() + 1, next.end());
+    for (size_t i = 0; i < kept.size(); ++i) kept[i].assign(next[i + 1]);
   }
 };
 
 Optimizer::Optimizer(Rule rule, double learningRate)
     : state_(std::make_shared<State>(State{std::move(rule)})) {
+  refuseIfCompiling("makes an optimizer");
   setLearningRate(learningRate);
 }
 
@@ -155,17 +178,43 @@ ValueAndGrads<VariableGrads> Optimizer::computeGradients(const CheckedFunction<T
 void Optimizer::applyGradients(const VariableGrads& grads) {
   VariableGrads given = grads;
   std::erase_if(given, [](const VariableGrad& each) { return !each.grad.defined(); });
+  Effects* const effects = Effects::current();
+  if (effects != nullptr) {
+    effects->addCleanup([state = state_, before = *state_](bool succeeded) {
+      if (!succeeded) *state = before;
+      state->tracedSteps = 0;
+    });
+  }
   state_->admit(given);
   const Tape::Pause pause;
-  for (const auto& [variable, gradient] : given) state_->step(variable, gradient);
-  ++state_->iterations;
+  std::map<DType, std::array<Tensor, 2>> factors;
+  for (const auto& [variable, gradient] : given) {
+    const auto [place, isNew] = factors.try_emplace(widened(variable.dtype()));
+    if (isNew) place->second = State::factorsOf(state_, place->first);
+    state_->step(variable, gradient, place->second);
+  }
+  if (effects == nullptr) {
+    ++state_->iterations;
+    return;
+  }
+  ++state_->tracedSteps;
+  effects->addAction([state = state_] { ++state->iterations; });
+  effects->addGuard(
+      [state = state_, traced = state_->restorations] { return state->restorations == traced; });
 }
 
-int64_t Optimizer::iterations() const { return state_->iterations; }
+int64_t Optimizer::iterations() const {
+  refuseIfCompiling("reads an optimizer's count of steps");
+  return state_->iterations;
+}
 
-double Optimizer::learningRate() const { return state_->learningRate; }
+double Optimizer::learningRate() const {
+  refuseIfCompiling("reads an optimizer's learning rate");
+  return state_->learningRate;
+}
 
 void Optimizer::setLearningRate(double learningRate) {
+  refuseIfCompiling("calls setLearningRate");
   if (!std::isfinite(learningRate)) {
     fail(state_->rule.name, "the learning rate must be finite, but is {}", learningRate);
   }
@@ -173,6 +222,7 @@ void Optimizer::setLearningRate(double learningRate) {
 }
 
 NamedTensors Optimizer::getWeights() const {
+  refuseIfCompiling("calls getWeights");
   const auto& kinds = state_->rule.slots;
   std::vector<std::string> names = namesInOrder(state_->slots);
   state_->numbering.sortByAge(names);
@@ -188,32 +238,37 @@ NamedTensors Optimizer::getWeights() const {
 }
 
 void Optimizer::setWeights(const NamedTensors& weights) {
+  refuseIfCompiling("calls setWeights");
   const Rule& rule = state_->rule;
   const Tensor steps = weights.empty() ? Tensor() : weights[0].tensor;
   if (steps.dtype() != DType::int32 || steps.size() != 1 || steps.item<int>() < 0) {
     fail("setWeights", "the first tensor must be the count of steps, an int32 of at least 0");
   }
   std::map<std::string, Slots> slots;
+  std::map<std::string, Tensors> values;
   for (const auto& [name, tensor] : std::span(weights).subspan(1)) {
     const size_t slash = name.rfind('/');
     const auto kind = std::ranges::find(rule.slots, std::string_view(name).substr(slash + 1));
     if (slash == std::string::npos || kind == rule.slots.end()) {
       fail("setWeights", "'{}' is no part of the state of {}", name, rule.name);
     }
-    const Slots blank{slots.size(), Tensors(rule.slots.size())};
-    Tensors& kept = slots.try_emplace(name.substr(0, slash), blank).first->second.tensors;
+    slots.try_emplace(name.substr(0, slash), Slots{slots.size(), {}});
+    Tensors& kept = values.try_emplace(name.substr(0, slash), rule.slots.size()).first->second;
     Tensor& slot = kept[kind - rule.slots.begin()];
     if (slot.defined()) fail("setWeights", "'{}' is given twice", name);
     compute(TensorAccess::node("setWeights", tensor));
     slot = tensor;
   }
-  for (const auto& [name, kept] : slots) {
+  for (const auto& [name, kept] : values) {
     for (size_t kind = 0; kind < rule.slots.size(); ++kind) {
-      if (kept.tensors[kind].defined()) continue;
-      fail("setWeights", "{} needs '{}/{}' too", rule.name, name, rule.slots[kind]);
+      if (!kept[kind].defined()) {
+        fail("setWeights", "{} needs '{}/{}' too", rule.name, name, rule.slots[kind]);
+      }
+      slots.at(name).tensors.push_back(slotHolding(kept[kind]));
     }
   }
   state_->iterations = steps.item<int>();
+  ++state_->restorations;
   state_->isJustRestored = !slots.empty();
   state_->numbering.restore(namesInOrder(slots));
   state_->slots = std::move(slots);

@@ -65,12 +65,14 @@ Optimizer adam(double learningRate, const AdamOptions& options) {
   const auto update = [options](const Step& s) {
     const Tensor mean = runningMean(s.slots[0], s.gradient, options.beta1);
     const Tensor meanSquare = runningMean(s.slots[1], square(s.gradient), options.beta2);
-    const double rate = s.rate / (1 - std::pow(options.beta1, s.count));
-    const double correction = 1 / std::sqrt(1 - std::pow(options.beta2, s.count));
-    const Tensor scale = sqrt(meanSquare) * correction + options.epsilon;
-    return Tensors{s.value - rate * (mean / scale), mean, meanSquare};
+    const Tensor scale = sqrt(meanSquare) * s.correction + options.epsilon;
+    return Tensors{s.value - s.rate * (mean / scale), mean, meanSquare};
   };
-  return {{"adam", {"m", "v"}, update}, learningRate};
+  const auto factors = [options](double rate, double count) {
+    return Factors{rate / (1 - std::pow(options.beta1, count)),
+                   1 / std::sqrt(1 - std::pow(options.beta2, count))};
+  };
+  return {{"adam", {"m", "v"}, update, 0, factors}, learningRate};
 }
 
 Optimizer adadelta(double learningRate, const AdadeltaOptions& options) {
@@ -94,11 +96,13 @@ Optimizer adamax(double learningRate, const AdamaxOptions& options) {
   const auto update = [options](const Step& s) {
     const Tensor mean = runningMean(s.slots[0], s.gradient, options.beta1);
     const Tensor peak = maximum(s.slots[1] * options.beta2, abs(s.gradient));
-    const double rate =
-        s.rate / (1 + (s.count - 1) * options.decay) / (1 - std::pow(options.beta1, s.count));
-    return Tensors{s.value - rate * (mean / (peak + options.epsilon)), mean, peak};
+    return Tensors{s.value - s.rate * (mean / (peak + options.epsilon)), mean, peak};
   };
-  return {{"adamax", {"m", "v"}, update}, learningRate};
+  const auto factors = [options](double rate, double count) {
+    return Factors{rate / (1 + (count - 1) * options.decay) / (1 - std::pow(options.beta1, count)),
+                   1};
+  };
+  return {{"adamax", {"m", "v"}, update, 0, factors}, learningRate};
 }
 
 Optimizer adagrad(double learningRate, double initialAccumulatorValue) {

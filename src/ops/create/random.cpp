@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/shape.h"
 #include "eager/apply.h"
+#include "eager/effects.h"
 
 namespace weft {
 namespace {
@@ -60,6 +61,7 @@ Tensor multinomial(const Tensor& logits, int64_t numSamples, std::optional<uint6
 Tensor rand(const Shape& shape, const std::function<double()>& randFunction, Choice<DType> dtype) {
   if (!isReal(dtype)) fail("rand", "the dtype must be real, but is {}", dtype.name());
   if (!randFunction) fail("rand", "the function is empty");
+  refuseIfCompiling("calls rand, whose numbers come from a function of the program's");
   HostBuffer buffer(dtype, checkedSize("rand", shape));
   withElementType(dtype, [&]<class T>(const T&) {
     std::generate_n(buffer.data<T>(), buffer.size(), [&] { return fromDouble<T>(randFunction()); });
