@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "TensorFlow.js's engine in C++20")
 
 option(WEFT_BUILD_IMAGE "Build weft::image, which reads and writes image files" ON)
+option(WEFT_BUILD_MODEL "Build weft::model, which loads ONNX files and tfjs graph models" ON)
 option(WEFT_BUILD_NPZ "Build weft::npz, which reads and writes .npz files" ON)
 option(WEFT_BUILD_TOOLS "Build the weft command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_INSTALL "Have `cmake --install` install Weft" ${PROJECT_IS_TOP_LEVEL})
@@ -15,10 +16,13 @@ if(BUILD_SHARED_LIBS AND (WEFT_BUILD_NODE OR WEFT_BUILD_TESTS OR WEFT_BUILD_BENC
   message(FATAL_ERROR "The addon, the tests and the benchmarks use what a shared library hides. "
                       "Build them with BUILD_SHARED_LIBS off.")
 endif()
-if(NOT WEFT_BUILD_IMAGE AND NOT EMSCRIPTEN AND (WEFT_BUILD_TOOLS OR WEFT_BUILD_NODE OR WEFT_BUILD_TESTS))
-  message(FATAL_ERROR "The command, the addon and the tests need weft::image. With WEFT_BUILD_IMAGE "
-                      "off, turn off WEFT_BUILD_TOOLS, WEFT_BUILD_NODE and WEFT_BUILD_TESTS too.")
-endif()
+foreach(part image model)
+  string(TOUPPER WEFT_BUILD_${part} switch)
+  if(NOT ${switch} AND NOT EMSCRIPTEN AND (WEFT_BUILD_TOOLS OR WEFT_BUILD_NODE OR WEFT_BUILD_TESTS))
+    message(FATAL_ERROR "The command, the addon and the tests need weft::${part}. With ${switch} "
+                        "off, turn off WEFT_BUILD_TOOLS, WEFT_BUILD_NODE and WEFT_BUILD_TESTS too.")
+  endif()
+endforeach()
 if(NOT WEFT_BUILD_NPZ AND NOT EMSCRIPTEN AND (WEFT_BUILD_TOOLS OR WEFT_BUILD_TESTS))
   message(FATAL_ERROR "The command and the tests need weft::npz. With WEFT_BUILD_NPZ off, turn off "
                       "WEFT_BUILD_TOOLS and WEFT_BUILD_TESTS too.")

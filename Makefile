@@ -37,8 +37,8 @@ test: node tests/models/node_modules
 	@scripts/packages.sh build test
 	$(PYTHON) scripts/reference.py
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
-	cmake --build build --target weft_cli quantize train weft_tests weft_op_tests weft_codec_tests \
-	  weft_limit_tests weft_numpy_bridge weft_debugged
+	cmake --build build --target weft_cli quantize train fine_tune weft_tests weft_op_tests \
+	  weft_codec_tests weft_limit_tests weft_numpy_bridge weft_debugged
 	$(CTEST) build
 
 model-test: node tests/models/node_modules

@@ -37,10 +37,11 @@ Value valueOfArchive(NamedTensors arrays, const std::string& path) {
   return {Value::Fields{std::move(arrays), fmt::format("the arrays of {}", path)}};
 }
 
+std::string pathFor(const std::string& word) { return word == "-" ? "/dev/stdin" : word; }
+
 /// A file's contents decide how it is read. Its name only picks the error if they are no format.
-Value readInput(const std::string& path, const InputOptions& options,
+Value readInput(const std::string& path, FileStart start, const InputOptions& options,
                 std::vector<Tensor>& deepImages) {
-  FileStart start(path);
   std::string& bytes = start.bytes;
   if (bytes.empty()) throw Error(path, "the file is empty");
   const std::string extension = extensionOf(path);
@@ -93,6 +94,16 @@ bool namesAnArchive(const std::string& path) {
   return extensionOf(path) == ".npz" || extensionOf(path) == ".safetensors";
 }
 
+ModelInputFile readModelInput(const std::string& path, const InputOptions& options) {
+  const std::string file = pathFor(path);
+  FileStart start(file);
+  if (isImage(start.bytes) && !start.isSafetensors()) {
+    return {{}, start.isWhole ? std::move(start.bytes) : readFile(file)};
+  }
+  std::vector<Tensor> deepImages;
+  return {readInput(file, std::move(start), options, deepImages)};
+}
+
 InputFiles readInputs(std::span<const std::string> bindings, const InputOptions& options) {
   InputFiles files;
   for (const std::string& binding : bindings) {
@@ -106,8 +117,8 @@ InputFiles readInputs(std::span<const std::string> bindings, const InputOptions&
     if (!hasName && !namesAnArchive(binding)) {
       throw Error(binding, "expected NAME=FILE, where the name has letters, digits and '_'");
     }
-    const std::string path = hasName ? binding.substr(equals + 1) : binding;
-    const Value value = readInput(path == "-" ? "/dev/stdin" : path, options, files.deepImages);
+    const std::string path = pathFor(hasName ? binding.substr(equals + 1) : binding);
+    const Value value = readInput(path, FileStart(path), options, files.deepImages);
     if (hasName) {
       bind(name, value);
     } else if (const auto* arrays = std::get_if<Value::Fields>(&value.content)) {

@@ -21,6 +21,14 @@ struct InputFiles {
 /// Each binding is NAME=FILE, or just a file whose arrays have names of their own.
 InputFiles readInputs(std::span<const std::string> bindings, const InputOptions& options);
 
+/// How an image is decoded depends on the input of the model that it is for.
+struct ModelInputFile {
+  Value value;
+  std::string image = {};  ///< The file's bytes, if it is an image. It then has no value.
+};
+
+ModelInputFile readModelInput(const std::string& path, const InputOptions& options);
+
 /// In lower case, with its dot.
 std::string extensionOf(const std::string& path);
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "precision.h"
+
 namespace weft::cli {
 namespace {
 
@@ -18,8 +20,7 @@ bool isPicture(const Tensor& x) {
 double highestOf(const Tensor& x) { return isPicture(x) ? max(x).item<double>() : 0; }
 
 void refuseFractions(const std::string& path, const Tensor& result) {
-  const bool isFloat = nameOf(result.dtype()).find("float") != std::string_view::npos;
-  if (!isFloat || !isPicture(result)) return;
+  if (!isFloat(result.dtype()) || !isPicture(result)) return;
   const double highest = highestOf(result);
   const bool isBlank = highest == 0 && !any(result != 0).item<bool>();
   // Rounding may have taken a value a little past 1.

@@ -77,6 +77,8 @@ Value asTotal(const Value& value) {
 
 }  // namespace
 
+bool isFloat(DType dtype) { return nameOf(dtype).find("float") != std::string_view::npos; }
+
 bool has64Bits(DType dtype) { return dtype == DType::int64 || dtype == DType::float64; }
 
 bool needsFloat64(const Tensor& x) {

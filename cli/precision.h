@@ -7,6 +7,8 @@
 
 namespace weft::cli {
 
+bool isFloat(DType dtype);
+
 /// Whether it is int64 or float64.
 bool has64Bits(DType dtype);
 

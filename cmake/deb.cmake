@@ -4,7 +4,7 @@ set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Weft project")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Tensors, broadcasting ops and gradients: the library, its headers and the weft command.")
+    "Tensors, gradients, and ONNX and tfjs models: the library, its headers and the weft command.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -13,7 +13,7 @@ endif()
 
 install(TARGETS weft EXPORT weft)
 install(EXPORT weft NAMESPACE weft:: FILE weft-targets.cmake DESTINATION ${package_dir})
-foreach(part image npz)
+foreach(part image model npz)
   if(TARGET weft_${part})
     install(TARGETS weft_${part} EXPORT weft-${part})
     install(EXPORT weft-${part} NAMESPACE weft:: FILE weft-${part}-targets.cmake DESTINATION ${package_dir})

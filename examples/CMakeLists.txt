@@ -3,3 +3,6 @@ target_link_libraries(quantize PRIVATE weft::image)
 
 add_executable(train train.cpp)
 target_link_libraries(train PRIVATE weft::weft)
+
+add_executable(fine_tune fine_tune.cpp)
+target_link_libraries(fine_tune PRIVATE weft::model weft::npz)

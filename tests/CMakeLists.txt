@@ -24,7 +24,7 @@ target_link_libraries(weft_tests PRIVATE weft_test_support weft::image weft::npz
 
 # An outside project builds this. It has a target here so that clang-tidy sees it.
 add_executable(weft_outside_app EXCLUDE_FROM_ALL install/app/app.cpp)
-target_link_libraries(weft_outside_app PRIVATE weft::image)
+target_link_libraries(weft_outside_app PRIVATE weft::image weft::model)
 
 function(add_suite program name filter)
   add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter})
@@ -55,7 +55,8 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
-set_tests_properties(command PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
+add_test(NAME command-models COMMAND ${WEFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/command/models_test.py)
+set_tests_properties(command command-models PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
 if(NOT WEFT_SANITIZE)
   add_test(NAME train-example COMMAND ${WEFT_TEST_PYTHON}
            ${CMAKE_CURRENT_SOURCE_DIR}/train_example_test.py $<TARGET_FILE:train>)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 STATIC, SHARED = sys.argv.pop(1), sys.argv.pop(1)
-PRINTED = "20\n10\n1\ncaught add\ncaught decodeImage\n1\n4\n"
+PRINTED = "20\n10\n1\ncaught add\ncaught decodeImage\n1\n4\ncaught loadModel\n"
 
 
 def run(*command, **variables):
@@ -71,7 +71,7 @@ class Consumer(unittest.TestCase):
 
         self.assertEqual(["weft", *ask("--modversion", "weft")], run(self.prefix / "bin/weft", "--version").split())
         self.build.mkdir()
-        for source, name, printed in [("app.cpp", "weft-image", PRINTED), ("no_images.cpp", "weft", "5\n")]:
+        for source, name, printed in [("app.cpp", "weft-image weft-model", PRINTED), ("no_images.cpp", "weft", "5\n")]:
             run("c++", HERE / "app" / source, "-o", self.build / "app", *ask("--cflags", "--libs", name))
             self.assertEqual(run(self.build / "app", LD_LIBRARY_PATH=str(folder.parent)), printed)
         return ask("--libs-only-l", "weft")
@@ -98,7 +98,7 @@ class Consumer(unittest.TestCase):
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", self.build, "--show-only"))
         self.assertEqual(list(self.build.rglob("CPack*")), [])
         targets = {path.stem for path in self.build.glob("**/CMakeFiles/*.dir")}
-        self.assertEqual({name for name in targets if not name.startswith("weft-populate")}, {"app", "weft", "weft_image", "weft_npz"})
+        self.assertEqual({name for name in targets if not name.startswith("weft-populate")}, {"app", "weft", "weft_image", "weft_model", "weft_npz"})
         self.build_and_run()
         run("cmake", "--install", self.build, "--prefix", self.prefix)
         self.assertEqual([path.name for path in self.prefix.rglob("*") if path.is_file()], ["app"])

@@ -1,5 +1,6 @@
 // Uses each kind of thing that crosses the library's boundary: exceptions, vtables and callbacks.
 #include <weft/image.h>
+#include <weft/model.h>
 #include <weft/weft.h>
 
 #include <iostream>
@@ -40,4 +41,6 @@ int main() {
   });
   weft::setBackend("plain");
   std::cout << weft::runKernel("Probe", {x})[0].max().item<int>() << '\n';
+
+  printError([] { return weft::loadModel(std::as_bytes(std::span("no model"))); });
 }
