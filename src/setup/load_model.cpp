@@ -9,6 +9,7 @@
 #include "eager/node.h"
 #include "formats/files/byte_source.h"
 #include "formats/onnx/onnx.h"
+#include "formats/tfjs/graph/graph_model.h"
 #include "runtime/loaded_model.h"
 #include "setup/other_formats.h"
 
@@ -25,6 +26,7 @@ struct Importer {
 };
 
 constexpr Importer kImporters[] = {
+    {"tfjs", tfjs::recognizes, tfjs::importModel, tfjs::opNames},
     {"ONNX", onnx::recognizes, onnx::importModel, onnx::opNames},
 };
 

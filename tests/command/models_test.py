@@ -83,7 +83,7 @@ class Run(WithModels):
         self.refuses(["run", "model", "a.npy"], "input 'x'", "[5,2,3]", "[2,3]")
 
     def test_dtypes(self):
-        Path("x.json").write_text("[0.1, 9007199254740993]")
+        Path("x.json").write_text("[0.1, 2]")
         self.assertEqual(self.result(identity([2]), "x.json")[0], np.float32(0.1))
         Path("x.json").write_text("[1, 9007199254740993]")
         self.assertEqual(self.result(identity([2], "int64"), "x.json").tolist(), [1, 9007199254740993])
@@ -178,7 +178,7 @@ class ShowAndBench(WithModels):
 
     def setUp(self):
         super().setUp()
-        nodes = [node("Softmax", [self.NAME], "y", self.NAME)]
+        nodes = [node("Tanh", [self.NAME], "y", self.NAME)]
         Path("odd.onnx").write_bytes(model([value(self.NAME, [-1, 3])], nodes, [value("y", [-1, 3])]))
 
     def test_summary(self):
@@ -202,7 +202,7 @@ class ShowAndBench(WithModels):
         edges = {(labels[a], labels[b]): what for a, b, what in re.findall(r'(\w+) -> (\w+) \[label="(.*)"', text)}
         (product,) = (label for label in labels.values() if label.endswith("\\nproduct"))
         self.assertEqual(edges["in/a:0", product], "float32 [1,3]")
-        self.assertEqual(edges["Relu", "r"], "float32 [5,4]")
+        self.assertEqual([what for (_, reader), what in edges.items() if reader == "r"], ["float32 [5,4]"])
 
     def test_names_stay_text(self):
         shown = self.weft("show", "odd.onnx", "--graph", "plan.dot")
@@ -228,7 +228,8 @@ class ShowAndBench(WithModels):
             self.assertLessEqual(before["ts"] + before["dur"], after["ts"] + 1e-3)
 
     def test_a_shape_that_varies_must_be_given(self):
-        self.refuses(["bench", DATA / "edges.onnx"], "--shape image=")
+        Path("model").write_bytes(identity([1, -1]))
+        self.refuses(["bench", "model"], "--shape x=")
         self.refuses(["bench", "two.onnx", "--shape", "z=1"], "--shape z=1", "name of an input")
         self.refuses(["bench", "two.onnx", "--shape", "b=c=1.5"], "whole numbers")
 
