@@ -22,7 +22,7 @@ Array placeholderOf(const ir::TensorType& type) {
 
 class InferringBackend final : public Backend {
  public:
-  InferringBackend() : Backend({.eagerSize = 0}) {}
+  InferringBackend() : Backend({.eagerSize = 0, .knowsAllDTypes = true}) {}
 
   bool runs(const Program& /*program*/) const override { return true; }
 

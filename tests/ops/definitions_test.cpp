@@ -1,6 +1,5 @@
 // What a plan for a whole graph needs of every op: its results' types without values, and a kernel
 // that is prepared once and then runs into memory that it is given.
-#include <atomic>
 #include <cstring>
 #include <deque>
 #include <set>
@@ -14,7 +13,8 @@
 #include "support.h"
 
 namespace {
-std::atomic<int64_t> allocations = 0;
+// For each thread, since the heap has one that allocates whenever it wakes.
+thread_local int64_t allocations = 0;
 }
 
 // The linker sends the library's calls here.
@@ -28,11 +28,13 @@ void* __wrap__Znwm(size_t bytes) { return ++allocations, __real__Znwm(bytes); }
 namespace weft::test {
 namespace {
 
-/// They are composed of a step whose result's length depends on values, and of more after it.
-const std::set<std::string> kNeedValues{"BroadcastArgs", "Unique"};
+/// It is composed of a step whose result's length depends on values, and of more after it.
+const std::set<std::string> kNeedValues{"Unique"};
 
-/// Their results' shapes are known, but they allocate: the library that does the work does so.
-const std::set<std::string> kAllocate{};
+/// Their results' shapes are known, but they allocate: Eigen does, and values decide how many boxes
+/// suppression must keep in hand.
+const std::set<std::string> kAllocate{
+    "Cholesky", "Det", "DetGrad", "Eigh", "Inv", "Lstsq", "NonMaxSuppressionV4", "Solve", "Svd"};
 
 class Definition : public Engine, public testing::WithParamInterface<std::string> {
  protected:
@@ -75,6 +77,7 @@ TEST_P(Definition, GivesItsResultsTypesWithoutValues) {
 using CpuKernel = Definition;
 
 TEST_P(CpuKernel, IsPreparedOnceAndRunsWithoutAllocating) {
+  setNumThreads(1);
   forEachCall([&](ir::OpRef op, const Tensors& inputs, ir::Types types, const Tensors& expected) {
     const KernelFactory& factory = *findKernel(op.type(), "cpu");
     if (isRewritten(op, withEmptyAsAbsent(op.schema(), inputs))) return;

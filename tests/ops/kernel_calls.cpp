@@ -62,7 +62,10 @@ KernelCalls collectCalls() {
       if (name.starts_with('.')) {
         call.attrs.emplace_back(std::string(name.substr(1)), 1);
       } else {
-        call.inputs.push_back(floats({2, 3}));
+        const bool isCondition = info.rule == Rule::selecting && call.inputs.empty();
+        call.inputs.push_back(info.rule == Rule::logical || isCondition ? bools({2, 3})
+                              : info.rule == Rule::integer              ? integers({2, 3}, 0, 9)
+                                                                        : floats({2, 3}));
       }
     }
     seenCalls[std::string(info.kernel)] = {call};

@@ -156,8 +156,9 @@ struct WideFolds {
     std::transform(totals, totals + count, reinterpret_cast<Result*>(out), R::valueOf);
   }
 
-  static constexpr Reducer kReducer{sizeof(Partial), fold,  nullptr, reset,
-                                    accumulate,      merge, finish,  sizeof(Result) / sizeof(Word)};
+  static constexpr Reducer kReducer{
+      sizeof(Partial), fold,  nullptr, reset,
+      accumulate,      merge, finish,  sizeof(Result) > sizeof(Word) ? 2 : 1};
 };
 
 template <class T, class Sum, class Product>
