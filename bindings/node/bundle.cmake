@@ -15,11 +15,11 @@ foreach(library IN LISTS libraries)
   list(APPEND owned */${name})
 endforeach()
 
-# Their licences travel with them, as does that of the JSON headers that are compiled in.
+# Their licences travel with them, as do those of the headers that are compiled in.
 set(licenses ${folder}/licenses)
 file(REMOVE_RECURSE ${licenses})
 file(MAKE_DIRECTORY ${licenses})
-execute_process(COMMAND dpkg-query --search ${owned} */nlohmann/json.hpp
+execute_process(COMMAND dpkg-query --search ${owned} */nlohmann/json.hpp */Eigen/Eigen */dlpack/dlpack.h
                 OUTPUT_VARIABLE owners RESULT_VARIABLE failed)
 string(REGEX MATCHALL "[^\n]+" owners "${owners}")
 foreach(line IN LISTS owners)
