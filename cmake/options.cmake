@@ -33,7 +33,7 @@ function(weft_vector_sources result)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
-# Under CMAKE_UNITY_BUILD, which the checks use to parse the standard library a few times rather than
+# Under CMAKE_UNITY_BUILD, which the presets use to parse the standard library a few times rather than
 # hundreds, a target's sources are compiled as one file for each layer or backend.
 function(weft_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)

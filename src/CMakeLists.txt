@@ -71,8 +71,11 @@ set_source_files_properties(eager/runtime.cpp PROPERTIES
 
 # Our vector code needs vectors of a size that is known when it is compiled. SSSE3 adds nothing,
 # and of the two fallbacks only the scalar one has a vector type that can be passed on its own.
-target_compile_definitions(weft PRIVATE HWY_BROKEN_EMU128=1
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(disabled_targets HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)
+if(WEFT_SANITIZE STREQUAL thread)
+  string(APPEND disabled_targets |HWY_SSE4|HWY_AVX3)  # Its tests run on one target only.
+endif()
+target_compile_definitions(weft PRIVATE HWY_BROKEN_EMU128=1 "HWY_DISABLED_TARGETS=(${disabled_targets})")
 # Blocks hold floats and integers in turn, and no kernel reads errno or the floating-point flags.
 target_compile_options(weft PRIVATE -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
 # Merging the copies of a small struct into one wide load makes it wait for every earlier store.
