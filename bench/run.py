@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from harness import dense, models, node, report, training, webgl
+from harness import calls, dense, models, node, report, training, webgl
 from harness.report import Results, Target, Workload
 from harness.runners import BENCH, HAS_TFJS, PEERS, ROOT, WORKLOADS, Options, ask, has_module, paired_ratio
 
@@ -19,7 +19,7 @@ NETWORK_PARTS = {
     "training": training.run,
     "webgl-models": models.run_on_webgl,
 }
-PARTS = ["cpu", "scaling", "node", "webgl", "browser", *NETWORK_PARTS]
+PARTS = ["cpu", "calls", "scaling", "node", "webgl", "browser", *NETWORK_PARTS]
 
 
 def installed_runners(build: Path) -> dict[str, list[str]]:
@@ -126,6 +126,8 @@ def main() -> None:
     print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
     if "cpu" in flags.parts:
         run_on_cpu(options, workloads, flags.chart)
+    if "calls" in flags.parts:
+        calls.run(options)
     if "scaling" in flags.parts:
         print(subprocess.check_output([options.build / "bench" / "scaling_bench"], text=True))
     if "node" in flags.parts:
