@@ -80,6 +80,11 @@ target_compile_definitions(weft PRIVATE HWY_BROKEN_EMU128=1 "HWY_DISABLED_TARGET
 target_compile_options(weft PRIVATE -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
 # Merging the copies of a small struct into one wide load makes it wait for every earlier store.
 target_compile_options(weft PRIVATE -fno-tree-slp-vectorize)
+# g++ would clear each Shape with `rep stos`, which is slow to start: a fifth of a small kernel's time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(weft PRIVATE
+    "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release,RelWithDebInfo>>:-mstringop-strategy=libcall>")
+endif()
 
 # A format that needs libraries of its own is a target of its own, so that weft::weft stays small.
 function(weft_format name)
