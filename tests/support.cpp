@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "backends/cpu/elementwise/stages.h"
+#include "ops/elementwise/small_call.h"
 
 namespace weft::test {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 void forceTarget([[maybe_unused]] int64_t target) {
 #ifndef __EMSCRIPTEN__
   hwy::SetSupportedTargetsForTest(target);
+  SmallRow::forgetAll();
 #endif
 }
 

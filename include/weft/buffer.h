@@ -11,6 +11,7 @@
 namespace weft {
 
 class HostBuffer;
+class Node;
 namespace detail {
 class Memo;
 }
@@ -83,7 +84,16 @@ class HostBuffer final : public Buffer {
   bool isPadded() const { return isPadded_; }
 
  private:
+  friend class Node;
   friend class detail::Memo;
+
+  static constexpr size_t kMostBytesInside = 64;
+
+  /// For numbers that fit inside it. Whoever makes it counts them as in use.
+  struct Inside {};
+  HostBuffer(Inside /*tag*/, DType dtype, int64_t size) : Buffer(dtype, size) {
+    data_ = small_.data();
+  }
 
   void acquire();
   void require(DType expected) const;
@@ -92,7 +102,8 @@ class HostBuffer final : public Buffer {
   void* data_ = nullptr;  // The gdb printers find it by its place.
   std::shared_ptr<const void> owner_;
   mutable std::atomic<detail::Memo*> memo_ = nullptr;
-  alignas(16) std::array<std::byte, 64 + kPadding> small_;  // Saves small tensors an allocation.
+  // It saves small tensors an allocation.
+  alignas(16) std::array<std::byte, kMostBytesInside + kPadding> small_;
 };
 
 }  // namespace weft

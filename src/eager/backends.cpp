@@ -2,16 +2,12 @@
 
 #include <weft/runtime.h>
 
-#include <atomic>
 #include <utility>
 
 #include "backends/backend_registry.h"
 
 namespace weft {
 namespace {
-
-std::atomic<Backend*> chosen = nullptr;
-thread_local Backend* scoped = nullptr;
 
 BackendRegistry& registry() {
   ensureBuiltins();
@@ -32,20 +28,20 @@ Backend& nowhere() {
   return *backend;
 }
 
-BackendScope::BackendScope(Backend& backend) : previous_(std::exchange(scoped, &backend)) {}
-BackendScope::~BackendScope() { scoped = previous_; }
+BackendScope::BackendScope(Backend& backend)
+    : previous_(std::exchange(detail::scopedBackend, &backend)) {}
+BackendScope::~BackendScope() { detail::scopedBackend = previous_; }
 
-Backend& currentBackend() {
-  if (scoped != nullptr) return *scoped;
-  Backend* backend = chosen.load(std::memory_order_acquire);
-  return backend != nullptr ? *backend : cpuBackend();
+Backend& detail::chooseFirstBackend() {
+  Backend* earlier = nullptr;
+  return chosenBackend.compare_exchange_strong(earlier, &cpuBackend()) ? cpuBackend() : *earlier;
 }
 
 void registerBackend(std::string_view name, BackendFactory factory) {
   registry().add(name, std::move(factory));
 }
 
-void setBackend(std::string_view name) { chosen = &registry().start(name); }
+void setBackend(std::string_view name) { detail::chosenBackend = &registry().start(name); }
 
 std::string getBackend() { return currentBackend().name(); }
 

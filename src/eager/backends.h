@@ -3,6 +3,8 @@
 
 #include <weft/backend.h>
 
+#include <atomic>
+
 #include "base/dtype.h"
 
 namespace weft {
@@ -13,7 +15,22 @@ void registerBuiltins();
 /// Calls `registerBuiltins`, the first time.
 void ensureBuiltins();
 
-Backend& currentBackend();
+/// Where a kernel runs if the current backend lacks it.
+Backend& cpuBackend();
+
+namespace detail {
+inline constinit std::atomic<Backend*> chosenBackend = nullptr;
+inline constinit thread_local Backend* scopedBackend = nullptr;
+
+/// Chooses the CPU, unless another thread has just made a choice.
+[[gnu::cold]] Backend& chooseFirstBackend();
+}  // namespace detail
+
+inline Backend& currentBackend() {
+  if (detail::scopedBackend != nullptr) return *detail::scopedBackend;
+  Backend* chosen = detail::chosenBackend.load(std::memory_order_acquire);
+  return chosen != nullptr ? *chosen : detail::chooseFirstBackend();
+}
 
 /// Makes a backend the current one, for this thread alone and for as long as it lives.
 class BackendScope {
@@ -26,9 +43,6 @@ class BackendScope {
  private:
   Backend* previous_;
 };
-
-/// Where a kernel runs if the current backend lacks it.
-Backend& cpuBackend();
 
 /// The home of buffers that have no elements, such as placeholders. It is never current.
 Backend& nowhere();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/backend.h"
+#include "backends/cpu/reduce/reduce.h"
 #include "base/broadcast.h"
 #include "base/fail.h"
 #include "base/threads/per_thread.h"
@@ -135,6 +136,18 @@ NodePtr applyDirectly(Backend& backend, Op op, DType dtype, int64_t size, Operan
   if (!backend.apply(op, std::span(buffers).first(operands.size()), *result)) return nullptr;
   if (timer.active()) timer.record(opInfo(op).kernel, size);
   return std::move(node);
+}
+
+/// The same for a reduction on the CPU.
+NodePtr reduceDirectly(std::string_view kernel, const Node& node, const Reduction& reduction) {
+  const HostBuffer* input = node.host();
+  if (input == nullptr || !cpu::isSmallReduction(*input, reduction)) return nullptr;
+  const KernelTimer timer(cpuBackend());
+  auto [made, result] = Node::withBuffer(reduction.givesIndices() ? DType::int32 : node.dtype(),
+                                         reduction.resultSize());
+  cpu::reduceSmall(*input, reduction, *result);
+  if (timer.active()) timer.record(kernel, result->size());
+  return std::move(made);
 }
 
 /// The scalar in main memory that is all a node's elements, if it is one or a deferred broadcast.
@@ -313,6 +326,9 @@ bool tryComputeInto(const NodePtr& node, void* memory) {
 
 NodePtr reduce(std::string_view kernel, const NodePtr& node, const Reduction& reduction) {
   Backend& backend = backendFor(node->dtype());
+  if (&backend == &cpuBackend()) {
+    if (NodePtr result = reduceDirectly(kernel, *node, reduction)) return result;
+  }
   consume(node, backend, false);
   const Fusion fusion = settle(backend, {&node, 1}, true);
   Backend& usual = runnerOf(fusion);

@@ -2,61 +2,100 @@
 
 #include "base/dtype.h"
 #include "base/fail.h"
+#include "base/memory/memo.h"
+#include "base/memory/recycler.h"
+#include "base/memory/usage.h"
 
 namespace weft {
-namespace {
-
-std::atomic<int64_t> liveNodes = 0;
-
-/// Allocates one object at a time, and keeps the last one freed: malloc and free would be a sixth
-/// of a small op's time.
-template <class T>
-struct Recycler {
-  using value_type = T;
-
-  Recycler() = default;
-  template <class Other>
-  explicit Recycler(const Recycler<Other>& /*other*/) {}
-
-  T* allocate(size_t /*count*/) {
-    void* memory = spare.exchange(nullptr);
-    return static_cast<T*>(memory != nullptr ? memory : ::operator new(sizeof(T)));
-  }
-  void deallocate(T* memory, size_t /*count*/) {
-    if (void* older = spare.exchange(memory)) ::operator delete(older);
-  }
-  bool operator==(const Recycler&) const = default;
-
-  static inline std::atomic<void*> spare = nullptr;
-};
-
-}  // namespace
 
 Node::Node(BufferPtr buffer) : dtype_(buffer->dtype()), size_(buffer->size()) {
   keepOnHost(std::move(buffer));
-  liveNodes.fetch_add(1, std::memory_order_relaxed);
+  countUse({.nodes = 1});
 }
 
 Node::Node(DType dtype, int64_t size, std::shared_ptr<const Expression> expression)
     : expression_(std::move(expression)), dtype_(dtype), size_(size) {
-  liveNodes.fetch_add(1, std::memory_order_relaxed);
+  countUse({.nodes = 1});
+}
+
+Node::Node(DType dtype, int64_t size, uint16_t tinyBytes)
+    : dtype_(dtype), tinyBytes_(tinyBytes), size_(size) {
+  countUse({.nodes = 1, .hostBytes = tinyBytes_});
 }
 
 // Teardown is shallow: the deferral policy bounds the length of a chain of deferred nodes.
-Node::~Node() { liveNodes.fetch_sub(1, std::memory_order_relaxed); }
+Node::~Node() { countUse({.nodes = -1, .hostBytes = -tinyBytes_}); }
 
-std::pair<NodePtr, HostBuffer*> Node::withBuffer(DType dtype, int64_t size) {
-  struct Whole : Node {
-    Whole(DType type, int64_t count) : Node(type, count, nullptr), buffer(type, count) {}
+/// A node whose numbers fit inside its buffer. Making and ending one is much of a small op's time,
+/// so it does inline the little that the buffer's own constructor and destructor would do.
+struct Node::Tiny : Node {
+  Tiny(DType type, int64_t count)
+      : Node(type, count, static_cast<uint16_t>(count * elementSize(type))),
+        buffer(HostBuffer::Inside(), type, count) {
+    host_.store(&buffer, std::memory_order_relaxed);
+  }
+  [[gnu::flatten]] ~Tiny() {
+    if (buffer.memo_.load(std::memory_order_relaxed) != nullptr) detail::Memo::drop(buffer);
+  }
+
+  static bool holds(DType type, int64_t count) {
+    return type != DType::string &&
+           static_cast<uint64_t>(count) * elementSize(type) <= HostBuffer::kMostBytesInside;
+  }
+
+  union {
     HostBuffer buffer;
   };
-  auto node = std::allocate_shared<Whole>(Recycler<Node>(), dtype, size);
+};
+
+struct Node::BareNumber : Tiny {
+  BareNumber(ExactNumber number, DType type) : Tiny(type, 1), value(number) {
+    isBareNumber_ = true;
+  }
+
+  ExactNumber value;
+};
+
+/// A node with a buffer of any size.
+struct Node::Whole : Node {
+  Whole(DType type, int64_t count) : Node(type, count, nullptr), buffer(type, count) {
+    host_.store(&buffer, std::memory_order_relaxed);
+  }
+
+  HostBuffer buffer;
+};
+
+namespace {
+
+template <class T>
+[[gnu::flatten, gnu::noinline]] std::pair<NodePtr, HostBuffer*> makeWithBuffer(DType dtype,
+                                                                               int64_t size) {
+  auto node = std::allocate_shared<T>(Recycler<Node>(), dtype, size);
   HostBuffer* buffer = &node->buffer;
-  node->host_.store(buffer, std::memory_order_relaxed);
   return {std::move(node), buffer};
 }
 
-int64_t Node::liveCount() { return liveNodes; }
+}  // namespace
+
+std::pair<NodePtr, HostBuffer*> Node::withBuffer(DType dtype, int64_t size) {
+  return Tiny::holds(dtype, size) ? makeWithBuffer<Tiny>(dtype, size)
+                                  : makeWithBuffer<Whole>(dtype, size);
+}
+
+[[gnu::flatten]] NodePtr Node::ofBareNumber(ExactNumber number, DType dtype) {
+  auto node = std::allocate_shared<BareNumber>(Recycler<Node>(), number, dtype);
+  if (dtype == DType::boolean) {
+    *static_cast<bool*>(node->buffer.bytes()) = number.nearest() != 0;
+  } else {
+    *static_cast<float*>(node->buffer.bytes()) = toElement<float>(number);
+  }
+  return node;
+}
+
+std::optional<ExactNumber> Node::bareNumber() const {
+  if (!isBareNumber_) return std::nullopt;
+  return static_cast<const BareNumber*>(this)->value;
+}
 
 int64_t Node::bytes() const { return size_ * static_cast<int64_t>(elementSize(dtype_)); }
 

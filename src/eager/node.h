@@ -98,12 +98,20 @@ class Node {
   int consumers() const { return consumers_.load(std::memory_order_relaxed); }
   void addConsumer() { consumers_.fetch_add(1, std::memory_order_relaxed); }
 
-  static int64_t liveCount();
-
   /// A node with a new buffer in the same allocation, for the caller to fill at once.
   static std::pair<NodePtr, HostBuffer*> withBuffer(DType dtype, int64_t size);
 
+  /// A float32 or bool scalar, for a number that stands where a tensor can.
+  static NodePtr ofBareNumber(ExactNumber number, DType dtype);
+
+  /// The number that it was made of, if it was.
+  std::optional<ExactNumber> bareNumber() const;
+
  private:
+  struct Whole;
+  struct Tiny;
+  struct BareNumber;
+
   /// What few nodes need.
   struct Sharing {
     /// Memory without padding, or on loan. A copy in `host_` may take its place.
@@ -113,6 +121,9 @@ class Node {
     std::shared_ptr<Loan> taken;  ///< Of the view.
     std::shared_ptr<Loan> given;  ///< To small parts. The large ones hold it too.
   };
+
+  /// For a `Tiny`.
+  Node(DType dtype, int64_t size, uint16_t tinyBytes);
 
   // These need the lock.
   Sharing& sharing();
@@ -126,6 +137,8 @@ class Node {
   std::unique_ptr<Sharing> sharing_;
 
   const DType dtype_;
+  bool isBareNumber_ = false;
+  const uint16_t tinyBytes_ = 0;  ///< It counts these as in use, since a `Tiny` buffer doesn't.
   std::atomic<int> consumers_ = 0;
   const int64_t size_;
 

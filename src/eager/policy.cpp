@@ -16,8 +16,6 @@ constexpr int64_t kMaxInputShare = 5;
 constexpr int64_t kStoreCost = 12;
 constexpr int64_t kReadCost = 2;
 
-std::atomic<Deferral> setting = Deferral::automatic;
-
 int64_t recomputingCost(const Situation& node) {
   const int64_t elementsRead = node.footprint.bytes / static_cast<int64_t>(sizeof(float));
   return node.otherConsumers * (node.footprint.cost + kReadCost * elementsRead / node.size);
@@ -25,15 +23,7 @@ int64_t recomputingCost(const Situation& node) {
 
 }  // namespace
 
-void setDeferral(Deferral deferral) { setting = deferral; }
-
-bool isTooSmallToDefer(const Backend& backend, int64_t size) {
-  switch (setting.load(std::memory_order_relaxed)) {
-    case Deferral::never: return true;
-    case Deferral::always: return false;
-    default: return size <= backend.limits().eagerSize;
-  }
-}
+void setDeferral(Deferral deferral) { detail::deferralSetting = deferral; }
 
 Reason reasonToStore(const Situation& node) {
   if (node.isNew && isTooSmallToDefer(node.backend, node.size)) return Reason::small;

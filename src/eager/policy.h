@@ -33,7 +33,15 @@ struct Situation {
 /// Why the node should be stored now, if it should.
 Reason reasonToStore(const Situation& node);
 
+namespace detail {
+inline constinit std::atomic<Deferral> deferralSetting = Deferral::automatic;
+}
+
 /// Whether a new node of this size would get `Reason::small`.
-bool isTooSmallToDefer(const Backend& backend, int64_t size);
+inline bool isTooSmallToDefer(const Backend& backend, int64_t size) {
+  const Deferral setting = detail::deferralSetting.load(std::memory_order_relaxed);
+  return setting == Deferral::automatic ? size <= backend.limits().eagerSize
+                                        : setting == Deferral::never;
+}
 
 }  // namespace weft

@@ -2,8 +2,8 @@
 
 #include "backends/backend_registry.h"
 #include "base/memory/allocator.h"
-#include "base/memory/host_buffer.h"
 #include "base/memory/memo.h"
+#include "base/memory/usage.h"
 #include "base/threads/pool.h"
 #include "eager/deferral.h"
 
@@ -25,7 +25,9 @@ std::string_view version() { return WEFT_VERSION; }
 
 void detail::eval(std::span<const Tensor* const> tensors) {
   for (const Tensor* tensor : tensors) {
-    if (TensorAccess::node("eval", *tensor)->host() == nullptr) return computeAndWait(tensors);
+    const bool isReady =
+        tensor->defined() && TensorAccess::node("eval", *tensor)->host() != nullptr;
+    if (!isReady) return computeAndWait(tensors);
   }
 }
 
@@ -41,8 +43,8 @@ int numThreads() { return threadCount(); }
 void setNumThreads(int count) { setThreadCount(count); }
 
 MemoryInfo memory() {
-  MemoryInfo info{Node::liveCount(), hostBytesInUse(), 0,
-                  cachedBytes() + detail::Memo::totalBytes()};
+  const Usage usage = totalUsage();
+  MemoryInfo info{usage.nodes, usage.hostBytes, 0, cachedBytes() + detail::Memo::totalBytes()};
   for (const Backend* backend : BackendRegistry::instance().started()) {
     info.numBytesInGPU += backend->bytesInUse();
     info.numBytesCached += backend->bytesCached();

@@ -10,12 +10,11 @@
 #include "base/fail.h"
 #include "base/memory/allocator.h"
 #include "base/memory/memo.h"
+#include "base/memory/usage.h"
 #include "base/threads/pool.h"
 
 namespace weft {
 namespace {
-
-std::atomic<int64_t> bytesInUse = 0;
 
 int64_t storable(int64_t size) {
   constexpr int64_t kMost = std::min<uint64_t>(kMaxElements, SIZE_MAX / 2 / sizeof(std::string));
@@ -58,10 +57,10 @@ HostBuffer::HostBuffer(DType dtype, int64_t size, const void* elements,
 void HostBuffer::acquire() {
   const size_t bytes = byteSize();
   // Strings may point into themselves, so they can't be where a move copies bytes.
-  const bool isSmall = bytes + kPadding <= small_.size() && dtype() != DType::string;
+  const bool isSmall = bytes <= kMostBytesInside && dtype() != DType::string;
   data_ = isSmall ? small_.data() : allocate(bytes + kPadding);
   if (dtype() == DType::string) std::uninitialized_default_construct_n(data<std::string>(), size());
-  bytesInUse.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  countUse({.hostBytes = static_cast<int64_t>(bytes)});
 }
 
 HostBuffer::HostBuffer(HostBuffer&& other) noexcept
@@ -80,7 +79,7 @@ HostBuffer::~HostBuffer() {
   const size_t bytes = byteSize();
   if (dtype() == DType::string) std::destroy_n(static_cast<std::string*>(data_), size());
   if (data_ != small_.data()) deallocate(data_, bytes + kPadding);
-  bytesInUse.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  countUse({.hostBytes = -static_cast<int64_t>(bytes)});
 }
 
 HostBuffer HostBuffer::download() const {
@@ -96,14 +95,12 @@ void HostBuffer::require(DType expected) const {
   if (dtype() != expected) fail("data", "the elements are {}, not {}", dtype(), expected);
 }
 
-int64_t hostBytesInUse() { return bytesInUse; }
-
 std::shared_ptr<const void> countedAsInUse(std::shared_ptr<const void> owner, size_t bytes) {
   const auto count = static_cast<int64_t>(bytes);
-  bytesInUse.fetch_add(count, std::memory_order_relaxed);
+  countUse({.hostBytes = count});
   const void* address = owner.get();
   return {address, [count, kept = std::move(owner)](const void* /*address*/) {
-            bytesInUse.fetch_sub(count, std::memory_order_relaxed);
+            countUse({.hostBytes = -count});
           }};
 }
 

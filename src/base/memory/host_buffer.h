@@ -5,9 +5,6 @@
 
 namespace weft {
 
-/// The bytes in all live host buffers, but for views.
-int64_t hostBytesInUse();
-
 /// The owner of memory that has become Weft's, whose bytes count as in use while it lives.
 std::shared_ptr<const void> countedAsInUse(std::shared_ptr<const void> owner, size_t bytes);
 

@@ -2,19 +2,34 @@
 #pragma once
 
 namespace weft {
+namespace detail {
+
+template <class T>
+inline constinit thread_local T* madeForThisThread = nullptr;
+
+template <class T>
+[[gnu::cold, gnu::noinline]] T* makeForThisThread() {
+  thread_local bool isGone = false;
+  struct Holder {
+    ~Holder() {
+      isGone = true;
+      madeForThisThread<T> = nullptr;
+    }
+    T value{};
+  };
+  if (isGone) return nullptr;
+  thread_local Holder holder;
+  return madeForThisThread<T> = &holder.value;
+}
+
+}  // namespace detail
 
 /// This thread's one T, or null once that has been destroyed. A plain `thread_local` is destroyed
 /// before static objects are, and their destructors may still run ops.
 template <class T>
 T* ofThisThread() {
-  thread_local bool isGone = false;
-  struct Holder {
-    ~Holder() { isGone = true; }
-    T value{};
-  };
-  if (isGone) return nullptr;
-  thread_local Holder holder;
-  return &holder.value;
+  T* made = detail::madeForThisThread<T>;
+  return made != nullptr ? made : detail::makeForThisThread<T>();
 }
 
 }  // namespace weft

@@ -128,6 +128,7 @@ NodePtr Node::partOf(const NodePtr& whole, int64_t offset, int64_t size) {
 
 HostBuffer* Node::toChange(const NodePtr& node) {
   if (!isOnlyHolder(node) || node->host() == nullptr || node->host()->owner()) return nullptr;
+  node->isBareNumber_ = false;
   std::unique_lock lock(node->mutex_);
   std::unique_ptr<Sharing> sharing = std::move(node->sharing_);
   const BufferPtr onDevice = std::move(node->deviceBuffer_);

@@ -14,6 +14,7 @@
 #include "ir/arguments.h"
 #include "ir/elementwise/complex.h"
 #include "ir/elementwise/signature.h"
+#include "ops/elementwise/small_call.h"
 #include "ops/elementwise/whole_numbers.h"
 
 namespace weft {
@@ -90,20 +91,25 @@ bool countsAsInt64(const OpInfo& info, const Tensor& x, Operands operands) {
   return number && number->isInt64() && !Tape::watches(x);
 }
 
-[[gnu::noinline]] Tensor runInGeneral(const OpInfo& info, std::span<const DType> dtypes,
-                                      Operands operands) {
+[[gnu::noinline]] Tensor runInGeneral(Op op, Operands operands) {
+  const OpInfo& info = opInfo(op);
+  std::array<DType, kMaxOperands> dtypes{};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    dtypes[i] = TensorAccess::node(info.name, *operands[i])->dtype();
+  }
   for (size_t i = 0; i < operands.size(); ++i) {
     if (isCondition(info, i) || !countsAsInt64(info, *operands[i], operands)) continue;
     Tensors exact = copyOf(operands);
     exact[i] = cast(exact[i], DType::int64);
     return runOnList(info.op, exact);
   }
-  const Signature types = signatureOf(info, dtypes);
+  const Signature types = signatureOf(info, std::span(dtypes).first(operands.size()));
   Shape shape = operands[0]->shape();
   bool promoted = true;
   bool watched = false;
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (i > 0) shape = broadcastShapes(info.name, shape, operands[i]->shape());
+    const Shape& own = operands[i]->shape();
+    if (i > 0 && !own.empty() && own != shape) shape = broadcastShapes(info.name, shape, own);
     promoted &= operands[i]->dtype() == types.working || isCondition(info, i);
     watched |= Tape::watches(*operands[i]);
   }
@@ -124,9 +130,15 @@ bool countsAsInt64(const OpInfo& info, const Tensor& x, Operands operands) {
   return computeRow(info, types, shape, operands);
 }
 
+/// There is one copy for each count of operands, rather than one in each row's function.
 template <class... Args>
-Tensor run(Op op, const Args&... operands) {
-  return elementwise(op, std::array<const Tensor*, sizeof...(Args)>{&operands...});
+[[gnu::flatten, gnu::noinline]] Tensor run(Op op, const Args&... operands) {
+  const std::array<const Tensor*, sizeof...(Args)> all{&operands...};
+  SmallCall<sizeof...(Args)> call;
+  if (call.prepare(op, all)) [[likely]] {
+    return call.run();
+  }
+  return runInGeneral(op, all);
 }
 
 void checkBounds(ExactNumber low, ExactNumber high) {
@@ -225,31 +237,19 @@ ir::OpRef rowOp(Op op) {
 }
 
 Tensor elementwise(Op op, Operands operands) {
-  const OpInfo& info = opInfo(op);
-  // Most calls have nothing to promote, stretch or record, and for a small one that is worth
-  // knowing.
-  bool isPlain = info.isPrimitive() && !rowOp(op).type().isOverridden;
-  const Tensor* widest = operands[0];
-  std::array<DType, kMaxOperands> dtypes{};
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Tensor& operand = *operands[i];
-    dtypes[i] = TensorAccess::node(info.name, operand)->dtype();
-    if (widest->rank() == 0) widest = &operand;
-    isPlain &= dtypes[i] == dtypes[0] && !Tape::watches(operand) &&
-               (widest == &operand || operand.rank() == 0 || operand.shape() == widest->shape());
+  switch (operands.size()) {
+    case 1: return run(op, *operands[0]);
+    case 2: return run(op, *operands[0], *operands[1]);
+    default: return run(op, *operands[0], *operands[1], *operands[2]);
   }
-  const auto given = std::span(dtypes).first(operands.size());
-  if (!isPlain) return runInGeneral(info, given, operands);
-  const Signature types = signatureOf(info, given);
-  if (types.working != dtypes[0] || !isReal(types.working))
-    return runInGeneral(info, given, operands);
-  return applyPrimitive(op, types.result, widest->shape(), operands);
 }
 
 Tensor constant(ExactNumber value, DType dtype) {
-  HostBuffer buffer(dtype, 1);
-  withElementType(dtype, [&]<class T>(const T&) { *buffer.data<T>() = toElement<T>(value); });
-  return tensor(std::move(buffer), {});
+  auto [node, buffer] = Node::withBuffer(dtype, 1);
+  void* element = buffer->bytes();
+  withElementType(dtype,
+                  [&]<class T>(const T&) { *static_cast<T*>(element) = toElement<T>(value); });
+  return TensorAccess::make({}, std::move(node));
 }
 
 #define WEFT_UNARY(name, ...) \

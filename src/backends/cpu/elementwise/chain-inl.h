@@ -160,6 +160,15 @@ HWY_FLATTEN void runAlone(const std::array<Lanes, kMaxOperands>& lanes, Word* ou
   }
 }
 
+template <class T, int kArity, class F>
+HWY_FLATTEN void runFew(Word* out, int64_t count, const Word* a, const Word* b, const Word* c) {
+  int64_t i = 0;
+  do {
+    store(applyAt<T, kArity, -1, F>({a, b, c}, i, splat(0)), out + i);
+    i += kLanes;
+  } while (i < count);
+}
+
 inline StageCode codeOf(Strips::Function strip, Vectors::Function vector) {
   return {reinterpret_cast<void (*)()>(strip), reinterpret_cast<void (*)()>(vector)};
 }
@@ -178,12 +187,13 @@ template <class T, int kArity, class F>
 OpCode cheap(F /*function*/) {
   return {formOf<T, kArity, -1, F>(),
           {formOf<T, kArity, 0, F>(), formOf<T, kArity, 1, F>(), formOf<T, kArity, 2, F>()},
-          runAlone<T, kArity, F>};
+          runAlone<T, kArity, F>,
+          runFew<T, kArity, F>};
 }
 
 template <class T, int kArity, class F>
 OpCode costly(F /*function*/) {
-  return {.chained = {formOf<T, kArity, 0, F>()}};
+  return {.chained = {formOf<T, kArity, 0, F>()}, .few = runFew<T, kArity, F>};
 }
 
 template <bool kStream>

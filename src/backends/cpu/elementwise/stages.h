@@ -30,11 +30,16 @@ struct Stage {
 using Loop = void (*)(const std::array<Lanes, kMaxOperands>& in, Word* out, int64_t count,
                       bool stream);
 
-/// The forms of one op. Each has `chained[0]`, or `fresh`; the cheap ones have all.
+/// An op on whole vectors, with nothing to set up. It may write as many words past `count` as it
+/// may read: fewer than `kMaxLanes`.
+using ShortLoop = void (*)(Word* out, int64_t count, const Word* a, const Word* b, const Word* c);
+
+/// The forms of one op. Each has `chained[0]` and `few`, or `fresh`; the cheap ones have all.
 struct OpCode {
   StageCode fresh;                              ///< Every operand is in memory.
   std::array<StageCode, kMaxOperands> chained;  ///< This operand is the accumulator.
   Loop alone = nullptr;
+  ShortLoop few = nullptr;
 };
 
 /// A store's two forms.

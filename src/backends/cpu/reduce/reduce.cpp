@@ -218,4 +218,16 @@ HostBuffer reduce(const Program& program, const Buffers& inputs, const Reduction
   return result;
 }
 
+bool isSmallReduction(const HostBuffer& input, const Reduction& reduction) {
+  const bool isWords = input.dtype() == DType::float32 || input.dtype() == DType::int32;
+  return isWords && input.size() <= kBlock && reduction.folds.size() == 1;
+}
+
+void reduceSmall(const HostBuffer& input, const Reduction& reduction, HostBuffer& result) {
+  const auto [outer, rows, columns] = reduction.folds[0];
+  findReducer(reduction.kind, input.dtype())
+      .fold(static_cast<const Word*>(input.bytes()), outer, rows, columns,
+            static_cast<Word*>(result.bytes()));
+}
+
 }  // namespace weft::cpu
