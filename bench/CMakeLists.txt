@@ -27,11 +27,14 @@ target_include_directories(copy_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(copy_bench PRIVATE weft nlohmann_json::nlohmann_json fmt::fmt PkgConfig::epoxy)
 add_custom_target(benchmarks DEPENDS weft_bench copy_bench)
 
-foreach(name calls dense scaling training)
+foreach(name calls dense onnx scaling training)
   add_executable(${name}_bench workloads/${name}.cpp)
   target_link_libraries(${name}_bench PRIVATE weft nlohmann_json::nlohmann_json fmt::fmt)
   add_dependencies(benchmarks ${name}_bench)
 endforeach()
+target_link_libraries(onnx_bench PRIVATE weft::model)
+# It counts the calls of malloc and of operator new.
+target_link_options(onnx_bench PRIVATE LINKER:--wrap=malloc LINKER:--wrap=_Znwm)
 
 # Peers get every advantage: this machine's instructions, and fused multiply-adds.
 function(add_peer name library)

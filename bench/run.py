@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from harness import calls, dense, models, node, report, training, webgl
+from harness import calls, dense, models, node, onnx_models, report, training, webgl
 from harness.report import Results, Target, Workload
 from harness.runners import BENCH, HAS_TFJS, PEERS, ROOT, WORKLOADS, Options, ask, has_module, paired_ratio
 
@@ -15,6 +15,7 @@ COMPILE = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2"]
 NETWORK_PARTS = {
     "dense": dense.run,
     "models": models.run_on_cpu,
+    "onnx": onnx_models.run,
     "face-api": models.run_face_api,
     "training": training.run,
     "webgl-models": models.run_on_webgl,

@@ -1,3 +1,6 @@
+add_executable(portrait portrait.cpp)
+target_link_libraries(portrait PRIVATE weft::image weft::model)
+
 add_executable(quantize quantize.cpp kmeans.cpp)
 target_link_libraries(quantize PRIVATE weft::image)
 

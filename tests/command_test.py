@@ -1,4 +1,4 @@
-"""The weft command and the demo, on files that NumPy and Pillow write and read."""
+"""The weft command and the example that quantizes, on files that NumPy and Pillow write and read."""
 
 import io
 import json
@@ -391,7 +391,7 @@ class Command(InAFolder):
             self.assertEqual(run.returncode, 1)
             self.assertIn(missing, run.stderr)
 
-    def test_demo(self):
+    def test_quantize(self):
         printed = subprocess.check_output([BUILD / "examples/quantize", CAT, "out.png"], text=True)
         with Image.open("out.png") as written, Image.open(CAT) as original:
             colours, pixels = np.array(written, float), np.array(original, float)

@@ -1,4 +1,4 @@
-"""weft run, show and bench, and the example that fine-tunes, against NumPy and Pillow."""
+"""weft run, show and bench, and the examples that load models, against NumPy and Pillow."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import unittest
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ class WithModels(unittest.TestCase):
         Path("two.onnx").write_bytes(model(inputs, nodes, [value("d", [-1, 4]), value("r", [-1, 4])], {"w": self.w}))
 
     def weft(self, *words, **options):
-        run = subprocess.run([BUILD / "weft", *words], capture_output=True, **options)
+        run = subprocess.run([BUILD / "weft", *words], capture_output=True, check=False, **options)
         self.assertEqual((run.returncode, run.stderr), (0, b""))
         return run.stdout.decode()
 
@@ -46,7 +47,7 @@ class WithModels(unittest.TestCase):
 
     def refuses(self, words, *parts):
         before = sorted(os.listdir())
-        run = subprocess.run([BUILD / "weft", *words], capture_output=True, text=True)
+        run = subprocess.run([BUILD / "weft", *words], capture_output=True, text=True, check=False)
         self.assertEqual(run.returncode, 1, run.stderr)
         for part in parts:
             self.assertIn(part, run.stderr)
@@ -133,7 +134,7 @@ class Images(WithModels):
         self.levels = np.float32(self.photo)
 
     def test_size_layout_and_scale(self):
-        options = "--size 20x18 --layout nchw --scale 1/255 --mean 0.5,0.4,0.3 --std 0.25".split()
+        options = ["--size", "20x18", "--layout", "nchw", "--scale", "1/255", "--mean", "0.5,0.4,0.3", "--std", "0.25"]
         bands = [Image.fromarray(band).resize((20, 18), Image.BILINEAR) for band in self.levels.transpose(2, 0, 1)]
         expected = (np.float32([np.array(band) for band in bands]) / 255 - [[[0.5]], [[0.4]], [[0.3]]]) / 0.25
         np.testing.assert_allclose(self.result(identity([1, 3, 18, 20]), *options, "cat.png"), expected[None], atol=1e-5)
@@ -224,7 +225,7 @@ class ShowAndBench(WithModels):
         self.assertAlmostEqual(sum(shares), 100, delta=0.3)
         events = json.loads(Path("trace.json").read_text())["traceEvents"]
         self.assertEqual((len(events), events[0]["args"]["node"], events[0]["ph"]), (len(shares), "product", "X"))
-        for before, after in zip(events, events[1:]):
+        for before, after in pairwise(events):
             self.assertLessEqual(before["ts"] + before["dur"], after["ts"] + 1e-3)
 
     def test_a_shape_that_varies_must_be_given(self):
@@ -234,8 +235,21 @@ class ShowAndBench(WithModels):
         self.refuses(["bench", "two.onnx", "--shape", "b=c=1.5"], "whole numbers")
 
 
-class FineTuning(WithModels):
-    def test_it_takes_adams_steps_and_keeps_them(self):
+class Examples(WithModels):
+    def test_a_portrait_is_blurred_where_the_model_sees_nobody(self):
+        left = np.zeros((1, 256, 256, 1), "float32")
+        left[:, :, :128] = 1
+        ends = [value("x", [1, 256, 256, 3])], [value("y", left.shape)]
+        Path("model").write_bytes(model(ends[0], [node("Identity", ["left"], "y")], ends[1], {"left": left}))
+        stripes = np.uint8(np.indices((256, 300, 3))[0] % 2 * 200)
+        Image.fromarray(stripes).save("stripes.png")
+        printed = subprocess.check_output([BUILD / "examples/portrait", "model", "stripes.png", "out.png"], text=True)
+        self.assertIn("50%", printed)
+        result = np.array(Image.open("out.png"))
+        np.testing.assert_array_equal(result[:, :148], stripes[:, :148])
+        np.testing.assert_allclose(result[10:-10, 152:], 100, atol=2)
+
+    def test_fine_tuning_takes_adams_steps_and_keeps_them(self):
         nodes = [node("MatMul", ["x", "w"], "p"), node("Tanh", ["p"], "y")]
         Path("model").write_bytes(model([value("x", [-1, 3])], nodes, [value("y", [-1, 4])], {"w": self.w}))
         target = np.tanh(self.b)

@@ -44,7 +44,7 @@ END
 
 check_readme() {
   git -C "$checkout" archive --prefix=weft/ HEAD | tar -xC "$root/root"
-  inside 'cd weft; ./run demo; test -s build/quantized.png; ./run test'
+  inside 'cd weft; ./run demo; test -s build/portrait.png; ./run test'
 }
 
 release="$(. /etc/os-release && echo "$VERSION_CODENAME")"
