@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import onnxruntime
+
 from harness.measure import Workload, median_ms, onnx_feed, sample_of, serve
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 import transformers
+
 from harness.measure import Workload, onnx_feed
 
 

@@ -6,7 +6,6 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/backends.h"
-#include "eager/infer.h"
 #include "eager/launch.h"
 #include "eager/recorder.h"
 #include "eager/tape.h"
@@ -56,7 +55,6 @@ bool tryKernel(Backend& backend, ir::OpRef op, TensorSpan inputs, Results& resul
     }
   }
   const KernelFactory* factory = findKernel(op.type(), backend.name());
-  if (factory == nullptr) factory = inferringKernel(backend, op.type());
   return factory != nullptr && std::ranges::all_of(inputs, isHeld) &&
          launch(backend, *factory, op, inputs, results);
 }

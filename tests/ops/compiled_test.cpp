@@ -7,15 +7,23 @@
 namespace weft::test {
 namespace {
 
-/// Values decide the shapes of their results, or their calls make variables.
-const std::set<std::string> kNotTraced{};
+const std::set<std::string> kNotTraced{
+    // Values decide the shapes of their results.
+    "booleanMaskAsync", "image.nonMaxSuppression", "image.nonMaxSuppressionPadded",
+    "image.nonMaxSuppressionWithScore", "raggedGather", "raggedRange", "raggedTensorToTensor",
+    "setdiff1dAsync", "sparse.sparseFillEmptyRows", "sparse.sparseSegmentMean",
+    "sparse.sparseSegmentSum", "string.stringNGrams", "string.stringSplit", "unique", "whereAsync",
+    // Their calls make variables, or draw from a function of the test's.
+    "rand", "variable", "variableGrads", "train.sgd", "train.momentum", "train.rmsprop",
+    "train.adam", "train.adadelta", "train.adamax", "train.adagrad"};
 
 using Compiled = RowTest;
 
 /// The call's results and then, for its float inputs, the gradients of a weighted sum of the first.
 Tensors withGradients(const Call& call, const Tensors& inputs) {
   Tensors results = call.run(inputs);
-  for (size_t i = 0; i < inputs.size() && isFloat(results[0].dtype()); ++i) {
+  if (results.empty() || !isFloat(results[0].dtype())) return results;
+  for (size_t i = 0; i < inputs.size(); ++i) {
     if (!isFloat(inputs[i].dtype())) continue;
     results.push_back(grad([&](const Tensor& x) {
       Tensors changed = inputs;
@@ -27,7 +35,7 @@ Tensors withGradients(const Call& call, const Tensors& inputs) {
   return results;
 }
 
-TEST_P(Compiled, GivesWhatThePlainCallGives) {
+TEST_P(Compiled, GivesTheSameValuesAsThePlainCall) {
   Calls calls = callsOf(row);
   for (const DType dtype : sampler.dtypes) calls.push_back(sampler.draw(random, dtype, 700));
   int refusals = 0;
@@ -37,7 +45,7 @@ TEST_P(Compiled, GivesWhatThePlainCallGives) {
     };
     const Refs expected = refsOf(plain(call.inputs));
     try {
-      EXPECT_TRUE(agree(refsOf(compile(plain)(call.inputs)), expected, withinShare(row.tolerance),
+      EXPECT_TRUE(agree(refsOf(compile(plain)(call.inputs)), expected, withinShare(0),
                         refsOf(call.inputs)));
     } catch (const Error& error) {
       ++refusals;

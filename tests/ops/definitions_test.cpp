@@ -6,16 +6,17 @@
 
 #include "backends/kernel_registry.h"
 #include "base/memory/allocator.h"
-#include "eager/infer.h"
+#include "eager/apply.h"
 #include "eager/node.h"
 #include "eager/run_kernel.h"
 #include "ops/kernel_calls.h"
+#include "runtime/tracer.h"
 #include "support.h"
 
 namespace {
 // For each thread, since the heap has one that allocates whenever it wakes.
 thread_local int64_t allocations = 0;
-}
+}  // namespace
 
 // The linker sends the library's calls here.
 extern "C" {
@@ -35,6 +36,25 @@ const std::set<std::string> kNeedValues{"Unique"};
 /// suppression must keep in hand.
 const std::set<std::string> kAllocate{
     "Cholesky", "Det", "DetGrad", "Eigh", "Inv", "Lstsq", "NonMaxSuppressionV4", "Solve", "Svd"};
+
+/// By the op's own rule, or else by tracing its parts. Nothing if that needs a value.
+std::optional<ir::ResultTypes> inferResults(ir::OpRef op, ir::Types inputs) try {
+  runtime::ConstantFolder folder;
+  runtime::Tracer tracer(folder);
+  Tensors placeholders;
+  for (const auto& type : inputs)
+    placeholders.push_back(tracer.addInput(type, runtime::Known::fixed));
+  placeholders = withEmptyAsAbsent(op.schema(), std::move(placeholders));
+  if (op.type().infer != nullptr && placeholders.size() == inputs.size() &&
+      !isRewritten(op, placeholders)) {
+    return op.type().infer(op.parameters(), inputs);
+  }
+  ir::ResultTypes types;
+  for (const Tensor& result : applyAll(op, placeholders)) types.push_back(typeOf(result));
+  return types;
+} catch (const runtime::ValuesNeeded&) {
+  return std::nullopt;
+}
 
 class Definition : public Engine, public testing::WithParamInterface<std::string> {
  protected:
