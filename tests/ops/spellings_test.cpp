@@ -32,7 +32,7 @@ TEST(Spellings, ADTypeMayBeAString) {
   EXPECT_SAME(rand(
                   {1}, [] { return 2; }, "int32"),
               ints({2}));
-  EXPECT_REFUSED(cast(x, "int64"), "'int64'", "int32", "float32");
+  EXPECT_REFUSED(cast(x, "int128"), "'int128'", "int32", "float32");
 }
 
 TEST(Spellings, OtherChoicesMayBeStringsToo) {

@@ -27,6 +27,7 @@ void mapElements(const void* a, const void* b, const void* /*c*/, void* out, int
   const auto* bs = static_cast<const T*>(b);
   for (int64_t i = 0; i < count; ++i) {
     if constexpr (std::invocable<F, T>) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number, and keeps its sign.
       static_cast<Widened<std::invoke_result_t<F, T>>*>(out)[i] = F()(as[i]);
     } else {
       static_cast<Widened<std::invoke_result_t<F, T, T>>*>(out)[i] = F()(as[i], bs[i]);

@@ -23,6 +23,7 @@ using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_un
 /// Sums some rows from `top` on, for the columns that `kVectors` of V hold. V may be one number.
 template <class V, int kRows, int kVectors, bool kIsDepthwise, class T>
 HWY_INLINE void sumPlainTile(const BlockOfSums<T>& block, int64_t top, int64_t column) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): V may be T.
   constexpr int64_t kWidth = sizeof(V) / sizeof(T);
   constexpr int64_t kPanel = kPlainPanelBytes / sizeof(T);
   const T* panel = block.b + column / kPanel * block.panelStep + column % kPanel;
