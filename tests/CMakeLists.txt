@@ -45,6 +45,7 @@ find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_subdirectory(ops)
 add_subdirectory(formats/image)
+add_subdirectory(formats/onnx)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 endif()

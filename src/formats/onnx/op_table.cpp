@@ -10,7 +10,11 @@ namespace {
 const std::map<std::string_view, OpRow>& opTable() {
   static const auto* const table = [] {
     auto* rows = new std::map<std::string_view, OpRow>;
-    for (const auto family : {castOps, elementwiseOps, linalgOps, shapeOps}) {
+    for (const auto family :
+         {attentionOps, castOps,           controlFlowOps, convOps,   createOps,    elementwiseOps,
+          featureOps,   fusedAttentionOps, indexingOps,    linalgOps, normalizeOps, poolOps,
+          quantizeOps,  recurrentOps,      reduceOps,      resizeOps, samplingOps,  searchOps,
+          sequenceOps,  shapeOps,          signalOps}) {
       for (const OpRow& row : family()) rows->emplace(row.name, row);
     }
     return rows;

@@ -60,9 +60,26 @@ inline constexpr size_t kAnyNumber = SIZE_MAX;
 /// It throws `Unsupported` if there is no such op, or its meaning in this opset isn't known.
 const OpRow& findOp(std::string_view name, std::string_view domain, int64_t opset);
 
+OpRows attentionOps();
 OpRows castOps();
+OpRows controlFlowOps();
+OpRows convOps();
+OpRows createOps();
 OpRows elementwiseOps();
+OpRows featureOps();
+OpRows fusedAttentionOps();
+OpRows indexingOps();
 OpRows linalgOps();
+OpRows normalizeOps();
+OpRows poolOps();
+OpRows quantizeOps();
+OpRows recurrentOps();
+OpRows reduceOps();
+OpRows resizeOps();
+OpRows samplingOps();
+OpRows searchOps();
+OpRows sequenceOps();
 OpRows shapeOps();
+OpRows signalOps();
 
 }  // namespace weft::onnx

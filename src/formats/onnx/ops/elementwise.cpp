@@ -122,6 +122,13 @@ Run bitShift(OpNode& node) {
 Tensor signOrNaN(const Tensor& x) {
   return isFloating(x.dtype()) ? where(isNaN(x), x, sign(x)) : sign(x);
 }
+Tensor gelu(const Tensor& x) { return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))); }
+
+Tensor approximateGelu(const Tensor& x) {
+  constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return 0.5 * x * (1 + tanh(x * (kScale + (kScale * 0.044715) * square(x))));
+}
+
 Tensor softsign(const Tensor& x) { return x / (1 + abs(x)); }
 Tensor hardSwish(const Tensor& x) { return x * hardSigmoid(x, 1.0F / 6, 0.5); }
 Tensor mish(const Tensor& x) { return x * tanh(softplus(x)); }
@@ -153,6 +160,11 @@ Tensor shrink(const Tensor& x, double bias, double lambda) {
 Run geluOp(OpNode& node) {
   const bool isExact = node.choice("approximate", {"none", "tanh"}) == 0;
   return isExact ? unary<gelu>(node) : unary<approximateGelu>(node);
+}
+
+template <UnaryFunction kF>
+Run afterBias(OpNode& /*node*/) {
+  return keepingDType([](Tensors& in) { return kF(in[1].defined() ? in[0] + in[1] : in[0]); });
 }
 
 Run parametricRelu(OpNode& node) {
@@ -200,13 +212,6 @@ Run select(OpNode& /*node*/) {
 }
 
 }  // namespace
-
-Tensor gelu(const Tensor& x) { return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))); }
-
-Tensor approximateGelu(const Tensor& x) {
-  constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return 0.5 * x * (1 + tanh(x * (kScale + (kScale * 0.044715) * square(x))));
-}
 
 Tensor hardSigmoid(const Tensor& x, double alpha, double beta) {
   return clipByValue(alpha * x + beta, 0, 1);
@@ -297,6 +302,8 @@ OpRows elementwiseOps() {
        [](OpNode& n) { return activation(thresholded, n.real("alpha", 1)); }},
       {"com.microsoft.QuickGelu", "x", kAnyLengths,
        [](OpNode& n) { return activation(swish, n.real("alpha", 1.702)); }},
+      {"com.microsoft.BiasGelu", "xw", kAnyLengths, afterBias<gelu>},
+      {"com.microsoft.FastGelu", "xW", kAnyLengths, afterBias<approximateGelu>},
       {"com.microsoft.Gelu", "x", kAnyLengths, unary<gelu>},
   };
 }
