@@ -237,7 +237,9 @@ struct Loops {
         sums[i] = R::partials(sums[i], R::ofElement(in[i], firstRow));
       return;
     }
-    const auto addFolded = [&]<class Folding>(Folding) HWY_ATTR {
+    // By value: a reference would keep `columns` in memory, and the loop above from being
+    // vectorised.
+    const auto addFolded = [=]<class Folding>(Folding) HWY_ATTR {
       std::array<Word, kBlock / 2> folded;
       Folding::fold(in, 1, rows, columns, folded.data());
       for (int64_t i = 0; i < columns; ++i)
