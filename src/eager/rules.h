@@ -74,8 +74,9 @@ void addComposed(F f) {
 /// its kernels nor its gradient are used.
 template <class Def, class F>
 void addRewrite(Rules::Condition condition, F f) {
-  rulesToSet(ir::typeOf<Def>).isRewritten = std::move(condition);
-  rulesToSet(ir::typeOf<Def>).rewrite = detail::composedOf<Def>(f);
+  Rules& rules = rulesToSet(ir::typeOf<Def>);
+  rules.isRewritten = std::move(condition);
+  rules.rewrite = detail::composedOf<Def>(f);
 }
 
 /// `f(op, inputs)` gives the result if it can do so with no kernel, by sharing an input's memory.
