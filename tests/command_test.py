@@ -490,16 +490,17 @@ class Precision(InAFolder):
             np.testing.assert_array_equal(written, [[0, 300, 65535]])
 
 
-class Archives(InAFolder):
-    ARRAYS = {name: (np.arange(6).reshape(2, 3) * 21).astype(code) for name, code in zip(
-        "BOOL U8 I8 U16 I16 I32 I64 F16 F32 F64 C64".split(), "?BbHhilefdF")}
+ARRAYS = {name: (np.arange(6).reshape(2, 3) * 21).astype(code) for name, code in zip(
+    ["BOOL", "U8", "I8", "U16", "I16", "I32", "I64", "F16", "F32", "F64", "C64"], "?BbHhilefdF")}
 
+
+class Archives(InAFolder):
     def same(self, actual, expected):
         self.assertEqual({name: (x.dtype, x.tolist()) for name, x in actual.items()},
                          {name: (x.dtype, x.tolist()) for name, x in expected.items()})
 
     def test_npz_both_ways(self):
-        arrays = {**self.ARRAYS, "é/0": np.zeros((0, 2)), "columns": np.asfortranarray(np.eye(2, 3))}
+        arrays = {**ARRAYS, "é/0": np.zeros((0, 2)), "columns": np.asfortranarray(np.eye(2, 3))}
         for save, flags in (np.savez, []), (np.savez_compressed, ["--compress"]):
             save("a.npz", **arrays)
             self.same(self.results(*flags, "a", "a=a.npz"), arrays)
@@ -567,18 +568,18 @@ class Archives(InAFolder):
 
     def test_safetensors_both_ways(self):
         header, data = {"__metadata__": {"format": "pt"}}, b""
-        for name, x in self.ARRAYS.items():
+        for name, x in ARRAYS.items():
             header[name] = {**entry(name, x.shape, len(data), len(data) + x.nbytes), "unknown": [{"shape": -1}]}
             data += x.tobytes()
         Path("a.bin").write_bytes(safetensors(dict(sorted(header.items())), data))
-        self.same(self.results("a", "a=a.bin"), self.ARRAYS)
+        self.same(self.results("a", "a=a.bin"), ARRAYS)
 
         self.weft("eval", "a", "a=a.bin", "-o", "out.safetensors", check=True)
         written = Path("out.safetensors").read_bytes()
         start = 8 + int.from_bytes(written[:8], "little")
         self.assertEqual(len(written), start + len(data))
         header = json.loads(written[8:start])
-        for name, x in self.ARRAYS.items():
+        for name, x in ARRAYS.items():
             begin, end = header[name]["data_offsets"]
             self.assertEqual((header[name]["dtype"], header[name]["shape"]), (name, [2, 3]))
             self.assertEqual((written[start + begin : start + end], (start + begin) % x.itemsize), (x.tobytes(), 0))

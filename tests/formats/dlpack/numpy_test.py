@@ -40,7 +40,7 @@ class ThroughWeft:
 
 class NumPy(unittest.TestCase):
     def test_dtypes_and_layouts(self):
-        for dtype in "uint8 int8 int16 uint16 int32 int64 float16 float32 float64 complex64".split():
+        for dtype in "uint8", "int8", "int16", "uint16", "int32", "int64", "float16", "float32", "float64", "complex64":
             a = (np.arange(120) / 3).astype(dtype).reshape(4, 5, 6)
             for view in a, a.T, a[::-1, 1:4, ::2], a[2], a[1, 2, 3, ...], a[:0]:
                 for is_reversed in False, True:
