@@ -101,6 +101,7 @@ bool launch(Backend& backend, const KernelFactory& factory, ir::OpRef op, Tensor
   recordLaunch(timer, op, results);
   return true;
 } catch (const std::bad_alloc&) {
+  results = Results();  // Half-written strings may hold the memory that the message needs.
   fail(op.schema().name, "out of memory");
 }
 
