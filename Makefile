@@ -47,6 +47,7 @@ test: node tests/models/node_modules
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
 	cmake --build build --target weft_cli portrait quantize train fine_tune weft_tests \
 	  weft_op_tests weft_codec_tests weft_limit_tests weft_numpy_bridge weft_debugged
+	$(PYTHON) scripts/model_ops.py build/weft
 	$(CTEST) build
 
 model-test: node tests/models/node_modules
