@@ -6,13 +6,14 @@ export IMAGE
 
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo env "PATH=$$PATH:/usr/sbin")
+ONNX = tests/formats/onnx/conformance
 PORTS = clang arm64 no-avx
 # qemu-user ignores caps on memory and can't start a thread after a fork, and shaders would test its
 # emulation of the driver.
 NOT_EMULATED = limits|misuse|software-driver|webgl
 
 .PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
-.PHONY: tfjs-node-test web web-test bench lint format clean
+.PHONY: onnx-test onnx-model-test onnx-runner tfjs-node-test web web-test bench lint format clean
 .NOTPARALLEL:
 
 build:
@@ -58,16 +59,35 @@ model-test: node tests/models/node_modules
 # in tests/keras/records, and here they read fresh ones. KERAS_RECORDS=tests/keras/records renews those.
 keras-test: node
 	for script in tests/keras/*/record.py; do \
-	  scripts/tensorflow.sh python -B $$script $(KERAS_RECORDS) || exit; \
+	  scripts/conda.sh tensorflow python -B $$script $(KERAS_RECORDS) || exit; \
 	done
 	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) node --test tests/node/keras_*_test.mjs
 
 # Every op is compared with tfjs-node's JavaScript, whose kernels run on Python's TensorFlow.
 tfjs-node-test: node tests/tfjs_node/node_modules
 	@scripts/packages.sh gl
-	scripts/tensorflow.sh node tests/tfjs_node/record.mjs build/tfjs_node_answers.json
+	scripts/conda.sh tensorflow node tests/tfjs_node/record.mjs build/tfjs_node_answers.json
 	node tests/tfjs_node/compare.mjs build/tfjs_node_answers.json
 	GALLIVM_PERF=nopt node tests/tfjs_node/compare.mjs build/tfjs_node_answers.json --backend weft-webgl
+
+onnx-runner:
+	@scripts/packages.sh build test
+	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
+	cmake --build build --target weft_onnx_cases
+
+# ONNX's own test data, and then more corners of its ops against ONNX Runtime.
+onnx-test: onnx-runner
+	scripts/conda.sh onnx python $(ONNX)/check.py build/$(ONNX)/weft_onnx_cases
+	rm -rf build/onnx-ops
+	scripts/conda.sh onnx python -B $(ONNX)/op_cases.py build/onnx-ops
+	scripts/conda.sh onnx python $(ONNX)/check.py build/$(ONNX)/weft_onnx_cases build/onnx-ops
+
+# Whole models against ONNX Runtime. Those that are in build/onnx-models already are not made again.
+onnx-model-test: onnx-runner
+	@scripts/packages.sh node
+	scripts/conda.sh pytorch python -B $(ONNX)/packaged_models.py build/onnx-models
+	scripts/conda.sh pytorch python -B $(ONNX)/exported_models.py build/onnx-models
+	scripts/conda.sh pytorch python $(ONNX)/check.py build/$(ONNX)/weft_onnx_cases build/onnx-models
 
 install-test: build deb node_modules
 	@scripts/packages.sh test clang root

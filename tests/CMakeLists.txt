@@ -10,7 +10,7 @@ target_link_libraries(weft_test_support PUBLIC weft GTest::gtest_main fmt::fmt h
 # The tests spend longer compiling than running.
 target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
-set(folders base backends backends/* eager eager/* ops/* runtime train formats)
+set(folders base backends backends/* eager eager/* ops/* runtime train formats formats/onnx)
 list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folders})
 list(FILTER sources EXCLUDE REGEX "^(ops|train)/.*_rows.cpp")
@@ -20,7 +20,7 @@ endif()
 add_executable(weft_tests ${sources})
 weft_unite(weft_tests)
 weft_precompile(weft_tests <gtest/gtest.h> <weft/weft.h>)
-target_link_libraries(weft_tests PRIVATE weft_test_support weft::image weft::npz PkgConfig::epoxy)
+target_link_libraries(weft_tests PRIVATE weft_test_support weft::image weft::model weft::npz PkgConfig::epoxy)
 
 # An outside project builds this. It has a target here so that clang-tidy sees it.
 add_executable(weft_outside_app EXCLUDE_FROM_ALL install/app/app.cpp)
@@ -45,7 +45,7 @@ find_program(WEFT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_subdirectory(ops)
 add_subdirectory(formats/image)
-add_subdirectory(formats/onnx)
+add_subdirectory(formats/onnx/conformance)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 endif()

@@ -1,12 +1,12 @@
 # libFuzzer targets, which `make fuzz` builds with the preset of that name, and runs.
 add_library(weft_fuzz_target OBJECT target.cpp)
 target_include_directories(weft_fuzz_target PUBLIC .. ${PROJECT_SOURCE_DIR}/cli)
-target_link_libraries(weft_fuzz_target PUBLIC weft::image weft::npz fmt::fmt)
+target_link_libraries(weft_fuzz_target PUBLIC weft::image weft::model weft::npz fmt::fmt)
 target_link_options(weft_fuzz_target INTERFACE -fsanitize=fuzzer)
 
 add_custom_target(fuzzers)
-add_dependencies(fuzzers weft_op_tests)  # It writes the seeds for kernels.
-foreach(name bmp expression kernel manifest npy npz safetensors)
+add_dependencies(fuzzers weft_op_tests weft_tests)  # They write the seeds for kernels and for ONNX.
+foreach(name bmp expression kernel manifest npy npz onnx safetensors)
   add_executable(fuzz_${name} ${name}_target.cpp)
   target_link_libraries(fuzz_${name} PRIVATE weft_fuzz_target)
   add_dependencies(fuzzers fuzz_${name})

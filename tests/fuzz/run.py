@@ -74,14 +74,21 @@ def manifest_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
             yield json.dumps(whole).encode() + b"\0" + bytes(2 * width) + b"\2\0\0\0ab"
 
 
-def kernel_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
-    command = [build / "tests/ops/weft_op_tests", "--gtest_also_run_disabled_tests", "--gtest_filter=FuzzSeeds*"]
-    subprocess.run(command, check=True, cwd=scratch)
+def written_by(program: Path, test: str, scratch: Path) -> Iterable[bytes]:
+    subprocess.run([program, "--gtest_also_run_disabled_tests", f"--gtest_filter={test}"], check=True, cwd=scratch)
     return [path.read_bytes() for path in sorted(scratch.iterdir())]
 
 
+def kernel_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
+    return written_by(build / "tests/ops/weft_op_tests", "FuzzSeeds*", scratch)
+
+
+def onnx_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
+    return written_by(build / "tests/weft_tests", "OnnxFiles.DISABLED_WritesSeeds", scratch)
+
+
 SEEDS = {"npy": npy_seeds, "bmp": bmp_seeds, "expression": expression_seeds, "manifest": manifest_seeds,
-         "kernel": kernel_seeds, "npz": npz_seeds, "safetensors": safetensors_seeds}
+         "kernel": kernel_seeds, "npz": npz_seeds, "onnx": onnx_seeds, "safetensors": safetensors_seeds}
 
 
 def passes(build: Path, target: str, seconds: int) -> bool:
@@ -94,7 +101,7 @@ def passes(build: Path, target: str, seconds: int) -> bool:
         flags = [f"-max_total_time={seconds}", f"-artifact_prefix={findings}/{target}-", "-timeout=5",
                  "-max_len=2048", "-print_funcs=0", "-malloc_limit_mb=1000000"]
         # These may rightly ask for hours of work. A child process lets the run go on past them.
-        if target in ("expression", "kernel"):
+        if target in ("expression", "kernel", "onnx"):
             flags += ["-fork=1", "-ignore_timeouts=1"]
         command = [build / f"tests/fuzz/fuzz_{target}", *flags, corpus]
         status = subprocess.run(command, env={**os.environ, "TMPDIR": scratch}).returncode

@@ -1,5 +1,5 @@
 // Makes every call on tfjs-node, over the stand-in binding, and writes down its answers:
-//   scripts/tensorflow.sh node tests/tfjs_node/record.mjs ANSWERS.json
+//   scripts/conda.sh tensorflow node tests/tfjs_node/record.mjs ANSWERS.json
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import {createRequire} from 'node:module';

@@ -54,6 +54,16 @@ Tensors poolByLengths(Tensor x, SlidingWindow window, Pooled what, bool roundsUp
   }
   if (zeros != Padding::Pairs(x.rank(), {0, 0})) x = pad(x, zeros);
 
+  // The kernels can't both stride and dilate, so they compute every window. One axis at a time,
+  // that wastes far less.
+  if (hasStrideAndDilation(window) && what != Pooled::maximumAndPlace &&
+      std::ranges::count(window.kernel, 1) < window.rank() - 1) {
+    for (int axis = 0; axis < window.rank(); ++axis) {
+      x = poolByLengths(x, window.alongOnly(axis), what == Pooled::maximum ? what : Pooled::mean,
+                        false)[0];
+    }
+    return {x};
+  }
   Ints steps;
   if (hasStrideAndDilation(window)) {
     steps = std::exchange(window.strides, Ints(window.rank(), 1));

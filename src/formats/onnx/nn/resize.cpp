@@ -40,6 +40,9 @@ class Resize {
     excludesOutside_ = node.flag("exclude_outside");
     antialiases_ = node.flag("antialias");
     axes_ = node.integers("axes");
+    // From opset 19 on the specification speaks of fractional lengths, and its reference aligns
+    // the corners of those. ONNX Runtime and PyTorch align the corners of whole ones.
+    isDisputed_ = transform_ == Transform::corners && node.opset >= 19;
   }
 
   Tensor operator()(Tensors& in) const {
@@ -65,7 +68,6 @@ class Resize {
       }
       y = where(alongAxis(tensor(isInside), axis, x.rank()), y, outside_);
     }
-    // ONNX Runtime drops the fraction, where ONNX's reference rounds it. Only the latter is tested.
     return cast(isInteger(x.dtype()) && isFloating(y.dtype()) ? round(y) : y, x.dtype());
   }
 
@@ -125,6 +127,13 @@ class Resize {
       axis.output = keepsAspect     ? scaledLength(exact + 0.5F)
                     : sizes.empty() ? scaledLength(exact)
                                     : sizes[i];
+      if (isDisputed_ && sizes.empty() && exact != static_cast<float>(axis.output) &&
+          axis.output > 1) {
+        fail("scales",
+             "align_corners with a length of {} is not supported, since ONNX and its runtimes read "
+             "that differently; give sizes",
+             exact);
+      }
       if (!roi.empty()) std::tie(axis.roiStart, axis.roiEnd) = std::pair(roi[i], roi[count + i]);
     }
     return axes;
@@ -156,13 +165,15 @@ class Resize {
   }
 
   Ints nearestIndices(const ResizedAxis& axis) const {
+    // Before opset 11, shrinking rounded up.
+    const Nearest rounding = !hasRoi_ && axis.scale < 1 ? Nearest::ceil : rounding_;
     Ints indices;
     for (int64_t i = 0; i < axis.output; ++i) {
       const double place = boundedSourceOf(axis, i);
-      const double rounded = rounding_ == Nearest::floor        ? std::floor(place)
-                             : rounding_ == Nearest::ceil       ? std::ceil(place)
-                             : rounding_ == Nearest::preferCeil ? std::floor(place + 0.5)
-                                                                : std::ceil(place - 0.5);
+      const double rounded = rounding == Nearest::floor        ? std::floor(place)
+                             : rounding == Nearest::ceil       ? std::ceil(place)
+                             : rounding == Nearest::preferCeil ? std::floor(place + 0.5)
+                                                               : std::ceil(place - 0.5);
       indices.push_back(std::clamp<int64_t>(static_cast<int64_t>(rounded), 0, axis.input - 1));
     }
     return indices;
@@ -259,6 +270,7 @@ class Resize {
   double outside_ = 0;
   bool excludesOutside_ = false;
   bool antialiases_ = false;
+  bool isDisputed_ = false;
   std::optional<Ints> axes_;
   std::optional<std::vector<float>> givenScales_;
 };

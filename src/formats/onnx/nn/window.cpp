@@ -61,6 +61,16 @@ SlidingWindow SlidingWindow::forLengths(std::span<const int64_t> lengths) const 
   return fitted;
 }
 
+SlidingWindow SlidingWindow::alongOnly(int axis) const {
+  SlidingWindow line = *this;
+  for (int other = 0; other < rank(); ++other) {
+    if (other == axis) continue;
+    line.kernel[other] = line.strides[other] = line.dilations[other] = 1;
+    line.before(other) = line.after(other) = 0;
+  }
+  return line;
+}
+
 ir::Sliding SlidingWindow::sliding() const {
   ir::Sliding result{std::span(strides), {}, std::span(dilations)};
   if (autoPad == AutoPad::sameUpper) result.pad.kind = "same";

@@ -18,6 +18,9 @@ struct SlidingWindow {
   /// The same with its padding in numbers, for an input of these spatial lengths.
   SlidingWindow forLengths(std::span<const int64_t> lengths) const;
 
+  /// The same along one axis. It leaves the others as they are.
+  SlidingWindow alongOnly(int axis) const;
+
   int rank() const { return static_cast<int>(kernel.size()); }
   int64_t extent(int axis) const { return (kernel[axis] - 1) * dilations[axis] + 1; }
   int64_t& before(int axis) { return pads[axis]; }

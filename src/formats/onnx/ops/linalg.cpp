@@ -42,7 +42,6 @@ Run fusedMatMul(OpNode& node) {
 /// An equation, cut into those that take the operands one by one from the left.
 std::vector<std::string> pairwiseEquations(std::string equation, size_t operands) {
   std::erase(equation, ' ');
-  if (operands <= 2) return {equation};
   const size_t arrow = equation.find("->");
   const std::string left = equation.substr(0, arrow);
   std::vector<std::string> terms(1);
@@ -61,6 +60,7 @@ std::vector<std::string> pairwiseEquations(std::string equation, size_t operands
     if (arrow != std::string::npos) break;
     if (letter == '.' || places[0] == 1) result += letter == '.' ? "..." : std::string(1, letter);
   }
+  if (operands <= 2) return {left + "->" + result};
   std::vector<std::string> steps;
   std::string sofar = terms[0];
   for (size_t i = 1; i < terms.size(); ++i) {

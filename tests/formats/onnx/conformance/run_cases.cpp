@@ -133,7 +133,8 @@ std::array<std::string, 2> judge(const fs::path& folder) {
       compare(function(inputs), wanted, tolerance);
     }
   } catch (const Error& error) {
-    return {"wrong", stage + ": " + error.what()};
+    const bool isRefused = std::string_view(error.what()).find("is not supported") != stage.npos;
+    return {isRefused ? "refused" : "wrong", stage + ": " + error.what()};
   }
 }
 
