@@ -70,7 +70,7 @@ def arithmetic():
         case("Mod", whole(dtype, N, 70), divisors)
         case("Mod", whole(dtype, N, 70, low=0 if dtype == np.uint8 else -100, high=100), divisors, fmod=1)
         case("Cast", whole(np.int64, N, 70), to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
-    special = lambda n: rng.choice(reals(np.nan, np.inf, -np.inf, 0, 1.5, -2.5), (n, 70))  # noqa: E731
+    special = lambda n: rng.choice(reals(np.nan, np.inf, -np.inf, 0, 1.5, -2.5), (n, 70))
     for op in ("Max", "Min", "Equal", "Less"):
         case(op, special, special)
     for op in ("Relu", "Round", "IsInf", "Sign"):
@@ -145,7 +145,7 @@ def resizing():
     case("Resize", x, reals(1, 1, 0.6, 0.7), opset=10)
     for mode, outside, corners in itertools.product(("bilinear", "nearest"), ("zeros", "border", "reflection"), (0, 1)):
         case("GridSample", x, floats(2, 4, N, 2), mode=mode, padding_mode=outside, align_corners=corners)
-    boxes = lambda n: np.sort(14 * rng.random((n, 2, 2), np.float32) - 2, 1).reshape(n, 4)  # noqa: E731
+    boxes = lambda n: np.sort(14 * rng.random((n, 2, 2), np.float32) - 2, 1).reshape(n, 4)
     for ratio, opset in itertools.product((0, 2), (10, 16)):
         case("RoiAlign", x, boxes, whole(np.int64, N, low=0, high=1), output_height=2, output_width=3, sampling_ratio=ratio, opset=opset)
 
@@ -201,7 +201,7 @@ def transformers():
     microsoft("SkipLayerNormalization", x, x, normal(32), normal(32), normal(32), outputs=(1, 0, 0, 1))
     microsoft("SkipSimplifiedLayerNormalization", x, x, normal(32), outputs=(1, 0, 0, 1), epsilon=0.1)
     case("SimplifiedLayerNormalization", x, normal(32), axis=-1, epsilon=0.1)
-    flags = lambda n: (np.arange(n) < [[n], [3]]).astype(np.int32)  # noqa: E731
+    flags = lambda n: (np.arange(n) < [[n], [3]]).astype(np.int32)
     microsoft("EmbedLayerNormalization", whole(np.int32, 2, N, low=0, high=9), whole(np.int32, 2, N, low=0, high=1),
               normal(10, 32), normal(16, 32), normal(2, 32), normal(32), normal(32), flags, outputs=(1, 1, 1))
     for mask, causal in itertools.product((None, flags, np.array([5, 3], np.int32)), (0, 1)):
