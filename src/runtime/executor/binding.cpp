@@ -15,6 +15,19 @@ namespace {
 
 const ir::TensorType kAbsentType{DType::float32, {0}};
 
+/// It may say no for large tensors that are equal.
+bool haveSameElements(const Tensor& a, const Tensor& b) {
+  if (!a.defined() || !b.defined()) return a.defined() == b.defined();
+  const NodePtr& first = TensorAccess::node("op", a);
+  const NodePtr& second = TensorAccess::node("op", b);
+  if (first == second) return true;
+  return a.size() <= kSmallConstant && a.dtype() != DType::string && first->host() != nullptr &&
+         second->host() != nullptr &&
+         std::memcmp(first->host()->bytes(), second->host()->bytes(), first->bytes()) == 0;
+}
+
+}  // namespace
+
 /// A kernel in memory of its own, which the next one for the same node takes over.
 class KernelHolder {
  public:
@@ -43,19 +56,6 @@ class KernelHolder {
   std::vector<CacheLine> memory_;
   Kernel* kernel_ = nullptr;
 };
-
-/// It may say no for large tensors that are equal.
-bool haveSameElements(const Tensor& a, const Tensor& b) {
-  if (!a.defined() || !b.defined()) return a.defined() == b.defined();
-  const NodePtr& first = TensorAccess::node("op", a);
-  const NodePtr& second = TensorAccess::node("op", b);
-  if (first == second) return true;
-  return a.size() <= kSmallConstant && a.dtype() != DType::string && first->host() != nullptr &&
-         second->host() != nullptr &&
-         std::memcmp(first->host()->bytes(), second->host()->bytes(), first->bytes()) == 0;
-}
-
-}  // namespace
 
 struct Binding::BoundNode {
   /// What a `Call` does for the present shapes.
