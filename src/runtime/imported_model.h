@@ -17,6 +17,9 @@ struct ModelFile {
   std::string name;                           ///< What errors call it.
   std::string_view bytes;                     ///< They are gone once the importer returns.
   std::optional<std::filesystem::path> path;  ///< Missing if the bytes came from memory.
+  /// Copies a part of `bytes`. From a file, that leaves the mapping's pages out of memory.
+  std::function<void(std::string_view part, char* into)> copy =
+      [](std::string_view part, char* into) { part.copy(into, part.size()); };
 };
 
 struct ImportedModel {

@@ -84,7 +84,15 @@ runtime::ImportedModel importModel(const std::string& path) {
   }
   const ByteSource source = ByteSource::map(file.string());
   const std::string_view bytes(source.mapping.get(), static_cast<size_t>(source.size));
-  return importModel(runtime::ModelFile{file.string(), bytes, file});
+  const auto copy = [&](std::string_view part, char* into) {
+    constexpr size_t kWorthACall = 4096;
+    if (part.size() < kWorthACall) {
+      part.copy(into, part.size());
+    } else {
+      source.read(static_cast<uint64_t>(part.data() - bytes.data()), {into, part.size()});
+    }
+  };
+  return importModel(runtime::ModelFile{file.string(), bytes, file, copy});
 }
 
 Model loadModel(const std::string& path) {

@@ -25,7 +25,7 @@ runtime::ImportedModel importModel(const runtime::ModelFile& file) try {
   const ModelProto proto(file.bytes);
   Allowance allowance;
   allowance.addFile(file.bytes.size());
-  TensorReader reader(file.path, allowance);
+  TensorReader reader(file, allowance);
   ResolvedModel model = resolve(proto, reader, allowance);
   if (model.graph.outputs.empty()) fail("graph", "it has no outputs");
   findWeights(model);

@@ -205,7 +205,7 @@ StoredTensor TensorReader::readDense(std::string_view message) {
     if (header.isExternal) return readExternal(header);
     header.expectBytes(header.raw.size());
     HostBuffer copy = allocate(header);
-    header.raw.copy(static_cast<char*>(copy.bytes()), header.raw.size());
+    file_.copy(header.raw, static_cast<char*>(copy.bytes()));
     return copy;
   }();
   unpackInPlace(*header.type, buffer);

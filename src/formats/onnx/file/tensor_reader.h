@@ -6,6 +6,7 @@
 
 #include "formats/onnx/file/element_type.h"
 #include "formats/onnx/file/external_data.h"
+#include "runtime/imported_model.h"
 
 namespace weft::onnx {
 
@@ -17,8 +18,8 @@ struct StoredTensor {
 /// It copies the elements once, from the file into the tensor.
 class TensorReader {
  public:
-  TensorReader(std::optional<std::filesystem::path> model, Allowance& allowance)
-      : allowance_(allowance), external_(std::move(model), allowance) {}
+  TensorReader(const runtime::ModelFile& file, Allowance& allowance)
+      : file_(file), allowance_(allowance), external_(file.path, allowance) {}
 
   static std::string_view nameOf(std::string_view message, bool isSparse);
 
@@ -33,6 +34,7 @@ class TensorReader {
   HostBuffer readExternal(const Header& header);
   HostBuffer readListed(const Header& header, std::string_view message);
 
+  const runtime::ModelFile& file_;
   Allowance& allowance_;
   ExternalData external_;
 };
