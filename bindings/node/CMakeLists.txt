@@ -8,7 +8,7 @@ add_library(weft_node MODULE ${sources})
 target_compile_definitions(weft_node PRIVATE NAPI_VERSION=8)
 target_include_directories(weft_node PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(weft_node SYSTEM PRIVATE ${WEFT_NODE_API_INCLUDE})
-target_link_libraries(weft_node PRIVATE weft weft::image fmt::fmt)
+target_link_libraries(weft_node PRIVATE weft weft::image weft::model fmt::fmt)
 set_target_properties(weft_node PROPERTIES
   OUTPUT_NAME weft PREFIX "" SUFFIX .node LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/npm
   CXX_VISIBILITY_PRESET hidden)

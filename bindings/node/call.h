@@ -4,6 +4,7 @@
 #include <array>
 
 #include "js.h"
+#include "run_queue.h"
 #include "speculator.h"
 
 namespace weft::addon {
@@ -14,10 +15,14 @@ struct Instance {
   Handles handles;
   CallQueue queue{handles};
   Speculator speculator{handles, queue};
+  const std::shared_ptr<RunQueue> runs = std::make_shared<RunQueue>();
   std::span<double> wire;
   napi_ref wireArray = nullptr;
 
-  ~Instance() { queue.drop(); }
+  ~Instance() {
+    queue.drop();
+    runs->stop();
+  }
 };
 
 struct Call {
@@ -28,6 +33,16 @@ struct Call {
   const Tensor& tensorAt(size_t index) const { return instance.handles[js.integer(args[index])]; }
   napi_value handleFor(Tensor tensor) const {
     return js.from(instance.handles.add(std::move(tensor)));
+  }
+
+  /// Moves a result to the wire. If it is too long for that, it returns a new one that has it.
+  napi_value reply(std::span<Tensor> outputs) const {
+    const size_t length = wireLength(outputs);
+    const napi_value longer =
+        length > instance.wire.size() ? js.typedArray("Float64Array", length) : nullptr;
+    writeTensors(outputs, instance.handles,
+                 longer != nullptr ? js.elements<double>(longer) : instance.wire);
+    return longer;
   }
 };
 

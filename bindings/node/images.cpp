@@ -3,10 +3,14 @@
 #include <weft/arrange.h>
 #include <weft/elementwise.h>
 #include <weft/image.h>
+#include <weft/image_ops.h>
+#include <weft/pool.h>
+#include <weft/runtime.h>
 
 #include <cmath>
 
 #include "base/fail.h"
+#include "task.h"
 
 namespace weft::addon {
 namespace {
@@ -49,9 +53,7 @@ class ImageArguments {
   std::string function_;
 };
 
-napi_value decodeAnyImage(const Call& call) {
-  const Js& js = call.js;
-  const ImageArguments arguments(js, call.args[1], js.text(call.args[2]));
+DecodeImageOptions decodeOptionsIn(const ImageArguments& arguments) {
   DecodeImageOptions options{.eightBits = true};  // As in tfjs-node.
   arguments.read("channels", options.channels);
   arguments.read("expandAnimations", options.expandAnimations);
@@ -62,11 +64,55 @@ napi_value decodeAnyImage(const Call& call) {
   arguments.read("acceptableFraction", options.acceptableFraction);
   arguments.read("fastDct", options.fastDct);
   arguments.read("ignoreExif", options.ignoreExif);
+  arguments.read("height", options.leastHeight);
+  arguments.read("width", options.leastWidth);
+  return options;
+}
+
+napi_value describeImage(const Js& js, Handles& handles, Tensor image) {
+  return js.object(
+      {{"shape", js.numbers(image.shape())}, {"handle", js.from(handles.add(std::move(image)))}});
+}
+
+napi_value decodeAnyImage(const Call& call) {
+  const Js& js = call.js;
+  const ImageArguments arguments(js, call.args[1], js.text(call.args[2]));
+  const DecodeImageOptions options = decodeOptionsIn(arguments);
   const auto bytes = js.elements<char>(call.args[0]);
-  const Tensor image = decodeImage({bytes.data(), bytes.size()}, options, arguments.function());
-  const auto shape =
-      js.array(image.shape(), [&](int64_t size) { return js.from(static_cast<double>(size)); });
-  return js.object({{"shape", shape}, {"handle", call.handleFor(image)}});
+  return describeImage(js, call.instance.handles,
+                       decodeImage({bytes.data(), bytes.size()}, options, arguments.function()));
+}
+
+/// Blending four pixels would skip most of them, so blocks are averaged first where it shrinks
+/// much.
+Tensor resizedImage(const Tensor& image, int64_t height, int64_t width) {
+  const image::ResizeOptions centers{.halfPixelCenters = true};
+  const PerAxis block{std::max<int64_t>(image.shape()[-3] / height, 1),
+                      std::max<int64_t>(image.shape()[-2] / width, 1)};
+  const Tensor larger =
+      image::resizeBilinear(image, {height * block[0], width * block[1]}, centers);
+  return cast(round(avgPool(larger, block, block, "valid")), DType::int32);
+}
+
+napi_value decodeImageLater(const Call& call) {
+  const Js& js = call.js;
+  const std::string caller = js.text(call.args[2]);
+  DecodeImageOptions options = decodeOptionsIn(ImageArguments(js, call.args[1], caller));
+  const bool resizes = options.leastHeight > 0 && options.leastWidth > 0;
+  if (resizes) options.dtype = DType::uint8;
+  // A copy, since the caller may use the buffer again at once.
+  const auto given = js.elements<char>(call.args[0]);
+  return startTask(js, js.object({}),
+                   [=, bytes = std::string(given.begin(), given.end()),
+                    &handles = call.instance.handles]() -> Outcome {
+                     Tensor image = decodeImage(bytes, options, caller);
+                     if (resizes)
+                       image = resizedImage(image, options.leastHeight, options.leastWidth);
+                     eval({image});
+                     return [&handles, image](const Js& later) mutable {
+                       return describeImage(later, handles, std::move(image));
+                     };
+                   });
 }
 
 /// tfjs-node drops a float's fraction, where the encoders would round it.
@@ -102,6 +148,7 @@ napi_value encodeAsPng(const Call& call) {
 
 constexpr Export kImageExports[] = {
     {"decodeImage", entry<decodeAnyImage>},
+    {"decodeImageLater", entry<decodeImageLater>},
     {"encodeJpeg", entry<encodeAsJpeg>},
     {"encodePng", entry<encodeAsPng>},
 };

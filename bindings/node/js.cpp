@@ -22,6 +22,14 @@ std::string Js::text(napi_value value) const {
   return result;
 }
 
+std::vector<std::string> Js::texts(napi_value list) const {
+  std::vector<std::string> result(get<uint32_t>(napi_get_array_length, list));
+  for (uint32_t i = 0; i < result.size(); ++i) {
+    result[i] = text(get<napi_value>(napi_get_element, list, i));
+  }
+  return result;
+}
+
 std::span<std::byte> Js::bytes(napi_value array) const {
   size_t length = 0;
   void* data = nullptr;

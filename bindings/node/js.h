@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace weft::addon {
 
@@ -32,6 +33,7 @@ class Js {
 
   int32_t integer(napi_value value) const { return get<int32_t>(napi_get_value_int32, value); }
   std::string text(napi_value value) const;
+  std::vector<std::string> texts(napi_value list) const;
 
   /// The memory of an ArrayBuffer or a typed array. A detached one has none.
   std::span<std::byte> bytes(napi_value array) const;
@@ -62,6 +64,10 @@ class Js {
     uint32_t index = 0;
     for (const auto& item : items) call(napi_set_element, result, index++, convert(item));
     return result;
+  }
+
+  napi_value numbers(std::span<const int64_t> list) const {
+    return array(list, [&](int64_t number) { return from(static_cast<double>(number)); });
   }
 
   napi_value object(std::initializer_list<std::pair<const char*, napi_value>> fields) const;

@@ -10,11 +10,14 @@
 #include "call.h"
 #include "device.h"
 #include "eager/backends.h"
+#include "eager/profiler.h"
 #include "eager/run_kernel.h"
 #include "gradient.h"
 #include "images.h"
 #include "model_files.h"
+#include "models.h"
 #include "ops/elementwise/elementwise.h"
+#include "runtime/constants.h"
 #include "values.h"
 #include "wire.h"
 
@@ -44,19 +47,29 @@ napi_value listKernels(const Call& call) {
   });
 }
 
-napi_value reply(const Call& call, std::span<Tensor> outputs) {
-  const size_t length = wireLength(outputs);
-  const napi_value longer =
-      length > call.instance.wire.size() ? call.js.typedArray("Float64Array", length) : nullptr;
-  writeTensors(outputs, call.instance.handles,
-               longer != nullptr ? call.js.elements<double>(longer) : call.instance.wire);
-  return longer;
+/// A kernel that reads what a model has yet to give takes its turn after it, if its results' shapes
+/// can be told. So `await model.predict(x).softmax().data()` never blocks.
+napi_value runBehindModels(const Call& call, const Kernel& kernel, WireReader& reader) {
+  call.instance.speculator.interrupt();
+  Tensors tensors = reader.tensors(reader.integer(), call.instance.handles);
+  const Work work = [name = kernel.name, attrs = reader.attrs()](const Tensors& inputs) {
+    return runKernel(name, inputs, attrs);
+  };
+  const auto isUnknown = [](const Tensor& x) {
+    return x.size() > runtime::kSmallConstant || RunQueue::isPending(x);
+  };
+  const bool mayWait = std::ranges::any_of(tensors, RunQueue::isPending) &&
+                       &currentBackend() == &cpuBackend() && !isProfiling();
+  const auto types = mayWait ? foresee(work, tensors, isUnknown) : std::nullopt;
+  tensors = types ? call.instance.runs->add(work, std::move(tensors), *types) : work(tensors);
+  return call.reply(tensors);
 }
 
 napi_value run(const Call& call) {
   const Handles& handles = call.instance.handles;
   WireReader reader(call.instance.wire);
   const Kernel& kernel = call.instance.kernels.at(reader.integer());
+  if (!call.instance.runs->isIdle()) return runBehindModels(call, kernel, reader);
   const Speculator::Verdict verdict = call.instance.speculator.consider(call.instance.wire, kernel);
   if (verdict == Speculator::Verdict::answered) return nullptr;
 
@@ -67,13 +80,13 @@ napi_value run(const Call& call) {
     std::array<const Tensor*, kMaxOperands> operands{};
     for (int64_t i = 0; i < count; ++i) operands[i] = &reader.tensor(handles);
     Tensor output = elementwise(kernel.row->op, std::span(operands).first(count));
-    return reply(call, {&output, 1});
+    return call.reply({&output, 1});
   }
   const Tensors inputs = reader.tensors(count, handles);
   const Attrs attrs = reader.attrs();
   Tensors outputs = runKernel(kernel.name, inputs, attrs);
   call.instance.speculator.note(verdict, kernel, inputs, attrs, outputs);
-  return reply(call, outputs);
+  return call.reply(outputs);
 }
 
 napi_value evaluate(const Call& call) {
@@ -83,6 +96,7 @@ napi_value evaluate(const Call& call) {
 }
 
 napi_value settle(const Call& call) {
+  call.instance.runs->finish();
   call.instance.handles.settle();
   currentBackend().finish();  // It may be at work on tensors that have been disposed of.
   return nullptr;
@@ -140,6 +154,7 @@ napi_value releaseCache(const Call& /*call*/) {
 
 napi_value passes(const Call& call) {
   const Js& js = call.js;
+  call.instance.runs->finish();
   const ProfileInfo info = profile([&] {
     js.get<napi_value>(napi_call_function, js.get<napi_value>(napi_get_undefined), call.args[0], 0,
                        nullptr);
@@ -201,8 +216,8 @@ napi_value start(const Js& js, napi_value exports) {
   auto owned = std::make_unique<Instance>();
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();
-  for (const std::span<const Export> group :
-       {std::span<const Export>(kExports), deviceExports(), imageExports(), modelFileExports()}) {
+  for (const std::span<const Export> group : {std::span<const Export>(kExports), deviceExports(),
+                                              imageExports(), modelFileExports(), modelExports()}) {
     for (const auto& [name, callback] : group) {
       // Had they been assigned, V8 would keep so many in a dictionary, and search it at each call.
       const napi_property_descriptor property{

@@ -24,6 +24,9 @@ struct DecodeImageOptions {
   bool ignoreExif = false;           ///< Gives the pixels as stored, where Exif would turn them.
   bool eightBits = false;            ///< Keeps only the upper 8 bits of a PNG that has 16.
   Choice<DType> dtype = DType::int32;  ///< Or uint8 or uint16, which hold the same levels.
+  /// If either is set, a JPEG is shrunk by the highest ratio that leaves it at least so large.
+  int64_t leastHeight = 0;
+  int64_t leastWidth = 0;
 };
 
 /// How to write a JPEG.

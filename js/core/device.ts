@@ -13,7 +13,9 @@ interface Devices {
    * Starts to compute a tensor, and returns nothing if its values are then in main memory.
    * Otherwise it returns a second handle to it, and calls `ready` once reading that takes no wait.
    */
-  prefetch(handle: Handle, ready: () => void): Handle | undefined;
+  prefetch: (handle: Handle, ready: () => void) => Handle | undefined;
+  /** The same on the CPU, where only what a model has yet to give takes a wait. */
+  whenComputed: (handle: Handle, ready: () => void) => Handle | undefined;
 }
 
 export const devices = addon as unknown as Devices;

@@ -2,7 +2,7 @@
 import {tensor_util, type TensorContainer} from '@tensorflow/tfjs-core';
 import {addon, type Deferral, type Pass} from './addon';
 import {currentStore} from './weft_backend';
-import {evaluateNative} from './wire';
+import {withTensors} from './wire';
 
 export type {Deferral, NativeMemory, Pass} from './addon';
 
@@ -12,7 +12,7 @@ export type {Deferral, NativeMemory, Pass} from './addon';
  */
 export function evaluate(...tensors: TensorContainer[]): void {
   const store = currentStore();
-  if (store) evaluateNative(store, tensor_util.getTensorsInContainer(tensors));
+  if (store) withTensors(store, tensor_util.getTensorsInContainer(tensors), () => addon.evaluate());
 }
 
 /** Calls `f`, and lists the passes over memory that Weft made for this thread until it returned. */

@@ -3,7 +3,7 @@ import {constants} from 'node:buffer';
 import {inspect, types} from 'node:util';
 import {type backend_util, type DataType, util} from '@tensorflow/tfjs-core';
 import {addon, dtypeCode, type Handle} from './addon';
-import {devices} from './device';
+import {type Device, devices} from './device';
 import {readPreview} from './wire';
 
 type Values = backend_util.BackendValues;
@@ -100,10 +100,14 @@ export function copyOut(stored: Stored, isPreviewed: boolean): Values {
   return values;
 }
 
-/** The same, but the event loop runs while the GPU works. The tensor may be released meanwhile. */
-export function copyOutLater(stored: Stored): Promise<Values> {
+/**
+ * The same, but the event loop runs while a model or the GPU works. The tensor may be released
+ * meanwhile.
+ */
+export function copyOutLater(stored: Stored, device: Device): Promise<Values> {
+  const wait = device === 'cpu' ? devices.whenComputed : devices.prefetch;
   return new Promise((resolve) => {
-    const second = devices.prefetch(stored.handle, (): void => {
+    const second = wait(stored.handle, (): void => {
       const handle = second as Handle;
       // The values are at hand only during this call. An error rejects the promise.
       resolve(new Promise((done) => done(copyOut({...stored, handle}, false))));

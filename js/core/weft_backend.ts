@@ -96,7 +96,8 @@ export class WeftBackend extends KernelBackend implements Store {
   }
 
   override async read(dataId: DataId): Promise<Values> {
-    return this.#device === 'cpu' ? this.readSync(dataId) : copyOutLater(this.#get(dataId).stored);
+    if (isPreviewed(dataId)) return this.readSync(dataId);
+    return copyOutLater(this.#get(dataId).stored, this.#device);
   }
 
   override incRef(dataId: DataId): void {

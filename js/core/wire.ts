@@ -177,6 +177,25 @@ export function runNative(
   return result;
 }
 
+/** Calls a function of the addon that reads these tensors from the wire. */
+export function withTensors<T>(store: Store, tensors: readonly TensorInfo[], call: () => T): T {
+  beginCall();
+  putTensors(store, tensors);
+  endCall();
+  return call();
+}
+
+/** The same for one that leaves a result there, as `run` does. */
+export function exchangeTensors(
+  store: Store,
+  tensors: readonly TensorInfo[],
+  call: () => Float64Array | undefined,
+): TensorInfo[] {
+  wire = withTensors(store, tensors, call) ?? wire;
+  position = 0;
+  return Array.from({length: take()}, () => takeTensor(store));
+}
+
 /** A small result is often read at once, and then that needs no call into the addon. */
 export function isPreviewed(dataId: object): boolean {
   return dataId === previewed;
@@ -186,12 +205,4 @@ export function isPreviewed(dataId: object): boolean {
 export function readPreview<Values extends TypedArray>(into: Values): Values {
   for (let i = 0; i < into.length; i++) into[i] = wire[position + i] as number;
   return into;
-}
-
-/** Computes these tensors together. */
-export function evaluateNative(store: Store, tensors: readonly TensorInfo[]): void {
-  beginCall();
-  putTensors(store, tensors);
-  endCall();
-  addon.evaluate();
 }

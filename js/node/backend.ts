@@ -2,6 +2,7 @@
 import {registerBackend, setBackend} from '@tensorflow/tfjs-core';
 import {installGradients} from '../core/gradients';
 import {registerKernels} from '../core/kernels';
+import {patchGraphModels} from '../tfjs_patches/graph_models';
 import {patchLosses} from '../tfjs_patches/losses';
 import {patchOptimizers} from '../tfjs_patches/optimizers';
 import {patchValues} from '../tfjs_patches/values';
@@ -19,6 +20,7 @@ if (registerBackend('weft', () => new WeftBackend(), PRIORITY)) {
   installGradients();
   patchValues();
 }
+patchGraphModels();
 patchLosses();
 patchOptimizers();
 // A backend that starts at once is selected at once, though a promise is returned.

@@ -1,6 +1,6 @@
 // The image functions of `tf.node`. As in TensorFlow, a file's contents decide how it is decoded,
 // and a function's name decides only the rank of the result.
-import {types} from 'node:util';
+import {inspect, types} from 'node:util';
 import {
   engine,
   env,
@@ -25,6 +25,8 @@ interface Decoded {
 interface Codecs {
   /** Errors name `caller`. */
   decodeImage(contents: Uint8Array, options: Options, caller: string): Decoded;
+  /** The same off the event loop. With a `height` and a `width`, it gives that size. */
+  decodeImageLater(contents: Uint8Array, options: Options, caller: string): Promise<Decoded>;
   encodeJpeg(image: Handle, shape: number[], options: Options): Uint8Array;
   encodePng(image: Handle, shape: number[], options: Options): Uint8Array;
 }
@@ -56,15 +58,17 @@ function channelsOf(image: Tensor): number | undefined {
   return image.rank > 2 ? image.shape.at(-1) : 1;
 }
 
-/** A still image gains an axis for its one frame if `hasFrames`. */
-function decode(caller: string, contents: Uint8Array, options: Options, hasFrames = false): Tensor {
+function withDefaults(caller: string, contents: Uint8Array, options: Options): Options {
   if (!types.isUint8Array(contents)) {
     throw new Error(`${caller}: the contents must be a Uint8Array or a Buffer`);
   }
-  const store = currentStore();
   const ignoreExif = env().getBool('WEFT_IGNORE_EXIF');
-  const defaults = {fastDct: true, maxPixels: maxPixels(caller), ignoreExif};
-  const {handle, shape: sizes} = codecs.decodeImage(contents, {...defaults, ...options}, caller);
+  return {fastDct: true, maxPixels: maxPixels(caller), ignoreExif, ...options};
+}
+
+/** A still image gains an axis for its one frame if `hasFrames`. */
+function adopt({handle, shape: sizes}: Decoded, hasFrames = false): Tensor {
+  const store = currentStore();
   // Always a copy, since in a sandbox such as Jest's, the addon's `Array` is another class.
   const shape = hasFrames && sizes.length === 3 ? [1, ...sizes] : [...sizes];
   if (store) return engine().makeTensorFromTensorInfo(store.adopt(handle, shape, 'int32'));
@@ -74,6 +78,11 @@ function decode(caller: string, contents: Uint8Array, options: Options, hasFrame
   } finally {
     addon.release(handle);
   }
+}
+
+function decode(caller: string, contents: Uint8Array, options: Options, hasFrames = false): Tensor {
+  const decoded = codecs.decodeImage(contents, withDefaults(caller, contents, options), caller);
+  return adopt(decoded, hasFrames);
 }
 
 /** As in tfjs-node, `expand` may be any value, and only its truth counts. */
@@ -118,6 +127,37 @@ export function decodeImage(
   expandAnimations = true,
 ): Tensor3D | Tensor4D {
   return decodeToOwnRank('decodeImage', contents, channels, dtype, expandAnimations);
+}
+
+export interface DecodeOptions {
+  /** As for `decodeImage`. */
+  channels?: number;
+  expandAnimations?: boolean;
+  /** The height and width to give. A JPEG is shrunk as it is decoded, which saves most of the time. */
+  size?: [height: number, width: number];
+}
+
+/** `decodeImage`, while the event loop goes on. */
+export async function decodeImageAsync(
+  contents: Uint8Array,
+  {channels = 0, expandAnimations = true, size}: DecodeOptions = {},
+): Promise<Tensor3D | Tensor4D> {
+  const caller = 'decodeImageAsync';
+  const options = withDefaults(caller, contents, {
+    channels: isGif(contents) ? 3 : channels,
+    expandAnimations,
+  });
+  if (size !== undefined) {
+    const isLength = (length: number) => Number.isInteger(length) && length > 0;
+    if (!Array.isArray(size) || size.length !== 2 || !size.every(isLength)) {
+      throw new Error(`${caller}: size must be a height and a width, but is ${inspect(size)}`);
+    }
+    if (size[0] * size[1] > maxPixels(caller)) {
+      throw new Error(`${caller}: size ${size.join(' x ')} is past the limit of WEFT_MAX_PIXELS`);
+    }
+    [options.height, options.width] = size;
+  }
+  return adopt(await codecs.decodeImageLater(contents, options, caller)) as Tensor3D | Tensor4D;
 }
 
 /**

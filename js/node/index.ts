@@ -6,6 +6,7 @@ import {installGradients} from '../core/gradients';
 import * as images from './images';
 import {registerKernels} from '../core/kernels';
 import {ProgbarLogger} from './progress';
+import {patchGraphModels} from '../tfjs_patches/graph_models';
 import {patchLayers, readingKeras} from '../tfjs_patches/layers';
 import {patchLoading} from '../tfjs_patches/loading';
 import {patchLosses} from '../tfjs_patches/losses';
@@ -68,6 +69,7 @@ if (tf.io.getSaveHandlers('file://').length === 0) {
   patchSaving();
   tf.registerCallbackConstructor(1, ProgbarLogger);
 }
+patchGraphModels();
 patchLosses();
 patchOptimizers();
 patchOptimizersAgainstSpecs();

@@ -102,14 +102,19 @@ export function inputsFor(name, model) {
 }
 
 /** Runs a model once, and returns the values, shapes and dtypes of its outputs. */
-async function run(name, inputs) {
+async function run(t, name, inputs) {
   const model = await load(name);
   const given = inputs.map((input) => tf.tensor(...input));
   const nodes = [...model.outputNodes, ...(STAGES[name] ?? [])];
   const execute = DYNAMIC.includes(name) ? 'executeAsync' : 'execute';
+  const runKernel = t.mock.method(tf.engine(), 'runKernel');
   const outputs = [await model[execute](given, nodes)].flat();
+  const isNative = runKernel.mock.callCount() === 0;
+  runKernel.mock.restore();
+  runKernel.mock.resetCalls();
   const values = await Promise.all(outputs.map((output) => output.data()));
   const result = {
+    isNative,
     types: outputs.map(({shape, dtype}) => ({shape, dtype})),
     values: Object.fromEntries(nodes.map((node, i) => [node, values[i]])),
   };
@@ -135,11 +140,12 @@ export async function assertModelAgrees(t, name, backend, reference) {
   const inputs = await onBackend('tensorflow', () => recordInputs(name));
   const actual = await onBackend(backend, async () => {
     const before = held();
-    const result = await run(name, inputs);
+    const result = await run(t, name, inputs);
+    assert.ok(result.isNative, "it must not fall back on tfjs's executor");
     assert.deepEqual(held(), before);
     return result;
   });
-  const expected = await onBackend(reference, () => run(name, inputs));
+  const expected = await onBackend(reference, () => run(t, name, inputs));
   assert.deepEqual(actual.types, expected.types);
   assertAgree(t, actual.values, expected.values);
 }

@@ -150,3 +150,28 @@ test('a flag lowers the limit', (t) => {
   tf.env().set('WEFT_MAX_PIXELS', 0);
   assert.throws(() => decodeImage(PNG), /decodeImage: WEFT_MAX_PIXELS must be/);
 });
+
+test('decodeImageAsync gives what decodeImage does, and keeps no hold on its buffer', async () => {
+  for (const file of [JPEG, PNG, GIF]) {
+    const copy = Buffer.from(file);
+    const decoding = tf.node.decodeImageAsync(copy);
+    copy.fill(0);
+    assert.deepEqual((await decoding).arraySync(), decodeImage(file).arraySync());
+  }
+  await assert.rejects(tf.node.decodeImageAsync(PNG.subarray(0, 60)), /decodeImageAsync: the PNG is damaged/);
+  await assert.rejects(tf.node.decodeImageAsync(PNG, {size: [0, 4]}), /size must be a height and a width/);
+  await assert.rejects(tf.node.decodeImageAsync(PNG, {size: [1e5, 1e5]}), /past the limit/);
+});
+
+test('decodeImageAsync shrinks to a size by averaging', async () => {
+  // Stripes that skipping pixels would turn black or white, under a ramp from left to right.
+  const ramp = tf.linspace(0, 127, 128).reshape([1, 128, 1]);
+  const image = tf.range(0, 96).mod(4).less(1).mul(100).reshape([96, 1, 1]).add(ramp);
+  const expected = tf.avgPool(image, [12, 8], [12, 8], 'valid');
+  for (const file of [await encodePng(image), await encodeJpeg(image)]) {
+    const small = await tf.node.decodeImageAsync(file, {size: [8, 16]});
+    assert.deepEqual([small.dtype, small.shape], ['int32', [8, 16, 1]]);
+    assert.ok(small.sub(expected).abs().max().arraySync() <= 2);
+  }
+  assert.deepEqual((await tf.node.decodeImageAsync(GIF, {size: [5, 40]})).shape, [3, 5, 40, 3]);
+});

@@ -75,7 +75,8 @@ class JpegReader {
     const int channels = file_.channelsOr(jpeg_.num_components == 1 ? 1 : 3);
     const bool isCmyk = jpeg_.out_color_space == JCS_CMYK;
     if (!isCmyk) jpeg_.out_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    jpeg_.scale_denom = file_.options.ratio;
+    const auto orientation = file_.orientation(exifOfJpeg(file_.bytes));
+    jpeg_.scale_denom = ratio(orientation.transposes);
     jpeg_.do_fancy_upsampling = file_.options.fancyUpscaling ? TRUE : FALSE;
     jpeg_.dct_method = file_.options.fastDct ? JDCT_IFAST : JDCT_ISLOW;
     attempt([&] { jpeg_calc_output_dimensions(&jpeg_); });
@@ -86,7 +87,7 @@ class JpegReader {
     file_.checkMemory(shape, keepsBlocks ? blockCount() * int64_t{sizeof(JBLOCK)} : 0);
     attempt([&] { jpeg_start_decompress(&jpeg_); });
 
-    DecodedRows rows(shape, file_.options.dtype, file_.orientation(exifOfJpeg(file_.bytes)));
+    DecodedRows rows(shape, file_.options.dtype, orientation);
     std::vector<uint8_t> row(size_t{jpeg_.output_width} * jpeg_.output_components);
     const bool isWhole = survives(errors_.jump, [&] {
       for (uint8_t* start = row.data(); jpeg_.output_scanline < height;) {
@@ -101,6 +102,18 @@ class JpegReader {
   }
 
  private:
+  int ratio(bool isTransposed) const {
+    auto [height, width] = std::pair(file_.options.leastHeight, file_.options.leastWidth);
+    if (height <= 0 && width <= 0) return file_.options.ratio;
+    if (isTransposed) std::swap(height, width);
+    int ratio = 8;
+    while (ratio > 1 &&
+           (jpeg_.image_height / ratio < height || jpeg_.image_width / ratio < width)) {
+      ratio /= 2;
+    }
+    return std::max(ratio, file_.options.ratio);
+  }
+
   template <class F>
   void attempt(const F& f) {
     if (!survives(errors_.jump, f)) failAsTold();

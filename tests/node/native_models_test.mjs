@@ -1,0 +1,204 @@
+// How a graph model behaves when Weft runs it whole: when it returns, and what stays as in tfjs.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import http from 'node:http';
+import {once} from 'node:events';
+import {test} from 'node:test';
+import {setImmediate} from 'node:timers/promises';
+import * as tf from '@tensorflow/tfjs';
+import {passes} from 'weft-node/backend';
+import {makeFolder} from './folder.mjs';
+import {FLOAT, floats, Graph, ints, natively, noise, shapeOf} from './graph_models/graphs.mjs';
+import {runScript} from './script.mjs';
+
+/** y = relu(x * w) + 1, and z = sum(y), with a signature. */
+function smallModel() {
+  const graph = new Graph();
+  graph.add('Placeholder', [], {dtype: FLOAT, shape: shapeOf(-1, 2)}, 'x');
+  graph.add('Mul', ['x', graph.constant(floats([2, -3]), 'w')], {}, 'scaled');
+  graph.add('AddV2', [graph.add('Relu', ['scaled']), floats(1)], {}, 'y');
+  graph.add('Sum', ['y', ints([0, 1])], {}, 'z');
+  const outputs = {scores: {name: 'y:0'}, total: {name: 'z:0'}};
+  return graph.load({signature: {inputs: {image: {name: 'x:0'}}, outputs}});
+}
+
+/** It multiplies a matrix by itself so often that JavaScript has ample time meanwhile. */
+function slowGraph() {
+  const graph = new Graph();
+  let y = graph.input(noise([1]), 'x');
+  for (let i = 0; i < 12; i++) y = graph.add('Tanh', [graph.add('MatMul', [y, 'x'])]);
+  return graph;
+}
+const large = () => tf.fill([384, 384], 0.5);
+
+/** A graph that counts up to its input, or for ever if that is negative. */
+function countingGraph() {
+  const graph = new Graph();
+  const cond = graph.define('more', 2, (f, i, limit) => [f.add('NotEqual', [i, limit])]);
+  const body = graph.define('step', 2, (f, i, limit) => [f.add('AddV2', [i, floats(1)]), limit]);
+  graph.add('While', [floats(0), graph.input(floats(0))], {cond, body});
+  return graph;
+}
+
+/** How often the event loop goes round before a promise is settled. */
+async function turnsUntil(promise) {
+  let [turns, isDone] = [0, false];
+  const done = promise.finally(() => (isDone = true));
+  for (; !isDone; turns++) await setImmediate();
+  await done;
+  return turns;
+}
+
+const values = (tensors) => [tensors].flat().map((tensor) => tensor.arraySync());
+
+test("inputs and outputs answer to tfjs's names, and any node can be fed or read", async () => {
+  const model = await smallModel();
+  const x = tf.tensor([[1, 1]]);
+  const run = async (...args) => values(await natively(() => model.execute(...args)));
+  assert.deepEqual(values(await natively(() => model.predict(x))), [[[3, 1]], 4]);
+  assert.deepEqual(await run({image: x}, 'total'), [4]);
+  assert.deepEqual(await run({'x:0': x}, ['z', 'scaled', 'z:0', 'w', 'x']), [4, [[2, -3]], 4, [2, -3], [[1, 1]]]);
+  assert.deepEqual(await run({scaled: x}, 'y'), [[[2, 2]]]);
+  assert.throws(() => model.execute({x}, 'q'), /The output 'q' is not found in the graph/);
+  assert.throws(() => model.execute({w: x}, 'y'), /Missing the following inputs: \[x\]/);
+  assert.throws(() => model.execute(x.toInt()), /must be float32, but was int32/);
+  assert.throws(() => model.execute({scaled: tf.ones([3])}, 'z'), /node 'z' \(Sum\)/);
+  await assert.rejects(model.executeAsync({scaled: tf.ones([3])}, 'z'), /node 'z' \(Sum\)/);
+});
+
+test('execute returns ahead of its work, and reading its result leaves the event loop free', async () => {
+  const [model, x] = [await slowGraph().load(), large()];
+  const y = model.predict(x);
+  assert.deepEqual(y.shape, [384, 384]);
+  const best = tf.tidy(() => y.softmax().max(1).mul(384).topk(2).values);
+  y.dispose();
+  assert.ok((await turnsUntil(best.data())) > 2);
+  assert.ok(best.arraySync().every((value) => Math.abs(value - 1) < 1e-5));
+  assert.ok((await turnsUntil(model.executeAsync(x))) > 2);
+});
+
+test('calls finish in their order, each with its own result', async () => {
+  const model = await countingGraph().load();
+  const finished = [];
+  const limits = [300, 2, 100, 0, 7];
+  const count = async (limit) => finished.push((await model.executeAsync(tf.scalar(limit))).arraySync());
+  await Promise.all(limits.map(count));
+  assert.deepEqual(finished, limits);
+});
+
+test('an error that only values cause is thrown when the result is read', async () => {
+  const graph = new Graph();
+  graph.add('Gather', [floats([1, 2]), graph.input(ints([0]))], {}, 'pick');
+  const model = await graph.load();
+  const y = model.predict(tf.tensor([5], [1], 'int32'));
+  await assert.rejects(async () => y.neg().data(), /node 'pick' \(Gather\).*5/);
+  assert.throws(() => y.dataSync(), /node 'pick' \(Gather\).*5/);
+  y.dispose();
+  assert.deepEqual(model.predict(tf.tensor([1], [1], 'int32')).arraySync(), [2]);
+});
+
+test('tidy and dispose free everything, even before the work is done', async () => {
+  const graph = slowGraph();
+  const held = () => [tf.memory().numTensors, tf.memory().numBytesStored];
+  const before = held();
+  const model = await graph.load();
+  const y = tf.tidy(() => [model.predict(large()), model.predict(large())][1]);
+  const x = large();
+  const later = model.executeAsync(x);
+  tf.dispose(x);
+  model.dispose();
+  assert.equal((await y.data())[0], 1);
+  tf.dispose([y, await later]);
+  assert.deepEqual(held(), before);
+});
+
+test('gradients, profiles, registered ops and new weights work as before', async () => {
+  const model = await smallModel();
+  const x = tf.tensor([[1, -1]]);
+  assert.deepEqual(tf.grad((at) => model.execute(at, 'z'))(x).arraySync(), [[2, -3]]);
+  assert.deepEqual((await tf.profile(() => model.predict(x))).kernelNames.slice(0, 2), ['Multiply', 'Relu']);
+  assert.equal(model.execute(x, 'z').arraySync(), 7);
+  model.weights.w = [tf.tensor([5, 5])];
+  assert.equal(model.execute(x, 'z').arraySync(), 7);
+  model.weights.w = [tf.tensor([6, 5])];
+  assert.equal(model.execute(x, 'z').arraySync(), 8);
+
+  tf.registerOp('Relu', ({inputs}) => inputs[0].mul(10));
+  const replaced = await smallModel();
+  tf.deregisterOp('Relu');
+  assert.deepEqual(model.execute(x, 'y').arraySync(), [[7, 1]]);
+  tf.registerOp('Relu', ({inputs}) => inputs[0].mul(10));
+  assert.deepEqual(replaced.execute(x, 'y').arraySync(), [[21, 31]]);
+  tf.deregisterOp('Relu');
+});
+
+test('passes and tf.time see the work of a model', async () => {
+  const [model, x] = [await slowGraph().load(), large()];
+  assert.ok(passes(() => model.predict(x)).length >= 12);
+  let y;
+  await tf.time(() => (y = model.predict(x)));
+  assert.ok((await turnsUntil(y.data())) <= 1);
+});
+
+test('a graph runs natively however tfjs was imported, and a process may end amid a run', async () => {
+  const {weightData, ...artifacts} = await countingGraph().artifacts();
+  const load = `const model = converter.loadGraphModelSync({...${JSON.stringify(artifacts)},
+    weightData: new Uint8Array([${new Uint8Array(weightData)}]).buffer});`;
+  // tfjs's own executor refuses a loop in execute.
+  const count = `${load} console.log(model.execute(tf.scalar(3)).arraySync());`;
+  const core = "const tf = require('@tensorflow/tfjs-core');";
+  const whole = "const tf = require('weft-node'), converter = tf;";
+  for (const imports of [
+    whole,
+    `require('weft-node/backend'); ${core} const converter = require('@tensorflow/tfjs-converter');`,
+    `const tf = require('@tensorflow/tfjs/dist/tf.js'), converter = tf; require('weft-node/backend');`,
+  ]) {
+    assert.match(runScript(`process.env.NODE_NO_WARNINGS = 1; console.warn = () => {}; ${imports} ${count}`), /^3\n$/);
+  }
+  const endless = `${whole} ${load} model.executeAsync(tf.scalar(-1));`;
+  assert.equal(runScript(`${endless} setTimeout(() => { console.log('ended'); process.exit(); }, 50)`), 'ended\n');
+  const inWorker = `${endless} require('node:worker_threads').parentPort.postMessage(0);`;
+  const parent = `const worker = new (require('node:worker_threads').Worker)(${JSON.stringify(inWorker)}, {eval: true});
+    worker.on('message', () => worker.terminate().then(() => console.log('ended')));`;
+  assert.equal(runScript(parent), 'ended\n');
+});
+
+/** A field of a protocol buffer: a small number, or else bytes. */
+function field(number, ...parts) {
+  if (typeof parts[0] === 'number') return Buffer.from([number << 3, parts[0]]);
+  const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+  const length = bytes.length < 128 ? [bytes.length] : [(bytes.length & 127) | 128, bytes.length >> 7];
+  return Buffer.from([(number << 3) | 2, ...length, ...bytes]);
+}
+
+/** An ONNX file with squares = x * x of floats, and doubled = ids + ids of int64. */
+function onnxFile() {
+  const node = (op, input, output) => field(1, field(1, input), field(1, input), field(2, output), field(4, op));
+  const value = (side, name, type) =>
+    field(side, field(1, name), field(2, field(1, field(1, type), field(2, field(1, field(1, 2))))));
+  const nodes = [node('Mul', 'x', 'squares'), node('Add', 'ids', 'doubled')];
+  const values = [value(11, 'x', 1), value(11, 'ids', 7), value(12, 'squares', 1), value(12, 'doubled', 7)];
+  return Buffer.concat([field(1, 8), field(7, ...nodes, ...values), field(8, field(2, 17))]);
+}
+
+test('loadGraphModel takes an ONNX file, from disk or from a server', async (t) => {
+  const file = `${makeFolder(t)}/model.onnx`;
+  fs.writeFileSync(file, onnxFile());
+  const server = http.createServer((_, response) => response.end(onnxFile())).listen(0, '127.0.0.1');
+  t.after(() => server.close().closeAllConnections());
+  await once(server, 'listening');
+  for (const url of [`file://${file}`, `http://127.0.0.1:${server.address().port}/model.onnx?v=2`]) {
+    const model = await tf.loadGraphModel(url);
+    assert.deepEqual(model.inputs[1], {name: 'ids', shape: [2], dtype: 'int32'});
+    const [x, ids] = [tf.tensor([3, -4]), tf.tensor([1, 2], [2], 'int32')];
+    assert.deepEqual(values(model.predict([x, ids])), [[9, 16], [2, 4]]);
+    assert.equal((await model.executeAsync({ids}, 'doubled')).dtype, 'int32');
+    assert.deepEqual(tf.grad((at) => model.predict([at, ids])[0].sum())(x).arraySync(), [6, -8]);
+    assert.throws(() => model.predict([tf.ones([3]), ids]), /input 'x'.*\[2\].*\[3\]/);
+    assert.throws(() => model.execute({x}), /no value was given for its input 'ids'/);
+    model.dispose();
+    assert.throws(() => model.predict([x, ids]), /disposed/);
+  }
+  fs.writeFileSync(file, onnxFile().subarray(0, 40));
+  await assert.rejects(tf.loadGraphModel(`file://${file}`), /model\.onnx/);
+});
