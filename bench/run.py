@@ -16,6 +16,7 @@ NETWORK_PARTS = {
     "dense": dense.run,
     "models": models.run_on_cpu,
     "onnx": onnx_models.run,
+    "server": models.run_server,
     "face-api": models.run_face_api,
     "training": training.run,
     "webgl-models": models.run_on_webgl,

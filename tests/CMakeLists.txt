@@ -10,7 +10,8 @@ target_link_libraries(weft_test_support PUBLIC weft GTest::gtest_main fmt::fmt h
 # The tests spend longer compiling than running.
 target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
-set(folders base backends backends/* eager eager/* ops/* runtime train formats formats/onnx)
+set(folders base backends backends/* eager eager/* ops/* runtime train formats formats/onnx
+            formats/tfjs/graph)
 list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folders})
 list(FILTER sources EXCLUDE REGEX "^(ops|train)/.*_rows.cpp")

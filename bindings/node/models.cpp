@@ -1,6 +1,7 @@
 #include "models.h"
 
 #include <weft/create.h>
+#include <weft/reduce.h>
 
 #include "base/dtype.h"
 #include "base/fail.h"
@@ -11,6 +12,7 @@
 #include "ops/backward.h"
 #include "runtime/loaded_model.h"
 #include "runtime/objects.h"
+#include "runtime/tracer.h"
 #include "setup/load_model.h"
 
 namespace weft::addon {
@@ -40,7 +42,12 @@ DType tfjsDType(DType dtype) {
 Tensor asOutput(const Tensor& y) {
   if (!y.defined()) fail("model", "an output has no value for these inputs");
   if (const auto* object = runtime::objectIn(y)) fail("model", "an output is {}", object->kind());
-  return cast(y, tfjsDType(y.dtype()));
+  Tensor narrow = cast(y, tfjsDType(y.dtype()));
+  if (y.dtype() == DType::int64 && runtime::Tracer::current() == nullptr &&
+      !all(narrow == y).item<bool>()) {
+    fail("model", "an output has an int64 that tfjs's int32 can't hold");
+  }
+  return narrow;
 }
 
 napi_value describe(const Js& js, const std::vector<ValueInfo>& values) {

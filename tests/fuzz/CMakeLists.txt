@@ -6,11 +6,14 @@ target_link_options(weft_fuzz_target INTERFACE -fsanitize=fuzzer)
 
 add_custom_target(fuzzers)
 add_dependencies(fuzzers weft_op_tests weft_tests)  # They write the seeds for kernels and for ONNX.
-foreach(name bmp expression kernel manifest npy npz onnx safetensors)
+foreach(name bmp expression kernel manifest npy npz onnx safetensors tfjs_graph)
   add_executable(fuzz_${name} ${name}_target.cpp)
   target_link_libraries(fuzz_${name} PRIVATE weft_fuzz_target)
   add_dependencies(fuzzers fuzz_${name})
 endforeach()
+
+target_include_directories(fuzz_tfjs_graph PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_tfjs_graph PRIVATE weft::model)
 
 set(parser expression.cpp functions.cpp precision.cpp value.cpp)
 list(TRANSFORM parser PREPEND ${PROJECT_SOURCE_DIR}/cli/)

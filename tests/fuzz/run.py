@@ -74,6 +74,31 @@ def manifest_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
             yield json.dumps(whole).encode() + b"\0" + bytes(2 * width) + b"\2\0\0\0ab"
 
 
+def tfjs_graph_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
+    def node(name: str, op: str, *inputs: str, **attr: object) -> dict[str, object]:
+        return {"name": name, "op": op, "input": inputs, "attr": attr}
+
+    def model(*nodes: dict[str, object]) -> bytes:
+        signature = {"name": "f", "inputArg": [{"name": "a"}], "outputArg": [{"name": "r"}]}
+        function = {"signature": signature, "nodeDef": [node("n", "LogicalNot", "a")], "ret": {"r": "n:y:0"}}
+        given = [node("x", "Placeholder"), *(node(name, "Const") for name in "wvikbs")]
+        topology = {"node": [*given, *nodes], "library": {"function": [function]}}
+        return json.dumps({"modelTopology": topology}, separators=(",", ":")).encode()
+
+    ones, f = {"list": {"i": [1, 1, 1, 1]}}, {"func": {"name": "f"}}
+    attributes = {"strides": ones, "ksize": ones, "padding": {"s": "U0FNRQ=="}, "axis": {"i": "1"},
+                  "cond": f, "body": f, "then_branch": f, "else_branch": f, "f": f}
+    sources = "".join(path.read_text() for path in sorted((ROOT / "src/formats/tfjs/graph").glob("*.cpp")))
+    for op in " ".join(re.findall(r'^ +\{"([\w ]+)",', sources, re.M)).split():
+        yield from (model(node("y", op, *inputs, **attributes)) for inputs in ("b", "xw", "xki", "bb", "xkkk"))
+    yield model(node("e", "Enter", "b"), node("m", "Merge", "e", "n"), node("c", "LoopCond", "m"),
+                node("t", "Switch", "m", "c"), node("u", "LogicalNot", "t:1"), node("n", "NextIteration", "u"),
+                node("y", "Exit", "t"))
+    yield model(node("l", "TensorListFromTensor", "x", "i"), node("y", "TensorListStack", "l", "i"))
+    yield model(node("t", "HashTable"), node("f", "InitializeTable", "t", "s", "k"),
+                node("y", "LookupTableFind", "t", "s", "i", "^f"))
+
+
 def written_by(program: Path, test: str, scratch: Path) -> Iterable[bytes]:
     subprocess.run([program, "--gtest_also_run_disabled_tests", f"--gtest_filter={test}"], check=True, cwd=scratch)
     return [path.read_bytes() for path in sorted(scratch.iterdir())]
@@ -88,7 +113,8 @@ def onnx_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
 
 
 SEEDS = {"npy": npy_seeds, "bmp": bmp_seeds, "expression": expression_seeds, "manifest": manifest_seeds,
-         "kernel": kernel_seeds, "npz": npz_seeds, "onnx": onnx_seeds, "safetensors": safetensors_seeds}
+         "kernel": kernel_seeds, "npz": npz_seeds, "onnx": onnx_seeds, "safetensors": safetensors_seeds,
+         "tfjs_graph": tfjs_graph_seeds}
 
 
 def passes(build: Path, target: str, seconds: int) -> bool:
@@ -101,7 +127,7 @@ def passes(build: Path, target: str, seconds: int) -> bool:
         flags = [f"-max_total_time={seconds}", f"-artifact_prefix={findings}/{target}-", "-timeout=5",
                  "-max_len=2048", "-print_funcs=0", "-malloc_limit_mb=1000000"]
         # These may rightly ask for hours of work. A child process lets the run go on past them.
-        if target in ("expression", "kernel", "onnx"):
+        if target in ("expression", "kernel", "onnx", "tfjs_graph"):
             flags += ["-fork=1", "-ignore_timeouts=1"]
         command = [build / f"tests/fuzz/fuzz_{target}", *flags, corpus]
         status = subprocess.run(command, env={**os.environ, "TMPDIR": scratch}).returncode

@@ -195,6 +195,7 @@ test('loadGraphModel takes an ONNX file, from disk or from a server', async (t) 
     assert.equal((await model.executeAsync({ids}, 'doubled')).dtype, 'int32');
     assert.deepEqual(tf.grad((at) => model.predict([at, ids])[0].sum())(x).arraySync(), [6, -8]);
     assert.throws(() => model.predict([tf.ones([3]), ids]), /input 'x'.*\[2\].*\[3\]/);
+    await assert.rejects(model.executeAsync({ids: tf.fill([2], 2 ** 30, 'int32')}, 'doubled'), /int32 can't hold/);
     assert.throws(() => model.execute({x}), /no value was given for its input 'ids'/);
     model.dispose();
     assert.throws(() => model.predict([x, ids]), /disposed/);

@@ -4,6 +4,10 @@
 #include <fmt/ranges.h>
 #include <weft/weft.h>
 
+#ifndef __EMSCRIPTEN__
+#include <re2/re2.h>
+#endif
+
 #include "base/fail.h"
 #include "formats/tfjs/graph/op_table.h"
 
@@ -63,23 +67,27 @@ OneResult readMultinomial(const NodeDef& node) {
   };
 }
 
-/// TensorFlow writes a group as \1, and the op that runs it as $1.
-std::string withDollars(std::string_view rewrite) {
-  std::string written;
-  for (size_t i = 0; i < rewrite.size(); ++i) {
-    const bool isEscape = rewrite[i] == '\\' && i + 1 < rewrite.size();
-    const char c = rewrite[isEscape ? ++i : i];
-    if (isEscape && c >= '0' && c <= '9') written += '$';
-    written += isEscape && c == '0' ? '&' : c;
-  }
-  return written;
-}
-
+/// The library's own op reads JavaScript's syntax, and TensorFlow's reads RE2's.
 OneResult readRegexReplace(const NodeDef& node) {
-  return [pattern = node.text("pattern"), rewrite = withDollars(node.text("rewrite", "")),
-          isGlobal = node.flag("replace_global", true)](Inputs x) {
-    return string::staticRegexReplace(x[0], pattern, rewrite, isGlobal);
+  const std::string pattern = node.text("pattern");
+#ifdef __EMSCRIPTEN__
+  refuseAttribute("pattern", pattern);
+#else
+  const std::string rewrite = node.text("rewrite", "");
+  const auto regex = std::make_shared<const RE2>(pattern, RE2::Quiet);
+  if (!regex->ok()) refuseAttribute("pattern", pattern);
+  if (std::string cause; !regex->CheckRewriteString(rewrite, &cause)) {
+    refuseAttribute("rewrite", rewrite);
+  }
+  return [regex, rewrite, isGlobal = node.flag("replace_global", true)](Inputs x) {
+    std::vector<std::string> texts = x[0].toVector<std::string>();
+    for (std::string& text : texts) {
+      if (isGlobal) RE2::GlobalReplace(&text, *regex, rewrite);
+      if (!isGlobal) RE2::Replace(&text, *regex, rewrite);
+    }
+    return tensor(std::move(texts), x[0].shape());
   };
+#endif
 }
 
 ManyResults readNGrams(const NodeDef& node) {
