@@ -3,6 +3,7 @@
 #include <weft/runtime.h>
 
 #include "base/fail.h"
+#include "run_queue.h"
 
 namespace weft::addon {
 
@@ -56,7 +57,8 @@ void Handles::settle() {
   for (const int32_t handle : unsettled_) {
     Slot& slot = slots_[handle];
     slot.isUnsettled = false;
-    if (slot.tensor->defined()) tensors.push_back(*slot.tensor);
+    if (slot.tensor->defined() && !RunQueue::hasFailed(*slot.tensor))
+      tensors.push_back(*slot.tensor);
   }
   unsettled_.clear();
   eval(tensors);

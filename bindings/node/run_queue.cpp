@@ -70,6 +70,8 @@ bool RunQueue::isPending(const Tensor& x) {
   return awaited && awaited->run->number > awaited->queue->finished_;
 }
 
+bool RunQueue::hasFailed(const Tensor& x) { return !isPending(x) && Awaited::in(x).has_value(); }
+
 Tensors RunQueue::add(Work work, Tensors inputs, const ResultTypes& types) {
   const auto run = std::make_shared<Run>(Run{std::move(work), std::move(inputs)});
   Tensors pending;

@@ -27,6 +27,9 @@ class RunQueue : public std::enable_shared_from_this<RunQueue> {
   /// Whether a tensor still waits for a run.
   static bool isPending(const Tensor& x);
 
+  /// Whether it was to come from a run that failed. Using it throws that error.
+  static bool hasFailed(const Tensor& x);
+
   bool isIdle() const { return finished_ == added_; }
 
   /// Gives pending tensors of these types. It first waits if too much is in the queue already.

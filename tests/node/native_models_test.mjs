@@ -22,14 +22,14 @@ function smallModel() {
   return graph.load({signature: {inputs: {image: {name: 'x:0'}}, outputs}});
 }
 
-/** It multiplies a matrix by itself so often that JavaScript has ample time meanwhile. */
+/** It multiplies a matrix by itself again and again, so that JavaScript gets ahead of it. */
 function slowGraph() {
   const graph = new Graph();
   let y = graph.input(noise([1]), 'x');
   for (let i = 0; i < 12; i++) y = graph.add('Tanh', [graph.add('MatMul', [y, 'x'])]);
   return graph;
 }
-const large = () => tf.fill([384, 384], 0.5);
+const large = () => tf.fill([96, 96], 0.5);
 
 /** A graph that counts up to its input, or for ever if that is negative. */
 function countingGraph() {
@@ -66,15 +66,31 @@ test("inputs and outputs answer to tfjs's names, and any node can be fed or read
   await assert.rejects(model.executeAsync({scaled: tf.ones([3])}, 'z'), /node 'z' \(Sum\)/);
 });
 
-test('execute returns ahead of its work, and reading its result leaves the event loop free', async () => {
-  const [model, x] = [await slowGraph().load(), large()];
-  const y = model.predict(x);
-  assert.deepEqual(y.shape, [384, 384]);
-  const best = tf.tidy(() => y.softmax().max(1).mul(384).topk(2).values);
-  y.dispose();
-  assert.ok((await turnsUntil(best.data())) > 2);
-  assert.ok(best.arraySync().every((value) => Math.abs(value - 1) < 1e-5));
-  assert.ok((await turnsUntil(model.executeAsync(x))) > 2);
+/** Source code that loads a graph as a constant of this name. */
+async function loading(name, graph) {
+  const {weightData, ...artifacts} = await graph.artifacts();
+  return `const ${name} = converter.loadGraphModelSync({...${JSON.stringify(artifacts)},
+    weightData: new Uint8Array([${new Uint8Array(weightData)}]).buffer});`;
+}
+
+test('behind a run that never ends, calls still return and the event loop goes on', async () => {
+  const script = `const tf = require('weft-node'), converter = tf;
+    ${await loading('endless', countingGraph())} ${await loading('model', slowGraph())}
+    endless.executeAsync(tf.scalar(-1));
+    setImmediate(() => {
+      const best = model.predict(tf.ones([5, 5])).softmax().argMax(1);
+      Promise.race([best.data(), model.executeAsync(tf.ones([2, 2]))]).then(() => console.log('too soon'));
+      setTimeout(() => { console.log(best.shape, best.dtype); process.exit(); }, 50);
+    });`;
+  assert.equal(runScript(script), '[ 5 ] int32\n');
+});
+
+test('ops that wait behind a model give what they would have', async () => {
+  const [model, x] = [await slowGraph().load(), tf.randomNormal([96, 96], 0, 0.1, 'float32', 1)];
+  const follow = (y) => [y.softmax().argMax(1), ...tf.split(y.add(x), 2), y.gather([3]).topk(2).values];
+  const queued = tf.tidy(() => follow(model.predict(x)));
+  const read = await Promise.all(queued.map((tensor) => tensor.array()));
+  assert.deepEqual(read, values(follow(await model.executeAsync(x))));
 });
 
 test('calls finish in their order, each with its own result', async () => {
@@ -93,6 +109,7 @@ test('an error that only values cause is thrown when the result is read', async 
   const y = model.predict(tf.tensor([5], [1], 'int32'));
   await assert.rejects(async () => y.neg().data(), /node 'pick' \(Gather\).*5/);
   assert.throws(() => y.dataSync(), /node 'pick' \(Gather\).*5/);
+  await tf.time(() => tf.scalar(1));
   y.dispose();
   assert.deepEqual(model.predict(tf.tensor([1], [1], 'int32')).arraySync(), [2]);
 });
@@ -118,8 +135,6 @@ test('gradients, profiles, registered ops and new weights work as before', async
   assert.deepEqual(tf.grad((at) => model.execute(at, 'z'))(x).arraySync(), [[2, -3]]);
   assert.deepEqual((await tf.profile(() => model.predict(x))).kernelNames.slice(0, 2), ['Multiply', 'Relu']);
   assert.equal(model.execute(x, 'z').arraySync(), 7);
-  model.weights.w = [tf.tensor([5, 5])];
-  assert.equal(model.execute(x, 'z').arraySync(), 7);
   model.weights.w = [tf.tensor([6, 5])];
   assert.equal(model.execute(x, 'z').arraySync(), 8);
 
@@ -140,10 +155,8 @@ test('passes and tf.time see the work of a model', async () => {
   assert.ok((await turnsUntil(y.data())) <= 1);
 });
 
-test('a graph runs natively however tfjs was imported, and a process may end amid a run', async () => {
-  const {weightData, ...artifacts} = await countingGraph().artifacts();
-  const load = `const model = converter.loadGraphModelSync({...${JSON.stringify(artifacts)},
-    weightData: new Uint8Array([${new Uint8Array(weightData)}]).buffer});`;
+test('a graph runs natively however tfjs was imported, and a worker may end amid a run', async () => {
+  const load = await loading('model', countingGraph());
   // tfjs's own executor refuses a loop in execute.
   const count = `${load} console.log(model.execute(tf.scalar(3)).arraySync());`;
   const core = "const tf = require('@tensorflow/tfjs-core');";
@@ -153,10 +166,9 @@ test('a graph runs natively however tfjs was imported, and a process may end ami
     `require('weft-node/backend'); ${core} const converter = require('@tensorflow/tfjs-converter');`,
     `const tf = require('@tensorflow/tfjs/dist/tf.js'), converter = tf; require('weft-node/backend');`,
   ]) {
-    assert.match(runScript(`process.env.NODE_NO_WARNINGS = 1; console.warn = () => {}; ${imports} ${count}`), /^3\n$/);
+    assert.match(runScript(`console.warn = () => {}; ${imports} ${count}`), /^3\n$/);
   }
   const endless = `${whole} ${load} model.executeAsync(tf.scalar(-1));`;
-  assert.equal(runScript(`${endless} setTimeout(() => { console.log('ended'); process.exit(); }, 50)`), 'ended\n');
   const inWorker = `${endless} require('node:worker_threads').parentPort.postMessage(0);`;
   const parent = `const worker = new (require('node:worker_threads').Worker)(${JSON.stringify(inWorker)}, {eval: true});
     worker.on('message', () => worker.terminate().then(() => console.log('ended')));`;

@@ -16,7 +16,7 @@ function converters(): unknown[] {
       return undefined; // A program may have only tfjs-core.
     }
   });
-  const bundles = Object.entries(require.cache)
+  const bundles = Object.entries(require.cache ?? {})
     .filter(([path, module]) => /[\\/]@tensorflow[\\/]tfjs/.test(path) && module?.loaded)
     .map(([, module]): unknown => module?.exports);
   return [...installed, ...bundles];
@@ -24,7 +24,7 @@ function converters(): unknown[] {
 
 function patch(prototype: GraphModel): void {
   for (const name of ['execute', 'executeAsync'] as const) {
-    const method = prototype[name];
+    const method = Reflect.get(prototype, name);
     prototype[name] = function (this: GraphModel, ...args) {
       runNatively(this);
       return method.apply(this, args);

@@ -1,6 +1,7 @@
 // Loading a tfjs graph model from its files. tests/node/graph_ops_test.mjs has each op.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <weft/io.h>
 #include <weft/model.h>
 #include <weft/weights.h>
 
