@@ -13,7 +13,6 @@ foreach(name bmp expression kernel manifest npy npz onnx safetensors tfjs_graph)
 endforeach()
 
 target_include_directories(fuzz_tfjs_graph PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fuzz_tfjs_graph PRIVATE weft::model)
 
 set(parser expression.cpp functions.cpp precision.cpp value.cpp)
 list(TRANSFORM parser PREPEND ${PROJECT_SOURCE_DIR}/cli/)
