@@ -46,7 +46,8 @@ def has_body(function):
 
 
 def place(function):
-    return function["name"].partition("<")[0], function["loc"].get("offset")
+    # A conversion's name holds its type, which differs from a template to its instances.
+    return re.split("[< ]", function["name"])[0], function["loc"].get("offset")
 
 
 class Exports(unittest.TestCase):
