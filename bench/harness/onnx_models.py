@@ -16,8 +16,8 @@ def exported(options: Options, workload: Workload) -> Workload:
     path = options.build / "bench/onnx" / f"{workload['name']}.onnx"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        export = [sys.executable, "-W", "ignore", WORKLOADS / "export_onnx.py", json.dumps(workload), path]
-        subprocess.check_call(export, env=ENVIRONMENT)
+        export = [sys.executable, "-W", "ignore", str(WORKLOADS / "export_onnx.py")]
+        subprocess.check_call([*export, json.dumps(workload), str(path)], env=ENVIRONMENT)
     return workload | {"path": str(path)}
 
 

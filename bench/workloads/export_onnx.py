@@ -12,7 +12,7 @@ import transformers
 from harness.measure import Workload, onnx_feed
 
 
-class Exported(torch.nn.Module):
+class Exported(torch.nn.Module):  # type: ignore[misc]
     """A network, called in the way that a function says."""
 
     def __init__(self, network: Any, call: Callable[..., Any]) -> None:
