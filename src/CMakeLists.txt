@@ -110,6 +110,8 @@ if(has_models)
   else()
     add_library(weft_model ${model_sources})
     weft_unite(weft_model)
+    # An importer's code runs once for each node of a plan, so its size counts for more than its speed.
+    target_compile_options(weft_model PRIVATE $<$<CONFIG:Release>:-O1>)
     weft_precompile(weft_model <weft/weft.h> <map> <fmt/format.h>)
     target_include_directories(weft_model PRIVATE .)
     target_include_directories(weft_model SYSTEM PRIVATE ${WEFT_protozero_HEADERS})

@@ -29,7 +29,7 @@ RotationPlan RotateWithOffset::infer(Types inputs) const {
   const Shape& source = imagesToWarp(op, inputs[0]);
   std::vector<double> fill = fillValue;
   if (fill.size() == 3 && source[3] <= 4) {
-    fill.push_back(255);
+    fill = {fill[0], fill[1], fill[2], 255};
   } else if (fill.size() != 1 && std::ssize(fill) != source[3]) {
     fail(op, "a fillValue of {} numbers doesn't fit {} channels", fill.size(), source[3]);
   }
