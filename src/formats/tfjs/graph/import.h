@@ -8,6 +8,6 @@ namespace weft::tfjs {
 enum class Weights : uint8_t { constant, trainable };
 
 /// Runs the initializer, and translates the graph.
-runtime::ImportedModel importGraph(const ModelDef& model, Weights weights);
+runtime::ImportedModel importGraph(const ModelDef& source, Weights weights);
 
 }  // namespace weft::tfjs

@@ -75,7 +75,10 @@ std::string bytesOf(const Json& value) {
     const size_t digit = kDigits.find(c);
     if (digit == std::string_view::npos) fail("base64", "'{:.40}' is not written in it", text);
     bits = (bits & 0xFF) << 6 | static_cast<unsigned>(digit);
-    if ((count += 6) >= 8) bytes += static_cast<char>(bits >> (count -= 8) & 0xFF);
+    count += 6;
+    if (count < 8) continue;
+    count -= 8;
+    bytes += static_cast<char>(bits >> count & 0xFF);
   }
   return bytes;
 }

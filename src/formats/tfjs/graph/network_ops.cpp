@@ -86,8 +86,8 @@ class FusedOps {
  public:
   explicit FusedOps(const NodeDef& node) : alpha_(node.number("leakyrelu_alpha", 0.2)) {
     const std::vector<std::string>& all = node["fused_ops"].texts;
-    std::vector<std::string> names;
-    for (const std::string& name : all) names.push_back(lowerCase(name));
+    std::vector<std::string> names(all.size());
+    std::ranges::transform(all, names.begin(), lowerCase);
     std::erase_if(names, [](const std::string& name) { return name.empty() || name == "noop"; });
     hasBias_ = !names.empty() && names[0] == "biasadd";
     if (hasBias_) names.erase(names.begin());
