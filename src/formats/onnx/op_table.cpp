@@ -11,10 +11,10 @@ const std::map<std::string_view, OpRow>& opTable() {
   static const auto* const table = [] {
     auto* rows = new std::map<std::string_view, OpRow>;
     for (const auto family :
-         {attentionOps, castOps,           controlFlowOps, convOps,   createOps,    elementwiseOps,
-          featureOps,   fusedAttentionOps, indexingOps,    linalgOps, normalizeOps, poolOps,
-          quantizeOps,  recurrentOps,      reduceOps,      resizeOps, samplingOps,  searchOps,
-          sequenceOps,  shapeOps,          signalOps}) {
+         {attentionOps, castOps,           controlFlowOps,   convOps,     createOps, elementwiseOps,
+          featureOps,   fusedAttentionOps, fusedQuantizeOps, indexingOps, linalgOps, normalizeOps,
+          poolOps,      quantizeOps,       recurrentOps,     reduceOps,   resizeOps, samplingOps,
+          searchOps,    sequenceOps,       shapeOps,         signalOps}) {
       for (const OpRow& row : family()) rows->emplace(row.name, row);
     }
     return rows;

@@ -68,6 +68,7 @@ OpRows createOps();
 OpRows elementwiseOps();
 OpRows featureOps();
 OpRows fusedAttentionOps();
+OpRows fusedQuantizeOps();
 OpRows indexingOps();
 OpRows linalgOps();
 OpRows normalizeOps();

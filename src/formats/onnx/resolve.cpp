@@ -14,8 +14,11 @@ using runtime::kNoValue;
 constexpr uint64_t kBytesPerNode = 512;
 constexpr uint64_t kBytesPerValue = 768;
 
-/// No op has more.
-constexpr size_t kMostAttributes = 1024;
+/// No op comes near the limit, which lets attributes be found by a plain search.
+void checkAttributeCount(const Messages& attributes) {
+  constexpr size_t kMost = 1024;
+  if (attributes.size() > kMost) fail("attributes", "there are more than {}", kMost);
+}
 
 /// The names of one graph, or of one call of a function.
 struct Scope {
@@ -123,7 +126,10 @@ class Resolver {
     addNodes(proto.nodes, scope, {}, graph.nodes);
     for (const std::string_view output : proto.outputs) {
       allowance_.spend(kBytesPerValue);
-      graph.outputs.push_back(scope.find(graph.declaredOutputs.emplace_back(output).name));
+      const std::string_view name = graph.declaredOutputs.emplace_back(output).name;
+      if (graph.outputs.emplace_back(scope.find(name)) == kNoValue) {
+        fail("outputs", "'{}' is an input that the function's caller left out", name);
+      }
     }
     sortNodes(graph.nodes);
 
@@ -177,9 +183,7 @@ class Resolver {
   }
 
   std::vector<AttributeProto> attributesOf(const NodeProto& proto, const Scope& scope) {
-    if (proto.attributes.size() > kMostAttributes) {
-      fail("attributes", "there are more than {}", kMostAttributes);
-    }
+    checkAttributeCount(proto.attributes);
     std::vector<AttributeProto> attributes;
     std::set<std::string_view> names;
     for (const std::string_view message : proto.attributes) {
@@ -252,6 +256,7 @@ class Resolver {
            function.inputs.size(), function.outputs.size(), call.inputs.size(),
            call.outputs.size());
     }
+    checkAttributeCount(function.defaults);
     // Of two with one name the first is found, so the defaults come last.
     for (const std::string_view message : function.defaults) {
       allowance_.spend(sizeof(AttributeProto) + 8 * message.size());

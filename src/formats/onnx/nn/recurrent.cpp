@@ -190,7 +190,9 @@ class Recurrent {
       return {zeros({steps, blank.shape()[0], units}, blank.dtype()), state.h, state.c};
     }
     const bool isBackward = direction == 1 || direction_ == Direction::reverse;
-    const Tensor lengths = in[4].defined() ? expandDims(in[4], 1) : Tensor();
+    // The gather refuses a length that is out of range.
+    const Tensor lengths =
+        in[4].defined() ? gather(iota(steps + 1), expandDims(in[4], 1)) : Tensor();
     const Tensors inputs = unstack(x);
     Tensors outputs(steps);
     for (int64_t i = 0; i < steps; ++i) {

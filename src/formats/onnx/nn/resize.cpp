@@ -52,8 +52,6 @@ class Resize {
     for (const ResizedAxis& axis : axes) shape.append(axis.output);
     if (checkedSize("sizes", shape) == 0) return zeros(shape, x.dtype());
     if (x.size() == 0) fail("X", "its shape {} has no elements to resize", x.shape());
-    // A shape that no memory holds must fail before the tables for it are made.
-    HostBuffer(DType::boolean, shape.elements());
 
     Tensor y = byImageKernel(x, axes);
     if (!y.defined()) {

@@ -52,5 +52,5 @@ def write_all(writers):
             write(folder)
         except Exception as error:  # noqa: BLE001
             shutil.rmtree(folder)
-            failed.append(f"{name}: {str(error)[:400]}")
+            failed.append(f"{name}: {error}")
     sys.exit("\n".join(failed) or None)

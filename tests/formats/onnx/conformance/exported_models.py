@@ -39,10 +39,10 @@ def on_square(module, side):
     return on_images(module, [(batch, side, side) for batch in (2, 1, 3)], (0,))
 
 
-def causal(mask, queries):
+def causal(mask, queries, past=0):
     """The library makes its own causal mask in a way that the tracing exporter can't follow."""
-    keys = torch.arange(mask.shape[1])
-    is_seen = (keys <= keys[mask.shape[1] - queries:, None]) & (mask[:, None, None] > 0)
+    keys = torch.arange(past + queries)
+    is_seen = (keys <= torch.arange(queries)[:, None] + past) & (mask.index_select(1, keys)[:, None, None] > 0)
     return torch.where(is_seen, 0.0, torch.finfo(torch.float32).min)
 
 
@@ -69,7 +69,7 @@ def decoder_step(module):
         cache = hf.DynamicCache()
         for layer in range(2):
             cache.update(past[2 * layer], past[2 * layer + 1], layer)
-        out = m(input_ids=ids, attention_mask=causal(mask, ids.shape[1]), past_key_values=cache, use_cache=True)
+        out = m(input_ids=ids, attention_mask=causal(mask, ids.shape[1], past[0].shape[2]), past_key_values=cache, use_cache=True)
         return out.logits, *(x for layer in out.past_key_values.layers for x in (layer.keys, layer.values))
 
     def call(new, past):

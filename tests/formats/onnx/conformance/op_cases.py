@@ -16,7 +16,7 @@ WRITERS = {}
 COUNTS = Counter()
 
 
-def write(op, inputs, outputs, opset, attributes, folder):
+def write(op, inputs, outputs, version, attributes, folder):
     calls = [[given(n) for given in inputs if callable(given)] for n in (5, 8, 7, 5)]
     names = ["" if given is None else f"x{i}" for i, given in enumerate(inputs)]
     fed = [name for name, given in zip(names, inputs) if callable(given)]
@@ -29,15 +29,15 @@ def write(op, inputs, outputs, opset, attributes, folder):
         [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), [None] * x.ndim)
          for name, x in zip(fed, calls[0])],
         [onnx.ValueInfoProto(name=name) for name in results if name], constants)
-    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
+    opsets = [helper.make_opsetid("", version), helper.make_opsetid("com.microsoft", 1)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), folder / "model.onnx")
     record(folder, calls, 2e-5)
 
 
-def case(op, *inputs, outputs=(1,), opset=18, **attributes):
+def case(op, *inputs, outputs=(1,), version=18, **attributes):
     """An input is a constant, None if it is left out, or a function of a length that varies."""
     COUNTS[op] += 1
-    WRITERS[f"{op}_{COUNTS[op]}"] = partial(write, op, inputs, outputs, opset, attributes)
+    WRITERS[f"{op}_{COUNTS[op]}"] = partial(write, op, inputs, outputs, version, attributes)
 
 
 N = -1  # The length that varies.
@@ -86,7 +86,7 @@ def arithmetic():
         case("ReduceMean", whole(np.int32, 3, N, 40, low=-99, high=99), axes, keepdims=keeps)
     for last, keeps in itertools.product((0, 1), (0, 1)):
         case("ArgMax", whole(np.int32, 60, N, low=0, high=2), axis=1, select_last_index=last, keepdims=keeps)
-    case("Softmax", floats(2, N, 40), opset=11)
+    case("Softmax", floats(2, N, 40), version=11)
     case("LogSoftmax", floats(2, N, 40), axis=1)
     for inverse in (0, 1):
         case("DFT", floats(2, N, 2), inverse=inverse)
@@ -94,7 +94,7 @@ def arithmetic():
 
 def arrangement():
     for mode, pads in itertools.product(("constant", "edge", "reflect", "wrap"), (ints(0, 3, 1, 0, 2, 4), ints(0, 0, -1, 1, -2, 0))):
-        case("Pad", floats(9, N, 30), pads, np.float32(2), mode=mode, opset=19)
+        case("Pad", floats(9, N, 30), pads, np.float32(2), mode=mode, version=19)
     case("Slice", floats(N, 70), ints(-1, -200), ints(-(2**63), 2**63 - 1), ints(0, 1), ints(-2, 3))
     case("Gather", floats(N, 70), ints(-1, 0, -5))
     case("Gather", floats(N, 70), whole(np.int64, 60, N, low=-5, high=4))
@@ -125,7 +125,7 @@ def windows():
         case("Conv", x, normal(8, 1, 2, 3), group=4, **window)
         case("ConvTranspose", x, normal(4, 1, 2, 3), group=4, output_padding=[stride - 1, 1], **window)
         case("MaxPool", x, kernel_shape=[2, 3], ceil_mode=1, **window)
-        case("AveragePool", x, kernel_shape=[2, 3], ceil_mode=1, count_include_pad=dilation - 1, opset=19, **window)
+        case("AveragePool", x, kernel_shape=[2, 3], ceil_mode=1, count_include_pad=dilation - 1, version=19, **window)
     case("LRN", x, size=3)
     case("GlobalLpPool", x, p=3)
 
@@ -141,13 +141,13 @@ def resizing():
     case("Resize", x, None, None, ints(3, 5), axes=[2, 3], mode="linear", antialias=1)
     case("Resize", floats(2, N, 12, 3), None, reals(1, 2, 2, 1), mode="linear")
     for mode, scales in itertools.product(("nearest", "linear"), (reals(1, 1, 2, 1.5), reals(1, 1, 3, 3))):
-        case("Upsample", x, scales, mode=mode, opset=9)
-    case("Resize", x, reals(1, 1, 0.6, 0.7), opset=10)
+        case("Upsample", x, scales, mode=mode, version=9)
+    case("Resize", x, reals(1, 1, 0.6, 0.7), version=10)
     for mode, outside, corners in itertools.product(("bilinear", "nearest"), ("zeros", "border", "reflection"), (0, 1)):
         case("GridSample", x, floats(2, 4, N, 2), mode=mode, padding_mode=outside, align_corners=corners)
     boxes = lambda n: np.sort(14 * rng.random((n, 2, 2), np.float32) - 2, 1).reshape(n, 4)
     for ratio, opset in itertools.product((0, 2), (10, 16)):
-        case("RoiAlign", x, boxes, whole(np.int64, N, low=0, high=1), output_height=2, output_width=3, sampling_ratio=ratio, opset=opset)
+        case("RoiAlign", x, boxes, whole(np.int64, N, low=0, high=1), output_height=2, output_width=3, sampling_ratio=ratio, version=opset)
 
 
 def recurrent():
@@ -175,8 +175,26 @@ def quantized():
     case("com.microsoft.DynamicQuantizeMatMul", floats(2, N, 300), b, scale(0.1), np.int8(1), normal(3))
     case("DynamicQuantizeLinear", floats(N, 70), outputs=(1, 1, 1))
     case("DynamicQuantizeLinear", lambda n: np.zeros((n, 70), np.float32), outputs=(1, 1, 1))
-    for channels in (4, 40):
-        x, w = whole(np.uint8, 1, channels, N, 6), whole(np.uint8, 2, channels, 3, 3)(0)
+    case("com.microsoft.QGemm", whole(np.uint8, N, 300), scale(0.5), np.uint8(3), b.T, scale(1, 2, 4), np.zeros(3, np.int8),
+         np.array([5, -5, 900], np.int32), scale(256), np.uint8(99), transB=1)
+    given = whole(np.uint8, 2, 4, N, 9), scale(0.0313), np.uint8(120)
+    wanted = scale(0.00713), np.uint8(20)
+    for op in ("Add", "Mul"):
+        # With these scales nothing is rounded before the last step.
+        exact = given[0], scale(1 / 32), given[2]
+        case("com.microsoft.QLinear" + op, *exact, *exact, scale(1 / 16), np.uint8(98))
+    case("com.microsoft.QLinearConcat", *wanted, *given, *given, axis=1)
+    case("com.microsoft.QLinearSigmoid", *given, *wanted)
+    case("com.microsoft.QLinearLeakyRelu", *given, *wanted, alpha=0.2)
+    case("com.microsoft.QLinearSoftmax", *given, scale(1 / 256), np.uint8(0), axis=1, opset=13)
+    for last in (0, 1):
+        case("com.microsoft.QLinearAveragePool", *given, *wanted, kernel_shape=[2, 3], channels_last=last)
+        case("com.microsoft.QLinearGlobalAveragePool", *given, *wanted, channels_last=last)
+    for bits, points in ((4, None), (4, whole(np.uint8, 9, 2)(0)), (8, None)):
+        case("com.microsoft.GatherBlockQuantized", whole(np.uint8, 9, 8 * bits)(0), whole(np.int64, 2, N, low=-9, high=8),
+             normal(9, 4), points, bits=bits, block_size=16)
+    for channels in (4, 28, 40):
+        x, w = whole(np.uint8, 1, channels, N, 16), whole(np.uint8, 2, channels, 3, 3)(0)
         case("ConvInteger", x, w, np.uint8(100), np.uint8(9), pads=[1] * 4)
         case("QLinearConv", x, scale(0.5), np.uint8(120), w, scale(0.25, 0.125), np.array([128, 128], np.uint8), scale(64),
              np.uint8(99), np.array([500, -500], np.int32), pads=[1] * 4)
