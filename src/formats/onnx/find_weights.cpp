@@ -37,17 +37,17 @@ void markUses(const ResolvedGraph& graph, std::vector<Use>& uses) {
     if (index != runtime::kNoValue) uses[index] = std::max(uses[index], use);
   };
   for (const ValueIndex output : graph.outputs) mark(output, Use::data);
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+  for (size_t place = graph.nodes.size(); place-- > 0;) {
+    const ResolvedNode& node = graph.nodes[place];
     Use ofResult = Use::none;
-    for (const ValueIndex output : node->outputs) {
+    for (const ValueIndex output : node.outputs) {
       if (output != runtime::kNoValue) ofResult = std::max(ofResult, uses[output]);
     }
-    if (ofResult == Use::none || node->row == nullptr || castsToInteger(*node)) continue;
-    for (const ResolvedGraph& subgraph : node->subgraphs) markUses(subgraph, uses);
-    const OpRow& row = *node->row;
-    for (size_t i = 0; i < node->inputs.size() && (row.isVariadic() || i < row.fixedInputs());
-         ++i) {
-      mark(node->inputs[i], useOf(row.roleOf(i), ofResult));
+    if (ofResult == Use::none || node.row == nullptr || castsToInteger(node)) continue;
+    for (const ResolvedGraph& subgraph : node.subgraphs) markUses(subgraph, uses);
+    const OpRow& row = *node.row;
+    for (size_t i = 0; i < node.inputs.size() && (row.isVariadic() || i < row.fixedInputs()); ++i) {
+      mark(node.inputs[i], useOf(row.roleOf(i), ofResult));
     }
   }
 }

@@ -66,6 +66,8 @@ def first_output(module):
 
 def decoder_step(module):
     def step(m, ids, mask, *past):
+        for x in past if torch.compiler.is_exporting() else ():
+            torch._check(x.shape[2] == past[0].shape[2])
         cache = hf.DynamicCache()
         for layer in range(2):
             cache.update(past[2 * layer], past[2 * layer + 1], layer)
@@ -75,7 +77,7 @@ def decoder_step(module):
     def call(new, past):
         return [rng.integers(2, 100, (1, new)), np.ones((1, new + past), np.int64), *(normal(1, 2, past, 8) for _ in range(4))]
 
-    return Wrapped(module, step), [call(3, 5), call(1, 8), call(1, 9), call(1, 10)], [(1,), (1,), *[(2,)] * 4]
+    return Wrapped(module, step), [call(3, 5), call(4, 0), call(1, 4), call(1, 5), call(2, 0), call(1, 2)], [(1,), (1,), *[(2,)] * 4]
 
 
 def unet():
@@ -101,6 +103,53 @@ def audio():
     return layers, [[normal(2, 2, length)] for length in (50, 77, 64)], [(2,)]
 
 
+def detector():
+    def forward(m, x):
+        features = m(x)
+        rows = features[0].flatten(1).T
+        rows = rows[rows[:, 4] > 0]
+        corners = 20 * rows[:, :2].sigmoid()
+        boxes = torch.cat([corners, corners + 1 + 8 * rows[:, 2:4].sigmoid()], 1)
+        kept = boxes[torchvision.ops.nms(boxes, rows[:, 4], 0.4)]
+        canvas = torch.zeros_like(x)
+        canvas[:, 1:, ::2] = x[:, :2, ::2].flip(3).cumsum(2)
+        return kept, torchvision.ops.roi_align(features, [kept], 2, 0.25, 2), canvas.roll(1, 2)
+
+    return on_images(Wrapped(nn.Conv2d(3, 5, 4, 4), forward), [(1, 40, 48), (1, 64, 32), (1, 36, 44)], (2, 3))
+
+
+class Looping(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.Linear(16, 16)
+
+    def forward(self, x):
+        state = torch.zeros_like(x[0])
+        states = []
+        for i in range(x.size(0)):
+            state = torch.tanh(self.cell(state + x[i]))
+            if bool(state.sum() > 0):
+                state = -state
+            states.append(state)
+        return torch.stack(states)
+
+
+def looping():
+    _, calls, axes = on_sequences(None)
+    return torch.jit.script(Looping()), calls, axes
+
+
+def whisper():
+    sizes = {"encoder_layers": 1, "decoder_layers": 1, "encoder_attention_heads": 2, "decoder_attention_heads": 2,
+             "encoder_ffn_dim": 32, "decoder_ffn_dim": 32, "d_model": 16, "num_mel_bins": 8, "max_source_positions": 10}
+    module = hf.WhisperModel(hf.WhisperConfig(vocab_size=100, pad_token_id=0, use_cache=False, **sizes))
+
+    def forward(m, sound, ids):
+        return m(sound, decoder_input_ids=ids, decoder_attention_mask=causal(ids, ids.shape[1]))[0]
+
+    return Wrapped(module, forward), [[normal(2, 8, 20), rng.integers(2, 100, (2, n))] for n in (3, 6, 4)], [(), (1,)]
+
+
 TEXT = {"vocab_size": 100, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 64}
 SMALL_RESNET = {"block": models.resnet.Bottleneck, "layers": [1, 1, 1, 1], "groups": 2, "width_per_group": 4, "num_classes": 10}
 NETWORKS = {
@@ -110,6 +159,9 @@ NETWORKS = {
     "resnet": lambda: on_images(models.ResNet(**SMALL_RESNET)),
     "unet": unet,
     "audio": audio,
+    "detector": detector,
+    "looping": looping,
+    "whisper": whisper,
     "lstm": lambda: on_sequences(nn.LSTM(16, 12, 2, bidirectional=True)),
     "gru": lambda: on_sequences(nn.GRU(16, 12)),
     "mobilenet": lambda: on_images(models.mobilenet_v3_small(width_mult=0.25, num_classes=10)),
@@ -129,10 +181,12 @@ NETWORKS = {
 }
 
 
-def export(name, folder, dynamo=False, opset=None):
+def export(name, folder, dynamo=False, opset=None, **more):
     torch.manual_seed(0)
     module, calls, axes = NETWORKS[name]()
-    # Fresh statistics would make a norm do nothing, and a deep network's output fade to its biases.
+    # A fresh bias or norm does nothing, and with fresh statistics a deep network's output fades.
+    for parameter in module.parameters():
+        parameter.data += 0.05 * torch.randn_like(parameter)
     for layer in module.modules():
         if isinstance(layer, nn.modules.batchnorm._BatchNorm):
             layer.momentum = 1.0
@@ -141,15 +195,12 @@ def export(name, folder, dynamo=False, opset=None):
     names = [f"input{i}" for i in range(len(example))]
     if dynamo:
         shapes = tuple(dict.fromkeys(varying, torch.export.Dim.AUTO) for varying in axes)
-        if name == "llama":
-            new, past = torch.export.Dim("new", max=64), torch.export.Dim("past", max=64)
-            shapes = ({1: new}, shapes[1], *[{2: past}] * 4)
         # The exporter's optimizer gives one name to the biases of two convolutions of one tensor.
         options = {"dynamic_shapes": (shapes,) if isinstance(module, Wrapped) else shapes, "optimize": name != "resnet"}
     else:
         options = {"dynamic_axes": {name: list(varying) for name, varying in zip(names, axes)}}
     torch.onnx.export(module.eval(), example, folder / "model.onnx", input_names=names, dynamo=dynamo,
-                      opset_version=opset, verbose=False, **options)
+                      opset_version=opset, verbose=False, **options, **more)
     return calls
 
 
@@ -204,8 +255,9 @@ write_all({
     "llama_4bit": partial(changed, "llama", four_bits, 1e-4),
     "squeezenet_qdq": partial(changed, "squeezenet", partial(static_int8, quantization.QuantFormat.QDQ), 3e-2),
     "resnet_qlinear": partial(changed, "resnet", partial(static_int8, quantization.QuantFormat.QOperator), 3e-2),
+    "unet_functions": partial(exported, "unet", opset=17, export_modules_as_functions=True),
     "resnet_opset9": partial(exported, "resnet", opset=9),
-    # This exporter can't let the lengths of three of them vary.
-    **{f"{name}_dynamo": partial(exported, name, dynamo=True) for name in NETWORKS if name not in ("lstm", "gru", "audio")},
+    # This exporter takes no script, and can't let the lengths of the other three vary.
+    **{f"{name}_dynamo": partial(exported, name, dynamo=True) for name in NETWORKS if name not in ("looping", "lstm", "gru", "audio")},
     "llama_opset23": partial(exported, "llama", dynamo=True, opset=23),
 })
