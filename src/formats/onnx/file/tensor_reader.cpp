@@ -192,7 +192,15 @@ HostBuffer TensorReader::readListed(const Header& header, std::string_view messa
     out = std::copy_n(reinterpret_cast<const char*>(&number), width, out);
   }
   for (Fields field(message); fixedWidth > 0 && field.next();) {
-    if (field.tag() == tag) out += field.fixedNumbers(fixedWidth).copy(out, given);
+    if (field.tag() != tag) continue;
+    // One number alone may not be a view of the file.
+    const std::string_view numbers = field.fixedNumbers(fixedWidth);
+    if (numbers.size() > fixedWidth) {
+      file_.copy(numbers, out);
+    } else {
+      numbers.copy(out, numbers.size());
+    }
+    out += numbers.size();
   }
   return buffer;
 }
