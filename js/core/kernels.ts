@@ -1,5 +1,12 @@
 // Weft's kernels, as tfjs registers and calls them.
-import {type KernelFunc, registerKernel, type TensorInfo, util} from '@tensorflow/tfjs-core';
+import {
+  getKernel,
+  type KernelConfig,
+  type KernelFunc,
+  registerKernel,
+  type TensorInfo,
+  util,
+} from '@tensorflow/tfjs-core';
 import {ADAPTERS, toInteger} from './attributes';
 import {type Convention, CONVENTIONS} from './conventions';
 import {draw} from './draw';
@@ -56,14 +63,26 @@ const reshape: KernelFunc = ({inputs, attrs, backend}) => {
   return share(backend, x, shape);
 };
 
+const registered = new Map<string, KernelConfig[]>();
+
+/** Whether a program has put a kernel of its own in the place of one of these. */
+export function hasReplacedKernel(backendName: string): boolean {
+  const isReplaced = ({kernelName, kernelFunc}: KernelConfig) =>
+    getKernel(kernelName, backendName)?.kernelFunc !== kernelFunc;
+  return registered.get(backendName)?.some(isReplaced) ?? false;
+}
+
 /** Registers every kernel for a backend whose instance is a `WeftBackend`. */
 export function registerKernels(backendName: string): void {
+  const configs: KernelConfig[] = [];
   const add = (kernelName: string, kernelFunc: KernelFunc) =>
-    registerKernel({kernelName, backendName, kernelFunc});
+    configs.push({kernelName, backendName, kernelFunc});
   for (const convention of CONVENTIONS) add(convention.kernelName, native(convention));
   add('Reshape', reshape);
   add('Draw', draw);
   // tfjs sets a backend's kernels up each time that it is chosen, so no call need name its device.
   const setupFunc = (backend: object) => (backend as WeftBackend).activate();
-  registerKernel({kernelName: 'Identity', backendName, kernelFunc: identity, setupFunc});
+  configs.push({kernelName: 'Identity', backendName, kernelFunc: identity, setupFunc});
+  for (const config of configs) registerKernel(config);
+  registered.set(backendName, configs);
 }

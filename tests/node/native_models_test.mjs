@@ -215,3 +215,13 @@ test('loadGraphModel takes an ONNX file, from disk or from a server', async (t) 
   fs.writeFileSync(file, onnxFile().subarray(0, 40));
   await assert.rejects(tf.loadGraphModel(`file://${file}`), /model\.onnx/);
 });
+
+test('a kernel that the program has replaced is run', async (t) => {
+  const model = await smallModel();
+  const score = () => model.execute(tf.tensor([[1, 1]]), 'y').arraySync();
+  assert.deepEqual(score(), [[3, 1]]);
+  const own = tf.getKernel('Relu', tf.getBackend());
+  t.after(() => tf.registerKernel(own));
+  tf.registerKernel({...own, kernelFunc: tf.getKernel('Abs', tf.getBackend()).kernelFunc});
+  assert.deepEqual(score(), [[3, 4]]);
+});

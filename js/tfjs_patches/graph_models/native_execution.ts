@@ -1,6 +1,7 @@
 // tfjs runs a graph one kernel at a time, from JavaScript, and holds the event loop until it is done.
 // Here its executor hands the whole graph to Weft, and goes on as before for what Weft can't do.
 import {engine, env, type NamedTensorMap, type Tensor} from '@tensorflow/tfjs-core';
+import {hasReplacedKernel} from '../../core/kernels';
 import {NativeModel, type Signature} from '../../core/native_model';
 import {currentStore} from '../../core/weft_backend';
 import type {Store} from '../../core/wire';
@@ -19,6 +20,7 @@ function isObserved(): boolean {
   return (
     engine().isTapeOn() ||
     engine().state.profiling ||
+    hasReplacedKernel(engine().backendName) ||
     env().getBool('DEBUG') ||
     env().getBool('KEEP_INTERMEDIATE_TENSORS')
   );
