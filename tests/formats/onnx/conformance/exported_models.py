@@ -180,6 +180,9 @@ NETWORKS = {
         **TEXT, relative_attention=True, pos_att_type=["p2c", "c2p"], position_buckets=8))),
 }
 
+# The dynamo exporter takes no script, fails on two of these, and would unroll the recurrent ones.
+ONLY_TRACED = ("looping", "audio", "detector", "gru", "lstm")
+
 
 def export(name, folder, dynamo=False, opset=None, **more):
     torch.manual_seed(0)
@@ -257,7 +260,6 @@ write_all({
     "resnet_qlinear": partial(changed, "resnet", partial(static_int8, quantization.QuantFormat.QOperator), 3e-2),
     "unet_functions": partial(exported, "unet", opset=17, export_modules_as_functions=True),
     "resnet_opset9": partial(exported, "resnet", opset=9),
-    # This exporter takes no script, and can't let the lengths of the other three vary.
-    **{f"{name}_dynamo": partial(exported, name, dynamo=True) for name in NETWORKS if name not in ("looping", "lstm", "gru", "audio")},
+    **{f"{name}_dynamo": partial(exported, name, dynamo=True) for name in NETWORKS if name not in ONLY_TRACED},
     "llama_opset23": partial(exported, "llama", dynamo=True, opset=23),
 })
