@@ -107,17 +107,31 @@ struct Optimizer::State {
     numbering = std::move(extended);
   }
 
-  const Variables& slotsOf(const Variable& variable) {
-    Slots& kept =
-        slots.try_emplace(numbering.nameOf(variable), Slots{slots.size(), {}}).first->second;
-    if (kept.tensors.empty()) {
+  /// The values of a variable's slots. Before its first step they are one number, never stored.
+  Tensors slotsOf(const Variable& variable) {
+    if (rule.slots.empty()) return {};
+    if (!slots.contains(numbering.nameOf(variable))) {
+      const bool isTraced = Effects::current() != nullptr;
       const Recorder::Scope untraced(nullptr);
-      const Tensor initial = fill(variable.shape(), rule.initialSlot, widened(variable.dtype()));
-      while (kept.tensors.size() < rule.slots.size()) kept.tensors.push_back(slotHolding(initial));
+      Tensors initial(rule.slots.size(),
+                      fill(variable.shape(), rule.initialSlot, widened(variable.dtype())));
+      if (!isTraced) return initial;
+      keep(variable, initial);  // A trace must read them, since it is run for later steps too.
+    }
+    const Variables& kept = slots.at(numbering.nameOf(variable)).tensors;
+    return {kept.begin(), kept.end()};
+  }
+
+  void keep(const Variable& variable, std::span<const Tensor> values) {
+    if (values.empty()) return;
+    const auto [place, isNew] =
+        slots.try_emplace(numbering.nameOf(variable), Slots{slots.size(), {}});
+    Slots& kept = place->second;
+    for (size_t i = 0; i < values.size(); ++i) {
+      isNew ? kept.tensors.push_back(slotHolding(values[i])) : kept.tensors[i].assign(values[i]);
     }
     kept.owner = variable.id();
     isJustRestored = false;
-    return kept.tensors;
   }
 
   /// The rule's factors for the next step, as scalars of a dtype.
@@ -136,15 +150,13 @@ struct Optimizer::State {
 
   void step(const Variable& variable, const Tensor& gradient,
             const std::array<Tensor, 2>& factors) {
-    const Variables none;
-    const Variables& kept = rule.slots.empty() ? none : slotsOf(variable);
+    const Tensors kept = slotsOf(variable);
     storeIfTooLong(gradient, static_cast<int>(kept.size()));
-    Tensors next =
-        rule.update({variable, gradient, {kept.begin(), kept.end()}, factors[0], factors[1]});
+    Tensors next = rule.update({variable, gradient, kept, factors[0], factors[1]});
     next[0] = next[0].cast(variable.dtype());
     storeTogether(next);
     variable.assign(next[0]);
-    for (size_t i = 0; i < kept.size(); ++i) kept[i].assign(next[i + 1]);
+    keep(variable, std::span(next).subspan(1));
   }
 };
 

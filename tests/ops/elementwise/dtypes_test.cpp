@@ -242,7 +242,7 @@ TEST_F(Promotion, NothingOf32BitsRoundsAnArgumentInSilence) {
   EXPECT_SAME(gap(tensor(1, "uint8"), tensor(3, "float16")), -2);
   EXPECT_REFUSED(gap(doubles(1), 1), "gap: argument 'a' must be float32, but is float64");
   EXPECT_REFUSED(gap(1, longs(1)), "gap: argument 'b' must be float32, but is int64");
-  EXPECT_REFUSED(complex(doubles(1), doubles(1)), "must be float32, but is float64");
+  EXPECT_REFUSED(complex(doubles(1), doubles(1)), "is float64", "cast it to float32");
 }
 
 TEST_F(Promotion, ABackendGetsOnlyTheDTypesThatItKnows) {

@@ -107,7 +107,8 @@ TEST_F(Factorization, GradientsOfValuesHoldWhereTheyRepeat) {
   const auto ofQr = [](const Tensor& a) { return sum(square(linalg::qr(a).r)); };
   for (const Tensor& a : {eye(3), zeros({3, 3}), ones({3, 3}), ones({4, 2}), eye(2, 4)}) {
     EXPECT_SAME(grad(ofSvd)(a), a * 2, 1e-5);
-    if (a.shape()[0] == a.shape()[1]) EXPECT_SAME(grad(ofEigh)(a), eye(3), 1e-5);
+    if (a.shape()[0] != a.shape()[1]) continue;
+    EXPECT_SAME(grad(ofEigh)(a), eye(3), 1e-5);
   }
   for (const Tensor& a : {zeros({3, 2}), tensor({{0, 1}, {0, 2}})}) {
     EXPECT_SAME(grad(ofQr)(a), a * 2, 1e-5);
