@@ -54,7 +54,11 @@ test('under the alias, it saves and loads from CommonJS and from an ES module', 
 });
 
 test('the backend needs no part of tfjs but its core', () => {
+  // It loads the converter if that is installed, to run its graph models. So here it is not.
   const source = `
+    const Module = require('node:module');
+    const resolve = Module._resolveFilename;
+    Module._resolveFilename = (name, ...rest) => resolve(name.replace('tfjs-converter', 'absent'), ...rest);
     require('weft-node/backend');
     const parts = Object.keys(require.cache).map((file) => /@tensorflow.([\\w-]+)/.exec(file)?.[1]);
     console.log(...new Set(parts.filter(Boolean)));`;

@@ -20,7 +20,14 @@ class Values : public RowTest {
     const Refs expected = sample.oracle.ask(inputs);
     const bool hasShaders =
         std::ranges::all_of(inputs, isInTfjs, &Ref::dtype) && isInTfjs(expected[0].dtype);
+    const auto isPastInt32 = [](double value) { return value < INT32_MIN || value > INT32_MAX; };
+    const bool overflows =
+        expected[0].dtype == DType::int32 && std::ranges::any_of(expected[0].values, isPastInt32);
     onEachDevice([&](const Device& device) {
+      if (overflows) {
+        EXPECT_REFUSED(eval(sample.run(sample.inputs)), "doesn't fit in int32");
+        return;
+      }
       const ProfileInfo run = profile([&] { return sample.run(sample.inputs)[0]; });
       for (const KernelInfo& kernel : run.kernels)
         EXPECT_TRUE(kernel.backend == device.backend || !hasShaders) << kernel.name;

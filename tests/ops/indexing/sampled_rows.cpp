@@ -27,7 +27,9 @@ Call gatherSample(Random& random, DType dtype, int64_t size) {
     return i;
   };
   return {{x.toTensor()},
-          [=](const Tensors& in) { return in[0].gather(indices.toTensor(), axis, batchDims); },
+          [=, places = indices.toTensor()](const Tensors& in) {
+            return in[0].gather(places, axis, batchDims);
+          },
           [=](const Refs& in) {
             return tabulate(lengths, in[0].dtype,
                             [&](const Index& i) { return in[0].at(source(i)); });

@@ -41,7 +41,9 @@ Calls matMulCalls() {
   calls.push_back(matMulCall(floats({30, 20}), floats({20, 70})));
   // tfjs has no vectors here, and transposing one changes nothing.
   const auto addVectors = [&](const Shape& a, const Shape& b, bool flips, const char* tfjs) {
-    calls.push_back({{floats(a), floats(b)}, WEFT_CALL(matMul(x[0], x[1], flips, flips)), tfjs});
+    // Errors are judged beside the largest result, so the terms of a lone one must not cancel.
+    calls.push_back(
+        {{abs(floats(a)), abs(floats(b))}, WEFT_CALL(matMul(x[0], x[1], flips, flips)), tfjs});
   };
   for (const bool flips : {false, true}) addVectors({3}, {3}, flips, "tf.sum(tf.mul(...x))");
   addVectors({2, 4, 3}, {3}, false, "tf.sum(tf.mul(...x), -1)");

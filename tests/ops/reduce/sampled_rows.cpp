@@ -122,10 +122,10 @@ OpRow indexReduction(const std::string& name, Tensor (*op)(const Tensor&, int),
           .sampler = {sample}};
 }
 
-double total(const Doubles& values, DType dtype) {
+double total(const Doubles& values, DType /*dtype*/) {
   double result = 0;
   for (const double value : values) result += value;
-  return dtype == DType::int32 ? static_cast<int32_t>(std::llround(result)) : result;
+  return result;
 }
 
 double average(const Doubles& values, DType dtype) {
