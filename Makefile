@@ -91,6 +91,7 @@ onnx-model-test: onnx-runner
 
 install-test: build deb node_modules
 	@scripts/packages.sh test clang root
+	scripts/self_contained.sh build
 	$(PYTHON) tests/install/exports_test.py build-shared/src
 	$(PYTHON) tests/install/consumer_test.py build build-shared
 	rm -f build/*.tgz

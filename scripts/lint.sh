@@ -4,7 +4,6 @@ set -eu
 
 git ls-files -z '*.cpp' '*.cc' '*.h' | xargs -0 clang-format-16 --dry-run --Werror
 python3 scripts/layers.py
-scripts/self_contained.sh build-lint
 scripts/lint_python.sh
 npx eslint .
 npx tsc --noEmit

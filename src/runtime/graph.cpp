@@ -36,7 +36,7 @@ ValueId Graph::addVariable(const Variable& variable) {
   return add({Known::constant, {variable.dtype(), variable.shape()}, {}, variable});
 }
 
-ValueIds Graph::addCall(Origin origin, Call call, ValueIds operands, size_t outputCount) {
+ValueIds Graph::addCall(Origin origin, const Call& call, ValueIds operands, size_t outputCount) {
   ValueIds results;
   while (results.size() < outputCount) results.push_back(add({}));
   nodes.push_back(

@@ -81,7 +81,7 @@ struct Graph {
   ValueId addConstant(const Tensor& value);
   ValueId addVariable(const Variable& variable);
   /// Returns its outputs. The inputs must all be in the graph already, so there are no cycles.
-  ValueIds addCall(Origin origin, Call call, ValueIds operands, size_t outputCount);
+  ValueIds addCall(Origin origin, const Call& call, ValueIds operands, size_t outputCount);
 
   std::vector<Value> values;
   std::vector<Node> nodes;  ///< Each stands after those that it reads.

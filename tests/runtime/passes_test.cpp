@@ -109,6 +109,7 @@ TEST_F(Passes, RandomChainsKeepTheirResults) {
     for (int i = 1; i < 5 + round % 2; ++i) chosen[i] = random() % layers.size();
     SCOPED_TRACE(testing::PrintToString(chosen));
     std::vector<Layer> chain;
+    chain.reserve(chosen.size());
     for (const size_t i : chosen) chain.push_back(layers[i]);
     check(chain);
   }

@@ -133,7 +133,7 @@ class GraphBuilder {
     const ElementType* const emulated = emulatedOutputOf(*row, node);
     size_t count = node.outputs.size();
     while (count > 0 && !node.outputs[count - 1]) --count;
-    const auto results = graph.addCall(source.origin, std::move(call), std::move(operands), count);
+    const auto results = graph.addCall(source.origin, call, std::move(operands), count);
     for (size_t i = 0; i < count; ++i) {
       if (!node.outputs[i]) continue;
       ids_[source.outputs[i]] = results[i];

@@ -22,9 +22,7 @@ class MapBuilder {
     const Graph::Value& domain = graph.values[group.domain];
     if (domain.hasFixedShape()) map_.shape = domain.type.shape;
     map_.program.size = domain.type.shape.elements();
-    for (auto member = group.members.rbegin(); member != group.members.rend(); ++member) {
-      add(graph.nodes[*member]);
-    }
+    for (size_t i = group.members.size(); i-- > 0;) add(graph.nodes[group.members[i]]);
     map_.program.outputs = {operand(group.domain, domain.type.shape)};
   }
 

@@ -52,7 +52,7 @@ Values Scope::addCall(const NodeDef& node, runtime::Call call, const Values& inp
   }
   Values results;
   for (const runtime::ValueId id :
-       graph.addCall({node.name, node.op}, std::move(call), std::move(operands), outputCount)) {
+       graph.addCall({node.name, node.op}, call, std::move(operands), outputCount)) {
     result.id = id;
     results.push_back(result);
   }
