@@ -16,9 +16,9 @@ bool isCounting = false;
 // glibc lets a program stand in front of its malloc, which `new` calls too.
 #ifdef __GLIBC__
 extern "C" void* __libc_malloc(size_t bytes);
-extern "C" void* malloc(size_t bytes) noexcept {
+extern "C" void* malloc(size_t size) noexcept {
   if (isCounting) ++allocations;
-  return __libc_malloc(bytes);
+  return __libc_malloc(size);
 }
 #endif
 

@@ -56,7 +56,7 @@ Tensor tensor(const Values& values, const Shape& shape) {
     if constexpr (std::integral<From> && !std::same_as<From, DefaultElement<From>>) {
       if (!std::in_range<int32_t>(+value)) detail::failToFitInt32(std::to_string(value));
     }
-    *out++ = static_cast<To>(value);
+    *out++ = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number.
   }
   return tensor(std::move(buffer), shape);
 }

@@ -62,6 +62,7 @@ bool areSame(long double a, long double b) { return a == b || (a != a && b != b)
 
 std::vector<DType> realDTypes() {
   std::vector<DType> dtypes;
+  dtypes.reserve(kDTypeTraits.size());
   for (const DTypeTraits& traits : kDTypeTraits) dtypes.push_back(dtypeNamed(traits.name));
   std::erase_if(dtypes, [](DType dtype) { return !isReal(dtype); });
   return dtypes;
