@@ -172,6 +172,7 @@ TEST_F(BorrowingOnCpu, StridesGoInAndOut) {
     const auto [lowest, highest] = std::ranges::minmax(places);
     const Fenced<float> in(highest - lowest + 1);
     std::vector<float> expected;
+    expected.reserve(places.size());
     std::vector<float> written(in.all().size(), -1);
     for (const int64_t place : places) {
       expected.push_back(written[place - lowest] = in.all()[place - lowest]);
