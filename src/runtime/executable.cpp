@@ -9,7 +9,10 @@ Executable::Executable(Graph traced, ConstantFolder& folder, Rounding rounding)
     : graph_(std::move(traced)), folder_(folder), isForCpu_(&currentBackend() == &cpuBackend()) {
   optimize(graph_, folder, rounding);
   // Any other backend owns its memory, and is handed programs as eager ops make them.
-  if (isForCpu_) fuseElementwise(graph_);
+  if (!isForCpu_) return;
+  fuseElementwise(graph_);
+  fuseEpiloguePrograms(graph_);
+  chainConvolutions(graph_);
 }
 
 Tensors Executable::run(const Tensors& inputs) const {

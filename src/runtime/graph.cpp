@@ -6,6 +6,8 @@
 #include "ir/create/random.h"
 #include "ir/elementwise/map.h"
 #include "ir/elementwise/op_table.h"
+#include "ir/linalg/matmul.h"
+#include "ir/nn/conv.h"
 
 namespace weft::runtime {
 namespace {
@@ -17,6 +19,15 @@ std::string_view foldingName(const ir::Folding& folding) {
 
 std::string_view primitiveName(Op op, const std::shared_ptr<const UserFunction>& user) {
   return op == Op::user ? user->name : opInfo(op).kernel;
+}
+
+std::string mapName(const ir::Map& map) {
+  std::vector<std::string_view> names;
+  for (const Instruction& step : map.program.code) {
+    if (step.op != Op::input) names.push_back(primitiveName(step.op, map.program.user));
+  }
+  if (map.folding) names.push_back(foldingName(*map.folding));
+  return names.empty() ? "BroadcastTo" : fmt::to_string(fmt::join(names, "+"));
 }
 
 }  // namespace
@@ -116,14 +127,13 @@ std::string kernelNameOf(const Graph::Node& node) {
     return std::string(primitiveName(op->op, op->user));
   if (const auto* op = node.is<ir::Folding>()) return std::string(foldingName(*op));
   if (node.is<Call>() != nullptr && node.origin) return node.origin->type;
-  const auto* map = node.is<ir::Map>();
-  if (map == nullptr) return std::string(node.op.schema().name);
-  std::vector<std::string_view> names;
-  for (const Instruction& step : map->program.code) {
-    if (step.op != Op::input) names.push_back(primitiveName(step.op, map->program.user));
+  if (const auto* map = node.is<ir::Map>()) return mapName(*map);
+  const ir::Map* program = nullptr;
+  if (const auto* op = node.is<ir::MatMulWithEpilogue>()) program = op->epilogue.program.get();
+  if (const auto* op = node.is<ir::Convolution<ir::ConvPart::y>>()) {
+    program = op->epilogue.program.get();
   }
-  if (map->folding) names.push_back(foldingName(*map->folding));
-  return names.empty() ? "BroadcastTo" : fmt::to_string(fmt::join(names, "+"));
+  return std::string(node.op.schema().name) + (program != nullptr ? "+" + mapName(*program) : "");
 }
 
 bool isRandom(ir::OpRef op) {

@@ -49,8 +49,8 @@ TEST_F(Passes, ChannelsStayLastAndConvolutionsTakeInTheirNeighbours) {
         return sum(convolve(x), {2, 3});
       },
   });
-  const KernelNames expected{"Transpose", "Convolution", "Convolution", "Add",
-                             "Max",       "Multiply",    "Convolution", "Sum"};
+  const KernelNames expected{"Transpose",   "Convolution", "Convolution+Add", "Max", "Multiply",
+                             "Convolution", "Sum"};
   EXPECT_EQ(kernels[0], expected);
   EXPECT_EQ(kernels[1], expected);
 }
@@ -60,7 +60,7 @@ TEST_F(Passes, AProductTakesInTransposesAndItsBias) {
     const Tensor scores = matMul(transpose(x, {0, 1, 3, 2}), x);
     return sigmoid(matMul(transpose(scores, {0, 3, 2, 1}), transpose(wholes({40, 8}))) * 0.25 + 1);
   }});
-  EXPECT_EQ(kernels[1], (KernelNames{"BatchMatMul", "Transpose", "MatMulWithEpilogue"}));
+  EXPECT_EQ(kernels[1], (KernelNames{"BatchMatMul", "Transpose", "MatMulWithEpilogue+Sigmoid"}));
 }
 
 TEST_F(Passes, WorkIsNotDoneTwice) {

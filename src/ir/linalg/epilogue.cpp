@@ -1,20 +1,42 @@
 #include "ir/linalg/epilogue.h"
 
+#include "base/dtype.h"
 #include "ir/arguments.h"
 
 namespace weft::ir {
 
-Epilogue EpilogueParameters::plan(std::string_view op, Types inputs, int64_t channels) const {
-  const auto isGiven = [&](std::string_view name, const TensorType& input) {
-    if (isAbsent(input.shape)) return false;
-    expectDType(op, name, input.dtype, DType::float32);
-    expectShape(op, name, input.shape, {channels});
+EpiloguePlan EpilogueParameters::plan(std::string_view op, Types inputs,
+                                      const Shape& result) const {
+  const auto has = [&](EpilogueInput place) {
+    return place < inputs.size() && !isAbsent(inputs[place].shape);
+  };
+  const auto hasPerChannel = [&](std::string_view name, EpilogueInput place) {
+    if (!has(place)) return false;
+    expectDType(op, name, inputs[place].dtype, DType::float32);
+    expectShape(op, name, inputs[place].shape, {result[-1]});
     return true;
   };
-  Epilogue epilogue{isGiven("bias", inputs[2]), isGiven("slopes", inputs[3]), low || high, curve};
+  EpiloguePlan epilogue{{hasPerChannel("scales", kScales), hasPerChannel("bias", kBias),
+                         has(kResidual), hasPerChannel("slopes", kSlopes), low || high}};
   if (low) epilogue.low = static_cast<float>(*low);
   if (high) epilogue.high = static_cast<float>(*high);
+  if (epilogue.hasScales && !epilogue.hasBias) fail(op, "scales need a bias");
+  if (epilogue.hasResidual && inputs[kResidual] != TensorType{DType::float32, result}) {
+    throw EpilogueMisfit(op);
+  }
+  if (!program) return epilogue;
+
+  SmallVector<TensorType, 4> operands{{DType::float32, result}};
+  for (const TensorType& x : inputs.subspan(kProgramInputs)) operands.push_back(x);
+  MapPlan map = program->infer(operands);
+  if (!program->shape && map.result.shape != result) throw EpilogueMisfit(op);
+  epilogue.program = std::move(map.program);
   return epilogue;
+}
+
+bool fitsEpilogue(const Program& program) {
+  return !program.user && program.code[program.outputs[0]].dtype == DType::float32 &&
+         std::ranges::none_of(program.code, isWide, &Instruction::dtype);
 }
 
 }  // namespace weft::ir

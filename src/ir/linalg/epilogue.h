@@ -1,36 +1,57 @@
-// The bias and activation that a matrix product or a convolution applies before it stores a sum.
+// What a matrix product or a convolution does to its sums before they leave the cache.
 #pragma once
+
+#include <weft/error.h>
 
 #include <limits>
 
-#include "ir/op.h"
+#include "ir/elementwise/map.h"
 
 namespace weft::ir {
 
-enum class Curve : uint8_t { none, sigmoid, elu };
+/// The places of an epilogue's operands among a kernel's inputs. Those from the scales on may be
+/// left off the end.
+enum EpilogueInput : uint8_t { kBias = 2, kSlopes, kScales, kResidual, kProgramInputs };
 
-constexpr Spellings<3> spellingsOf(Curve /*any*/) { return {"curve", {"none", "sigmoid", "elu"}}; }
-
-/// A sum gets its channel's bias, is scaled by its channel's slope if it is negative, is kept
-/// between `low` and `high`, and goes through the `curve`. Each of these may be left out.
+/// In registers, a sum is multiplied by its channel's scale, gets its channel's bias and its
+/// element of the residual, is scaled by its channel's slope if it is negative, and is kept between
+/// `low` and `high`. Each of these may be left out, but scales need a bias.
 struct Epilogue {
+  bool hasScales = false;
   bool hasBias = false;
+  bool hasResidual = false;
   bool hasSlopes = false;
   bool clamps = false;
-  Curve curve = Curve::none;
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
   bool operator==(const Epilogue&) const = default;
 };
 
-/// What an op says of its epilogue. The biases and slopes are its third and fourth inputs.
+struct EpiloguePlan : Epilogue {
+  bool isEmpty() const { return *this == Epilogue() && !program; }
+
+  /// It follows the rest. Its first input is the sums, and the others are the kernel's last.
+  std::optional<Program> program = {};
+};
+
+/// For these shapes the sums would be broadcast, so the op must be taken apart again.
+struct EpilogueMisfit : Error {
+  explicit EpilogueMisfit(std::string_view op)
+      : Error(op, "an operand of its epilogue doesn't fit the shape of its result") {}
+};
+
+/// What an op says of its epilogue, beside its inputs.
 struct EpilogueParameters {
   std::optional<double> low;
   std::optional<double> high;
-  Curve curve = Curve::none;
+  /// One that `fitsEpilogue`, and whose first input is the sums.
+  std::shared_ptr<const Map> program = {};
 
-  Epilogue plan(std::string_view op, Types inputs, int64_t channels) const;
+  EpiloguePlan plan(std::string_view op, Types inputs, const Shape& result) const;
 };
+
+/// Whether a program gives float32, and computes in 32 bits with the library's own ops.
+bool fitsEpilogue(const Program& program);
 
 }  // namespace weft::ir

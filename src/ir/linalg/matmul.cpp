@@ -64,7 +64,7 @@ std::array<int64_t, 2> MatMulPlan::operandsOf(int64_t matrix) const {
 MatMulPlan MatMulWithEpilogue::infer(Types inputs) const {
   MatMulPlan plan = MatMul::infer(inputs);
   expectDType("matMul", "a", inputs[0].dtype, DType::float32);
-  plan.epilogue = epilogue.plan("matMul", inputs, plan.columns);
+  plan.epilogue = epilogue.plan("matMul", inputs, plan.result.shape);
   return plan;
 }
 

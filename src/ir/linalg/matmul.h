@@ -20,7 +20,7 @@ struct MatMulPlan {
   int64_t columns;
   /// For each input, the matrices between neighbours along each leading axis of the result.
   std::array<Shape, 2> steps;
-  Epilogue epilogue = {};
+  EpiloguePlan epilogue = {};
 };
 
 /// Both inputs have one dtype, of floats or of integers.
@@ -35,9 +35,9 @@ struct MatMul {
 
 /// The same on float32, with an epilogue for the columns.
 struct MatMulWithEpilogue : MatMul {
-  static constexpr Schema kSchema{"MatMulWithEpilogue", "matMul", "a b bias? slopes?"};
+  static constexpr Schema kSchema{"MatMulWithEpilogue", "matMul", "a b bias? slopes? ...more*?"};
   EpilogueParameters epilogue;
-  WEFT_FIELDS(transposeA, transposeB, epilogue.low, epilogue.high, epilogue.curve)
+  WEFT_FIELDS(transposeA, transposeB, epilogue.low, epilogue.high)
 
   MatMulPlan infer(Types inputs) const;
 };

@@ -76,8 +76,8 @@ ConvPlan PlainConv::plan(ConvPart result, Types inputs) const {
   if (kind.depthwise && filter[-1] != 1) {
     fail(kind.op, "the depthwise filter's shape {} must end in 1", filter);
   }
-  if (result == ConvPart::y) plan.epilogue = epilogue.plan(kind.op, inputs, plan.outChannels);
-  if (plan.epilogue != Epilogue()) expectDType(kind.op, "input", dtype, DType::float32);
+  if (result == ConvPart::y) plan.epilogue = epilogue.plan(kind.op, inputs, plan.result.shape);
+  if (!plan.epilogue.isEmpty()) expectDType(kind.op, "input", dtype, DType::float32);
   return plan;
 }
 

@@ -56,7 +56,7 @@ struct ConvPlan {
   /// convolution is depthwise, or has nothing to sum.
   int64_t groups = 1;
   TensorType result;
-  Epilogue epilogue;
+  EpiloguePlan epilogue;
 
  private:
   ConvPlan(const Conv& conv, const ConvKind& kind, ConvPart given, const Shape& x,
@@ -66,8 +66,7 @@ struct ConvPlan {
 struct PlainConv : Conv {
   ConvKind kind = {};
   EpilogueParameters epilogue = {};
-  WEFT_SLIDING_FIELDS(inputShape, filterShape, kind.depthwise, epilogue.low, epilogue.high,
-                      epilogue.curve)
+  WEFT_SLIDING_FIELDS(inputShape, filterShape, kind.depthwise, epilogue.low, epilogue.high)
 
   ConvPlan plan(ConvPart result, Types inputs) const;
 };
@@ -80,7 +79,7 @@ struct Convolution : PlainConv {
   static constexpr Schema kSchema =
       ConvParts<Schema>{{{{"ConvolutionInputGrad", "conv", "dy filter"},
                           {"ConvolutionFilterGrad", "conv", "x dy"},
-                          {"Convolution", "conv", "x filter bias? slopes?"}}}}[kResult];
+                          {"Convolution", "conv", "x filter bias? slopes? ...more*?"}}}}[kResult];
   ConvPlan infer(Types inputs) const { return plan(kResult, inputs); }
 };
 

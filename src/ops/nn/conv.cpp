@@ -89,8 +89,9 @@ Tensors convolutionGradient(Def<kResult> op, const Backward& call) {
 }
 
 Tensors forwardConvGradient(const ForwardConv& op, const Backward& call) {
-  if (call.inputs[2].defined() || call.inputs[3].defined() || op.epilogue.low || op.epilogue.high ||
-      op.epilogue.curve != ir::Curve::none) {
+  if (std::any_of(call.inputs.begin() + ir::kBias, call.inputs.end(),
+                  std::mem_fn(&Tensor::defined)) ||
+      op.epilogue.low || op.epilogue.high || op.epilogue.program) {
     fail("Convolution", "it has no gradient with an epilogue; FusedConv2D has one");
   }
   return convolutionGradient<ir::Convolution, ConvPart::y>(op, call);
@@ -163,10 +164,11 @@ Tensor ops::convolve(const ir::Convolution<kResult>& op, TensorSpan inputs) {
       kResult == ConvPart::filter && op.filterShape ? *op.filterShape : inputs[1].shape();
   const bool isPlain =
       !op.channelsFirst() && (!op.kind.depthwise || filter.empty() || filter[-1] == 1);
-  if (isPlain && !needsCast && inputs.size() == op.kSchema.count) return apply(op, inputs);
+  constexpr size_t kInputs = kResult == ConvPart::y ? ir::kScales : ir::kBias;
+  if (isPlain && !needsCast && inputs.size() == kInputs) return apply(op, inputs);
 
   Tensors all = inputs.toList();
-  all.resize(op.kSchema.count);
+  all.resize(kInputs);
   for (const size_t i : {0, 1}) all[i] = cast(all[i], common);
   return isPlain ? apply(op, all) : convolveRearranged(op, std::move(all), filter);
 }

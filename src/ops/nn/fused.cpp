@@ -45,6 +45,7 @@ class FusedTail {
     const auto isInTheWay = [](const Tensor& x) {
       return Tape::watches(x) || promote(x.dtype(), DType::float32) != DType::float32;
     };
+    if (op_.activation == Activation::elu || op_.activation == Activation::sigmoid) return false;
     return inputs_[0].dtype() == DType::float32 && std::ranges::none_of(inputs_, isInTheWay) &&
            isPerChannel(inputs_[2]) &&
            (op_.activation != Activation::prelu || isPerChannel(inputs_[3]));
@@ -54,8 +55,6 @@ class FusedTail {
     switch (op_.activation) {
       case Activation::relu: return {0, {}};
       case Activation::relu6: return {0, 6};
-      case Activation::elu: return {{}, {}, ir::Curve::elu};
-      case Activation::sigmoid: return {{}, {}, ir::Curve::sigmoid};
       default: return {};
     }
   }

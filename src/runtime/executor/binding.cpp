@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backends/cpu/conv/chain.h"
 #include "backends/cpu/kernels/map.h"
 #include "backends/kernel_registry.h"
 #include "ir/arrange/reshape.h"
@@ -104,6 +105,8 @@ bool Binding::bind(ir::Types inputs) {
     if (!isFirst && std::ranges::none_of(node.inputs, hasChanged)) continue;
     try {
       node.is<Call>() != nullptr ? expandCall(node, nodes_[i]) : prepare(node, nodes_[i]);
+    } catch (const ir::EpilogueMisfit&) {
+      throw ValuesNeeded();
     } catch (...) {
       rethrowFrom(node);
     }
@@ -123,8 +126,9 @@ void Binding::prepare(const Graph::Node& node, BoundNode& bound) {
   if (const auto* reshape = node.is<ir::Reshape>()) {
     return setType(node.outputs[0], reshape->infer(types));
   }
-  const KernelFactory& factory = node.is<ir::Map>() != nullptr
-                                     ? cpu::mapKernel()
+  const KernelFactory& factory = node.is<ir::Map>() != nullptr ? cpu::mapKernel()
+                                 : node.is<ir::ConvolutionChain>() != nullptr
+                                     ? cpu::chainKernel()
                                      : *findKernel(node.op.type(), cpuBackend().name());
   if (factory.takes != nullptr && !factory.takes(types)) throw ValuesNeeded();
   bound.kernel.prepare(factory, node.op, types, Constants(constants));

@@ -1,5 +1,7 @@
-// What a convolution or a product can do itself: the padding before it, and after it a scale, a
-// bias and an activation for each channel. Batch normalization is the first two of those.
+// What a convolution or a product can do itself: the padding before it, and after it a scale and a
+// bias for each channel, as batch normalization has, a residual, and an activation.
+#include <weft/create.h>
+
 #include <cmath>
 
 #include "ir/arrange/concat_pad.h"
@@ -51,36 +53,32 @@ class Absorber {
         op_(std::move(op)),
         inputs_(node.inputs),
         shape_(graph.shapeOf(node.outputs[0])) {
-    inputs_.resize(4, kNoValue);
+    inputs_.resize(ir::kProgramInputs, kNoValue);
   }
 
   /// For `op(sums, operand)`. It gives `kNoValue` if it can't, as `takeSlopes` does.
   ValueId take(Op op, ValueId operand) {
-    ir::EpilogueParameters& tail = op_.epilogue;
-    if (tail.curve != ir::Curve::none) return kNoValue;
-    if (op == Op::sigmoid) {
-      tail.curve = ir::Curve::sigmoid;
-      return finish();
-    }
-    if (operand == kNoValue || !isPerChannel(operand)) return kNoValue;
+    if (operand == kNoValue) return kNoValue;
+    if (!isPerChannel(operand)) return op == Op::add ? addResidual(operand) : kNoValue;
     const std::optional<float> scalar = scalarIn(graph_, operand);
     if (op == Op::maximum || op == Op::minimum) return clamp(op, scalar);
     if (!isLinear()) return kNoValue;
     if (op == Op::add || op == Op::sub) return shift(op, operand);
-    const bool isRegular = !scalar || std::isnormal(*scalar);
-    return (op == Op::mul || op == Op::div) && isRegular ? scale(op, operand) : kNoValue;
+    const bool isRegular = !scalar || (std::isnormal(*scalar) && std::isnormal(1 / *scalar));
+    const bool scales = (op == Op::mul || op == Op::div) && inputs_[ir::kResidual] == kNoValue;
+    return scales && isRegular ? scale(op, operand) : kNoValue;
   }
 
   ValueId takeSlopes(ValueId slopes) {
     if (!isLinear() || !isPerChannel(slopes)) return kNoValue;
-    inputs_[3] = perChannel(slopes);
+    inputs_[ir::kSlopes] = perChannel(slopes);
     return finish();
   }
 
  private:
   bool isLinear() const {
     const ir::EpilogueParameters& tail = op_.epilogue;
-    return inputs_[3] == kNoValue && !tail.low && !tail.high && tail.curve == ir::Curve::none;
+    return inputs_[ir::kSlopes] == kNoValue && !tail.low && !tail.high;
   }
 
   bool isPerChannel(ValueId x) const {
@@ -114,7 +112,7 @@ class Absorber {
   }
 
   ValueId shift(Op op, ValueId operand) {
-    ValueId& bias = inputs_[2];
+    ValueId& bias = inputs_[ir::kBias];
     const ValueId amounts = perChannel(operand);
     if (bias != kNoValue) {
       bias = combine(op, {bias, amounts});
@@ -124,20 +122,23 @@ class Absorber {
     return finish();
   }
 
+  /// The weights stay as they are, so that a model needs no second copy of them.
   ValueId scale(Op op, ValueId operand) {
-    ValueId& weights = inputs_[1];
-    // Weights that others read too would be in memory twice.
-    if (!graph_.isConstant(weights) || graph_.usesOf(weights) > 1) return kNoValue;
+    ValueId& scales = inputs_[ir::kScales];
+    ValueId& bias = inputs_[ir::kBias];
     const ValueId factors = perChannel(operand);
-    bool channelsAreRows = false;
-    if constexpr (std::same_as<Def, Convolution>) {
-      channelsAreRows = op_.kind.depthwise;
-    } else {
-      channelsAreRows = op_.transposeB;
+    const auto filled = [&](float value) { return perChannel(graph_.addConstant(scalar(value))); };
+    scales = combine(op, {scales != kNoValue ? scales : filled(1), factors});
+    bias = bias != kNoValue ? combine(op, {bias, factors}) : filled(-0.0F);
+    return finish();
+  }
+
+  ValueId addResidual(ValueId x) {
+    if (!isLinear() || inputs_[ir::kResidual] != kNoValue ||
+        graph_[x].type != ir::TensorType{DType::float32, shape_}) {
+      return kNoValue;
     }
-    weights =
-        combine(op, {weights, channelsAreRows ? reshaped(factors, {shape_[-1], 1}) : factors});
-    if (inputs_[2] != kNoValue) inputs_[2] = combine(op, {inputs_[2], factors});
+    inputs_[ir::kResidual] = x;
     return finish();
   }
 
@@ -191,11 +192,13 @@ ValueId absorbNeighbour(Rewriter& graph, const Graph::Node& node) {
   if (primitive == nullptr) return kNoValue;
   const Op op = primitive->op;
   if (op == Op::where) return absorbPrelu(graph, node.inputs);
-  ValueId sums = node.inputs[0];
-  ValueId operand = node.inputs.size() > 1 ? node.inputs[1] : kNoValue;
+  const auto tryWith = [&](ValueId sums, ValueId operand) {
+    return withAbsorber(graph, sums, 1, [&](auto absorber) { return absorber.take(op, operand); });
+  };
+  if (node.inputs.size() != 2) return kNoValue;
+  const ValueId absorbed = tryWith(node.inputs[0], node.inputs[1]);
   const bool commutes = op == Op::add || op == Op::mul || op == Op::maximum || op == Op::minimum;
-  if (commutes && graph.isConstant(sums)) std::swap(sums, operand);
-  return withAbsorber(graph, sums, 1, [&](auto absorber) { return absorber.take(op, operand); });
+  return absorbed == kNoValue && commutes ? tryWith(node.inputs[1], node.inputs[0]) : absorbed;
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ void mergeDuplicates(Graph& graph);
 /// Removes the transposes between convolutions, and those that a product can do without.
 void keepChannelsLast(Graph& graph);
 
-/// Moves padding, scales, biases and activations into their convolution or product.
+/// Moves padding, scales, biases, residuals and activations into their convolution or product.
 void fuseEpilogues(Graph& graph);
 
 /// Computes the constants that the other nodes read. A broadcast of one stays a node.
@@ -26,5 +26,11 @@ void foldConstants(Graph& graph, ConstantFolder& folder);
 
 /// Joins every `Primitive` and `Folding` into a `Map`, as the executor needs.
 void fuseElementwise(Graph& graph);
+
+/// After that, moves a `Map` into the product or convolution whose result only it reads.
+void fuseEpiloguePrograms(Graph& graph);
+
+/// Joins convolutions that the CPU runs quicker depth first.
+void chainConvolutions(Graph& graph);
 
 }  // namespace weft::runtime

@@ -32,6 +32,12 @@ ValueId Rewriter::add(ir::OpRef op, const ValueIds& inputs) {
   return result;
 }
 
+ValueId Rewriter::addConstant(const Tensor& value) {
+  producers_.push_back(nullptr);
+  uses_.push_back(0);
+  return graph_.addConstant(value);
+}
+
 void Rewriter::sweep(Graph& graph, const Rule& rule) {
   Rewriter rewriter(graph);
   std::vector<ValueId> replacements(graph.values.size());

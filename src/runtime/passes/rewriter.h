@@ -18,6 +18,7 @@ class Rewriter {
 
   /// Adds a node of one output, for the file's node that is being rewritten.
   ValueId add(ir::OpRef op, const ValueIds& inputs);
+  ValueId addConstant(const Tensor& value);
 
   /// The reference lasts until the next `add`.
   const Graph::Value& operator[](ValueId id) const { return graph_.values[id]; }

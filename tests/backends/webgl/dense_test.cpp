@@ -196,11 +196,8 @@ TEST_F(WebGlDense, GivesTheBitsOfTheSeparateOps) {
   const Tensor a = randomNormal({20, 12}, 0, 1, DType::float32, 1);
   const Tensor b = concat({randomNormal({12, 7}, 0, 1, DType::float32, 2), fill({12, 1}, kNaN)}, 1);
   const Tensor bias = randomNormal({8}, 0, 1, DType::float32, 3);
-  const auto curved = [&](const char* curve) {
-    return runKernel("MatMulWithEpilogue", {a, b, bias, zeros({0})}, {{"curve", curve}})[0];
-  };
-  EXPECT_SAME(curved("sigmoid"), sigmoid(matMul(a, b) + bias));
-  EXPECT_SAME(curved("elu"), elu(matMul(a, b) + bias));
+  EXPECT_SAME(fused::matMul(a, b, {.bias = bias, .activation = fused::Activation::elu}),
+              elu(matMul(a, b) + bias));
 }
 
 TEST_F(WebGlDense, KeepsLongSumsAccurate) {

@@ -62,8 +62,7 @@ struct StripOfOutputs {
   template <int kWidth, int kStride, bool kIsEdge>
   HWY_NOINLINE void run(const Strip& given) const {
     const Strip strip = given;
-    const TileEpilogue ending = epilogue;
-    float* const first = y + strip.y;
+    const TileEpilogue ending = epilogue.from(strip.y, 0);
     for (int64_t next = 0; next < strip.channels; next += kLanes) {
       // The last vector overlaps the one before, and so is whole.
       const int64_t channel = std::max<int64_t>(std::min(next, strip.channels - kLanes), 0);
@@ -81,9 +80,9 @@ struct StripOfOutputs {
             [&](Floats input, int output, int tap)
                 HWY_ATTR { sums[output][0] = hn::MulAdd(input, weights[tap], sums[output][0]); });
       }
-      storeSums(
-          sums, [&](int pixel) { return first + pixel * strip.pixelStep; },
-          {kIsEdge ? strip.outputs : kStripPixels, channel, strip.channels - channel, ending});
+      storeSums(sums, [&](int pixel) { return pixel * strip.pixelStep; },
+                {y + strip.y, kIsEdge ? strip.outputs : kStripPixels, channel,
+                 strip.channels - channel, ending});
     }
   }
 };
@@ -205,12 +204,14 @@ bool slidesDepthwise(const PlaneConvolution& conv) {
          conv.down.dilation <= conv.down.input;
 }
 
-void convolveDepthwise(const PlaneConvolution& conv, const float* x, const float* filter,
-                       float* y) {
-  const int64_t weight = conv.across.output * conv.channels * conv.down.size / 2;
-  parallelFor(conv.batch * conv.down.output, weight, [&](int64_t begin, int64_t end) {
-    HWY_DYNAMIC_DISPATCH(depthwiseRows)(conv, {begin, end}, x, filter, y);
-  });
+void convolveDepthwise(const PlaneConvolution& conv, const float* x, const float* filter, float* y,
+                       ir::IndexRange rows, ProgramRunner& program) {
+  if (!program) return HWY_DYNAMIC_DISPATCH(depthwiseRows)(conv, rows, x, filter, y);
+  const int64_t length = conv.across.output * conv.channels;
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    HWY_DYNAMIC_DISPATCH(depthwiseRows)(conv, {row, row + 1}, x, filter, y);
+    program.run(y, row * length, length);
+  }
 }
 
 /// A part of the rows is summed in float, and the parts in double.

@@ -80,7 +80,7 @@ HWY_INLINE void addTaps(const ir::ConvPlan& conv, const float* x, const float* f
 
 void directConvolution(const ir::ConvPlan& conv, const float* x, const float* filter,
                        const TileEpilogue& given, float* y) {
-  const TileEpilogue epilogue = given;
+  TileEpilogue epilogue = given;
   const auto& [deep, down, across] = conv.window.axes;
   const int64_t pixels = down.output * across.output;
   const int64_t columns = conv.outChannels;
@@ -92,12 +92,13 @@ void directConvolution(const ir::ConvPlan& conv, const float* x, const float* fi
       addTaps(conv, x + (conv.isDepthwise ? column : 0), filter + column, sums);
       for (int64_t pixel = 0; pixel < pixels; ++pixel) {
         const int64_t at = pixel * columns + column;
-        storeWithin(finished(hn::Load(df, sums + pixel * kLanes), epilogue, fromColumn(column)),
+        storeWithin(finished(hn::Load(df, sums + pixel * kLanes), epilogue, fromColumn(column), at),
                     reinterpret_cast<Word*>(y + at), pixels * columns - at);
       }
     }
     x += down.input * across.input * conv.window.channels;
     y += pixels * columns;
+    epilogue = epilogue.from(pixels * columns, 0);
   }
 }
 
@@ -129,6 +130,7 @@ bool isTiny(const ir::ConvPlan& conv) {
 void convolveDirectly(const ir::ConvPlan& conv, const float* x, const float* filter,
                       const TileEpilogue& epilogue, float* y) {
   HWY_DYNAMIC_DISPATCH(directConvolution)(conv, x, filter, epilogue, y);
+  ProgramRunner(epilogue).run(y, 0, conv.result.shape.elements());
 }
 
 }  // namespace weft::cpu

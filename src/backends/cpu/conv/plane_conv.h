@@ -29,7 +29,9 @@ struct PlaneConvolution {
 /// Whether `convolveDepthwise` and `depthwiseFilterGradient` take this window.
 bool slidesDepthwise(const PlaneConvolution& conv);
 
-void convolveDepthwise(const PlaneConvolution& conv, const float* x, const float* filter, float* y);
+/// Writes some rows, which are counted through the batch, on this thread.
+void convolveDepthwise(const PlaneConvolution& conv, const float* x, const float* filter, float* y,
+                       ir::IndexRange rows, ProgramRunner& program);
 
 size_t depthwiseGradientScratch(const PlaneConvolution& conv);
 void depthwiseFilterGradient(const PlaneConvolution& conv, const float* x, const float* dy,

@@ -98,7 +98,8 @@ class SquareBlock {
         columns_(columns),
         inputs_(squares, conv.channels),
         products_(squares, width),
-        padding_(inputs_.rowStep) {
+        padding_(inputs_.rowStep),
+        program_(conv.epilogue) {
     std::ranges::fill(padding_, 0.0F);
   }
 
@@ -156,7 +157,7 @@ class SquareBlock {
   }
 
   /// Returns whether all the sums were finite.
-  bool writeOutputs(ir::IndexRange columns, float* y) const {
+  bool writeOutputs(ir::IndexRange columns, float* y) {
     const TileEpilogue epilogue = conv_.epilogue;
     const int64_t planeStep = products_.planeStep;
     Floats flaws = hn::Zero(df);
@@ -170,8 +171,13 @@ class SquareBlock {
             [&](int64_t place, Floats sum) HWY_ATTR { sums[3 - place][0] = sum; });
         flaws =
             hn::MulAdd((sums[0][0] + sums[1][0]) + (sums[2][0] + sums[3][0]), hn::Zero(df), flaws);
-        storeSums(sums, [&](int place) { return y + outputs_[i][place]; },
-                  {4, column, columns.end - column, epilogue});
+        storeSums(sums, [&](int place) { return outputs_[i][place]; },
+                  {y, 4, column, columns.end - column, epilogue});
+      }
+      for (int place = 0; program_ && place < 4; ++place) {
+        const int64_t* output = &outputs_[i][place];
+        if (std::find(output - place, output, *output) != output) continue;
+        program_.run(y, *output + columns.begin, columns.size());
       }
     }
     return hn::AllFalse(df, hn::IsNaN(flaws));
@@ -195,6 +201,7 @@ class SquareBlock {
   Planes inputs_;
   Planes products_;
   ScratchArray<float> padding_;
+  ProgramRunner program_;
   int64_t count_ = 0;
   std::array<std::array<int64_t, 4>, kMaxSquares> outputs_;
 };

@@ -36,6 +36,9 @@ class Reader {
     return std::min(longRow_ - start % longRow_, kBlock);
   }
 
+  /// The most elements that can be read at once, from anywhere.
+  int64_t limit() const { return isDirect_ ? std::numeric_limits<int64_t>::max() : kBlock; }
+
   /// The input, if it is read in order and in place; otherwise null.
   const Word* sequential() const {
     return isDirect_ && !direct_.isFixed() ? direct_.data : nullptr;

@@ -98,6 +98,32 @@ void Interpreter::map(int64_t begin, int64_t end) {
   }
 }
 
+void Interpreter::replace(Word* values, int64_t start, int64_t count) {
+  blocks_[0] = {values};
+  for (size_t i = 1; i < readers_.size(); ++i) blocks_[i] = readers_[i].read(start, count, true);
+  for (const auto [operand, index] : inputs_) *operand = blocks_[index];
+  chain_.back().in[0] = {values};
+  schedule_.table.run(chain_.data(), count, {}, false);
+}
+
+void Interpreter::update(float* values, int64_t start, int64_t count) {
+  auto* words = reinterpret_cast<Word*>(values);
+  while (count >= kMaxLanes) {
+    int64_t some = count - count % kMaxLanes;
+    for (const Reader& reader : readers_) some = std::min(some, reader.limit());
+    replace(words, start, some);
+    words += some;
+    start += some;
+    count -= some;
+  }
+  if (count == 0) return;
+  // What follows may be another thread's to write.
+  std::array<Word, kMaxLanes> last{};
+  std::copy_n(words, count, last.begin());
+  replace(last.data(), start, count);
+  std::copy_n(last.begin(), count, words);
+}
+
 const Word* Interpreter::produce(int64_t start, int64_t count) {
   if (wide_) return wide_->produce(start, count);
   if (schedule_.program.code.size() == 1) {

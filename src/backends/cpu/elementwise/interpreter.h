@@ -18,6 +18,10 @@ class Interpreter {
   /// Computes and stores the outputs in [begin, end), where `begin` is a multiple of kBlock.
   void map(int64_t begin, int64_t end);
 
+  /// For a schedule with no output buffers: `values` are its first input's elements from `start`
+  /// on, and the results replace them. It reads nothing past them.
+  void update(float* values, int64_t start, int64_t count);
+
   /// At most kBlock elements of the only output, valid until the next call.
   const Word* produce(int64_t start, int64_t count);
 
@@ -29,6 +33,7 @@ class Interpreter {
   };
 
   void run(int64_t start, int64_t count);
+  void replace(Word* values, int64_t start, int64_t count);
 
   const Schedule& schedule_;
   std::unique_ptr<WideInterpreter> wide_;  ///< If it is set, it does all the work.

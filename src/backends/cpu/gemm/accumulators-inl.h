@@ -10,7 +10,7 @@
 #include <algorithm>
 
 #include "backends/cpu/gemm/epilogue.h"
-#include "backends/cpu/simd/math-inl.h"
+#include "backends/cpu/simd/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
@@ -18,7 +18,7 @@ namespace weft::cpu::HWY_NAMESPACE {
 /// Calls `visit(sum, row, lane)`. The sums stay in registers only if every such loop is unrolled.
 template <int kRows, int kVectors, class Visit>
 HWY_INLINE void forEachSum(Floats (&sums)[kRows][kVectors], const Visit& visit) {
-#pragma GCC unroll 8
+#pragma GCC unroll 12
   for (int row = 0; row < kRows; ++row) {
 #pragma GCC unroll 8
     for (int vector = 0; vector < kVectors; ++vector) {
@@ -32,13 +32,22 @@ HWY_INLINE void clearSums(Floats (&sums)[kRows][kVectors]) {
   forEachSum(sums, [](Floats& sum, int /*row*/, int64_t /*lane*/) HWY_ATTR { sum = hn::Zero(df); });
 }
 
-/// All of an epilogue but its curve. `at(values, lane)` loads the biases or slopes for a vector.
-template <int kRows, int kVectors, class At>
-HWY_INLINE void shiftAndClamp(Floats (&sums)[kRows][kVectors], const TileEpilogue& epilogue,
-                              const At& at) {
-  if (epilogue.hasBias) {
+/// All of an epilogue but its program. `at(values, lane)` loads a vector of what each channel has,
+/// and `residualAt(row, lane)` one of the residual.
+template <int kRows, int kVectors, class At, class ResidualAt>
+HWY_INLINE void finishSums(Floats (&sums)[kRows][kVectors], const TileEpilogue& epilogue,
+                           const At& at, const ResidualAt& residualAt) {
+  if (epilogue.hasScales) {
+    forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t lane) HWY_ATTR {
+      sum = hn::MulAdd(sum, at(epilogue.scales, lane), at(epilogue.bias, lane));
+    });
+  } else if (epilogue.hasBias) {
     forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t lane)
                          HWY_ATTR { sum = hn::Add(sum, at(epilogue.bias, lane)); });
+  }
+  if (epilogue.hasResidual) {
+    forEachSum(sums, [&](Floats& sum, int row, int64_t lane)
+                         HWY_ATTR { sum = hn::Add(sum, residualAt(row, lane)); });
   }
   if (epilogue.hasSlopes) {
     forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t lane) HWY_ATTR {
@@ -52,25 +61,47 @@ HWY_INLINE void shiftAndClamp(Floats (&sums)[kRows][kVectors], const TileEpilogu
   }
 }
 
-/// A whole epilogue, on one vector.
+/// The same on one vector, which is at this element of the result.
 template <class At>
-HWY_INLINE Floats finished(Floats sum, const TileEpilogue& epilogue, const At& at) {
+HWY_INLINE Floats finished(Floats sum, const TileEpilogue& epilogue, const At& at,
+                           int64_t element) {
   Floats sums[1][1] = {{sum}};
-  shiftAndClamp(sums, epilogue, at);
-  sum = sums[0][0];
-  if (epilogue.curve == ir::Curve::none) return sum;
-  if (epilogue.curve == ir::Curve::sigmoid) return math::sigmoid(sum);
-  return hn::IfThenElse(hn::Gt(sum, hn::Zero(df)), sum, math::expm1(sum));
+  finishSums(sums, epilogue, at, [&](int /*row*/, int64_t /*lane*/) HWY_ATTR {
+    return hn::LoadU(df, epilogue.residual + element);
+  });
+  return sums[0][0];
 }
 
-/// For `shiftAndClamp`, where the first lane is in this column and the others follow.
+/// For `finishSums`, where the first lane is in this column and the others follow.
 HWY_INLINE auto fromColumn(int64_t column) {
   return [=](const float* values, int64_t lane)
              HWY_ATTR { return hn::LoadU(df, values + column + lane); };
 }
 
+/// Stores fewer lanes than the vector has, straight from its register.
+template <class D, class V>
+HWY_INLINE void storeFirst([[maybe_unused]] D d, [[maybe_unused]] V v, [[maybe_unused]] float* to,
+                           [[maybe_unused]] int64_t count) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kHasMasks) {
+    hn::BlendedStore(v, hn::FirstN(d, count), d, to);
+  } else if constexpr (constexpr int64_t kHalf = hn::MaxLanes(D()) / 2; kHalf > 0) {
+    const hn::Half<D> half;
+    auto rest = hn::LowerHalf(half, v);
+    if ((count & kHalf) != 0) {
+      hn::StoreU(rest, half, to);
+      rest = hn::UpperHalf(half, v);
+      to += kHalf;
+    }
+    storeFirst(half, rest, to, count);
+  }
+#endif
+}
+
 /// The leading rows and columns of a tile are stored, the first of these at `column` of their rows.
+/// Only the last vector may reach past the columns.
 struct SumsTarget {
+  float* out;
   int rows;
   int64_t column;
   int64_t columns;
@@ -78,48 +109,35 @@ struct SumsTarget {
   bool addsToOut = false;
 };
 
-/// `sums` has rows of `pitch` floats.
-[[maybe_unused]] HWY_NOINLINE static void storeOneByOne(const float* sums, int64_t pitch,
-                                                        float* const* rows, SumsTarget target) {
-  const TileEpilogue epilogue = target.epilogue;
-  for (int64_t lane = 0; lane < target.columns; lane += kLanes) {
-    const int64_t room = target.columns - lane;
-    for (int row = 0; row < target.rows; ++row) {
-      float* to = rows[row] + target.column + lane;
-      Floats sum = hn::LoadU(df, sums + row * pitch + lane);
-      if (target.addsToOut) sum = hn::Add(sum, loadWithin(to, room));
-      storeWithin(finished(sum, epilogue, fromColumn(target.column + lane)),
-                  reinterpret_cast<Word*>(to), room);
-    }
-  }
-}
-
-/// `rowAt(row)` points to the start of a row of the result.
+/// `rowAt(row)` is the element of the result at which a row starts.
 template <int kRows, int kVectors, class RowAt>
 HWY_INLINE void storeSums(Floats (&sums)[kRows][kVectors], const RowAt& rowAt, SumsTarget target) {
-  constexpr int64_t kWidth = kVectors * kLanes;
-  // A curve needs the registers that the other sums are in.
-  if (HWY_UNLIKELY(target.columns < kWidth || target.epilogue.curve != ir::Curve::none)) {
-    std::array<float, kRows * kWidth> spare;
-    forEachSum(sums, [&](Floats& sum, int row, int64_t lane)
-                         HWY_ATTR { hn::StoreU(sum, df, &spare[row * kWidth + lane]); });
-    std::array<float*, kRows> rows;
-    for (int row = 0; row < target.rows; ++row) rows[row] = rowAt(row);
-    target.columns = std::min(target.columns, kWidth);
-    return storeOneByOne(spare.data(), kWidth, rows.data(), target);
-  }
+  constexpr int64_t kLast = (kVectors - 1) * kLanes;
+  const int64_t room = target.columns - kLast;
+  float* const out = target.out + target.column;
   if (target.addsToOut) {
     forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
-      sum = hn::Add(sum, hn::LoadU(df, rowAt(row) + target.column + lane));
+      const float* from = out + rowAt(row) + lane;
+      sum = hn::Add(sum, lane < kLast ? hn::LoadU(df, from) : loadWithin(from, room));
     });
   }
-  shiftAndClamp(sums, target.epilogue, fromColumn(target.column));
-  float* to = nullptr;
-  forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
-    if (HWY_UNLIKELY(row >= target.rows)) return;
-    if (lane == 0) to = rowAt(row) + target.column;
-    hn::StoreU(sum, df, to + lane);
+  finishSums(sums, target.epilogue, fromColumn(target.column), [&](int row, int64_t lane) HWY_ATTR {
+    const int64_t element = rowAt(std::min(row, target.rows - 1)) + target.column + lane;
+    return hn::LoadU(df, target.epilogue.residual + element);
   });
+  const auto storeAll = [&](const auto& storeLast) HWY_ATTR {
+    float* to = nullptr;
+    forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
+      if (HWY_UNLIKELY(row >= target.rows)) return;
+      if (lane == 0) to = out + rowAt(row);
+      lane < kLast ? hn::StoreU(sum, df, to + lane) : storeLast(sum, to + lane);
+    });
+  };
+  if (HWY_LIKELY(room >= kLanes)) {
+    storeAll([](Floats sum, float* to) HWY_ATTR { hn::StoreU(sum, df, to); });
+  } else {
+    storeAll([&](Floats sum, float* to) HWY_ATTR { storeFirst(df, sum, to, room); });
+  }
 }
 
 }  // namespace weft::cpu::HWY_NAMESPACE

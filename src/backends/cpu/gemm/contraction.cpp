@@ -81,7 +81,7 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
       block.out = sums + group * own;
       block.firstColumn = std::max<int64_t>(task.columns.begin - group * width, 0);
       block.endColumn = std::min(task.columns.end - group * width, own);
-      if (finishes) block.epilogue = operands.epilogue.from(group * own);
+      if (finishes) block.epilogue = operands.epilogue.from(group * own, group * own);
       if constexpr (std::same_as<T, float>) {
         (sums_.isNarrow ? tiles_.sumNarrow : tiles_.sum)(block);
       } else {
@@ -106,6 +106,38 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
   } while (term < endTerm);
 }
 
+void Contraction::runProgram(const ContractionTask& task, float* out,
+                             ProgramRunner& program) const {
+  const int64_t columns = layout_.b.allColumns();
+  const auto inResult = [&](int64_t column) {
+    return column / sums_.groupWidth * layout_.b.columns +
+           std::min(column % sums_.groupWidth, layout_.b.columns);
+  };
+  const int64_t left = inResult(task.columns.begin);
+  const int64_t width = inResult(task.columns.end) - left;
+  const int64_t step = task.piece.rows.step().row;
+  task.piece.rows.forEachRun(task.rows.begin, task.rows.end, [&](GridPoint first, int64_t length) {
+    if (width == columns && step == 1) return program.run(out, first.row * columns, length * width);
+    for (int64_t i = 0; i < length; ++i) {
+      program.run(out, (first.row + i * step) * columns + left, width);
+    }
+  });
+}
+
+void Contraction::runRows(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+                          ir::IndexRange rows, ProgramRunner& program) const {
+  const Operands operands{a, kept_ ? kept_->as<void>() : b, epilogue, out};
+  const ir::IndexRange columns{0, layout_.b.groups * sums_.groupWidth};
+  for (const ContractionPiece& piece : layout_.pieces) {
+    const int64_t end = piece.rows.countAbove(rows.end);
+    for (int64_t top = piece.rows.countAbove(rows.begin); top < end; top += kBlockRows) {
+      const ContractionTask task{piece, {top, std::min(end, top + kBlockRows)}, columns, 0};
+      runTask<float>(task, operands);
+      if (program) runProgram(task, out, program);
+    }
+  }
+}
+
 void Contraction::run(const void* a, const void* b, const TileEpilogue& epilogue, void* out,
                       void* scratch) const {
   Operands operands{a, kept_ ? kept_->as<void>() : b, epilogue, sums_.parts > 1 ? scratch : out};
@@ -121,7 +153,12 @@ void Contraction::run(const void* a, const void* b, const TileEpilogue& epilogue
     if (sums_.rows < layout_.rows)
       std::fill_n(static_cast<T*>(operands.sums), sums_.parts * size, zero);
     parallelFor(tasks.size(), tasks.weight(), [&](int64_t begin, int64_t end) {
-      for (int64_t task = begin; task < end; ++task) runTask<T>(tasks[task], operands);
+      ProgramRunner program(sums_.parts == 1 ? epilogue : TileEpilogue());
+      for (int64_t index = begin; index < end; ++index) {
+        const ContractionTask task = tasks[index];
+        runTask<T>(task, operands);
+        if (program) runProgram(task, static_cast<float*>(out), program);
+      }
     });
   });
   if (sums_.parts == 1) return;
@@ -129,8 +166,9 @@ void Contraction::run(const void* a, const void* b, const TileEpilogue& epilogue
     for (int64_t row = begin; row < end; ++row) {
       const std::span totals(static_cast<float*>(out) + row * columns, columns);
       addParts(static_cast<float*>(scratch) + row * columns, sums_.parts, size, totals);
-      tiles_.finish(totals, epilogue, 0, false);
+      tiles_.finish(totals, epilogue.from(row * columns, 0), 0, false);
     }
+    ProgramRunner(epilogue).run(static_cast<float*>(out), begin * columns, (end - begin) * columns);
   });
 }
 

@@ -23,11 +23,19 @@ class Contraction {
   void run(const void* a, const void* b, const TileEpilogue& epilogue, void* out,
            void* scratch) const;
 
+  /// Whether it can `runRows`.
+  bool runsByRows() const { return scratchBytes() == 0 && sums_.rows == layout_.rows; }
+
+  /// Writes some rows of a float32 result, on this thread.
+  void runRows(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+               ir::IndexRange rows, ProgramRunner& program) const;
+
  private:
   struct Operands;
 
   template <class T>
   void runTask(const ContractionTask& task, const Operands& operands) const;
+  void runProgram(const ContractionTask& task, float* out, ProgramRunner& program) const;
 
   const TileTable& tiles_;
   ContractionLayout layout_;

@@ -1,5 +1,6 @@
 #include "backends/cpu/gemm/contraction_plan.h"
 
+#include "base/threads/cache_sizes.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -10,7 +11,7 @@ constexpr int64_t kMaxPartialSums = int64_t{1} << 22;
 constexpr int64_t kNarrowChunkVectors = 64;
 
 /// The elements of b that a block keeps in the L2 cache, beside its share of a and of the result.
-constexpr int64_t kBlockWeights = 128 * kChunkTerms;
+int64_t blockWeights() { return static_cast<int64_t>(cacheSizes().second / 4 / sizeof(float)); }
 
 /// With fewer rows than this, a thread takes longer to fetch all of a large b than to use it.
 constexpr int64_t kFewestOwnRows = 3 * kTileRowsMultiple;
@@ -41,6 +42,18 @@ void PointGrid::addAxis(int64_t length, GridPoint step, GridPoint start) {
   } else {
     axes_[++last_] = {length, step};
   }
+}
+
+int64_t PointGrid::countAbove(int64_t row) const {
+  int64_t reach = row - 1 - origin_.row;
+  if (reach < 0 || size_ == 0) return 0;
+  int64_t last = 0;
+  for (const auto& [length, step] : std::span(axes_).first(last_ + 1)) {
+    const int64_t steps = length == 1 ? 0 : std::min(reach / step.row, length - 1);
+    last = last * length + steps;
+    reach -= steps * step.row;
+  }
+  return last + 1;
 }
 
 SumPlan::SumPlan(const ContractionLayout& job, int64_t lanes)
@@ -74,7 +87,8 @@ TaskPlan::TaskPlan(const ContractionLayout& job, const SumPlan& sums, int64_t la
 
   // Splitting the rows leaves each thread the part of a that it has just written. But every block
   // of rows reads all of b, and each piece makes blocks of its own.
-  const bool hasLargeB = std::min(sums.partTerms, kBlockWeights) * columns > kBlockWeights / 2;
+  const int64_t weights = blockWeights();
+  const bool hasLargeB = std::min(sums.partTerms, weights) * columns > weights / 2;
   const bool isOnePiece = job.pieces.size() == 1;
   splitsRows_ = !hasLargeB || (isOnePiece && rows >= threads * kFewestOwnRows);
   int64_t rowCuts = hasLargeB ? std::min(blocks, splitsRows_ ? threads : 1) : blocks;
@@ -87,7 +101,7 @@ TaskPlan::TaskPlan(const ContractionLayout& job, const SumPlan& sums, int64_t la
   // Pieces that follow one another on the same columns find most of their terms still in the cache.
   const int64_t keptTerms =
       splitsRows_ || isOnePiece ? sums.chunkTerms : ceilDiv(sums.partTerms, 2);
-  const int64_t columnCuts = std::max(ceilDiv(columns, ceilDiv(kBlockWeights, keptTerms)),
+  const int64_t columnCuts = std::max(ceilDiv(columns, ceilDiv(weights, keptTerms)),
                                       ceilDiv(blocks, ceilDiv(rows, blockRows_)));
   blockColumns_ = roundUp(ceilDiv(columns, columnCuts), 4 * lanes);
   columnBlocks_ = ceilDiv(columns, blockColumns_);

@@ -28,6 +28,9 @@ class PointGrid {
 
   int64_t runLength() const { return axes_[last_].length; }
 
+  /// The points whose row is less than this one. Rows must rise from point to point.
+  int64_t countAbove(int64_t row) const;
+
   /// Calls `visit(first, length)` on runs that cover the points from `begin` to `end`.
   template <class Visit>
   void forEachRun(int64_t begin, int64_t end, const Visit& visit) const {

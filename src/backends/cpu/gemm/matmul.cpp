@@ -61,7 +61,7 @@ class MatMulKernel {
     const auto* a = static_cast<const std::byte*>(inputs[0].host().bytes());
     const auto* b = static_cast<const std::byte*>(inputs[1].host().bytes());
     auto* out = static_cast<std::byte*>(outputs[0]->bytes());
-    const TileEpilogue epilogue(plan_.epilogue, inputs);
+    const BoundEpilogue epilogue(plan_.epilogue, inputs);
     if (isTall_) return multiply(a, b, epilogue, out, scratch);
 
     const int64_t size = plan_.rows * plan_.columns;
@@ -70,7 +70,7 @@ class MatMulKernel {
       for (int64_t matrix = begin; matrix < end; ++matrix) {
         const auto [inA, inB] = plan_.operandsOf(matrix);
         multiply(a + inA * plan_.rows * plan_.depth * bytes,
-                 b + inB * plan_.depth * plan_.columns * bytes, epilogue,
+                 b + inB * plan_.depth * plan_.columns * bytes, epilogue.from(matrix * size, 0),
                  out + matrix * size * bytes, memory);
       }
     };
@@ -96,13 +96,13 @@ class MatMulKernel {
                                                  contraction_->scratchBytes() / sizeof(float)
                                            : out;
     contraction_->run(b, a, {}, sums, scratch);
-    if (columns == 1)
-      return tileTable().finish({out, static_cast<size_t>(rows)}, epilogue, 0, true);
-    for (int64_t row = 0; row < rows; ++row) {
+    if (columns == 1) tileTable().finish({out, static_cast<size_t>(rows)}, epilogue, 0, true);
+    for (int64_t row = 0; columns > 1 && row < rows; ++row) {
       const std::span line(out + row * columns, columns);
       for (int64_t i = 0; rows > 1 && i < columns; ++i) line[i] = sums[i * rows + row];
-      tileTable().finish(line, epilogue, 0, false);
+      tileTable().finish(line, epilogue.from(row * columns, 0), 0, false);
     }
+    ProgramRunner(epilogue).run(out, 0, rows * columns);
   }
 
   const ir::MatMulPlan& plan_;

@@ -90,8 +90,8 @@ void sumTiles(const TileBlock& block, const TileArea& area) {
           }
         }
       }
-      storeSums(sums, [&](int row) { return out + outRows[top + row]; },
-                {kRows, column, area.right - column, block.epilogue, block.addsToOut});
+      storeSums(sums, [&](int row) { return outRows[top + row]; },
+                {out, kRows, column, area.right - column, block.epilogue, block.addsToOut});
       panel += kVectors / 2 * panelStep;
     }
   }
@@ -103,7 +103,7 @@ void sumLastRows(const TileBlock& block, TileArea area) {
   if constexpr (kRows > 0) {
     if (area.bottom - area.top < kRows) return sumLastRows<kForm, kRows - 1, kVectors>(block, area);
     // Few rows need more columns, or each addition would wait for the one before.
-    if constexpr (kVectors == 2 && kRows <= 2) {
+    if constexpr (kVectors % 2 == 0 && kRows * kVectors <= 4) {
       constexpr int kWide = 8 / kRows;
       const int64_t end = area.right - (area.right - area.left) % (kWide * kLanes);
       sumTiles<kForm, kRows, kWide>(block, {area.top, area.bottom, area.left, end});
@@ -122,34 +122,46 @@ void sumColumns(const TileBlock& block, int64_t left, int64_t right) {
   } else {
     sumTiles<kForm, kRows, kVectors>(block, {0, bottom, left, right});
   }
-  sumLastRows<kForm, kRows - 1, kVectors>(block, {bottom, rows, left, right});
-}
-
-void sumTileBlock(const TileBlock& block) {
-  const int64_t left = block.firstColumn;
-  const int64_t right = block.endColumn;
-  const int64_t vectors = ceilDiv(right - left, kLanes);
-  // A tile of one vector has too few sums to be quick, so an odd one joins the two before it.
-  const int64_t odd = vectors % 2 == 0 ? 0 : vectors == 1 || block.isDepthwise ? 1 : 3;
-  const int64_t middle = std::min(right, left + (vectors - odd) * kLanes);
-  if (block.isDepthwise) {
-    if (middle > left) sumColumns<TileForm::depthwise, kTileRows, 2>(block, left, middle);
-    if (odd == 1) sumColumns<TileForm::depthwise, kTileRows, 1>(block, middle, right);
+  if constexpr (kRows > kTileRows) {
+    const int64_t lower = rows - rows % kTileRows;
+    sumTiles<kForm, kTileRows, kVectors>(block, {bottom, lower, left, right});
+    sumLastRows<kForm, kTileRows - 1, kVectors>(block, {lower, rows, left, right});
   } else {
-    if (middle > left) sumColumns<TileForm::strided, kTileRows, 2>(block, left, middle);
-    if (odd == 1) sumColumns<TileForm::strided, kTileRows, 1>(block, middle, right);
-    if (odd == 3) sumColumns<TileForm::strided, 4, 3>(block, middle, right);
+    sumLastRows<kForm, kRows - 1, kVectors>(block, {bottom, rows, left, right});
   }
 }
 
-void finishSums(std::span<float> sums, const TileEpilogue& epilogue, int64_t column,
+void sumTileBlock(const TileBlock& block) {
+  int64_t left = block.firstColumn;
+  int64_t vectors = ceilDiv(block.endColumn - left, kLanes);
+  const auto cover = [&](auto sum, int64_t some) {
+    if (some <= 0) return;
+    sum(block, left, std::min(block.endColumn, left + some * kLanes));
+    left += some * kLanes;
+    vectors -= some;
+  };
+  if (block.isDepthwise) {
+    cover(sumColumns<TileForm::depthwise, kTileRows, 2>, vectors / 2 * 2);
+    return cover(sumColumns<TileForm::depthwise, kTileRows, 1>, vectors);
+  }
+  if (vectors == 1) return cover(sumColumns<TileForm::strided, kTileRowsMultiple, 1>, 1);
+  // A tile of one vector loads too much to be quick, so an odd one joins the two before it.
+  const int64_t odd = vectors % 2 * 3;
+  if constexpr (kRegisters == 32) {
+    cover(sumColumns<TileForm::strided, kTileRows, 4>, (vectors - odd) / 4 * 4);
+  }
+  cover(sumColumns<TileForm::strided, kTileRows, 2>, vectors - odd);
+  cover(sumColumns < TileForm::strided, kRegisters == 32 ? kTileRows : 4, 3 >, odd);
+}
+
+void finishLine(std::span<float> sums, const TileEpilogue& epilogue, int64_t column,
                 bool isOneColumn) {
   for (int64_t i = 0; i < std::ssize(sums); i += kLanes) {
     const auto at = [&](const float* values, int64_t /*lane*/) HWY_ATTR {
       return isOneColumn ? splat(values[column]) : hn::LoadU(df, values + column + i);
     };
     const int64_t room = std::ssize(sums) - i;
-    storeWithin(finished(loadWithin(&sums[i], room), epilogue, at),
+    storeWithin(finished(loadWithin(&sums[i], room), epilogue, at, i),
                 reinterpret_cast<Word*>(&sums[i]), room);
   }
 }
@@ -195,7 +207,15 @@ void sumNarrowColumns(const TileBlock& block, int64_t left) {
     if (block.addsToOut) {
       for (int64_t row = 0; row < rows; ++row) totals[i][row] += out[block.outRows[row]];
     }
-    finishSums(std::span(totals[i]).first(rows), block.epilogue, left + i, true);
+    TileEpilogue epilogue = block.epilogue;
+    std::array<float, kBlockRows + kMaxLanes> residual;
+    if (epilogue.hasResidual) {
+      for (int64_t row = 0; row < rows; ++row) {
+        residual[row] = epilogue.residual[block.outRows[row] + left + i];
+      }
+      epilogue.residual = residual.data();
+    }
+    finishLine(std::span(totals[i]).first(rows), epilogue, left + i, true);
     for (int64_t row = 0; row < rows; ++row) out[block.outRows[row]] = totals[i][row];
   }
 }
@@ -255,7 +275,7 @@ void packPanels(const float* in, int64_t rows, int64_t columns, int64_t rowStep,
 }  // namespace
 
 const TileTable* tileFunctions() {
-  static constexpr TileTable kTable{kPanelWidth, sumTileBlock, sumNarrowBlock, finishSums,
+  static constexpr TileTable kTable{kPanelWidth, sumTileBlock, sumNarrowBlock, finishLine,
                                     packPanels};
   return &kTable;
 }

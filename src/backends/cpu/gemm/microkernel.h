@@ -8,7 +8,8 @@
 
 namespace weft::cpu {
 
-/// Most tiles of sums are this many rows by two vectors. With its operands one fills 16 registers.
+/// Most tiles of sums are this many rows by two vectors, which with their operands fill 16
+/// registers, or by four where there are 32.
 inline constexpr int64_t kTileRows = 6;
 
 /// The rows of a block that whole tiles of any shape cover.
@@ -60,7 +61,8 @@ struct TileTable {
   /// For too few columns to fill the lanes, which share out the terms instead. Both steps must be
   /// 1, and each column is a panel.
   void (*sumNarrow)(const TileBlock& block);
-  /// Applies an epilogue to sums that lie in one column, or else in consecutive ones.
+  /// Applies all of an epilogue but its program to the result's first sums, which lie in one
+  /// column, or else in consecutive ones.
   void (*finish)(std::span<float> sums, const TileEpilogue& epilogue, int64_t column,
                  bool isOneColumn);
   /// Copies `rows` rows of `columns` into panels, in each of which they follow one another.

@@ -33,6 +33,11 @@ inline constexpr Tag<int32_t> di;
 inline constexpr int64_t kLanes = hn::MaxLanes(df);
 static_assert(kLanes <= kMaxLanes);
 
+/// AVX-512. The masked stores of AVX2 are very slow on some CPUs, and other targets have none.
+[[maybe_unused]] inline constexpr bool kHasMasks = kLanes == 16;
+
+[[maybe_unused]] inline constexpr int kRegisters = kLanes == 16 || HWY_ARCH_ARM_A64 ? 32 : 16;
+
 HWY_INLINE Floats splat(float value) { return hn::Set(df, value); }
 HWY_INLINE Ints splat(int32_t value) { return hn::Set(di, value); }
 
@@ -49,6 +54,7 @@ HWY_INLINE void store(V v, Word* to) {
 /// Loads no more than `room` lanes: the others may be another thread's to write.
 HWY_INLINE Floats loadWithin(const float* from, int64_t room) {
   if (HWY_LIKELY(room >= kLanes)) return hn::LoadU(df, from);
+  if constexpr (kHasMasks) return hn::MaskedLoad(hn::FirstN(df, room), df, from);
   std::array<float, kLanes> lanes{};
   int64_t done = 0;
   for (int64_t piece = kLanes / 2; piece > 0; piece /= 2) {
@@ -63,6 +69,8 @@ HWY_INLINE Floats loadWithin(const float* from, int64_t room) {
 template <class V>
 HWY_INLINE void storeWithin(V v, Word* to, int64_t room) {
   if (HWY_LIKELY(room >= kLanes)) return store(v, to);
+  if constexpr (kHasMasks)
+    return hn::BlendedStore(hn::BitCast(di, v), hn::FirstN(di, room), di, to);
   std::array<Word, kLanes> lanes;
   store(v, lanes.data());
   // Copies of a fixed size are single moves, where a loop or memcpy would be a call.

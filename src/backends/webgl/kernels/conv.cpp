@@ -86,7 +86,8 @@ class ConvTaps {
                           channels(), conv_.part == ConvPart::x, conv_.groups);
     const Sums sums = sumsOf(inputs, factors.steps(), kProductTiles);
     Arrays aligned(inputs.begin(), inputs.end());
-    for (size_t i = 2; conv_.groups > 1 && i < aligned.size(); ++i) {
+    for (size_t i = ir::kBias;
+         conv_.groups > 1 && i < std::min<size_t>(aligned.size(), ir::kResidual); ++i) {
       aligned[i].buffer = alignRows(aligned[i].buffer, channels());
     }
     return sumInTiles(sums, conv_.epilogue, aligned, [&](Shader& shader, const SumTile& tile) {

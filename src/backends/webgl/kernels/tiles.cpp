@@ -32,13 +32,14 @@ int64_t busyInvocations() {
 }
 
 /// GLSL that applies the epilogue to a sum in the tile's texel `c`.
-std::string withEpilogue(std::string sum, const ir::Epilogue& epilogue, bool clamps, int c) {
+std::string withEpilogue(std::string sum, const ir::Epilogue& epilogue, bool clamps, int c,
+                         std::string_view place) {
   // `keep` stops the compiler from merging steps, which would change the rounding.
+  if (epilogue.hasScales) sum = fmt::format("keep({}) * scales{}", sum, c);
   if (epilogue.hasBias) sum = fmt::format("keep({}) + bias{}", sum, c);
+  if (epilogue.hasResidual) sum = fmt::format("keep({}) + residualAt({})", sum, place);
   if (epilogue.hasSlopes) sum = fmt::format("leaky({}, slopes{})", sum, c);
   if (clamps) sum = fmt::format("clamped({}, low, high)", sum);
-  if (epilogue.curve == ir::Curve::sigmoid) sum = fmt::format("sigmoid_f(keep({}))", sum);
-  if (epilogue.curve == ir::Curve::elu) sum = fmt::format("elu(keep({}))", sum);
   return sum;
 }
 
@@ -123,8 +124,10 @@ class TiledSums {
   void writeEnd(Shader& shader, const Pass& pass, const ir::Epilogue& epilogue,
                 Inputs inputs) const {
     if (pass.earlier) defineReader(shader, "earlierAt", *pass.earlier);
-    if (epilogue.hasBias) defineReader(shader, "biasAt", *inputs[2].buffer);
-    if (epilogue.hasSlopes) defineReader(shader, "slopesAt", *inputs[3].buffer);
+    if (epilogue.hasResidual) defineReader(shader, "residualAt", *inputs[ir::kResidual].buffer);
+    if (epilogue.hasScales) defineReader(shader, "scalesAt", *inputs[ir::kScales].buffer);
+    if (epilogue.hasBias) defineReader(shader, "biasAt", *inputs[ir::kBias].buffer);
+    if (epilogue.hasSlopes) defineReader(shader, "slopesAt", *inputs[ir::kSlopes].buffer);
     // Bounds cost little, and a model needs fewer programs if its layers differ only in them.
     const bool clamps = epilogue.clamps || epilogue.hasBias;
     if (clamps) {
@@ -137,6 +140,7 @@ class TiledSums {
                   shader.divisor(sums_.groups));
     }
     for (int c = 0; c < tile_.texels; ++c) {
+      if (epilogue.hasScales) shader.line("T scales{0} = scalesAt(own + {0});", c);
       if (epilogue.hasBias) shader.line("T bias{0} = biasAt(own + {0});", c);
       if (epilogue.hasSlopes) shader.line("T slopes{0} = slopesAt(own + {0});", c);
       for (int r = 0; r < tile_.width; ++r) {
@@ -144,7 +148,7 @@ class TiledSums {
         std::string value = fmt::format("s{}_{}", r, c);
         if (pass.earlier) value = fmt::format("{} + earlierAt({})", value, place);
         value = fmt::format("{}({})", sums_.dtype == DType::float32 ? "bits" : "ivec4",
-                            withEpilogue(value, epilogue, clamps, c));
+                            withEpilogue(value, epilogue, clamps, c, place));
         if (Device::instance().usesCompute()) {
           shader.line("if (ownX + {} * spacing < width && column + {} < texels) store({}, {});", r,
                       c, place, value);
@@ -205,8 +209,12 @@ BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
 
 }  // namespace
 
-BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs inputs,
+BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs given,
                      const StepWriter& writeSteps) {
+  Arrays inputs(given.begin(), given.end());
+  if (epilogue.hasResidual) {
+    inputs[ir::kResidual].buffer = alignRows(given[ir::kResidual].buffer, sums.channels);
+  }
   const auto costOf = [&](const SumTile& tile) { return TiledSums(sums, tile).cost(); };
   const TiledSums tiled(sums, std::ranges::min(sums.tiles, {}, costOf));
 
@@ -218,7 +226,7 @@ BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs inpu
     const bool isFinal = i == passes && pass.chunks == 1;
     pass.earlier = tiled.launch(pass, isFinal ? epilogue : ir::Epilogue(), inputs, writeSteps);
   }
-  if (pass.chunks > 1) return addChunks(sums, pass.earlier, pass.chunks, epilogue, inputs);
+  if (pass.chunks > 1) return addChunks(sums, pass.earlier, pass.chunks, epilogue, given);
   if (sums.channels % 4 == 0) return pass.earlier;
   const int64_t rows = sums.lines * sums.width;
   return rearranged(ir::Slice{{0, 0}, {rows, sums.channels}},

@@ -42,8 +42,8 @@ struct Sums {
 /// a loop once more, with no effect, after a test at its start has failed.
 using StepWriter = std::function<void(Shader& shader, const SumTile& tile)>;
 
-/// Computes the sums. `inputs` are the kernel's, for the sake of the epilogue.
-BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs inputs,
+/// Computes the sums. It is `given` the kernel's inputs, for the sake of the epilogue.
+BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs given,
                      const StepWriter& writeSteps);
 
 /// Defines `T name(int texel)`, which reads a buffer, and gives any value outside it.

@@ -1,0 +1,72 @@
+// An element-wise program that is the only reader of a product's or a convolution's result becomes
+// the end of its epilogue.
+#include "ir/arrange/reshape.h"
+#include "ir/linalg/matmul.h"
+#include "ir/nn/conv.h"
+#include "runtime/passes/passes.h"
+#include "runtime/passes/rewriter.h"
+
+namespace weft::runtime {
+namespace {
+
+/// The same program with this input first.
+ir::Map withInputFirst(ir::Map map, int input) {
+  std::swap(map.program.inputs[0], map.program.inputs[input]);
+  for (Instruction& step : map.program.code) {
+    int& index = step.args[0];
+    if (step.op == Op::input && (index == 0 || index == input)) index = input - index;
+  }
+  return map;
+}
+
+template <class Def>
+ValueId withProgram(Rewriter& graph, const Graph::Node& product, Def op, const Graph::Node& reader,
+                    int input) {
+  if (op.epilogue.program) return kNoValue;
+  op.epilogue.program = std::make_shared<ir::Map>(withInputFirst(reader.op.as<ir::Map>(), input));
+  ValueIds operands = reader.inputs;
+  std::swap(operands[0], operands[input]);
+  ValueIds inputs = product.inputs;
+  inputs.resize(ir::kProgramInputs, kNoValue);
+  for (const ValueId id : std::span(operands).subspan(1)) inputs.push_back(id);
+  const ValueId result = graph.add(op, inputs);
+  const Shape shape = graph.shapeOf(reader.outputs[0]);
+  return graph.shapeOf(result) == shape ? result : graph.add(ir::Reshape{shape}, {result});
+}
+
+ValueId joinProduct(Rewriter& graph, const Graph::Node& node, int input) {
+  const ValueId sums = node.inputs[input];
+  const ir::Map& map = node.op.as<ir::Map>();
+  const Shape shape = graph.shapeOf(node.outputs[0]);
+  const bool fits =
+      map.shape ? graph.shapeOf(sums).elements() == shape.elements() : graph.shapeOf(sums) == shape;
+  if (!fits || graph.usesOf(sums) > 1 || graph[sums].type.dtype != DType::float32) return kNoValue;
+
+  using Convolution = ir::Convolution<ir::ConvPart::y>;
+  if (const Graph::Node* product = graph.producer<Convolution>(sums)) {
+    return withProgram(graph, *product, product->op.as<Convolution>(), node, input);
+  }
+  if (const Graph::Node* product = graph.producer<ir::MatMulWithEpilogue>(sums)) {
+    return withProgram(graph, *product, product->op.as<ir::MatMulWithEpilogue>(), node, input);
+  }
+  const Graph::Node* product = graph.producer<ir::MatMul>(sums);
+  if (product == nullptr) return kNoValue;
+  return withProgram(graph, *product, ir::MatMulWithEpilogue{product->op.as<ir::MatMul>()}, node,
+                     input);
+}
+
+}  // namespace
+
+void fuseEpiloguePrograms(Graph& graph) {
+  Rewriter::sweep(graph, [](Rewriter& rewriter, const Graph::Node& node) {
+    const auto* map = node.is<ir::Map>();
+    if (map == nullptr || map->folding || !ir::fitsEpilogue(map->program)) return kNoValue;
+    ValueId joined = kNoValue;
+    for (int input = 0; joined == kNoValue && input < std::ssize(node.inputs); ++input) {
+      joined = joinProduct(rewriter, node, input);
+    }
+    return joined;
+  });
+}
+
+}  // namespace weft::runtime
