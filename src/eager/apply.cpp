@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "eager/backends.h"
 #include "eager/launch.h"
+#include "eager/pending_product.h"
 #include "eager/recorder.h"
 #include "eager/tape.h"
 #include "ir/elementwise/cast.h"
@@ -56,7 +57,8 @@ bool tryKernel(Backend& backend, ir::OpRef op, TensorSpan inputs, Results& resul
   }
   const KernelFactory* factory = findKernel(op.type(), backend.name());
   return factory != nullptr && std::ranges::all_of(inputs, isHeld) &&
-         launch(backend, *factory, op, inputs, results);
+         (tryPutOffProduct(backend, op, inputs, results) ||
+          launch(backend, *factory, op, inputs, results));
 }
 
 /// Runs the ops that it is made of, if it is made of any.

@@ -9,6 +9,7 @@
 #include "base/threads/per_thread.h"
 #include "eager/backends.h"
 #include "eager/fusion.h"
+#include "eager/pending_product.h"
 #include "eager/policy.h"
 #include "eager/profiler.h"
 #include "eager/recorder.h"
@@ -77,6 +78,7 @@ Buffers inputsOf(const Fusion& fusion, Backend& runner) {
   Buffers buffers;
   buffers.reserve(fusion.inputs().size());
   for (const NodePtr& input : fusion.inputs()) {
+    if (input->host() == nullptr) compute(input);
     // A small view is worth its padded copy, with which later ops take the short cut.
     if (&runner == &cpuBackend() && !isTooSmallToDefer(runner, input->size())) {
       buffers.push_back(input->inMainMemory());
@@ -110,6 +112,7 @@ bool mayOverflow(const Fusion& fusion, const Reduction& reduction, Backend& runn
 void computeTogether(Backend& backend, std::span<const NodePtr> nodes) {
   const Fusion fusion = settle(backend, nodes, false);
   if (fusion.nodes().empty()) return;  // Another thread was quicker.
+  if (tryComputeAsEpilogue(fusion)) return;
   Backend& runner = runnerOf(fusion);
   const Buffers inputs = inputsOf(fusion, runner);
   const KernelTimer timer(runner);
@@ -178,11 +181,12 @@ Footprint consume(const NodePtr& node, const Backend& backend, bool isBroadcast)
                               .size = node->size(),
                               .consumerBackend = &backend,
                               .isBroadcast = isBroadcast};
-    if (!expression->job && reasonToStore(situation) == Reason::none) {
+    const bool mayWait = reasonToStore(situation) == Reason::none;
+    if (mayWait && !expression->job) {
       node->addConsumer();
       return expression->footprint;
     }
-    compute(node);
+    if (!mayWait || !isPendingProduct(*expression)) compute(node);
   }
   return {.inputs = node->isHostScalar() ? 0 : 1, .bytes = node->bytes()};
 }

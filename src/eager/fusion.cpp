@@ -20,7 +20,7 @@ void Fusion::addOutput(const NodePtr& node) {
 
 int Fusion::valueOf(const NodePtr& node, const Broadcast& broadcast) {
   const auto expression = node->expression();
-  if (!expression) return inputValue(node, broadcast);
+  if (!expression || expression->job) return inputValue(node, broadcast);
   const auto known = std::ranges::find(nodes_, node, &FusedNode::node);
   if (known != nodes_.end()) return known->value;
 

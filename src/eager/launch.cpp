@@ -16,17 +16,6 @@ constexpr size_t kUsualInputs = 4;
 /// A result of up to this many elements is allocated together with its node.
 constexpr int64_t kMostInsideNode = 1024;
 
-/// Stores the inputs, in one pass where they have something in common.
-void computeInputs(TensorSpan inputs) {
-  std::vector<NodePtr> deferred;
-  for (const Tensor& input : inputs) {
-    if (!input.defined()) continue;
-    const NodePtr& node = TensorAccess::node("op", input);
-    if (node->host() == nullptr) deferred.push_back(node);
-  }
-  if (!deferred.empty()) compute(deferred);
-}
-
 /// `isKept` says that the kernel may hold on to the buffer after it returns.
 Array arrayOn(Backend& backend, const Tensor& input, bool isKept) {
   static const auto* const absent = new BufferPtr(std::make_shared<HostBuffer>(DType::float32, 0));
@@ -68,6 +57,16 @@ void recordLaunch(const KernelTimer& timer, ir::OpRef op, const Results& results
 }
 
 }  // namespace
+
+void computeInputs(TensorSpan inputs) {
+  std::vector<NodePtr> deferred;
+  for (const Tensor& input : inputs) {
+    if (!input.defined()) continue;
+    const NodePtr& node = TensorAccess::node("op", input);
+    if (node->host() == nullptr) deferred.push_back(node);
+  }
+  if (!deferred.empty()) compute(deferred);
+}
 
 bool launch(Backend& backend, const KernelFactory& factory, ir::OpRef op, TensorSpan inputs,
             Results& results) try {

@@ -39,4 +39,13 @@ bool fitsEpilogue(const Program& program) {
          std::ranges::none_of(program.code, isWide, &Instruction::dtype);
 }
 
+Program withInputFirst(Program program, int input) {
+  std::swap(program.inputs[0], program.inputs[input]);
+  for (Instruction& step : program.code) {
+    int& index = step.args[0];
+    if (step.op == Op::input && (index == 0 || index == input)) index = input - index;
+  }
+  return program;
+}
+
 }  // namespace weft::ir

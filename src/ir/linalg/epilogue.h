@@ -54,4 +54,7 @@ struct EpilogueParameters {
 /// Whether a program gives float32, and computes in 32 bits with the library's own ops.
 bool fitsEpilogue(const Program& program);
 
+/// The same program, in which this input and the first have changed places.
+Program withInputFirst(Program program, int input);
+
 }  // namespace weft::ir

@@ -9,21 +9,13 @@
 namespace weft::runtime {
 namespace {
 
-/// The same program with this input first.
-ir::Map withInputFirst(ir::Map map, int input) {
-  std::swap(map.program.inputs[0], map.program.inputs[input]);
-  for (Instruction& step : map.program.code) {
-    int& index = step.args[0];
-    if (step.op == Op::input && (index == 0 || index == input)) index = input - index;
-  }
-  return map;
-}
-
 template <class Def>
 ValueId withProgram(Rewriter& graph, const Graph::Node& product, Def op, const Graph::Node& reader,
                     int input) {
   if (op.epilogue.program) return kNoValue;
-  op.epilogue.program = std::make_shared<ir::Map>(withInputFirst(reader.op.as<ir::Map>(), input));
+  const ir::Map& map = reader.op.as<ir::Map>();
+  op.epilogue.program =
+      std::make_shared<ir::Map>(ir::Map{ir::withInputFirst(map.program, input), map.shape});
   ValueIds operands = reader.inputs;
   std::swap(operands[0], operands[input]);
   ValueIds inputs = product.inputs;

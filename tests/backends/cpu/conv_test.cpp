@@ -306,7 +306,7 @@ TEST(Conv, AppliesCurvesInTheKernelWithTheBitsOfTheOps) {
   const auto noise = [](const Shape& shape) {
     return randomNormal(shape, 0, 0.5, DType::float32, 1);
   };
-  const Tensor x = noise({1, 9, 10, 20});
+  const Tensor x = noise({1, 49, 50, 20});
   for (const Shape& shape : {Shape{3, 3, 20, 20}, {1, 1, 20, 37}, {2, 2, 20, 2}, {3, 3, 20, 1}}) {
     const bool isDepthwise = shape[3] == 1;
     const Tensor filter = noise(shape);
@@ -319,6 +319,24 @@ TEST(Conv, AppliesCurvesInTheKernelWithTheBitsOfTheOps) {
     EXPECT_SAME(run(fused::Activation::sigmoid), sigmoid(run(fused::Activation::linear)));
     EXPECT_EQ(kernelsOf([&] { return run(fused::Activation::sigmoid); }).size(), 1);
   }
+}
+
+TEST(Conv, TakesInTheOpsThatFollowItUnlessItsResultIsHeld) {
+  const Tensor x = round(randomNormal({1, 40, 40, 8}, 0, 2, DType::float32, 1));
+  const Tensor filter = round(randomNormal({1, 1, 8, 8}, 0, 2, DType::float32, 2));
+  const Tensor row = range(0, 8);
+  eval(x, filter, row);
+  const auto convolved = [&] { return conv2d(x, filter, 1, "same"); };
+  const auto after = [&](const Tensor& y) { return abs(y + row) * y - x; };
+  EXPECT_EQ(kernelsOf([&] { return after(convolved()); }).size(), 1);
+
+  // Neither the sums nor a value that follows from them is computed twice.
+  Tensor held;
+  EXPECT_EQ(kernelsOf([&] { return after(held = convolved()); }).size(), 2);
+  const Tensor fused = after(convolved());
+  EXPECT_SAME(fused, after(held));
+  EXPECT_EQ(kernelsOf([&] { return abs(held = convolved() + 1); }).size(), 2);
+  EXPECT_EQ(kernelsOf([&] { return held; }).size(), 1);
 }
 
 TEST(Conv, AppliesBiasAndActivationInOneKernel) {
