@@ -13,6 +13,9 @@ namespace {
 
 using ForwardConvolution = ir::Convolution<ir::ConvPart::y>;
 
+/// Putting off a product takes as long as deferring so many ops.
+constexpr int64_t kCostInOps = 16;
+
 Tensor launchOnCpu(ir::OpRef op, TensorSpan inputs) {
   Results results;
   launch(cpuBackend(), *findKernel(op.type(), cpuBackend().name()), op, inputs, results);
@@ -33,7 +36,8 @@ struct PendingProduct {
       return launchOnCpu(product, all);
     };
     if (&op.type() == &ir::typeOf<ForwardConvolution>) return run(op.as<ForwardConvolution>());
-    if (&op.type() == &ir::typeOf<ir::MatMul>) return run(ir::MatMulWithEpilogue{op.as<ir::MatMul>()});
+    if (&op.type() == &ir::typeOf<ir::MatMul>)
+      return run(ir::MatMulWithEpilogue{op.as<ir::MatMul>()});
     return run(op.as<ir::MatMulWithEpilogue>());
   }
 
@@ -72,11 +76,12 @@ bool tryPutOffProduct(const Backend& backend, ir::OpRef op, TensorSpan inputs, R
     return false;
   }
   // A tape would hold on to the product.
-  if (&backend != &cpuBackend() || &currentBackend() != &backend || Tape::isRecording()) return false;
+  if (&backend != &cpuBackend() || &currentBackend() != &backend || Tape::isRecording())
+    return false;
   SmallVector<ir::TensorType, 4> types;
   for (const Tensor& x : inputs) types.push_back({x.dtype(), x.defined() ? x.shape() : Shape{0}});
   const Shape shape = type->infer(op.parameters(), types)[0].shape;
-  if (shape.elements() <= 1 || !defersAt(shape.elements())) return false;
+  if (shape.elements() <= 1 || !defersAt(shape.elements() / kCostInOps)) return false;
   // Before the product that is waiting is run alone: they may take it in.
   computeInputs(inputs);
   results.push_back(putOff(shape, DType::float32, PendingProduct{ir::AnyOp(op), inputs.toList()}));
@@ -97,7 +102,8 @@ bool tryComputeAsEpilogue(const Fusion& fusion) {
     }
     Tensors operands;
     operands.reserve(inputs.size());
-    for (const NodePtr& input : inputs) operands.push_back(TensorAccess::make({input->size()}, input));
+    for (const NodePtr& input : inputs)
+      operands.push_back(TensorAccess::make({input->size()}, input));
     std::swap(operands[0], operands[i]);
     operands.erase(operands.begin());
     const Tensor result = expression->job.target<PendingProduct>()->withProgram(
