@@ -50,37 +50,38 @@ std::string peakMemory() {
 
 /// The mean time that a run spends in each node, the longest first.
 void printNodes(std::span<const Steps> runs) {
-  std::map<std::pair<std::string, std::string>, double> sums;
+  using Row = std::array<std::string, 3>;
+  std::map<Row, double> sums;
   double total = 0;
   for (const Steps& steps : runs) {
-    for (const auto& [kernel, node, start, end] : steps) {
+    for (const auto& [kernel, node, shapes, start, end] : steps) {
       const double share = millisecondsOf(end - start) / static_cast<double>(runs.size());
-      sums[{kernel, node}] += share;
+      sums[{kernel, node, shapes}] += share;
       total += share;
     }
   }
-  std::vector<std::pair<std::pair<std::string, std::string>, double>> rows(sums.begin(),
-                                                                           sums.end());
+  std::vector<std::pair<Row, double>> rows(sums.begin(), sums.end());
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });
-  std::cout << fmt::format("\n{:>10} {:>6}  {:<28} {}\n", "ms", "share", "kernel", "node");
+  std::cout << fmt::format("\n{:>10} {:>6}  {:<28} {:<32} {}\n", "ms", "share", "kernel", "node",
+                           "inputs");
   for (const auto& [step, time] : rows) {
-    std::cout << fmt::format("{:10.4f} {:5.1f}%  {:<28} {}\n", time,
-                             total > 0 ? 100 * time / total : 0, detail::escaped(step.first),
-                             detail::escaped(step.second));
+    std::cout << fmt::format("{:10.4f} {:5.1f}%  {:<28} {:<32} {}\n", time,
+                             total > 0 ? 100 * time / total : 0, detail::escaped(step[0]),
+                             detail::escaped(step[1]), step[2]);
   }
 }
 
 /// In Chrome's trace format, which Perfetto opens.
 std::string traceOf(const Steps& steps) {
   nlohmann::json events = nlohmann::json::array();
-  for (const auto& [kernel, node, start, end] : steps) {
+  for (const auto& [kernel, node, shapes, start, end] : steps) {
     events.push_back({{"name", kernel},
                       {"ph", "X"},
                       {"pid", 1},
                       {"tid", 1},
                       {"ts", 1000 * millisecondsOf(start - steps[0].start)},
                       {"dur", 1000 * millisecondsOf(end - start)},
-                      {"args", {{"node", node}}}});
+                      {"args", {{"node", node}, {"shapes", shapes}}}});
   }
   return nlohmann::json{{"traceEvents", events}}.dump(-1, ' ', false,
                                                       nlohmann::json::error_handler_t::replace);

@@ -29,7 +29,8 @@ std::string drawPlan(const Model& model, const NamedTensors& inputs);
 
 struct TimedStep {
   std::string kernel;
-  std::string node;  ///< Its name in the file.
+  std::string node;    ///< Its name in the file.
+  std::string shapes;  ///< Of its main inputs.
   std::chrono::steady_clock::time_point start;
   std::chrono::steady_clock::time_point end;
 };

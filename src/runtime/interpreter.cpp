@@ -46,7 +46,7 @@ Tensors runCall(const Graph::Node& node, const Call& call, Tensors inputs) {
   for (const Tensor& result : results) {
     if (result.defined()) compute(TensorAccess::node("op", result));
   }
-  (*observer)(node, start);
+  (*observer)(node, start, {});
   return results;
 }
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <weft/model_report.h>
 
 #include "runtime/loaded_model.h"
@@ -106,9 +107,15 @@ std::string drawPlan(const Model& model, const NamedTensors& inputs) {
 std::vector<TimedStep> timeSteps(const Model& model, const NamedTensors& inputs) {
   using runtime::RunScope;
   std::vector<TimedStep> steps;
-  const RunScope::Observer observer = [&](const Graph::Node& node, auto start) {
+  const RunScope::Observer observer = [&](const Graph::Node& node, auto start, auto read) {
     const auto end = RunScope::Clock::now();
-    steps.push_back({kernelNameOf(node), node.origin ? node.origin->name : "", start, end});
+    std::vector<std::string> shapes;
+    for (const Array& input : read) {
+      // Biases and their like would only hide the rest.
+      if (shapes.empty() || input.shape.rank() > 1) shapes.push_back(toString(input.shape));
+    }
+    steps.push_back({kernelNameOf(node), node.origin ? node.origin->name : "",
+                     fmt::to_string(fmt::join(shapes, " ")), start, end});
   };
   const RunScope scope(nullptr, &observer);
   model.execute(inputs);

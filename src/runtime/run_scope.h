@@ -18,8 +18,10 @@ struct Cancelled : Error {
 class RunScope {
  public:
   using Clock = std::chrono::steady_clock;
-  /// Told of each step of an executor, and of each node that runs eagerly and has no subgraph.
-  using Observer = std::function<void(const Graph::Node& node, Clock::time_point start)>;
+  /// Told of each step of an executor, and of each node that runs eagerly and has no subgraph. Only
+  /// a step comes with its inputs.
+  using Observer = std::function<void(const Graph::Node& node, Clock::time_point start,
+                                      std::span<const Array> inputs)>;
 
   /// What is null is as in the enclosing scope.
   explicit RunScope(const std::atomic<bool>* cancel, const Observer* observer = nullptr)

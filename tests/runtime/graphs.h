@@ -50,7 +50,7 @@ class Graphs : public Engine {
 
   static std::vector<std::string> kernelsOf(const runtime::Function& f, const Tensors& inputs) {
     std::vector<std::string> names;
-    const runtime::RunScope::Observer observer = [&](const Graph::Node& step, auto /*start*/) {
+    const runtime::RunScope::Observer observer = [&](const Graph::Node& step, auto... /*details*/) {
       names.push_back(kernelNameOf(step));
     };
     const runtime::RunScope scope(nullptr, &observer);

@@ -166,7 +166,7 @@ Tensors Executor::run(const Tensors& inputs) try {
     } catch (...) {
       rethrowFrom(*step.node);
     }
-    if (observer != nullptr) (*observer)(*step.node, start);
+    if (observer != nullptr) (*observer)(*step.node, start, stepInputs);
     if (timer.active())
       timer.record(kernelNameOf(*step.node), steps_.storages[step.outputs[0]].size);
   }
