@@ -27,14 +27,25 @@ target_include_directories(copy_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(copy_bench PRIVATE weft nlohmann_json::nlohmann_json fmt::fmt PkgConfig::epoxy)
 add_custom_target(benchmarks DEPENDS weft_bench copy_bench)
 
-foreach(name calls dense onnx scaling training)
+foreach(name calls dense models scaling training)
   add_executable(${name}_bench workloads/${name}.cpp)
   target_link_libraries(${name}_bench PRIVATE weft nlohmann_json::nlohmann_json fmt::fmt)
   add_dependencies(benchmarks ${name}_bench)
 endforeach()
-target_link_libraries(onnx_bench PRIVATE weft::model)
+target_link_libraries(models_bench PRIVATE weft::model)
 # It counts the calls of malloc and of operator new.
-target_link_options(onnx_bench PRIVATE LINKER:--wrap=malloc LINKER:--wrap=_Znwm)
+target_link_options(models_bench PRIVATE LINKER:--wrap=malloc LINKER:--wrap=_Znwm)
+
+# These choose their instructions as Weft does, through Highway.
+find_package(hwy 1.0 REQUIRED)
+add_executable(peak_bench peers/peak.cpp)
+target_compile_options(peak_bench PRIVATE -O2)
+target_compile_definitions(peak_bench PRIVATE $<TARGET_PROPERTY:weft,COMPILE_DEFINITIONS>)
+target_link_libraries(peak_bench PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
+set_target_properties(peak_bench PROPERTIES UNITY_BUILD OFF)
+add_library(hold_simd MODULE harness/hold_simd.cpp)
+target_link_libraries(hold_simd PRIVATE hwy::hwy)
+add_dependencies(benchmarks peak_bench hold_simd)
 
 # Peers get every advantage: this machine's instructions, and fused multiply-adds.
 function(add_peer name library)

@@ -7,21 +7,21 @@ import sys
 import time
 from pathlib import Path
 
-from harness import calls, dense, models, node, onnx_models, report, training, webgl
+from harness import applications, calls, dense, models, node, report, simd, training, webgl
 from harness.report import Results, Target, Workload
 from harness.runners import BENCH, HAS_TFJS, PEERS, ROOT, WORKLOADS, Options, ask, has_module, paired_ratio
 
 COMPILE = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2"]
 NETWORK_PARTS = {
     "dense": dense.run,
-    "models": models.run_on_cpu,
-    "onnx": onnx_models.run,
-    "server": models.run_server,
-    "face-api": models.run_face_api,
+    "models": models.run,
+    "server": applications.run_server,
+    "face-api": applications.run_face_api,
     "training": training.run,
-    "webgl-models": models.run_on_webgl,
+    "webgl-models": applications.run_on_webgl,
 }
 PARTS = ["cpu", "calls", "scaling", "node", "webgl", "browser", *NETWORK_PARTS]
+PARTS_THAT_HOLD_SIMD = ["cpu", "dense", "models"]
 
 
 def installed_runners(build: Path) -> dict[str, list[str]]:
@@ -93,41 +93,43 @@ def libtorch_targets(build: Path, weft: list[str], workloads: list[Workload]) ->
     ]
 
 
-def run_on_cpu(options: Options, workloads: list[Workload], chart: Path | None) -> None:
+def run_on_cpu(options: Options, workloads: list[Workload]) -> None:
     runners = installed_runners(options.build)
     results = options.time(runners, workloads)
     print(report.table(results), end="\n\n", flush=True)
-    if not options.only and not options.peers:
+    if not options.only and not options.peers and not options.simd:
         weft = runners["weft"]
         others = memory_targets(weft, workloads) + libtorch_targets(options.build, weft, workloads)
         print(report.targets(speed_targets(results) + others), end="\n\n")
-    if chart:
-        chart.write_text(report.chart(results))
+    if options.charts:
+        (options.charts / "speed.svg").write_text(report.chart(results, "single", "chain", "general"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS)
     parser.add_argument("--rounds", type=int, help="3, or 1 with --quick")
     parser.add_argument("--only", default="", help="a pattern for workloads' names or groups")
     parser.add_argument("--peers", default="", help="a pattern for peers' names")
     parser.add_argument("--quick", action="store_true", help="rough figures, for tuning")
-    parser.add_argument("--chart", type=Path, help="write an SVG chart here")
-    parser.add_argument(
-        "--tensorflow-python", default=sys.executable, help="a Python with TensorFlow, if not this"
-    )
+    parser.add_argument("--simd", choices=simd.TARGETS, help="hold Weft and the peers that can be held to this target")
+    parser.add_argument("--models", type=Path, help="where model files are kept, if not in the build")
+    parser.add_argument("--charts", type=Path, help="write SVG charts into this folder")
     flags = parser.parse_args()
+    possible = PARTS_THAT_HOLD_SIMD if flags.simd else PARTS
+    flags.parts = flags.parts or possible
+    if not set(flags.parts) <= set(possible):
+        parser.error(f"--simd is only for the parts {', '.join(possible)}")
     rounds = flags.rounds or (1 if flags.quick else 3)
-    options = Options(
-        flags.build, rounds, flags.only, flags.peers, flags.quick, flags.tensorflow_python
-    )
+    folder = flags.models or flags.build / "bench/models"
+    options = Options(flags.build, rounds, flags.only, flags.peers, flags.quick, flags.simd, folder, flags.charts)
 
     workloads = options.load("elementwise.json") + options.load("general.json")
     aimed = [w for w in workloads if w["group"] in ("single", "chain")]
     print("Each peer's time divided by Weft's; a group's figure is the geometric mean.\n")
     if "cpu" in flags.parts:
-        run_on_cpu(options, workloads, flags.chart)
+        run_on_cpu(options, workloads)
     if "calls" in flags.parts:
         calls.run(options)
     if "scaling" in flags.parts:

@@ -1,7 +1,7 @@
 #!/bin/sh
 # conda.sh NAME COMMAND...: runs a command with a `python` on the PATH that has the libraries that
-# the longer checks compare Weft with. WEFT_TENSORFLOW, WEFT_ONNX or WEFT_PYTORCH may name the prefix
-# of one that is installed already. Otherwise this fetches conda-forge's into a cache.
+# the longer checks compare Weft with. WEFT_TENSORFLOW, WEFT_ONNX, WEFT_OPENVINO or WEFT_PYTORCH may
+# name the prefix of one that is installed already. Otherwise this fetches conda-forge's into a cache.
 set -euf
 
 onnx="onnx=1.21.0 onnxruntime=1.24.2=*cpu*"
@@ -11,11 +11,15 @@ case $1 in
     packages="tensorflow-cpu=2.19.1 keras=3.15.1 tf-keras=2.19.0 pillow" ;;
   onnx)
     variable=WEFT_ONNX cached=onnx-1.21.0 packages=$onnx ;;
+  openvino)
+    variable=WEFT_OPENVINO cached=openvino-2026.4.0
+    packages="numpy libopenvino=2026.4.0 libopenvino-intel-cpu-plugin libopenvino-onnx-frontend"
+    packages="$packages libopenvino-tensorflow-lite-frontend" ;;
   pytorch)
     variable=WEFT_PYTORCH cached=pytorch-2.10.0
     packages="$onnx pytorch-cpu=2.10.0 torchvision=0.25.0 transformers=4.57.6 onnxscript=0.5.6 magika=1.0.3" ;;
   *)
-    echo "The name must be tensorflow, onnx or pytorch." >&2
+    echo "The name must be tensorflow, onnx, openvino or pytorch." >&2
     exit 1 ;;
 esac
 shift

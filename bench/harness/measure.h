@@ -8,6 +8,7 @@
 #include <chrono>
 #include <functional>
 #include <iostream>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <optional>
@@ -17,6 +18,7 @@
 
 namespace bench {
 
+using Clock = std::chrono::steady_clock;
 using Shape = std::vector<int64_t>;
 
 /// How long to take samples for, and how many to take at least.
@@ -30,8 +32,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Timing, ms, samples)
 struct Answer {
   double ms = 0;
   std::vector<std::vector<float>> results;
+  std::map<std::string, double> figures = {};  ///< Whatever else was measured.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, ms, results)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, ms, results, figures)
 
 struct Workload {
   std::string name;
@@ -76,28 +79,35 @@ inline std::vector<float> sampleOf(std::span<const float> values) {
   return sample;
 }
 
+inline double since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+template <class Sample>
+double medianOf(const Sample& sample, const Timing& timing) {
+  std::vector<double> samples;
+  for (const auto start = Clock::now();
+       since(start) < timing.ms || samples.size() < timing.samples;) {
+    samples.push_back(sample());
+  }
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
 /// Warms up for a fifth of the time, and then takes samples. A sample is one run, or as many as
 /// take about 100 µs.
 template <class Run>
 double medianMs(const Run& run, const Timing& timing = {}) {
-  using Clock = std::chrono::steady_clock;
-  const auto since = [](Clock::time_point start) {
-    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-  };
   run();
   int64_t warmups = 0;
   for (const auto start = Clock::now(); since(start) < timing.ms / 5; ++warmups) run();
   const int64_t batch = std::max<int64_t>(warmups / (2 * timing.ms), 1);
-
-  std::vector<double> samples;
-  for (const auto start = Clock::now();
-       since(start) < timing.ms || samples.size() < timing.samples;) {
+  const auto sample = [&] {
     const auto before = Clock::now();
     for (int64_t i = 0; i < batch; ++i) run();
-    samples.push_back(since(before) / static_cast<double>(batch));
-  }
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
+    return since(before) / static_cast<double>(batch);
+  };
+  return medianOf(sample, timing);
 }
 
 /// Answers each request with what `measure` gives: a time or an `Answer`, which may be optional.

@@ -12,6 +12,10 @@ export function sampleOf(values) {
   return Array.from({length}, (_, i) => values[Math.floor((i * (values.length - 1)) / Math.max(length - 1, 1))]);
 }
 
+export function median(values) {
+  return [...values].sort((x, y) => x - y)[values.length >> 1];
+}
+
 /** `run` may be async. Three samples are enough, since tfjs may take seconds for each. */
 export async function medianMs(run, {ms, samples} = {ms: 250, samples: 3}) {
   const since = (start) => performance.now() - start;
@@ -33,5 +37,5 @@ export async function medianMs(run, {ms, samples} = {ms: 250, samples: 3}) {
     await repeat(batch);
     times.push(since(before) / batch);
   }
-  return times.sort((x, y) => x - y)[times.length >> 1];
+  return median(times);
 }

@@ -18,26 +18,16 @@ def noise(shape: Sequence[int], seed: int) -> Any:
     return ((i * i * np.uint32(2654435761) >> 8) / 2**24 - 0.5).astype(np.float32).reshape(shape)
 
 
-def onnx_feed(workload: Workload, length: int) -> dict[str, Any]:
-    """The inputs of a model of onnx.json. Integers are from 0 to 127."""
-    feed: dict[str, Any] = {}
-    for each in workload["inputs"]:
-        for i in range(count := each.get("count", 1)):
-            x = noise([length if n < 0 else n for n in each["shape"]], len(feed) + 1)
-            name = f"{each['name']}{i}" if count > 1 else each["name"]
-            feed[name] = (x * 128 + 64).astype(np.int64) if each["dtype"] == "int64" else x
-    return feed
-
-
 def sample_of(values: Any) -> list[float]:
     count = min(values.size, 499)
     return values.ravel()[np.arange(count) * (values.size - 1) // max(count - 1, 1)].tolist()
 
 
-def median_ms(run: Callable[[], object], ms: float = 250, samples: int = 5) -> float:
-    def since(start: float) -> float:
-        return (time.perf_counter() - start) * 1000
+def since(start: float) -> float:
+    return (time.perf_counter() - start) * 1000
 
+
+def median_ms(run: Callable[[], object], ms: float = 250, samples: int = 5) -> float:
     run()
     warmups = 0
     start = time.perf_counter()

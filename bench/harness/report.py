@@ -1,6 +1,6 @@
 """Turns the benchmark's times into a table, its targets and a chart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import geometric_mean
 from typing import Any
 
@@ -13,6 +13,16 @@ class Results:
     ms: dict[str, dict[str, float]]
     """By runner, and then by workload."""
     subject: str = "weft"
+    figures: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    """Whatever else was measured, by its name and then as `ms` is."""
+
+    @staticmethod
+    def joined(parts: list["Results"]) -> "Results":
+        ms: dict[str, dict[str, float]] = {"weft": {}}
+        for part in parts:
+            for runner, times in part.ms.items():
+                ms.setdefault(runner, {}).update(times)
+        return Results([workload for part in parts for workload in part.workloads], ms)
 
     def names(self, *groups: str) -> list[str]:
         timed = self.ms[self.subject]
@@ -39,12 +49,12 @@ def figure(value: float | None) -> str:
     return "" if value is None else f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def table(results: Results, extras: dict[str, dict[str, float]] | None = None) -> str:
+def table(results: Results, extras: dict[str, dict[str, float]] | None = None, unit: str = "ms") -> str:
     """`extras` are further columns, by heading and then by workload."""
     extras = extras or {}
     runners = [runner for runner in results.ms if runner != results.subject]
     runners += ["best"] if len(runners) > 1 else []
-    rows = [["workload", f"{results.subject}, ms", *extras, *runners]]
+    rows = [["workload", f"{results.subject}, {unit}", *extras, *runners]]
     for group in dict.fromkeys(w["group"] for w in results.workloads):
         names = results.names(group)
         for name in names:
@@ -75,12 +85,12 @@ def targets(rows: list[Target]) -> str:
     return markdown([["figure", "target", "measured", ""], *(row.row() for row in rows)])
 
 
-def chart(results: Results) -> str:
+def chart(results: Results, *groups: str) -> str:
     """An SVG of bars: how many times faster than its best peer Weft is on each workload."""
-    names = results.names("single", "chain", "general")
+    names = results.names(*groups)
     bars = [(name, r) for name in names if (r := results.ratio("best", name))]
-    left, top, step = 110, 34, 17
-    scale = 480 / max(ratio for _, ratio in bars)
+    left, top, step = 120, 34, 17
+    scale = 470 / max([1.0, *(ratio for _, ratio in bars)])
     height = top + step * len(bars) + 10
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 {height}" width="640" '
@@ -89,15 +99,15 @@ def chart(results: Results) -> str:
         f'<text x="{left}" y="20" font-weight="bold">Speed against the fastest peer on each '
         "workload (the line is a tie)</text>",
     ]
-    colours = {"single": "#3a6ea5", "chain": "#c8553d", "general": "#8d99ae"}
-    groups = {w["name"]: w["group"] for w in results.workloads}
+    colours = dict(zip(groups, ("#3a6ea5", "#c8553d", "#8d99ae")))
+    fills = {w["name"]: colours.get(w["group"]) for w in results.workloads}
     for i, (name, ratio) in enumerate(bars):
         y, width = top + i * step, ratio * scale
         parts += [
             f'<text x="{left - 6}" y="{y + 11}" text-anchor="end">{name}</text>',
             f'<rect x="{left}" y="{y}" width="{width:.1f}" height="13" '
-            f'fill="{colours[groups[name]]}"/>',
-            f'<text x="{left + max(width, scale) + 4:.1f}" y="{y + 11}">{ratio:.1f}×</text>',
+            f'fill="{fills[name]}"/>',
+            f'<text x="{left + max(width, scale) + 4:.1f}" y="{y + 11}">{ratio:.{1 if ratio >= 2 else 2}f}×</text>',
         ]
     parts.append(f'<path d="M{left + scale:.1f} {top - 4}V{height - 8}" stroke="black"/></svg>')
     return "\n".join(parts) + "\n"

@@ -1,5 +1,6 @@
 """Starting the runners, which speak the protocol that measure.h describes."""
 
+import importlib.util
 import json
 import os
 import re
@@ -7,10 +8,13 @@ import signal
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
+from harness import simd
 from harness.report import Results, Workload
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -38,7 +42,9 @@ class Options:
     only: str
     peers: str
     quick: bool
-    tensorflow_python: str
+    simd: str | None
+    models: Path
+    charts: Path | None
 
     def load(self, file: str) -> list[Workload]:
         """Those of a file's workloads that were asked for, each with the file's timing, if any."""
@@ -52,11 +58,20 @@ class Options:
             if any(re.search(self.only, workload[key]) for key in ("name", "group"))
         ]
 
-    def time(self, commands: dict[str, list[str]], workloads: list[Workload]) -> Results:
-        """Times the first runner, which is Weft, and the peers that were asked for."""
-        weft, *peers = commands
-        chosen = [weft, *(name for name in peers if re.search(self.peers, name))]
-        return time_all({name: commands[name] for name in chosen}, workloads, self.rounds)
+    def wants(self, peer: str) -> bool:
+        obeys = self.simd is None or peer.startswith(simd.PEERS_THAT_OBEY)
+        return obeys and re.search(self.peers, peer) is not None
+
+    def held(self, command: list[str]) -> list[str]:
+        """A command of Weft's, held to the SIMD target if there is one."""
+        return simd.hold_highway(self.build, self.simd) + command if self.simd else command
+
+    def time(self, commands: dict[str, list[str]], workloads: list[Workload], fresh: bool = False) -> Results:
+        """Times Weft's runners, which come first, and the peers that were asked for."""
+        hold_peer = simd.hold_peer(self.simd) if self.simd else []
+        chosen = {name: self.held(command) for name, command in commands.items() if name.startswith("weft")}
+        chosen |= {name: hold_peer + commands[name] for name in commands if name not in chosen and self.wants(name)}
+        return time_all(chosen, workloads, self.rounds, fresh)
 
 
 @dataclass
@@ -64,28 +79,43 @@ class Answer:
     ms: float
     results: list[list[float]] = field(default_factory=list)
     """A sample of each, if the runners share their inputs."""
+    figures: dict[str, float] = field(default_factory=dict)
 
-    def agrees_with(self, other: "Answer") -> bool:
+    def agrees_with(self, other: "Answer", tolerance: float) -> bool:
         same_count = len(self.results) == len(other.results)
-        return same_count and all(map(is_close, self.results, other.results))
+        return same_count and all(is_close(a, b, tolerance) for a, b in zip(self.results, other.results))
 
 
-def is_close(ours: list[float], theirs: list[float]) -> bool:
-    """Within a thousandth of the largest magnitude: never if empty, all 0, or with a NaN (null)."""
+def is_close(ours: list[float], theirs: list[float], tolerance: float) -> bool:
+    """Within a share of the largest magnitude: never if empty, all 0, or with a NaN (null)."""
     if not ours or len(ours) != len(theirs) or None in ours + theirs:
         return False
-    bound = 1e-3 * max(map(abs, theirs))
+    bound = tolerance * max(map(abs, theirs))
     return all(abs(a - b) < bound for a, b in zip(ours, theirs))
 
 
-def has_module(name: str, python: str = sys.executable) -> bool:
-    finds = f"import importlib.util; exit(not importlib.util.find_spec({name!r}))"
-    return subprocess.call([python, "-c", finds]) == 0
+def has_module(name: str) -> bool:
+    return importlib.util.find_spec(name) is not None
+
+
+@cache
+def conda_python(name: str) -> list[str] | None:
+    """The Python of one of scripts/conda.sh's environments, which is installed if need be."""
+    command = [str(ROOT / "scripts/conda.sh"), name]
+    if subprocess.call([*command, "true"], stdout=sys.stderr) == 0:
+        return [*command, "python"]
+    print(f"What needs the environment '{name}' is not run.\n")
+    return None
 
 
 def on_threads(count: int, command: list[str]) -> list[str]:
     """The command, with Weft and every peer told to use so many threads."""
     return ["env", f"WEFT_NUM_THREADS={count}", f"OMP_NUM_THREADS={count}", *command]
+
+
+def on_backend(backend: str) -> list[str]:
+    """The runner of networks on one of tfjs's backends. "tensorflow" is weft-node's."""
+    return on_threads(CORES, ["node", str(PEERS / "tfjs_networks.mjs"), backend])
 
 
 class Runner:
@@ -117,10 +147,14 @@ class Runner:
         return Answer(**answer) if isinstance(answer, dict) else Answer(answer)
 
 
-def ask(command: list[str], workload: Workload) -> float:
-    """One answer from a fresh process."""
+def ask_afresh(command: list[str], workload: Workload) -> Answer | None:
     with Runner(command) as runner:
-        answer = runner.ask(workload)
+        return runner.ask(workload)
+
+
+def ask(command: list[str], workload: Workload) -> float:
+    """One time from a fresh process."""
+    answer = ask_afresh(command, workload)
     assert answer is not None
     return answer.ms
 
@@ -139,28 +173,36 @@ def paired_ratio(weft: list[str], peer: list[str], workload: Workload, rounds: i
     return statistics.median(ratios)
 
 
-def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: int) -> Results:
+def time_all(commands: dict[str, list[str]], workloads: list[Workload], rounds: int, fresh: bool = False) -> Results:
     """The runners take turns at each workload: a shared machine's speed drifts within a minute.
 
+    With `fresh`, each turn has a new process.
     It ends the benchmark if a runner's results aren't those of the first, which is Weft.
     """
     ms: dict[str, dict[str, float]] = {name: {} for name in commands}
+    figures: dict[str, dict[str, dict[str, float]]] = {}
     subject = next(iter(commands))
     with ExitStack() as stack:
-        runners = {name: stack.enter_context(Runner(command)) for name, command in commands.items()}
+        runners: dict[str, Callable[[Workload], Answer | None]] = {
+            name: partial(ask_afresh, command) if fresh else stack.enter_context(Runner(command)).ask
+            for name, command in commands.items()
+        }
         for workload in workloads:
             print(f"timing {workload['name']}", file=sys.stderr)
             answers: dict[str, list[Answer]] = {}
             for turn in range(rounds):
                 for name, runner in runners.items():
                     # On these, tfjs is too far behind for noise to matter.
-                    is_far = workload["group"] in ("single", "chain", "general", "training")
-                    if turn > 0 and name.startswith("tfjs ") and is_far:
+                    is_far = workload["group"] in ("single", "chain", "general", "training", "tfjs")
+                    if turn > 0 and name in ("tfjs cpu", "tfjs wasm") and is_far:
                         continue
-                    if (answer := runner.ask(workload)) is not None:
+                    if name not in workload.get("without", []) and (answer := runner(workload)) is not None:
                         answers.setdefault(name, []).append(answer)
             for name, each in answers.items():
-                if not all(answer.agrees_with(answers[subject][0]) for answer in each):
+                if not all(answer.agrees_with(answers[subject][0], workload.get("tolerance", 1e-3)) for answer in each):
                     sys.exit(f"{workload['name']}: {name}'s results are empty, or not Weft's")
                 ms[name][workload["name"]] = statistics.median(answer.ms for answer in each)
-    return Results(workloads, ms, subject)
+                for figure in each[0].figures:
+                    middle = statistics.median(answer.figures[figure] for answer in each)
+                    figures.setdefault(figure, {}).setdefault(name, {})[workload["name"]] = middle
+    return Results(workloads, ms, subject, figures)

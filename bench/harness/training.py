@@ -3,9 +3,8 @@
 import sys
 
 from harness import report
-from harness.models import on_backend
 from harness.report import Target
-from harness.runners import CORES, HAS_ADDON, PEERS, PINNED, Options, has_module, on_threads
+from harness.runners import CORES, HAS_ADDON, PEERS, PINNED, Options, has_module, on_backend, on_threads
 
 
 def run(options: Options) -> None:

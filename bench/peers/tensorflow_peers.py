@@ -1,14 +1,13 @@
-"""Times a graph model on TensorFlow or TFLite. It speaks the protocol that measure.h describes.
+"""Measures a tfjs graph model of models.json in TensorFlow or TFLite.
 
-Usage: tensorflow_peers.py tensorflow|tflite THREADS MODELS CACHE, where the last two are folders.
+Usage: tensorflow_peers.py tensorflow|tflite THREADS. With `convert`, it writes each request's TFLite file.
 """
 
-import hashlib
 import json
 import sys
 from base64 import b64decode
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -17,12 +16,12 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 from google.protobuf import json_format
 
-from harness.measure import Workload, median_ms, noise, sample_of, serve
+from harness.measure import Workload, serve
+from harness.measure_model import Model, measure_model
 
-ENGINE, THREADS, MODELS, CACHE = sys.argv[1], int(sys.argv[2]), *map(Path, sys.argv[3:])
+ENGINE, THREADS = sys.argv[1], int(sys.argv[2])
 
 Node = dict[str, Any]
-Model = Callable[[Any], list[Any]]
 
 CONVOLUTION = ("T", "strides", "padding", "dilations", "data_format")
 # The op at the heart of each fused one, and its attributes.
@@ -33,9 +32,9 @@ UNFUSED = {
 }
 
 
-def weights_of(manifest: list[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
+def weights_of(folder: Path, manifest: list[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
     for group in manifest:
-        stored = b"".join((MODELS / path).read_bytes() for path in group["paths"])
+        stored = b"".join((folder / path).read_bytes() for path in group["paths"])
         offset = 0
         for weight in group["weights"]:
             dtype = weight.get("quantization", weight)["dtype"]
@@ -73,12 +72,13 @@ def taken_apart(node: Node) -> Iterator[Node]:
         yield node
 
 
-def session_of(name: str, shape: tuple[int, ...]) -> tuple[Any, Any, list[Any]]:
+def session_of(workload: Workload) -> tuple[Any, Any, list[Any]]:
     """A session of a tfjs graph model, its input, fixed to a shape, and its outputs."""
-    model = json.loads((MODELS / f"{name}.json").read_text())
+    path, shape = Path(workload["path"]), workload["inputs"][0]["shape"]
+    model = json.loads(path.read_text())
     nodes = [part for node in model["modelTopology"]["node"] for part in taken_apart(node)]
     definition = json_format.ParseDict({"node": nodes}, tf.GraphDef())
-    weights = dict(weights_of(model["weightsManifest"]))
+    weights = dict(weights_of(path.parent, model["weightsManifest"]))
     for node in definition.node:
         if node.op == "Const":
             node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(weights[node.name]))
@@ -96,43 +96,33 @@ def session_of(name: str, shape: tuple[int, ...]) -> tuple[Any, Any, list[Any]]:
     return tf.Session(graph=graph, config=config), image, outputs
 
 
-def on_tflite(session: Any, image: Any, outputs: list[Any]) -> Model:
-    graph = session.graph_def.SerializeToString(deterministic=True)
-    file = CACHE / f"{hashlib.sha256(graph).hexdigest()[:16]}.tflite"
-    if not file.exists():
-        converted = tf.lite.TFLiteConverter.from_session(session, [image], outputs).convert()
-        CACHE.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(converted)
-    interpreter = tf.lite.Interpreter(str(file), num_threads=THREADS)
+def convert(workload: Workload) -> float:
+    session, image, outputs = session_of(workload)
+    converted = tf.lite.TFLiteConverter.from_session(session, [image], outputs).convert()
+    return Path(workload["tflite"]).write_bytes(converted)
+
+
+def on_tensorflow(workload: Workload) -> Model:
+    session, image, outputs = session_of(workload)
+    run = session.make_callable(outputs, [image])
+    return lambda inputs: run(*inputs)
+
+
+def on_tflite(workload: Workload) -> Model:
+    interpreter = tf.lite.Interpreter(workload["tflite"], num_threads=THREADS)
     interpreter.allocate_tensors()
     if not any(op["op_name"] == "DELEGATE" for op in interpreter._get_ops_details()):
         sys.exit("This TFLite does not use XNNPACK")
     source = interpreter.get_input_details()[0]["index"]
     results = [output["index"] for output in interpreter.get_output_details()]
 
-    def run(pixels: Any) -> list[Any]:
-        interpreter.set_tensor(source, pixels)
+    def run(inputs: list[Any]) -> list[Any]:
+        interpreter.set_tensor(source, inputs[0])
         interpreter.invoke()
         return [interpreter.get_tensor(result) for result in results]
 
     return run
 
 
-@cache
-def load(name: str, shape: tuple[int, ...]) -> tuple[Model, Any]:
-    """A model, and the dtype of its input."""
-    session, image, outputs = session_of(name, shape)
-    if ENGINE == "tflite":
-        return on_tflite(session, image, outputs), image.dtype.as_numpy_dtype
-    return session.make_callable(outputs, [image]), image.dtype.as_numpy_dtype
-
-
-def measure(workload: Workload) -> object:
-    model, dtype = load(workload["name"], tuple(workload["shape"]))
-    pixels = ((noise(workload["shape"], 0) + 0.5) * workload["white"]).astype(dtype)
-    ms = median_ms(lambda: model(pixels), **workload["timing"])
-    return {"ms": ms, "results": [sample_of(x) for x in sorted(model(pixels), key=np.size)]}
-
-
 if __name__ == "__main__":
-    serve(measure)
+    serve(convert if ENGINE == "convert" else partial(measure_model, on_tflite if ENGINE == "tflite" else on_tensorflow))

@@ -1,4 +1,4 @@
-"""Writes a model of onnx.json, with seeded random weights: export_onnx.py WORKLOAD_AS_JSON FILE."""
+"""Writes a model of models.json, with seeded random weights: export_onnx.py WORKLOAD_AS_JSON FILE."""
 
 import json
 import sys
@@ -8,8 +8,10 @@ from typing import Any
 
 import torch
 import transformers
+from onnxruntime.quantization import quantize_dynamic
 
-from harness.measure import Workload, onnx_feed
+from harness.measure import Workload
+from harness.measure_model import inputs_of
 
 
 class Exported(torch.nn.Module):  # type: ignore[misc]
@@ -52,8 +54,8 @@ def model_for(workload: Workload) -> Exported:
             "attn_implementation": "eager",
         }
 
-    match workload["name"]:
-        case "bert":
+    match workload.get("model", workload["name"]):
+        case "bert" | "bert_int8":
             return Exported(transformers.BertModel(transformers.BertConfig(**sizes(384, 6, 12, 1536))), first_result)
         case "decoder":
             config = transformers.LlamaConfig(**sizes(384, 8, 6, 1024), num_key_value_heads=2, vocab_size=8000)
@@ -71,19 +73,22 @@ def model_for(workload: Workload) -> Exported:
 def main() -> None:
     workload, path = json.loads(sys.argv[1]), Path(sys.argv[2])
     torch.manual_seed(1)
-    feed, other = onnx_feed(workload, 9), onnx_feed(workload, 10)
-    varying = {name: {i: "n" for i, n in enumerate(x.shape) if n != other[name].shape[i]} for name, x in feed.items()}
-    draft = path.with_suffix(".draft")
+    inputs, others = inputs_of(workload["inputs"], 9), inputs_of(workload["inputs"], 10)
+    varying = {
+        f"input{i}": {axis: "n" for axis, n in enumerate(x.shape) if n != other.shape[axis]}
+        for i, (x, other) in enumerate(zip(inputs, others))
+    }
     torch.onnx.export(
         model_for(workload).eval(),
-        tuple(map(torch.from_numpy, feed.values())),
-        draft,
-        input_names=list(feed),
+        tuple(map(torch.from_numpy, inputs)),
+        path,
+        input_names=list(varying),
         dynamic_axes=varying,
         opset_version=17,
         dynamo=False,
     )
-    draft.rename(path)
+    if workload["name"].endswith("int8"):
+        quantize_dynamic(path, path)
 
 
 if __name__ == "__main__":
