@@ -151,7 +151,8 @@ class SquareBlock {
                    .panelStep = panelStep,
                    .firstColumn = 0,
                    .endColumn = roundUp(columns.size(), kLanes),
-                   .addsToOut = term > 0});
+                   .addsToOut = term > 0,
+                   .toNext = run.length * width});
       }
     }
   }

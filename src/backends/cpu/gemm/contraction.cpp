@@ -2,6 +2,7 @@
 
 #include "base/threads/pool.h"
 
+inline int knob = 1;
 namespace weft::cpu {
 namespace {
 
@@ -100,6 +101,11 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
       runs[count++] = {first.offset, first.row * rowStep_, length};
     });
     block.runs = {runs.data(), count};
+    // The next chunk, or else the first of the next columns.
+    block.toNext = next < endTerm ? (next - term) * block.bStep
+                   : task.columns.end < columns
+                       ? task.columns.size() / panelWidth_ * panelStep_ - term * block.bStep
+                       : 0;
     sumGroups(next == endTerm && sums_.parts == 1);
     block.addsToOut = true;
     term = next;

@@ -31,10 +31,11 @@ struct TileArea {
 };
 
 /// Starts to fetch an element, which may be outside the array.
+template <int kLocality = 3>
 HWY_INLINE void prefetch(const float* array, int64_t index) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(array) + index * sizeof(float);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(reinterpret_cast<const void*>(address));
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, kLocality);
 }
 
 template <TileForm kForm, int kRows, int kVectors>
@@ -62,7 +63,12 @@ void sumTiles(const TileBlock& block, const TileArea& area) {
   const int64_t panelStep = block.panelStep;
   float* out = block.out;
   const int64_t* outRows = block.outRows;
-  for (int64_t top = area.top; top < area.bottom; top += kRows) {
+  // The rows of tiles after the first share out the fetching of the next block.
+  constexpr int64_t kTurn = 4;  // Terms for each prefetch.
+  constexpr int64_t kLine = 64 / sizeof(float);
+  const int64_t sharers = std::max<int64_t>((area.bottom - area.top) / kRows - 1, 1);
+  const int64_t fetchStep = std::min(kLine, ceilDiv(kTurn * kPanelWidth, sharers));
+  for (int64_t top = area.top, sharer = -1; top < area.bottom; top += kRows, ++sharer) {
     std::array<const float*, kRows> a;
     for (int row = 0; row < kRows; ++row) a[row] = block.a + block.aRows[top + row];
     const float* panel = block.b + area.left / kPanelWidth * panelStep;
@@ -80,10 +86,16 @@ void sumTiles(const TileBlock& block, const TileArea& area) {
             addTerm<kForm>(sums, a.data(), inA, b, panelStep);
           }
         } else if constexpr (kForm == TileForm::adjacent) {
+          const int64_t end = inA + run.length;
+          int64_t ahead = run.b + block.toNext + sharer * fetchStep * (run.length / kTurn);
+          for (; end - inA >= kTurn; inA += kTurn, b += kTurn * bStep, ahead += fetchStep) {
+            for (int i = 0; 2 * i < kVectors; ++i) prefetch<2>(panel, ahead + i * panelStep);
 #pragma GCC unroll 4
-          for (const int64_t end = inA + run.length; inA != end; ++inA, b += bStep) {
-            addTerm<kForm>(sums, a.data(), inA, b, panelStep);
+            for (int i = 0; i < kTurn; ++i) {
+              addTerm<kForm>(sums, a.data(), inA + i, b + i * bStep, panelStep);
+            }
           }
+          for (; inA != end; ++inA, b += bStep) addTerm<kForm>(sums, a.data(), inA, b, panelStep);
         } else {
           for (int64_t left = run.length; left > 0; --left, inA += aStep, b += bStep) {
             addTerm<kForm>(sums, a.data(), inA, b, panelStep);

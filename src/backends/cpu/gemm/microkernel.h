@@ -47,6 +47,8 @@ struct BlockOfSums {
   int64_t endColumn;
   bool isDepthwise = false;
   bool addsToOut = false;
+  /// In b, from this block to the one that is likely to be next, which is fetched meanwhile.
+  int64_t toNext = 0;
   TileEpilogue epilogue = {};  ///< Empty while the sums are unfinished.
 };
 
