@@ -5,13 +5,10 @@
 #include "eager/deferral.h"
 #include "eager/launch.h"
 #include "eager/tape.h"
-#include "ir/linalg/matmul.h"
-#include "ir/nn/conv.h"
+#include "ir/nn/products.h"
 
 namespace weft {
 namespace {
-
-using ForwardConvolution = ir::Convolution<ir::ConvPart::y>;
 
 /// Putting off a product takes as long as deferring so many ops.
 constexpr int64_t kCostInOps = 16;
@@ -31,14 +28,10 @@ struct PendingProduct {
     Tensors all = inputs;
     all.resize(ir::kProgramInputs);
     all.insert(all.end(), operands.begin(), operands.end());
-    const auto run = [&](auto product) {
+    return ir::withProduct(op, Tensor(), [&](auto product) {
       product.epilogue.program = std::make_shared<ir::Map>(std::move(program));
       return launchOnCpu(product, all);
-    };
-    if (&op.type() == &ir::typeOf<ForwardConvolution>) return run(op.as<ForwardConvolution>());
-    if (&op.type() == &ir::typeOf<ir::MatMul>)
-      return run(ir::MatMulWithEpilogue{op.as<ir::MatMul>()});
-    return run(op.as<ir::MatMulWithEpilogue>());
+    });
   }
 
   ir::AnyOp op;
@@ -69,9 +62,7 @@ bool isOnlyReader(const Fusion& fusion, int input) {
 }  // namespace
 
 bool tryPutOffProduct(const Backend& backend, ir::OpRef op, TensorSpan inputs, Results& results) {
-  const ir::OpType* type = &op.type();
-  if ((type != &ir::typeOf<ForwardConvolution> && type != &ir::typeOf<ir::MatMul> &&
-       type != &ir::typeOf<ir::MatMulWithEpilogue>) ||
+  if (!ir::withProduct(op, false, [](const auto& /*op*/) { return true; }) ||
       !defersAt(inputs[0].size() + inputs[1].size()) || inputs[0].dtype() != DType::float32) {
     return false;
   }
@@ -80,7 +71,7 @@ bool tryPutOffProduct(const Backend& backend, ir::OpRef op, TensorSpan inputs, R
     return false;
   SmallVector<ir::TensorType, 4> types;
   for (const Tensor& x : inputs) types.push_back({x.dtype(), x.defined() ? x.shape() : Shape{0}});
-  const Shape shape = type->infer(op.parameters(), types)[0].shape;
+  const Shape shape = op.type().infer(op.parameters(), types)[0].shape;
   if (shape.elements() <= 1 || !defersAt(shape.elements() / kCostInOps)) return false;
   // Before the product that is waiting is run alone: they may take it in.
   computeInputs(inputs);

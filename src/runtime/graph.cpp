@@ -6,8 +6,7 @@
 #include "ir/create/random.h"
 #include "ir/elementwise/map.h"
 #include "ir/elementwise/op_table.h"
-#include "ir/linalg/matmul.h"
-#include "ir/nn/conv.h"
+#include "ir/nn/products.h"
 
 namespace weft::runtime {
 namespace {
@@ -128,12 +127,10 @@ std::string kernelNameOf(const Graph::Node& node) {
   if (const auto* op = node.is<ir::Folding>()) return std::string(foldingName(*op));
   if (node.is<Call>() != nullptr && node.origin) return node.origin->type;
   if (const auto* map = node.is<ir::Map>()) return mapName(*map);
-  const ir::Map* program = nullptr;
-  if (const auto* op = node.is<ir::MatMulWithEpilogue>()) program = op->epilogue.program.get();
-  if (const auto* op = node.is<ir::Convolution<ir::ConvPart::y>>()) {
-    program = op->epilogue.program.get();
-  }
-  return std::string(node.op.schema().name) + (program != nullptr ? "+" + mapName(*program) : "");
+  return std::string(node.op.schema().name) +
+         ir::withProduct(node.op, std::string(), [](const auto& op) {
+           return op.epilogue.program ? "+" + mapName(*op.epilogue.program) : "";
+         });
 }
 
 bool isRandom(ir::OpRef op) {

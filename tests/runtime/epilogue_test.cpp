@@ -75,6 +75,28 @@ TEST_F(Epilogues, EveryKindOfConvolutionTakesAResidualAndAProgram) {
   }
 }
 
+TEST_F(Epilogues, SoDoesATransposedConvolution) {
+  // With a window of 1, no tap reaches most outputs.
+  for (const int64_t size : {1, 2, 3}) {
+    const auto network = [=](const Tensor& x) {
+      const Shape shape{1, 2 * x.shape()[1], 2 * x.shape()[2], 5};
+      const Tensor other = image::resizeNearestNeighbor(x, {shape[1], shape[2]});
+      return finish(conv2dTranspose(x, signs({size, size, 5, 5}), shape, 2, "same"), other, 5);
+    };
+    for (const Shape& shape : {Shape{1, 3, 4, 5}, Shape{1, 40, 50, 5}}) {
+      EXPECT_TRUE(check(network, {shape}).back().starts_with("ConvolutionInputGrad+"));
+    }
+  }
+}
+
+TEST_F(Epilogues, ClampsInAnyOrderBecomeOne) {
+  const auto network = [](const Tensor& x) {
+    return minimum(maximum(relu(minimum(relu6(matMul(x, signs({9, 9}))), 4)), 1), 5);
+  };
+  EXPECT_EQ(check(network, {{20, 9}}), KernelNames{"MatMulWithEpilogue"});
+  check([](const Tensor& x) { return maximum(relu6(matMul(x, signs({9, 9}))), 7); }, {{20, 9}});
+}
+
 TEST_F(Epilogues, SumsThatAreBroadcastAtAnotherShapeAreRightToo) {
   const auto network = [](const Tensor& x) {
     const Tensor sums = matMul(max(x, 0, true), signs({6, 6}));

@@ -76,7 +76,7 @@ ConvPlan PlainConv::plan(ConvPart result, Types inputs) const {
   if (kind.depthwise && filter[-1] != 1) {
     fail(kind.op, "the depthwise filter's shape {} must end in 1", filter);
   }
-  if (result == ConvPart::y) plan.epilogue = epilogue.plan(kind.op, inputs, plan.result.shape);
+  if (result != ConvPart::filter) plan.epilogue = epilogue.plan(kind.op, inputs, plan.result.shape);
   if (!plan.epilogue.isEmpty()) expectDType(kind.op, "input", dtype, DType::float32);
   return plan;
 }

@@ -72,12 +72,12 @@ struct PlainConv : Conv {
 };
 
 /// The form that backends compute: floats of one dtype, 1 to 3 spatial axes, the channels last and,
-/// if it is depthwise, one output channel for each input channel. Only a y of float32 has an
-/// epilogue.
+/// if it is depthwise, one output channel for each input channel. A y or an x of float32 may
+/// have an epilogue.
 template <ConvPart kResult>
 struct Convolution : PlainConv {
   static constexpr Schema kSchema =
-      ConvParts<Schema>{{{{"ConvolutionInputGrad", "conv", "dy filter"},
+      ConvParts<Schema>{{{{"ConvolutionInputGrad", "conv", "dy filter ...more*?"},
                           {"ConvolutionFilterGrad", "conv", "x dy"},
                           {"Convolution", "conv", "x filter bias? slopes? ...more*?"}}}}[kResult];
   ConvPlan infer(Types inputs) const { return plan(kResult, inputs); }

@@ -88,13 +88,14 @@ Tensors convolutionGradient(Def<kResult> op, const Backward& call) {
   return gradients;
 }
 
-Tensors forwardConvGradient(const ForwardConv& op, const Backward& call) {
+template <ConvPart kResult>
+Tensors plainConvGradient(const ir::Convolution<kResult>& op, const Backward& call) {
   if (std::any_of(call.inputs.begin() + ir::kBias, call.inputs.end(),
                   std::mem_fn(&Tensor::defined)) ||
       op.epilogue.low || op.epilogue.high || op.epilogue.program) {
     fail("Convolution", "it has no gradient with an epilogue; FusedConv2D has one");
   }
-  return convolutionGradient<ir::Convolution, ConvPart::y>(op, call);
+  return convolutionGradient<ir::Convolution, kResult>(op, call);
 }
 
 template <const ir::ConvFamily& kFamily>
@@ -229,10 +230,9 @@ Tensor separableConv2d(const Tensor& x, const Tensor& depthwiseFilter,
 }
 
 void registerConvOps() {
-  addGradient<ir::Convolution<ConvPart::x>>(convolutionGradient<ir::Convolution, ConvPart::x>);
-  addGradient<ir::Convolution<ConvPart::filter>>(
-      convolutionGradient<ir::Convolution, ConvPart::filter>);
-  addGradient<ForwardConv>(forwardConvGradient);
+  addGradient<ir::Convolution<ConvPart::x>>(plainConvGradient<ConvPart::x>);
+  addGradient<ir::Convolution<ConvPart::filter>>(plainConvGradient<ConvPart::filter>);
+  addGradient<ForwardConv>(plainConvGradient<ConvPart::y>);
   ConvKernels<ir::kConv2d>::addAll();
   ConvKernels<ir::kConv3d>::addAll();
   ConvKernels<ir::kDepthwiseConv2d>::addAll();

@@ -1,8 +1,7 @@
 // An element-wise program that is the only reader of a product's or a convolution's result becomes
 // the end of its epilogue.
 #include "ir/arrange/reshape.h"
-#include "ir/linalg/matmul.h"
-#include "ir/nn/conv.h"
+#include "ir/nn/products.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/rewriter.h"
 
@@ -34,17 +33,11 @@ ValueId joinProduct(Rewriter& graph, const Graph::Node& node, int input) {
       map.shape ? graph.shapeOf(sums).elements() == shape.elements() : graph.shapeOf(sums) == shape;
   if (!fits || graph.usesOf(sums) > 1 || graph[sums].type.dtype != DType::float32) return kNoValue;
 
-  using Convolution = ir::Convolution<ir::ConvPart::y>;
-  if (const Graph::Node* product = graph.producer<Convolution>(sums)) {
-    return withProgram(graph, *product, product->op.as<Convolution>(), node, input);
-  }
-  if (const Graph::Node* product = graph.producer<ir::MatMulWithEpilogue>(sums)) {
-    return withProgram(graph, *product, product->op.as<ir::MatMulWithEpilogue>(), node, input);
-  }
-  const Graph::Node* product = graph.producer<ir::MatMul>(sums);
+  const Graph::Node* product = graph.anyProducer(sums);
   if (product == nullptr) return kNoValue;
-  return withProgram(graph, *product, ir::MatMulWithEpilogue{product->op.as<ir::MatMul>()}, node,
-                     input);
+  return ir::withProduct(product->op, kNoValue, [&](const auto& op) {
+    return withProgram(graph, *product, op, node, input);
+  });
 }
 
 }  // namespace

@@ -7,8 +7,7 @@
 #include "ir/arrange/concat_pad.h"
 #include "ir/arrange/reshape.h"
 #include "ir/elementwise/map.h"
-#include "ir/linalg/matmul.h"
-#include "ir/nn/conv.h"
+#include "ir/nn/products.h"
 #include "runtime/passes/passes.h"
 #include "runtime/passes/rewriter.h"
 
@@ -103,11 +102,12 @@ class Absorber {
 
   ValueId clamp(Op op, std::optional<float> limit) {
     ir::EpilogueParameters& tail = op_.epilogue;
-    if (!limit || std::isnan(*limit) || tail.high ||
-        (tail.low && (op == Op::maximum || *tail.low > *limit))) {
-      return kNoValue;
-    }
-    (op == Op::maximum ? tail.low : tail.high) = *limit;
+    if (!limit || std::isnan(*limit)) return kNoValue;
+    const auto limited = [&](double x) {
+      return op == Op::maximum ? std::max<double>(x, *limit) : std::min<double>(x, *limit);
+    };
+    tail.low = limited(tail.low.value_or(-HUGE_VAL));
+    tail.high = limited(tail.high.value_or(HUGE_VAL));
     return finish();
   }
 
@@ -153,19 +153,13 @@ class Absorber {
 /// Calls `absorb` with an `Absorber` if these sums are read so many times and can have an epilogue.
 template <class Absorb>
 ValueId withAbsorber(Rewriter& graph, ValueId sums, int uses, const Absorb& absorb) {
-  const auto run = [&](const Graph::Node& node, auto op) {
-    const bool fits = graph.usesOf(sums) == uses && graph[sums].type.dtype == DType::float32 &&
-                      graph[node.inputs[1]].hasFixedShape() && graph.shapeOf(sums)[-1] > 0;
-    return fits ? absorb(Absorber<decltype(op)>(graph, node, op)) : kNoValue;
-  };
-  if (const Graph::Node* node = graph.producer<Convolution>(sums)) {
-    return run(*node, node->op.as<Convolution>());
-  }
-  if (const Graph::Node* node = graph.producer<ir::MatMulWithEpilogue>(sums)) {
-    return run(*node, node->op.as<ir::MatMulWithEpilogue>());
-  }
-  const Graph::Node* node = graph.producer<ir::MatMul>(sums);
-  return node != nullptr ? run(*node, ir::MatMulWithEpilogue{node->op.as<ir::MatMul>()}) : kNoValue;
+  const Graph::Node* node = graph.anyProducer(sums);
+  if (node == nullptr || graph.usesOf(sums) != uses) return kNoValue;
+  return ir::withProduct(node->op, kNoValue, [&](auto op) {
+    const bool fits = graph[sums].type.dtype == DType::float32 &&
+                      graph[node->inputs[1]].hasFixedShape() && graph.shapeOf(sums)[-1] > 0;
+    return fits ? absorb(Absorber<decltype(op)>(graph, *node, op)) : kNoValue;
+  });
 }
 
 /// `where(x < 0, x * slopes, x)`.

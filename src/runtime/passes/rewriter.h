@@ -26,6 +26,9 @@ class Rewriter {
   bool isConstant(ValueId id) const { return graph_.values[id].known == Known::constant; }
   int usesOf(ValueId id) const { return uses_[id]; }
 
+  /// The node that computes a value, or null.
+  const Graph::Node* anyProducer(ValueId id) const { return producers_[id]; }
+
   /// The node that computes a value, if there is one and it is of this definition.
   template <class Def>
   const Graph::Node* producer(ValueId id) const {

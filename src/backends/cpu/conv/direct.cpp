@@ -130,7 +130,7 @@ bool isTiny(const ir::ConvPlan& conv) {
 void convolveDirectly(const ir::ConvPlan& conv, const float* x, const float* filter,
                       const TileEpilogue& epilogue, float* y) {
   HWY_DYNAMIC_DISPATCH(directConvolution)(conv, x, filter, epilogue, y);
-  ProgramRunner(epilogue).run(y, 0, conv.result.shape.elements());
+  runProgramOnAll(epilogue, y, conv.result.shape.elements());
 }
 
 }  // namespace weft::cpu

@@ -248,7 +248,9 @@ bool winograd(const PlaneConvolution& conv, const float* x, const float* planes,
   const TileTable& tiles = tileTable();
   // A block's planes stay in the L2 cache, unless it then has too few squares to pay for fetching
   // the filter.
-  const int64_t blockColumns = roundUp(ceilDiv(columns, ceilDiv(columns, 64)), tiles.panelWidth);
+  const int64_t blockColumns =
+      roundUp(ceilDiv(columns, ceilDiv(columns, std::max<int64_t>(64, kStripVectors * kLanes))),
+              tiles.panelWidth);
   const int64_t fewest =
       conv.channels * columns > 64 * 64 ? 4 * kTileRowsMultiple : kTileRowsMultiple;
   const int64_t most = std::clamp(2048 / (conv.channels + blockColumns), fewest, kMaxSquares);
@@ -340,7 +342,16 @@ bool Winograd::run(const PlaneConvolution& conv, const float* x, const float* fi
   if (isMasked(filter_, filter)) return false;
   float* const planes = kept_ ? kept_->as<float>() : static_cast<float*>(scratch);
   if (!kept_) spread(conv, filter, planes + paddedBytes(planes_.bytes) / sizeof(float), planes);
-  return HWY_DYNAMIC_DISPATCH(winograd)(conv, x, planes, planes_.step, filter_.columns, y);
+  // A program runs on one pixel at a time, which needs a whole strip of channels to be quick.
+  PlaneConvolution own = conv;
+  if (filter_.columns < kStripVectors * taps_.width / 2) own.epilogue.program = nullptr;
+  if (!HWY_DYNAMIC_DISPATCH(winograd)(own, x, planes, planes_.step, filter_.columns, y))
+    return false;
+  if (own.epilogue.program == nullptr) {
+    runProgramOnAll(conv.epilogue, y,
+                    conv.batch * conv.down.output * conv.across.output * filter_.columns);
+  }
+  return true;
 }
 
 }  // namespace weft::cpu

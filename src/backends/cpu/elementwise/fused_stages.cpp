@@ -1,6 +1,7 @@
 #include "backends/cpu/elementwise/fused_stages.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace weft::cpu {
@@ -14,11 +15,12 @@ Step stepFor(const Instruction& instruction, const Program& program,
   if (dtype != DType::float32) return plain;
 
   // Testing a limit for NaN is two thirds of the work of `maximum`.
-  const auto isLimit = [&](int value) {
-    if (code[value].op != Op::input) return false;
+  const auto limitOf = [&](int value) {
+    if (code[value].op != Op::input) return NAN;
     const HostBuffer& input = *inputs[code[value].args[0]]->host();
-    return input.size() == 1 && !std::isnan(*input.data<float>());
+    return input.size() == 1 ? *input.data<float>() : NAN;
   };
+  const auto isLimit = [&](int value) { return !std::isnan(limitOf(value)); };
   const auto [a, b, c] = args;
   const Instruction& first = code[a];
   const int x = first.args[0];
@@ -28,6 +30,9 @@ Step stepFor(const Instruction& instruction, const Program& program,
     return {&table.fused.atLeast, {a, b, -1}};
   }
   if (op == Op::minimum && isLimit(b) && first.op == Op::maximum && isLimit(y)) {
+    if (code[x].op == Op::add && std::bit_cast<Word>(limitOf(y)) == 0) {
+      return {&table.fused.ramp, {code[x].args[0], code[x].args[1], b}};
+    }
     return {&table.fused.clamp, {x, y, b}};
   }
   if (op == Op::add && first.op == Op::mul) return {&table.fused.productPlus, {x, y, b}};

@@ -97,6 +97,7 @@ HWY_NOINLINE StageTable buildTable() {
   table.fused = {.atLeast = WEFT_OF_AB(cheap, float, atLeast(a, b)),
                  .sumAtLeast = WEFT_OF_ABC(atLeast(a + b, c)),
                  .clamp = WEFT_OF_ABC(atMost(atLeast(a, b), c)),
+                 .ramp = WEFT_OF_ABC(atMost(atLeast(a + b, splat(0.F)), c)),
                  .productPlus = WEFT_OF_ABC(a * b + c),
                  .scaledBelow = WEFT_OF_ABC(hn::IfThenElse(hn::Lt(a, b), a * c, a))};
 

@@ -60,6 +60,7 @@ struct StageTable {
     OpCode atLeast;      ///< maximum(a, limit)
     OpCode sumAtLeast;   ///< maximum(a + b, limit)
     OpCode clamp;        ///< minimum(maximum(a, limit), limit)
+    OpCode ramp;         ///< minimum(maximum(a + b, 0), limit), as in a hard swish
     OpCode productPlus;  ///< a * b + c
     OpCode scaledBelow;  ///< where(a < b, a * c, a)
   } fused;

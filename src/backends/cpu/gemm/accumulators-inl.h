@@ -54,11 +54,12 @@ HWY_INLINE void finishSums(Floats (&sums)[kRows][kVectors], const TileEpilogue& 
       sum = hn::IfThenElse(hn::Lt(sum, hn::Zero(df)), hn::Mul(sum, at(epilogue.slopes, lane)), sum);
     });
   }
-  if (epilogue.clamps) {
-    forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t /*lane*/) HWY_ATTR {
-      sum = atMost(atLeast(sum, splat(epilogue.low)), splat(epilogue.high));
-    });
-  }
+  if (!epilogue.clamps) return;
+  forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t /*lane*/)
+                       HWY_ATTR { sum = atLeast(sum, splat(epilogue.low)); });
+  if (epilogue.high == ir::Epilogue().high) return;
+  forEachSum(sums, [&](Floats& sum, int /*row*/, int64_t /*lane*/)
+                       HWY_ATTR { sum = atMost(sum, splat(epilogue.high)); });
 }
 
 /// The same on one vector, which is at this element of the result.

@@ -2,7 +2,6 @@
 
 #include "base/threads/pool.h"
 
-inline int knob = 1;
 namespace weft::cpu {
 namespace {
 
@@ -106,7 +105,7 @@ void Contraction::runTask(const ContractionTask& task, const Operands& operands)
                    : task.columns.end < columns
                        ? task.columns.size() / panelWidth_ * panelStep_ - term * block.bStep
                        : 0;
-    sumGroups(next == endTerm && sums_.parts == 1);
+    sumGroups(next == endTerm);
     block.addsToOut = true;
     term = next;
   } while (term < endTerm);
@@ -121,57 +120,81 @@ void Contraction::runProgram(const ContractionTask& task, float* out,
   };
   const int64_t left = inResult(task.columns.begin);
   const int64_t width = inResult(task.columns.end) - left;
-  const int64_t step = task.piece.rows.step().row;
-  task.piece.rows.forEachRun(task.rows.begin, task.rows.end, [&](GridPoint first, int64_t length) {
-    if (width == columns && step == 1) return program.run(out, first.row * columns, length * width);
-    for (int64_t i = 0; i < length; ++i) {
-      program.run(out, (first.row + i * step) * columns + left, width);
-    }
-  });
+  const auto [top, bottom] = task.rows;
+  if (width == columns) return program.run(out, top * columns, (bottom - top) * columns);
+  for (int64_t row = top; row < bottom; ++row) program.run(out, row * columns + left, width);
 }
 
-void Contraction::runRows(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
-                          ir::IndexRange rows, ProgramRunner& program) const {
-  const Operands operands{a, kept_ ? kept_->as<void>() : b, epilogue, out};
+void Contraction::runBand(ir::IndexRange rows, const Operands& operands,
+                          ProgramRunner& program) const {
   const ir::IndexRange columns{0, layout_.b.groups * sums_.groupWidth};
   for (const ContractionPiece& piece : layout_.pieces) {
     const int64_t end = piece.rows.countAbove(rows.end);
     for (int64_t top = piece.rows.countAbove(rows.begin); top < end; top += kBlockRows) {
-      const ContractionTask task{piece, {top, std::min(end, top + kBlockRows)}, columns, 0};
-      runTask<float>(task, operands);
-      if (program) runProgram(task, out, program);
+      runTask<float>({piece, {top, std::min(end, top + kBlockRows)}, columns, 0}, operands);
     }
   }
+  const int64_t width = layout_.b.allColumns();
+  program.run(static_cast<float*>(operands.sums), rows.begin * width, rows.size() * width);
+}
+
+void Contraction::runRows(const float* a, const float* b, const TileEpilogue& epilogue, float* out,
+                          ir::IndexRange rows, ProgramRunner& program) const {
+  runBand(rows, {a, kept_ ? kept_->as<void>() : b, epilogue, out}, program);
+}
+
+template <class T>
+void Contraction::runAllTasks(const Operands& operands) const {
+  if (sums_.rows < layout_.rows) {
+    std::fill_n(static_cast<T*>(operands.sums), sums_.parts * layout_.rows * layout_.b.allColumns(),
+                T());
+  }
+  if (const int64_t rows = std::same_as<T, float> ? rowsInBand(layout_, sums_) : 0) {
+    return runTasks(ceilDiv(layout_.rows, rows), [&](TaskQueue& queue) {
+      ProgramRunner program(operands.epilogue);
+      while (const auto band = queue.next()) {
+        runBand({*band * rows, std::min(layout_.rows, (*band + 1) * rows)}, operands, program);
+      }
+    });
+  }
+  const TaskPlan tasks(layout_, sums_, panelWidth_ / 2);
+  // The rows of one piece among several lie apart, and a program is slow on a few elements.
+  const bool isOnePiece = layout_.pieces.size() == 1;
+  parallelFor(tasks.size(), tasks.weight(), [&](int64_t begin, int64_t end) {
+    ProgramRunner program(isOnePiece ? operands.epilogue : TileEpilogue());
+    for (int64_t index = begin; index < end; ++index) {
+      const ContractionTask task = tasks[index];
+      runTask<T>(task, operands);
+      if (program) runProgram(task, static_cast<float*>(operands.sums), program);
+    }
+  });
+  if (isOnePiece) return;
+  runProgramOnAll(operands.epilogue, static_cast<float*>(operands.sums),
+                  layout_.rows * layout_.b.allColumns());
 }
 
 void Contraction::run(const void* a, const void* b, const TileEpilogue& epilogue, void* out,
                       void* scratch) const {
-  Operands operands{a, kept_ ? kept_->as<void>() : b, epilogue, sums_.parts > 1 ? scratch : out};
+  const bool finishesLater = sums_.parts > 1 || (sums_.rows < layout_.rows && !epilogue.isEmpty());
+  const TileEpilogue none;
+  Operands operands{a, kept_ ? kept_->as<void>() : b, finishesLater ? none : epilogue,
+                    sums_.parts > 1 ? scratch : out};
   if (packsEachRun_) {
     void* packed = static_cast<std::byte*>(scratch) + partialBytes_;
     pack(layout_.b, b, panels_, packed);
     operands.b = packed;
   }
+  withProductType(layout_.b.dtype, [&]<class T>(T /*type*/) { runAllTasks<T>(operands); });
+  if (!finishesLater) return;
+
   const int64_t columns = layout_.b.allColumns();
-  const int64_t size = layout_.rows * columns;
-  const TaskPlan tasks(layout_, sums_, panelWidth_ / 2);
-  withProductType(layout_.b.dtype, [&]<class T>(T zero) {
-    if (sums_.rows < layout_.rows)
-      std::fill_n(static_cast<T*>(operands.sums), sums_.parts * size, zero);
-    parallelFor(tasks.size(), tasks.weight(), [&](int64_t begin, int64_t end) {
-      ProgramRunner program(sums_.parts == 1 ? epilogue : TileEpilogue());
-      for (int64_t index = begin; index < end; ++index) {
-        const ContractionTask task = tasks[index];
-        runTask<T>(task, operands);
-        if (program) runProgram(task, static_cast<float*>(out), program);
-      }
-    });
-  });
-  if (sums_.parts == 1) return;
   parallelFor(layout_.rows, sums_.parts * columns, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
       const std::span totals(static_cast<float*>(out) + row * columns, columns);
-      addParts(static_cast<float*>(scratch) + row * columns, sums_.parts, size, totals);
+      if (sums_.parts > 1) {
+        addParts(static_cast<float*>(scratch) + row * columns, sums_.parts, layout_.rows * columns,
+                 totals);
+      }
       tiles_.finish(totals, epilogue.from(row * columns, 0), 0, false);
     }
     ProgramRunner(epilogue).run(static_cast<float*>(out), begin * columns, (end - begin) * columns);

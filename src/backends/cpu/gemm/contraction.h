@@ -35,6 +35,9 @@ class Contraction {
 
   template <class T>
   void runTask(const ContractionTask& task, const Operands& operands) const;
+  template <class T>
+  void runAllTasks(const Operands& operands) const;
+  void runBand(ir::IndexRange rows, const Operands& operands, ProgramRunner& program) const;
   void runProgram(const ContractionTask& task, float* out, ProgramRunner& program) const;
 
   const TileTable& tiles_;

@@ -10,6 +10,9 @@ constexpr int64_t kChunksPerPart = 16;
 constexpr int64_t kMaxPartialSums = int64_t{1} << 22;
 constexpr int64_t kNarrowChunkVectors = 64;
 
+/// Adding up the lanes of a vector takes as long as so many terms.
+constexpr int64_t kTermsPerLaneSum = 32;
+
 /// The elements of b that a block keeps in the L2 cache, beside its share of a and of the result.
 int64_t blockWeights() { return static_cast<int64_t>(cacheSizes().second / 4 / sizeof(float)); }
 
@@ -22,7 +25,8 @@ constexpr int64_t kTasksPerThread = 4;
 bool hasTooFewColumns(const ContractionLayout& job, int64_t lanes) {
   const auto hasLongRuns = [&](const ContractionPiece& piece) {
     const GridPoint step = piece.terms.step();
-    return step.offset == 1 && step.row == 1 && piece.terms.runLength() >= lanes * job.b.columns;
+    return step.offset == 1 && step.row == 1 && piece.terms.runLength() >= lanes * job.b.columns &&
+           piece.terms.size() >= kTermsPerLaneSum * job.b.columns;
   };
   return job.b.dtype == DType::float32 && !job.isDepthwise && 2 * job.b.columns <= lanes &&
          std::ranges::all_of(job.pieces, hasLongRuns);
@@ -69,6 +73,19 @@ SumPlan::SumPlan(const ContractionLayout& job, int64_t lanes)
   partTerms = ceilDiv(chunks, std::min(ceilDiv(chunks, kChunksPerPart), mostParts)) * chunkTerms;
   parts = ceilDiv(terms, partTerms);
   groupWidth = job.b.groups == 1 ? job.b.columns : roundUp(job.b.columns, 2 * lanes);
+}
+
+int64_t rowsInBand(const ContractionLayout& job, const SumPlan& sums) {
+  // A piece at the edge of an image has a row or two for each row of the image.
+  constexpr int64_t kFewestRows = 3 * kBlockRows;
+  constexpr int64_t kMostRows = 16 * kBlockRows;
+  const int64_t threads = threadCount();
+  if (job.pieces.size() == 1 || sums.parts > 1 || job.rows < threads * kFewestRows ||
+      job.b.count * job.b.rows * job.b.allColumns() > blockWeights()) {
+    return 0;
+  }
+  const int64_t rows = std::clamp(job.rows / (threads * kTasksPerThread), kFewestRows, kMostRows);
+  return ceilDiv(job.rows, roundUp(job.rows / rows, threads));
 }
 
 TaskPlan::TaskPlan(const ContractionLayout& job, const SumPlan& sums, int64_t lanes)

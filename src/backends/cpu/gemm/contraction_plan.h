@@ -71,7 +71,7 @@ using ContractionPieces = SmallVector<ContractionPiece, 1>;
 /// For a result that is not empty.
 struct ContractionLayout {
   MatrixStack b;
-  /// No two share a row. Rows that none has are 0, and then there must be no epilogue.
+  /// No two share a row. The sums of rows that none has are 0.
   ContractionPieces pieces;
   int64_t rows;
   /// Whether each column has its own elements of a, which follow those of the column before.
@@ -104,6 +104,11 @@ struct ContractionTask {
   ir::IndexRange columns;
   int64_t part;
 };
+
+/// The rows of the result that a task makes, from all the pieces that have any of them. That keeps
+/// what a piece reads and writes in the cache of the core that needs it for the next. It is 0 if
+/// tasks should be blocks of one piece.
+int64_t rowsInBand(const ContractionLayout& job, const SumPlan& sums);
 
 /// It suits the number of threads, so it is made for each run.
 class TaskPlan {

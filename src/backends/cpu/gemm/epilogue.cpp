@@ -1,5 +1,7 @@
 #include "backends/cpu/gemm/epilogue.h"
 
+#include "base/threads/pool.h"
+
 namespace weft::cpu {
 namespace {
 
@@ -22,6 +24,13 @@ BoundEpilogue::BoundEpilogue(const ir::EpiloguePlan& plan, Inputs inputs) : Tile
   if (hasSlopes) slopes = inputs[ir::kSlopes].host().data<float>();
   if (hasResidual) residual = inputs[ir::kResidual].host().data<float>();
   if (plan.program) program = &operands_.emplace(*plan.program, inputs).schedule;
+}
+
+void runProgramOnAll(const TileEpilogue& epilogue, float* out, int64_t size) {
+  if (epilogue.program == nullptr) return;
+  parallelFor(ceilDiv(size, kBlock), kBlock, [&](int64_t begin, int64_t end) {
+    ProgramRunner(epilogue).run(out, begin * kBlock, std::min(size, end * kBlock) - begin * kBlock);
+  });
 }
 
 }  // namespace weft::cpu

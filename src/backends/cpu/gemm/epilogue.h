@@ -9,6 +9,8 @@
 namespace weft::cpu {
 
 struct TileEpilogue : ir::Epilogue {
+  bool isEmpty() const { return *this == Epilogue() && program == nullptr; }
+
   /// The same for the result from this element on, which is in this column.
   TileEpilogue from(int64_t element, int64_t column) const {
     TileEpilogue later = *this;
@@ -65,5 +67,8 @@ class ProgramRunner {
   int64_t origin_;
   std::optional<Interpreter> interpreter_;
 };
+
+/// Runs the program, if there is one, in a pass of its own.
+void runProgramOnAll(const TileEpilogue& epilogue, float* out, int64_t size);
 
 }  // namespace weft::cpu

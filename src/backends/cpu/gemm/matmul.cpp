@@ -102,7 +102,7 @@ class MatMulKernel {
       for (int64_t i = 0; rows > 1 && i < columns; ++i) line[i] = sums[i * rows + row];
       tileTable().finish(line, epilogue.from(row * columns, 0), 0, false);
     }
-    ProgramRunner(epilogue).run(out, 0, rows * columns);
+    runProgramOnAll(epilogue, out, rows * columns);
   }
 
   const ir::MatMulPlan& plan_;

@@ -1,6 +1,8 @@
 // The register tile, compiled once for each SIMD target.
 #include "backends/cpu/gemm/microkernel.h"
 
+#include <utility>
+
 #include "base/shape.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -57,21 +59,28 @@ HWY_INLINE void addTerm(Floats (&sums)[kRows][kVectors], const float* const* a, 
 
 /// Covers an area that is a whole number of tiles high.
 template <TileForm kForm, int kRows, int kVectors>
-void sumTiles(const TileBlock& block, const TileArea& area) {
+void sumTiles(const TileBlock& block, const TileArea& given) {
+  // Copies, or the compiler must assume that each store changes them.
+  const TileArea area = given;
   const int64_t aStep = kForm == TileForm::adjacent ? 1 : block.aStep;
   const int64_t bStep = kForm == TileForm::adjacent ? kPanelWidth : block.bStep;
   const int64_t panelStep = block.panelStep;
+  const float* const firstPanel = block.b + area.left / kPanelWidth * panelStep;
   float* out = block.out;
   const int64_t* outRows = block.outRows;
-  // The rows of tiles after the first share out the fetching of the next block.
-  constexpr int64_t kTurn = 4;  // Terms for each prefetch.
-  constexpr int64_t kLine = 64 / sizeof(float);
-  const int64_t sharers = std::max<int64_t>((area.bottom - area.top) / kRows - 1, 1);
-  const int64_t fetchStep = std::min(kLine, ceilDiv(kTurn * kPanelWidth, sharers));
-  for (int64_t top = area.top, sharer = -1; top < area.bottom; top += kRows, ++sharer) {
+
+  // A model's weights are seldom in a near cache. The first rows fetch the next tile's, and each of
+  // the others a share of the next block's.
+  const int64_t sharers = (area.bottom - area.top) / kRows - 1;
+  const int64_t share = ceilDiv(kPanelWidth, std::max<int64_t>(sharers, 1));
+  int64_t lead = kVectors / 2 * panelStep;
+  int64_t fetchStep = kPanelWidth;
+  int64_t nextLead = block.toNext;
+  const int64_t shareLength = block.runs.empty() ? 0 : share * block.runs[0].length;
+  for (int64_t top = area.top; top < area.bottom; top += kRows) {
     std::array<const float*, kRows> a;
     for (int row = 0; row < kRows; ++row) a[row] = block.a + block.aRows[top + row];
-    const float* panel = block.b + area.left / kPanelWidth * panelStep;
+    const float* panel = firstPanel;
 
     for (int64_t column = area.left; column < area.right; column += kVectors * kLanes) {
       Floats sums[kRows][kVectors];
@@ -79,23 +88,14 @@ void sumTiles(const TileBlock& block, const TileArea& area) {
       for (const TileRun& run : block.runs) {
         int64_t inA = run.a + (kForm == TileForm::depthwise ? column : 0);
         const float* b = panel + run.b;
-        if (kForm == TileForm::adjacent && top == area.top) {
-          // A model's weights are seldom in a near cache when the first rows come to them.
+        if constexpr (kForm == TileForm::adjacent) {
+          int64_t ahead = run.b + lead;
+#pragma GCC unroll 4
           for (const int64_t end = inA + run.length; inA != end; ++inA, b += bStep) {
-            prefetch(b, panelStep);
+            for (int i = 0; i < kVectors / 2; ++i) prefetch<2>(panel + i * panelStep, ahead);
+            ahead += fetchStep;
             addTerm<kForm>(sums, a.data(), inA, b, panelStep);
           }
-        } else if constexpr (kForm == TileForm::adjacent) {
-          const int64_t end = inA + run.length;
-          int64_t ahead = run.b + block.toNext + sharer * fetchStep * (run.length / kTurn);
-          for (; end - inA >= kTurn; inA += kTurn, b += kTurn * bStep, ahead += fetchStep) {
-            for (int i = 0; 2 * i < kVectors; ++i) prefetch<2>(panel, ahead + i * panelStep);
-#pragma GCC unroll 4
-            for (int i = 0; i < kTurn; ++i) {
-              addTerm<kForm>(sums, a.data(), inA + i, b + i * bStep, panelStep);
-            }
-          }
-          for (; inA != end; ++inA, b += bStep) addTerm<kForm>(sums, a.data(), inA, b, panelStep);
         } else {
           for (int64_t left = run.length; left > 0; --left, inA += aStep, b += bStep) {
             addTerm<kForm>(sums, a.data(), inA, b, panelStep);
@@ -106,6 +106,8 @@ void sumTiles(const TileBlock& block, const TileArea& area) {
                 {out, kRows, column, area.right - column, block.epilogue, block.addsToOut});
       panel += kVectors / 2 * panelStep;
     }
+    lead = std::exchange(nextLead, nextLead + shareLength);
+    fetchStep = share;
   }
 }
 
@@ -134,13 +136,7 @@ void sumColumns(const TileBlock& block, int64_t left, int64_t right) {
   } else {
     sumTiles<kForm, kRows, kVectors>(block, {0, bottom, left, right});
   }
-  if constexpr (kRows > kTileRows) {
-    const int64_t lower = rows - rows % kTileRows;
-    sumTiles<kForm, kTileRows, kVectors>(block, {bottom, lower, left, right});
-    sumLastRows<kForm, kTileRows - 1, kVectors>(block, {lower, rows, left, right});
-  } else {
-    sumLastRows<kForm, kRows - 1, kVectors>(block, {bottom, rows, left, right});
-  }
+  sumLastRows<kForm, kRows - 1, kVectors>(block, {bottom, rows, left, right});
 }
 
 void sumTileBlock(const TileBlock& block) {
@@ -156,7 +152,7 @@ void sumTileBlock(const TileBlock& block) {
     cover(sumColumns<TileForm::depthwise, kTileRows, 2>, vectors / 2 * 2);
     return cover(sumColumns<TileForm::depthwise, kTileRows, 1>, vectors);
   }
-  if (vectors == 1) return cover(sumColumns<TileForm::strided, kTileRowsMultiple, 1>, 1);
+  if (vectors == 1) return cover(sumColumns<TileForm::strided, 8, 1>, 1);
   // A tile of one vector loads too much to be quick, so an odd one joins the two before it.
   const int64_t odd = vectors % 2 * 3;
   if constexpr (kRegisters == 32) {
