@@ -1,3 +1,4 @@
+#include <numeric>
 #include <random>
 
 #include "graphs.h"
@@ -61,6 +62,48 @@ TEST_F(Passes, AProductTakesInTransposesAndItsBias) {
     return sigmoid(matMul(transpose(scores, {0, 3, 2, 1}), transpose(wholes({40, 8}))) * 0.25 + 1);
   }});
   EXPECT_EQ(kernels[1], (KernelNames{"BatchMatMul", "Transpose", "MatMulWithEpilogue+Sigmoid"}));
+}
+
+TEST_F(Passes, AShuffleOfChannelsOrOfPixelsIsOneTranspose) {
+  const auto shuffle = [](const Shape& parts, const std::vector<int64_t>& order,
+                          const Shape& shape) {
+    return [=](const Tensor& x) {
+      return convolve(abs(reshape(transpose(reshape(convolve(x), parts), order), shape)));
+    };
+  };
+  for (const Layer& layer : {Layer(shuffle({2, 2, 4, 6, 7}, {0, 2, 1, 3, 4}, {2, 8, 6, 7})),
+                             Layer(shuffle({2, 8, 3, 2, 7}, {0, 1, 2, 4, 3}, {2, 8, 3, 14}))}) {
+    graph = {};
+    graph.outputs = {node("layer", {graph.addInput()}, [layer](auto& v) { return layer(v[0]); })};
+    const runtime::Function f(graph);
+    const Tensor x = wholes({2, 8, 6, 7});
+    EXPECT_SAME(f({x})[0], interpret(graph, {x})[0]);
+    // One more at each end.
+    EXPECT_EQ(std::ranges::count(kernelsOf(f, {x}), "Transpose"), 3);
+  }
+}
+
+TEST_F(Passes, RandomTransposesAndReshapesKeepTheirResults) {
+  std::mt19937 random(3);
+  for (int round = 0; round < 200 && !HasFailure(); ++round) {
+    const auto moves = [seed = random()](const Tensors& inputs) {
+      std::mt19937 own(seed);
+      Tensor x = inputs[0];
+      for (int step = 0; step < 5; ++step) {
+        std::vector<int64_t> order(x.rank());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::shuffle(order, own);
+        std::vector<int64_t> lengths(2 + own() % 4, 1);
+        for (const int64_t prime : {2, 2, 2, 2, 3, 3, 5}) lengths[own() % lengths.size()] *= prime;
+        x = own() % 2 == 0 ? transpose(x, order) : reshape(x, std::span<const int64_t>(lengths));
+      }
+      return x;
+    };
+    graph = {};
+    graph.outputs = {node("moves", {graph.addInput()}, moves)};
+    const Tensor x = reshape(range(0, 720), {2, 12, 6, 5});
+    EXPECT_SAME(runtime::Function(graph)({x})[0], moves({x})) << round;
+  }
 }
 
 TEST_F(Passes, WorkIsNotDoneTwice) {

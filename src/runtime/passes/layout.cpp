@@ -10,7 +10,7 @@
 #include "ir/linalg/matmul.h"
 #include "ir/nn/normalize.h"
 #include "runtime/passes/passes.h"
-#include "runtime/passes/rewriter.h"
+#include "runtime/passes/transposes.h"
 
 namespace weft::runtime {
 namespace {
@@ -21,22 +21,6 @@ Ints axesInOrder(int rank) {
   Ints axes(rank, 0);
   std::iota(axes.begin(), axes.end(), 0);
   return axes;
-}
-
-/// With no negative axis.
-Ints permutationOf(const Graph::Node& transpose) {
-  Ints order = transpose.op.as<ir::Transpose>().perm;
-  for (int64_t& axis : order) axis += axis < 0 ? std::ssize(order) : 0;
-  return order;
-}
-
-ValueId addTranspose(Rewriter& graph, ValueId x, Ints order) {
-  if (const Graph::Node* before = graph.producer<ir::Transpose>(x)) {
-    const Ints first = permutationOf(*before);
-    for (int64_t& axis : order) axis = first[axis];
-    x = before->inputs[0];
-  }
-  return std::ranges::is_sorted(order) ? x : graph.add(ir::Transpose{order}, {x});
 }
 
 /// The same padding, for an input that is transposed.
@@ -59,6 +43,15 @@ class ChannelMover {
   bool wasMovedFirst(ValueId x) const {
     const Graph::Node* before = graph_.producer<ir::Transpose>(x);
     return before != nullptr && !graph_.isConstant(x) && permutationOf(*before) == toFirst_;
+  }
+
+  /// For a reshape. The channels may have been taken apart, so long as they started last.
+  ValueId reshaping() {
+    const auto view =
+        ReshapedTranspose::of(graph_, node_.inputs[0], graph_.shapeOf(node_.outputs[0]));
+    if (!view || !view->wasInOrder(toLast_) || view->wasInOrder(axesInOrder(rank_)))
+      return kNoValue;
+    return first(view->transposed(graph_, toLast_));
   }
 
   ValueId rewrite() {
@@ -169,12 +162,19 @@ class ChannelMover {
 ValueId sinkTranspose(Rewriter& graph, const Graph::Node& node) {
   if (node.is<ir::Transpose>() != nullptr) {
     const Ints order = permutationOf(node);
+    if (graph.producer<ir::Reshape>(node.inputs[0]) != nullptr) {
+      const auto view = ReshapedTranspose::of(graph, node.inputs[0], graph.shapeOf(node.inputs[0]));
+      if (view) return view->transposed(graph, order);
+    }
     const Graph::Node* pad = graph.producer<ir::Pad>(node.inputs[0]);
     if (pad == nullptr || graph.usesOf(node.inputs[0]) > 1)
       return addTranspose(graph, node.inputs[0], order);
     // A convolution may be next, and can do the padding.
     return graph.add(permuted(pad->op.as<ir::Pad>(), order),
                      {addTranspose(graph, pad->inputs[0], order)});
+  }
+  if (const int rank = graph.shapeOf(node.outputs[0]).rank(); node.is<ir::Reshape>() != nullptr) {
+    return rank < 3 ? kNoValue : ChannelMover(graph, node, rank).reshaping();
   }
   for (const ValueId x : node.inputs) {
     if (graph.producer<ir::Transpose>(x) == nullptr || graph.shapeOf(x).rank() < 3) continue;

@@ -6,8 +6,9 @@
 #include <utility>
 
 #include "backends/cpu/conv/plane_conv.h"
-#include "backends/cpu/gemm/microkernel.h"
+#include "backends/cpu/gemm/contraction_plan.h"
 #include "base/memory/thread_scratch.h"
+#include "base/threads/cache_sizes.h"
 #include "base/threads/pool.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -253,11 +254,12 @@ bool winograd(const PlaneConvolution& conv, const float* x, const float* planes,
               tiles.panelWidth);
   const int64_t fewest =
       conv.channels * columns > 64 * 64 ? 4 * kTileRowsMultiple : kTileRowsMultiple;
-  const int64_t most = std::clamp(2048 / (conv.channels + blockColumns), fewest, kMaxSquares);
+  const auto room = static_cast<int64_t>(cacheSizes().second / 4 / sizeof(float)) / kPlanes;
+  const int64_t most = std::clamp(room / (conv.channels + blockColumns), fewest, kMaxSquares);
   const int64_t threads = threadCount();
   const int64_t wanted = squares <= most ? 1 : roundUp(ceilDiv(squares, most), threads);
   const int64_t blockSquares = roundUp(ceilDiv(squares, wanted), kTileRows);
-  const int64_t blocks = ceilDiv(squares, blockSquares);
+  const int64_t blocks = std::min(wanted, ceilDiv(squares, kTileRows));
   const int64_t columnBlocks = ceilDiv(columns, blockColumns);
 
   std::atomic<bool> isFinite = true;
@@ -265,11 +267,11 @@ bool winograd(const PlaneConvolution& conv, const float* x, const float* planes,
     SquareBlock block(conv, columns, blockSquares, blockColumns);
     int64_t read = -1;
     while (const auto task = queue.next()) {
-      const int64_t first = *task / columnBlocks * blockSquares;
+      const int64_t index = *task / columnBlocks;
       const int64_t left = *task % columnBlocks * blockColumns;
       const ir::IndexRange some{left, std::min(columns, left + blockColumns)};
-      if (std::exchange(read, first) != first) {
-        block.readInputs(x, {first, std::min(squares, first + blockSquares)});
+      if (std::exchange(read, index) != index) {
+        block.readInputs(x, evenPart(squares, kTileRows, blocks, index));
       }
       block.multiply(planes, panelStep, some, tiles);
       if (!block.writeOutputs(some, y)) isFinite = false;

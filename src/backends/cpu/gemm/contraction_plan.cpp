@@ -34,6 +34,11 @@ bool hasTooFewColumns(const ContractionLayout& job, int64_t lanes) {
 
 }  // namespace
 
+ir::IndexRange evenPart(int64_t length, int64_t unit, int64_t parts, int64_t part) {
+  const int64_t units = ceilDiv(length, unit);
+  return {units * part / parts * unit, std::min(length, units * (part + 1) / parts * unit)};
+}
+
 void PointGrid::addAxis(int64_t length, GridPoint step, GridPoint start) {
   origin_ = {origin_.offset + start.offset, origin_.row + start.row};
   size_ *= length;
@@ -110,30 +115,33 @@ TaskPlan::TaskPlan(const ContractionLayout& job, const SumPlan& sums, int64_t la
   splitsRows_ = !hasLargeB || (isOnePiece && rows >= threads * kFewestOwnRows);
   int64_t rowCuts = hasLargeB ? std::min(blocks, splitsRows_ ? threads : 1) : blocks;
   if (rows > rowCuts * kBlockRows) rowCuts = roundUp(ceilDiv(rows, kBlockRows), threads);
-  blockRows_ = roundUp(ceilDiv(rows, rowCuts), kTileRowsMultiple);
+  const int64_t blockRows = ceilDiv(rows, rowCuts);
+  rowUnit_ = blockRows >= kBlockRows / 2 + kTileRowsMultiple ? kTileRowsMultiple : kTileRows;
   for (size_t i = 0; i < job.pieces.size(); ++i) {
-    rowBlockEnds_[i] = rowBlocks_ += ceilDiv(job.pieces[i].rows.size(), blockRows_);
+    const int64_t own = job.pieces[i].rows.size();
+    rowBlockEnds_[i] = rowBlocks_ += std::min(ceilDiv(own, blockRows), ceilDiv(own, rowUnit_));
   }
 
   // Pieces that follow one another on the same columns find most of their terms still in the cache.
   const int64_t keptTerms =
       splitsRows_ || isOnePiece ? sums.chunkTerms : ceilDiv(sums.partTerms, 2);
-  const int64_t columnCuts = std::max(ceilDiv(columns, ceilDiv(weights, keptTerms)),
-                                      ceilDiv(blocks, ceilDiv(rows, blockRows_)));
-  blockColumns_ = roundUp(ceilDiv(columns, columnCuts), 4 * lanes);
-  columnBlocks_ = ceilDiv(columns, blockColumns_);
+  int64_t columnCuts =
+      std::max(ceilDiv(columns, ceilDiv(weights, keptTerms)), ceilDiv(blocks, rowCuts));
+  if (!splitsRows_ && columnCuts > 1) columnCuts = roundUp(columnCuts, threads);
+  // A whole tile if there are enough of them, and otherwise a panel.
+  columnUnit_ = (columns >= columnCuts * 8 * lanes ? 4 : 2) * lanes;
+  columnBlocks_ = std::clamp<int64_t>(columns / columnUnit_, 1, columnCuts);
 }
 
 ContractionTask TaskPlan::operator[](int64_t task) const {
   const int64_t block = task % (rowBlocks_ * columnBlocks_);
   const int64_t rowBlock = splitsRows_ ? block / columnBlocks_ : block % rowBlocks_;
-  const int64_t left = (splitsRows_ ? block % columnBlocks_ : block / rowBlocks_) * blockColumns_;
+  const int64_t columnBlock = splitsRows_ ? block % columnBlocks_ : block / rowBlocks_;
   const auto end = std::ranges::upper_bound(rowBlockEnds_, rowBlock);
+  const int64_t first = end == rowBlockEnds_.begin() ? 0 : end[-1];
   const ContractionPiece& piece = job_.pieces[end - rowBlockEnds_.begin()];
-  const int64_t top = (rowBlock - (end == rowBlockEnds_.begin() ? 0 : end[-1])) * blockRows_;
-  return {piece,
-          {top, std::min(piece.rows.size(), top + blockRows_)},
-          {left, std::min(columns_, left + blockColumns_)},
+  return {piece, evenPart(piece.rows.size(), rowUnit_, *end - first, rowBlock - first),
+          evenPart(columns_, columnUnit_, columnBlocks_, columnBlock),
           task / (rowBlocks_ * columnBlocks_)};
 }
 

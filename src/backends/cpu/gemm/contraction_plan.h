@@ -9,6 +9,9 @@
 
 namespace weft::cpu {
 
+/// One of so many parts of a length, which start at multiples of a unit and differ by one at most.
+ir::IndexRange evenPart(int64_t length, int64_t unit, int64_t parts, int64_t part);
+
 /// A place in the first operand, in elements, and a row of the result or of the second operand.
 struct GridPoint {
   int64_t offset = 0;
@@ -127,10 +130,10 @@ class TaskPlan {
   int64_t columns_;
   int64_t work_;
   bool splitsRows_;  ///< Whether each thread's tasks have their own rows, or their own columns.
-  int64_t blockRows_;
+  int64_t rowUnit_;  ///< Blocks start at multiples of these.
+  int64_t columnUnit_;
   int64_t rowBlocks_ = 0;
   ScratchArray<int64_t> rowBlockEnds_;  ///< For each piece, its blocks and those before them.
-  int64_t blockColumns_;
   int64_t columnBlocks_;
 };
 
