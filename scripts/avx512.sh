@@ -29,9 +29,10 @@ cat > disc/isolinux.cfg << END
 default vmlinuz initrd=initrd console=ttyS0 quiet mitigations=off cryptomgr.notests \
 clearcpuid=xsaves,xsavec,pku,fsrm panic=-1 reboot=t -- $*
 END
-xorriso -as mkisofs -quiet -b isolinux.bin -no-emul-boot -boot-info-table -o disc.iso disc 2> /dev/null
+xorriso -as mkisofs -quiet -b isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table \
+  -o disc.iso disc 2> /dev/null
 cat > bochsrc << END
-megs: 1024
+megs: 512
 cpu: model=corei7_icelake_u, ips=200000000, reset_on_triple_fault=0
 ata0-master: type=cdrom, path=disc.iso, status=inserted
 boot: cdrom
