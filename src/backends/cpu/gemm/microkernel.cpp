@@ -98,6 +98,8 @@ void sumTiles(const TileBlock& block, const TileArea& given) {
           }
         } else {
           for (int64_t left = run.length; left > 0; --left, inA += aStep, b += bStep) {
+            // A wider tile reads enough panels at once to keep the memory busy.
+            if constexpr (kVectors == 2) prefetch<2>(b, panelStep);
             addTerm<kForm>(sums, a.data(), inA, b, panelStep);
           }
         }
