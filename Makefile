@@ -7,10 +7,11 @@ export IMAGE
 CTEST = ctest --output-on-failure --parallel 2 --no-tests=error --test-dir
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo env "PATH=$$PATH:/usr/sbin")
 ONNX = tests/formats/onnx/conformance
-PORTS = clang arm64 no-avx
+PORTS = clang arm64 no-avx avx512
 # qemu-user ignores caps on memory and can't start a thread after a fork, and shaders would test its
 # emulation of the driver.
 NOT_EMULATED = limits|misuse|software-driver|webgl
+VECTOR_TESTS = *Conv.*:*MatMul.*:Epilogues.*
 
 .PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
 .PHONY: onnx-test onnx-model-test onnx-runner tfjs-node-test web web-test bench lint format clean
@@ -100,6 +101,13 @@ install-test: build deb node_modules
 	  npm "git+file://$$PWD" readme
 
 port-test: $(PORTS:%=port-test-%)
+
+# The emulator is slow, so this runs only the tests of vector code.
+port-test-avx512:
+	@scripts/packages.sh build test avx512
+	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
+	cmake --build build --target weft_tests
+	scripts/avx512.sh build/tests/weft_tests --gtest_brief=1 '--gtest_filter=$(VECTOR_TESTS)'
 
 port-test-%: node_modules
 	@scripts/packages.sh build test $*

@@ -1,7 +1,7 @@
 #!/bin/sh
 # avx512.sh PROGRAM ARGUMENT...: runs a program on an emulated Ice Lake CPU, which has AVX-512 and
-# VNNI. qemu has neither, so Bochs starts Debian's kernel with the program as its only process. That
-# is some hundred times slower than a real CPU, and the program has no files but its libraries.
+# VNNI. qemu has neither, so Bochs starts Debian's kernel for the program alone. That is a few
+# hundred times slower than a real CPU, and the program has no files but its libraries.
 set -euf
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/weft/kernel
@@ -16,9 +16,17 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/root" "$work/disc"
-strip -o "$work/root/init" "$1"
-ldd "$1" | grep -o '/[^ ]*' | xargs cp -L --parents -t "$work/root"
+strip -o "$work/root/program" "$1"
+{ ldd "$1" | grep -o '/[^ ]*'; echo /bin/sh /bin/stty; } | xargs cp -L --parents -t "$work/root"
 shift
+# stty waits until the output has left the serial port.
+printf '#!/bin/sh
+/program "$@"
+status=$?
+/bin/stty sane
+exit $status
+' > "$work/root/init"
+chmod +x "$work/root/init"
 
 cd "$work"
 (cd root && find . | cpio --quiet -o -H newc > ../disc/initrd)
@@ -26,7 +34,7 @@ cp "$cache/vmlinuz" /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bio
 # When the program ends, the kernel prints its status and resets the machine, which ends Bochs.
 # Bochs gives wrong sizes for the compact forms of the saved registers, so they are turned off.
 cat > disc/isolinux.cfg << END
-default vmlinuz initrd=initrd console=ttyS0 quiet mitigations=off cryptomgr.notests \
+default vmlinuz initrd=initrd console=ttyS0,115200 quiet mitigations=off cryptomgr.notests \
 clearcpuid=xsaves,xsavec,pku,fsrm panic=-1 reboot=t -- $*
 END
 xorriso -as mkisofs -quiet -b isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table \

@@ -21,6 +21,7 @@ packages_of() {
     clang) echo clang-16 ;;
     fuzz) echo clang-16 libclang-rt-16-dev ;;
     arm64) echo g++-aarch64-linux-gnu qemu-user ;;
+    avx512) echo bochs bochs-term bochsbios vgabios isolinux syslinux-common xorriso cpio ;;
     no-avx) echo qemu-user ;;
     root) echo debootstrap ;;
     browser) [ -n "${CHROMIUM:-}" ] || echo chromium ;;

@@ -122,9 +122,15 @@ HWY_INLINE Floats tanh(Floats x) {
   return hn::CopySignToAbs(u / (u + splat(1.F)), x);
 }
 
+/// e / (e + 1) or 1 / (e + 1), for e = exp(-|x|). Both terms are scaled up, so that e is never
+/// denormal and takes one step.
 HWY_INLINE Floats sigmoid(Floats x) {
-  const Floats e = exp(hn::Neg(hn::Abs(x)));
-  return hn::IfThenElse(hn::Lt(x, splat(0.F)), e, splat(1.F)) / (e + splat(1.F));
+  constexpr int kShift = 64;
+  const Floats one = splat(0x1p64F);
+  const auto [n, q] = splitExp(atLeast(hn::Or(x, splat(-0.F)), splat(-105.F)));
+  const Floats scale = hn::BitCast(df, hn::ShiftLeft<23>(n + splat(127 + kShift)));
+  const Floats e = hn::MulAdd(q, scale, scale);
+  return hn::IfThenElse(hn::Lt(x, splat(0.F)), e, one) / (e + one);
 }
 
 /// log(x) + correction, where the correction is small.
