@@ -62,7 +62,7 @@ keras-test: node
 	for script in tests/keras/*/record.py; do \
 	  scripts/conda.sh tensorflow python -B $$script $(KERAS_RECORDS) || exit; \
 	done
-	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) node --test tests/node/keras_*_test.mjs
+	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) node --test tests/node/layers/keras_*_test.mjs
 
 # Every op is compared with tfjs-node's JavaScript, whose kernels run on Python's TensorFlow.
 tfjs-node-test: node tests/tfjs_node/node_modules

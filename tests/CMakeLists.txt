@@ -56,9 +56,9 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/command_test.py)
-add_test(NAME command-models COMMAND ${WEFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/command/models_test.py)
-set_tests_properties(command command-models PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
+add_test(NAME command COMMAND ${WEFT_TEST_PYTHON} -B -m unittest discover
+         -s ${CMAKE_CURRENT_SOURCE_DIR}/command -p *_test.py)
+set_tests_properties(command PROPERTIES ENVIRONMENT WEFT_BUILD=${PROJECT_BINARY_DIR})
 if(NOT WEFT_SANITIZE)
   add_test(NAME train-example COMMAND ${WEFT_TEST_PYTHON}
            ${CMAKE_CURRENT_SOURCE_DIR}/train_example_test.py $<TARGET_FILE:train>)
@@ -87,7 +87,7 @@ if(NOT WEFT_SANITIZE)
 endif()
 
 if(WEFT_BUILD_NODE)
-  file(GLOB node_tests CONFIGURE_DEPENDS node/*_test.mjs)
+  file(GLOB_RECURSE node_tests CONFIGURE_DEPENDS node/*_test.mjs)
   add_test(NAME node COMMAND node --test --test-concurrency=1 ${node_tests})
   add_test(NAME tfjs-specs COMMAND node tests/node/upstream.mjs)
   add_test(NAME tfjs-specs-deferred COMMAND node tests/node/upstream.mjs --deferral always)

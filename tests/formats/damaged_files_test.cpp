@@ -1,4 +1,4 @@
-// Damaged input. command_test.py checks the formats themselves against NumPy.
+// Damaged input. tests/command checks the formats themselves against NumPy.
 #include <weft/npz.h>
 
 #include "ops/reference.h"

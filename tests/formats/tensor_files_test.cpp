@@ -1,4 +1,4 @@
-// Dtypes, names and memory. command_test.py checks the formats themselves against NumPy.
+// Dtypes, names and memory. tests/command checks the formats themselves against NumPy.
 #include <weft/image.h>
 #include <weft/npz.h>
 #include <weft/weights.h>

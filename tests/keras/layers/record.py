@@ -1,7 +1,7 @@
 """Runs every case on Keras 2 and Keras 3, and writes their answers into the given folder.
 
 Each line of `layers.jsonl` is one model: its topology as Keras saves it, and fingerprints of what
-it computes. Inputs and weights are not stored, because `tests/node/keras_records.mjs` has the same
+it computes. Inputs and weights are not stored, because `tests/node/layers/keras_records.mjs` has the same
 formula for them.
 """
 

@@ -17,7 +17,7 @@ SAMPLES = 10
 
 
 def wave(shape, salt):
-    """As in tests/node/keras_records.mjs."""
+    """As in tests/node/layers/keras_records.mjs."""
     i = np.arange(np.prod(shape, dtype=int))
     return np.float32(np.sin(i * i * 0.37 + i * 1.3 + salt * 2.1 + 0.5).reshape(shape))
 

@@ -1,4 +1,4 @@
-// Loading a tfjs graph model from its files. tests/node/graph_ops_test.mjs has each op.
+// Loading a tfjs graph model from its files. tests/node/graph_models/ops_test.mjs has each op.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <weft/io.h>

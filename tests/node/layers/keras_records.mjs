@@ -1,7 +1,7 @@
 // Keras's answers, as the scripts in tests/keras record them, and how to compare with them.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import {ROOT} from './script.mjs';
+import {ROOT} from '../script.mjs';
 
 const FOLDER = process.env.WEFT_KERAS_RECORDS ?? `${ROOT}tests/keras/records`;
 

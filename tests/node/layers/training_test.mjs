@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import * as tf from 'weft-node';
-import {makeFolder} from './folder.mjs';
+import {makeFolder} from '../folder.mjs';
 
 const X = tf.tensor([
   [1, 2],

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import {spawnSync} from 'node:child_process';
 import {test} from 'node:test';
-import {makeFolder} from './folder.mjs';
+import {makeFolder} from '../folder.mjs';
 import {filesIn, numberIn, save, SAVER, TWO_FILES} from './numbered_models.mjs';
 
 /** Of these, each architecture has some. */

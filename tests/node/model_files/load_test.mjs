@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import {test} from 'node:test';
 import {pathToFileURL} from 'node:url';
 import * as tf from 'weft-node';
-import {makeFolder} from './folder.mjs';
+import {makeFolder} from '../folder.mjs';
 
 const PAIR = {name: 'w', shape: [2], dtype: 'float32'};
 const WORDS = {name: 'words', shape: [2], dtype: 'string'};

@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import {test} from 'node:test';
 import * as tf from 'weft-node';
 import {NodeFileSystem} from 'weft-node/dist/io/file_system';
-import {makeFolder} from './folder.mjs';
-import {ROOT, runScript} from './script.mjs';
+import {makeFolder} from '../folder.mjs';
+import {ROOT, runScript} from '../script.mjs';
 
 const SAVED = `${ROOT}tests/saved/0.1.0`;
 const [X, Y] = [tf.tensor([[1, 0], [0, 1]]), tf.tensor([[0], [-3]])];

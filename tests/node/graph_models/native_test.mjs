@@ -7,9 +7,9 @@ import {test} from 'node:test';
 import {setImmediate} from 'node:timers/promises';
 import * as tf from '@tensorflow/tfjs';
 import {passes} from 'weft-node/backend';
-import {makeFolder} from './folder.mjs';
-import {FLOAT, floats, Graph, ints, natively, noise, shapeOf} from './graph_models/graphs.mjs';
-import {runScript} from './script.mjs';
+import {makeFolder} from '../folder.mjs';
+import {FLOAT, floats, Graph, ints, natively, noise, shapeOf} from './graphs.mjs';
+import {runScript} from '../script.mjs';
 
 /** y = relu(x * w) + 1, and z = sum(y), with a signature. */
 function smallModel() {

@@ -6,8 +6,8 @@ import * as tf from '@tensorflow/tfjs';
 import {
   assertAgrees, assertGives, flags, FLOAT, floats, Graph, INT, ints, natively, noise, recordsOf,
   shapeOf, strings, tensorsOf, tfjsResults,
-} from './graph_models/graphs.mjs';
-import {AS_IN_TENSORFLOW, AS_IN_TFJS} from './graph_models/op_cases.mjs';
+} from './graphs.mjs';
+import {AS_IN_TENSORFLOW, AS_IN_TFJS} from './op_cases.mjs';
 
 const tested = new Set();
 const {add} = Graph.prototype;

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import {fileSystem} from 'weft-node/dist/io/file_system';
-import {ROOT} from './script.mjs';
+import {ROOT} from '../script.mjs';
 
 /** All have weights of one length, so only their values can show a mixture. */
 export function numbered(number) {

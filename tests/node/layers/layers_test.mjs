@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import {test} from 'node:test';
 import * as tf from 'weft-node';
-import {makeFolder} from './folder.mjs';
-import {runScript} from './script.mjs';
+import {makeFolder} from '../folder.mjs';
+import {runScript} from '../script.mjs';
 
 const {layers} = tf;
 const ONES = {kernelInitializer: 'ones', useBias: false};

@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import tf from '@tensorflow/tfjs';
 import 'weft-node/backend';
-import {CASES, WITHOUT_DERIVATIVES} from './derivatives/cases.mjs';
-import {checkGradients, checkHigherDerivatives, sample} from './derivatives/differences.mjs';
+import {CASES, WITHOUT_DERIVATIVES} from './cases.mjs';
+import {checkGradients, checkHigherDerivatives, sample} from './differences.mjs';
 
 tf.enableProdMode();
 

@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import tf from '@tensorflow/tfjs';
 import 'weft-node/backend';
-import {checkGradients, checkHigherDerivatives, sample} from './derivatives/differences.mjs';
-import {runScript} from './script.mjs';
+import {checkGradients, checkHigherDerivatives, sample} from './differences.mjs';
+import {runScript} from '../script.mjs';
 
 tf.enableProdMode();
 

@@ -7,9 +7,9 @@ import {test} from 'node:test';
 import {pathToFileURL} from 'node:url';
 import {Worker} from 'node:worker_threads';
 import {fileSystem, nodeFileSystemRouter} from 'weft-node/dist/io/file_system';
-import {makeFolder} from './folder.mjs';
+import {makeFolder} from '../folder.mjs';
 import {filesIn, numbered, numberIn, save, SAVER, TWO_FILES} from './numbered_models.mjs';
-import {ROOT} from './script.mjs';
+import {ROOT} from '../script.mjs';
 
 test("a save makes its folder and tfjs-node's two files, and keeps every field", async (t) => {
   const folder = `${makeFolder(t)}/new/my modèle`;
