@@ -9,6 +9,7 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view kPyTorch = "a PyTorch file; export the model with torch.onnx.export";
 constexpr std::string_view kKeras = "a Keras or HDF5 file; export the model as ONNX";
+constexpr std::string_view kUtf16 = "text in UTF-16; save it as UTF-8";
 
 struct ModelSignature {
   std::string_view what;
@@ -29,6 +30,8 @@ constexpr ModelSignature kModelSignatures[] = {
     {"a TFLite file; convert it with tf2onnx", "TFL3", 4},
     {"a file in ONNX Runtime's own format; use the .onnx that it was made from", "ORTM", 4},
     {"a safetensors file, which has weights and no graph", "\0\0\0\0{\""sv, 4},
+    {kUtf16, "\xFF\xFE"},
+    {kUtf16, "\xFE\xFF"},
     {"a gzip archive", "\x1F\x8B"},
     {"NumPy's .npy", "\x93NUMPY"},
     {"a PNG", "\x89PNG"},

@@ -120,6 +120,7 @@ class Run(WithModels):
             (b"\x89HDF\r\n\x1a\n", "HDF5"),
             (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS"),
             (b"\n<!doctype html>\n<html lang=en>", "HTML"),
+            ('{"modelTopology": {}}'.encode("utf-16"), "UTF-16"),
             (b"hello", "not an ONNX file"),
         ]:
             Path("model.onnx").write_bytes(contents)
