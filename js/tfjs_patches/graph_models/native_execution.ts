@@ -1,11 +1,11 @@
 // tfjs runs a graph one kernel at a time, from JavaScript, and holds the event loop until it is done.
 // Here its executor hands the whole graph to Weft, and goes on as before for what Weft can't do.
 import {engine, env, type NamedTensorMap, type Tensor} from '@tensorflow/tfjs-core';
-import {hasReplacedKernel} from '../../core/kernels';
 import {NativeModel, type Signature} from '../../core/native_model';
 import {currentStore} from '../../core/weft_backend';
 import type {Store} from '../../core/wire';
 import type {Graph, GraphExecutor, GraphModel} from './internals';
+import {isAnyKernelReplaced} from './replaced_kernels';
 
 /** An op from `registerOp` is a JavaScript function, and Print writes to the console. */
 function needsJavaScript({nodes, functions = {}}: Graph): boolean {
@@ -20,7 +20,7 @@ function isObserved(): boolean {
   return (
     engine().isTapeOn() ||
     engine().state.profiling ||
-    hasReplacedKernel(engine().backendName) ||
+    isAnyKernelReplaced(engine().backendName) ||
     env().getBool('DEBUG') ||
     env().getBool('KEEP_INTERMEDIATE_TENSORS')
   );
@@ -35,7 +35,7 @@ interface Call {
 class Twin {
   #native: NativeModel | undefined;
   /** The data that it was made from. A program may put other tensors in `model.weights`. */
-  #weights: [name: string, dataId: object][] | undefined;
+  #weights: {name: string; dataId: object}[] | undefined;
   /** Weft makes its own tables. */
   readonly #resources: Set<string>;
 
@@ -47,17 +47,25 @@ class Twin {
     this.#resources = new Set(inputs.flatMap((it) => (it.resourceId == null ? [] : [it.name])));
   }
 
-  #import(store: Store): NativeModel | undefined {
+  /** A plain loop, since it is run at each call, and at first by V8's interpreter. */
+  #isCurrent(): boolean {
+    const weights = this.#weights;
     const {weightMap} = this.executor;
-    const isSame = ([name, dataId]: [string, object]) => {
+    for (let i = 0; weights && i < weights.length; i++) {
+      const {name, dataId} = weights[i] as (typeof weights)[number];
       const weight = weightMap[name]?.[0];
-      return weight?.dataId === dataId && !weight.isDisposed;
-    };
-    if (this.#weights?.every(isSame)) return this.#native;
+      if (weight?.dataId !== dataId || weight.isDisposed) return false;
+    }
+    return weights !== undefined;
+  }
+
+  #import(store: Store): NativeModel | undefined {
+    if (this.#isCurrent()) return this.#native;
 
     this.dispose();
+    const {weightMap} = this.executor;
     const weights = new Map(Object.entries(weightMap).map(([name, [x]]) => [name, x as Tensor]));
-    this.#weights = [...weights].map(([name, x]) => [name, x.dataId]);
+    this.#weights = [...weights].map(([name, {dataId}]) => ({name, dataId}));
     const {modelTopology, modelInitializer, initializerSignature} = this.model.artifacts;
     const {signature} = this.model;
     const json = {modelTopology, signature, modelInitializer, initializerSignature};
