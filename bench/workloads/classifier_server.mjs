@@ -46,7 +46,8 @@ async function measure() {
     return text((await once(request.end(body), 'response'))[0]);
   };
   const photo = readFileSync(new URL('face-api/demo/sample1.jpg', PACKAGES));
-  await ask(photo);
+  // Each connection is opened first, with one to spare for the probes.
+  await Promise.all(Array.from({length: CLIENTS + 1}, () => ask(photo)));
 
   const start = performance.now();
   const goesOn = () => performance.now() - start < seconds * 1000;

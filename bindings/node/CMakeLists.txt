@@ -3,10 +3,10 @@ find_path(WEFT_NODE_API_INCLUDE node_api.h REQUIRED NO_DEFAULT_PATH
           PATHS ${PROJECT_SOURCE_DIR}/node_modules/node-api-headers/include)
 find_package(fmt REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(weft_node MODULE ${sources})
 target_compile_definitions(weft_node PRIVATE NAPI_VERSION=8)
-target_include_directories(weft_node PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(weft_node PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(weft_node SYSTEM PRIVATE ${WEFT_NODE_API_INCLUDE})
 target_link_libraries(weft_node PRIVATE weft weft::image weft::model fmt::fmt)
 set_target_properties(weft_node PROPERTIES

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "js.h"
-#include "run_queue.h"
-#include "speculator.h"
+#include "models/run_queue.h"
+#include "running_ahead/speculator.h"
 
 namespace weft::addon {
 

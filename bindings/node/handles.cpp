@@ -3,7 +3,7 @@
 #include <weft/runtime.h>
 
 #include "base/fail.h"
-#include "run_queue.h"
+#include "models/run_queue.h"
 
 namespace weft::addon {
 

@@ -14,8 +14,8 @@
 #include "eager/run_kernel.h"
 #include "gradient.h"
 #include "images.h"
-#include "model_files.h"
-#include "models.h"
+#include "models/model_files.h"
+#include "models/models.h"
 #include "ops/elementwise/elementwise.h"
 #include "runtime/constants.h"
 #include "values.h"
@@ -60,7 +60,7 @@ napi_value runBehindModels(const Call& call, const Kernel& kernel, WireReader& r
   };
   const bool mayWait = std::ranges::any_of(tensors, RunQueue::isPending) &&
                        &currentBackend() == &cpuBackend() && !isProfiling();
-  const auto types = mayWait ? foresee(work, tensors, isUnknown) : std::nullopt;
+  const auto types = mayWait ? runtime::foresee(work, tensors, isUnknown) : std::nullopt;
   tensors = types ? call.instance.runs->add(work, std::move(tensors), *types) : work(tensors);
   return call.reply(tensors);
 }

@@ -1,5 +1,5 @@
 // A whole model in the addon, which plans it and runs it off the event loop. The other end is
-// bindings/node/models.cpp.
+// bindings/node/models/models.cpp.
 import {type DataType, engine, type Tensor, type TensorInfo} from '@tensorflow/tfjs-core';
 import {addon, type Handle} from './addon';
 import {exchangeTensors, type Store, withTensors} from './wire';

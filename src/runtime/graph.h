@@ -32,7 +32,10 @@ enum class Tracing : uint8_t {
   /// ranks. One trace then serves every shape, and passes see inside it. `perShape` below lets a
   /// part of it use lengths.
   anyLengths,
-  /// It has state or draws random numbers, or its trace has no bound. It runs on every call.
+  /// It reads a state or draws random numbers, or its trace has no bound. It runs on every call.
+  /// Inside `foresee` it has no effect, and claims to know no element that a run might change.
+  forTypes,
+  /// It changes a state, or its types can't be told. It runs on every call.
   never,
 };
 

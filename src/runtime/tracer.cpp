@@ -10,6 +10,7 @@
 #include "eager/effects.h"
 #include "ir/arrange/reshape.h"
 #include "ir/elementwise/map.h"
+#include "runtime/foresight.h"
 #include "runtime/objects.h"
 
 namespace weft::runtime {
@@ -240,7 +241,7 @@ Tensors Tracer::evaluate(const Tensors& constants) {
 
 Tensors Tracer::call(const Graph::Node& node, Tensors inputs) {
   const Call& call = node.op.as<Call>();
-  if (call.tracing == Tracing::never) {
+  if (call.tracing >= (isForeseeing() ? Tracing::never : Tracing::forTypes)) {
     throw ValuesNeeded("a model that it calls has a loop, a state or random numbers");
   }
   const Restoring origin(origin_, node.origin ? node.origin : origin_);

@@ -1,4 +1,4 @@
-#include "model_files.h"
+#include "models/model_files.h"
 
 #include <deque>
 #include <memory>

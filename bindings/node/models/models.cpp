@@ -1,4 +1,4 @@
-#include "models.h"
+#include "models/models.h"
 
 #include <weft/create.h>
 #include <weft/reduce.h>
@@ -167,7 +167,8 @@ const std::optional<ResultTypes>& resultTypesOf(Signature& signature, const Work
     return found->second;
   }
   if (signature.foreseen.size() == kMostForeseen) signature.foreseen.clear();
-  return signature.foreseen[key] = foresee(work, inputs, [](const Tensor&) { return true; });
+  return signature.foreseen[key] =
+             runtime::foresee(work, inputs, [](const Tensor&) { return true; });
 }
 
 napi_value execute(const Call& call) {

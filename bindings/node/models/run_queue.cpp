@@ -1,4 +1,4 @@
-#include "run_queue.h"
+#include "models/run_queue.h"
 
 #include <weft/runtime.h>
 
@@ -6,7 +6,6 @@
 #include "eager/apply.h"
 #include "eager/backends.h"
 #include "runtime/run_scope.h"
-#include "runtime/tracer.h"
 
 namespace weft::addon {
 namespace {
@@ -18,21 +17,6 @@ constexpr int64_t kMostQueuedBytes = int64_t{256} << 20;
 const NodePtr& nodeOf(const Tensor& x) { return TensorAccess::node("weft-node", x); }
 
 }  // namespace
-
-std::optional<ResultTypes> foresee(const Work& work, const Tensors& inputs,
-                                   bool (*isUnknown)(const Tensor&)) try {
-  runtime::ConstantFolder folder;
-  runtime::Tracer tracer(folder);
-  Tensors given = inputs;
-  for (Tensor& x : given) {
-    if (isUnknown(x)) x = tracer.addInput(typeOf(x), runtime::Known::fixed);
-  }
-  ResultTypes types;
-  for (const Tensor& result : work(std::move(given))) types.push_back(typeOf(result));
-  return types;
-} catch (const Error&) {
-  return std::nullopt;
-}
 
 struct RunQueue::Run {
   Work work;

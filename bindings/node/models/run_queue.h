@@ -7,17 +7,12 @@
 #include <thread>
 
 #include "eager/node.h"
-#include "ir/op.h"
+#include "runtime/foresight.h"
 
 namespace weft::addon {
 
-using Work = std::function<Tensors(Tensors inputs)>;
+using runtime::Work;
 using ResultTypes = std::vector<ir::TensorType>;
-
-/// What the work would give, found without doing it. It is missing if that depends on the elements
-/// of an input that `isUnknown` holds for, or if the work would fail.
-std::optional<ResultTypes> foresee(const Work& work, const Tensors& inputs,
-                                   bool (*isUnknown)(const Tensor&));
 
 /// Only the JavaScript thread adds to it. Any thread may read its tensors.
 class RunQueue : public std::enable_shared_from_this<RunQueue> {

@@ -1,4 +1,4 @@
-#include "call_queue.h"
+#include "running_ahead/call_queue.h"
 
 #include <utility>
 

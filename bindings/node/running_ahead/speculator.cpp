@@ -1,4 +1,4 @@
-#include "speculator.h"
+#include "running_ahead/speculator.h"
 
 #include "eager/backends.h"
 #include "eager/profiler.h"

@@ -5,7 +5,7 @@
 
 #include <unordered_map>
 
-#include "call_queue.h"
+#include "running_ahead/call_queue.h"
 
 namespace weft::addon {
 

@@ -54,6 +54,7 @@ using OpRows = std::vector<OpRow>;
 
 inline constexpr auto kAnyLengths = runtime::Tracing::anyLengths;
 inline constexpr auto kPerShape = runtime::Tracing::perShape;
+inline constexpr auto kForTypes = runtime::Tracing::forTypes;
 inline constexpr auto kNeverTraced = runtime::Tracing::never;
 inline constexpr size_t kAnyNumber = SIZE_MAX;
 

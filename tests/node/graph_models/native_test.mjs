@@ -8,7 +8,7 @@ import {setImmediate} from 'node:timers/promises';
 import * as tf from '@tensorflow/tfjs';
 import {passes} from 'weft-node/backend';
 import {makeFolder} from '../folder.mjs';
-import {FLOAT, floats, Graph, ints, natively, noise, shapeOf} from './graphs.mjs';
+import {FLOAT, floats, Graph, ints, natively, noise, shapeOf, strings} from './graphs.mjs';
 import {runScript} from '../script.mjs';
 
 /** y = relu(x * w) + 1, and z = sum(y), with a signature. */
@@ -67,8 +67,8 @@ test("inputs and outputs answer to tfjs's names, and any node can be fed or read
 });
 
 /** Source code that loads a graph as a constant of this name. */
-async function loading(name, graph) {
-  const {weightData, ...artifacts} = await graph.artifacts();
+async function loading(name, graph, more) {
+  const {weightData, ...artifacts} = await graph.artifacts(more);
   return `const ${name} = converter.loadGraphModelSync({...${JSON.stringify(artifacts)},
     weightData: new Uint8Array([${new Uint8Array(weightData)}]).buffer});`;
 }
@@ -83,6 +83,63 @@ test('behind a run that never ends, calls still return and the event loop goes o
       setTimeout(() => { console.log(best.shape, best.dtype); process.exit(); }, 50);
     });`;
   assert.equal(runScript(script), '[ 5 ] int32\n');
+});
+
+/** What each call returns while another run never ends, so that it can't have waited for its own. */
+function typesGivenAtOnce(setup, calls) {
+  return loading('endless', countingGraph()).then((endless) => runScript(`
+    const tf = require('weft-node'), converter = tf; ${endless}
+    (async () => {
+      ${setup}
+      endless.execute(tf.scalar(-1));
+      console.log([${calls}].flat().map((y) => y.dtype + JSON.stringify(y.shape)).join(' '));
+      process.exit();
+    })();`));
+}
+
+test('execute returns at once on loops, lists, branches, tables and random numbers', async () => {
+  const [graph, item] = [new Graph(), ints([2])];
+  const types = {key_dtype: {type: 'DT_STRING'}, value_dtype: FLOAT};
+  const initializer = new Graph(graph.weights, 'init/');
+  initializer.add('LookupTableImportV2', [initializer.add('HashTableV2', [], types, 'table'), strings(['a']), noise([1, 2])]);
+  const x = graph.add('LookupTableFindV2', [graph.add('HashTableV2', [], types, 'table'), graph.input(strings([]), 'words'), floats([0, 0])]);
+  const cond = graph.define('more', 4, (f, i) => [f.add('Less', [i, ints(3)])]);
+  const body = graph.define('step', 4, (f, i, sum, steps, seen) => {
+    const next = f.add('AddV2', [sum, f.add('TensorListGetItem', [steps, i, item])]);
+    return [f.add('AddV2', [i, ints(1)]), next, f.add('Identity', [steps]), f.add('TensorListSetItem', [seen, i, next])];
+  });
+  const lists = [graph.add('TensorListFromTensor', [x, item]), graph.add('TensorListReserve', [item, ints(3)])];
+  const loop = graph.add('While', [ints(0), floats([0, 0]), ...lists], {cond, body});
+  const [then_branch, else_branch] = ['ArgMax', 'ArgMin'].map((op) => graph.define(op, 1, (f, a) => [f.add(op, [a, ints(1)])]));
+  const outputs = [
+    graph.add('TensorListStack', [`${loop}:3`, item]),
+    graph.add('If', [graph.add('Greater', [graph.add('Sum', [x, ints([0, 1])]), floats(0)]), x], {then_branch, else_branch}),
+    graph.add('RandomUniform', [ints([4])]),
+  ];
+  const setup = await loading('model', graph, {modelInitializer: initializer.topology});
+  const call = `model.execute(tf.tensor(['a', 'b', 'a']), ${JSON.stringify(outputs)})`;
+  // tfjs runs an initializer only through executeAsync.
+  const started = `${setup} await ${call.replace('execute', 'executeAsync')};`;
+  assert.equal(await typesGivenAtOnce(started, call), 'float32[3,2] int32[3] float32[4]\n');
+});
+
+test('execute waits for a shape that a loop changes, or that follows from what it counts', async () => {
+  const graph = new Graph();
+  const cond = graph.define('more', 3, (f, i, limit) => [f.add('Less', [i, limit])]);
+  const step = (name, change) => graph.define(name, 3, (f, i, limit, x) => [f.add('AddV2', [i, ints(1)]), limit, change(f, x)]);
+  const limit = graph.input(ints(0));
+  const loop = (x, body) => `${graph.add('While', [ints(0), limit, x], {cond, body})}:2`;
+  const doubled = loop(floats([1]), step('double', (f, x) => f.add('Tile', [x, ints([2])])));
+  const counted = loop(ints([1]), step('count', (f, x) => f.add('AddV2', [x, x])));
+  const list = graph.add('TensorListFromTensor', [ints([[1]]), ints([1])]);
+  const changed = loop(list, step('set', (f, x) => f.add('TensorListSetItem', [x, ints(0), ints([8])])));
+  const lengths = [counted, graph.add('TensorListGetItem', [changed, ints(0), ints([1])])];
+  const outputs = [doubled, ...lengths.map((shape) => graph.add('Fill', [shape, floats(1)]))];
+  const model = await graph.load();
+  for (const output of outputs) {
+    const shapes = [0, 3].map((count) => model.execute(tf.scalar(count, 'int32'), output).arraySync().length);
+    assert.deepEqual(shapes, [1, 8], output);
+  }
 });
 
 test('ops that wait behind a model give what they would have', async () => {
@@ -216,6 +273,32 @@ test('loadGraphModel takes an ONNX file, from disk or from a server', async (t) 
   await assert.rejects(tf.loadGraphModel(`file://${file}`), /model\.onnx/);
 });
 
+test("ONNX's loops and branches return at once too, and a seed's numbers are not used up", async (t) => {
+  const node = (op, inputs, output, ...attributes) =>
+    field(1, ...inputs.map((name) => field(1, name)), field(2, output), field(4, op), ...attributes);
+  const names = (side, ...list) => list.map((name) => field(side, field(1, name)));
+  const graph = (name, ...parts) => field(5, field(1, name), field(6, ...parts), Buffer.from([0xa0, 1, 5]));
+  const branch = (name, op) => graph(name, node(op, ['sum'], name), ...names(12, name));
+  const seed = field(5, field(1, 'seed'), Buffer.from([0x15, 0, 0, 0x80, 0x3f, 0xa0, 1, 1]));
+  const input = (name, type) => field(11, field(1, name), field(2, field(1, field(1, type))));
+  const body = graph('body', node('Add', ['a', 'x'], 'b'), ...names(11, 'i', 'on', 'a'), ...names(12, 'on', 'b'));
+  const nodes = [
+    node('Loop', ['n', 'p', 'x'], 'sum', body),
+    node('If', ['p'], 'y', branch('then_branch', 'Neg'), branch('else_branch', 'Abs')),
+    node('RandomUniformLike', ['x'], 'noise', seed),
+  ];
+  const whole = field(7, ...nodes, input('n', 7), input('p', 9), input('x', 1), ...names(12, 'y', 'noise'));
+  const url = `file://${makeFolder(t)}/model.onnx`;
+  fs.writeFileSync(new URL(url), Buffer.concat([field(1, 8), whole, field(8, field(2, 17))]));
+
+  const inputs = [tf.scalar(2, 'int32'), tf.scalar(true), tf.tensor([1, 2])];
+  const [first, second] = [await tf.loadGraphModel(url), await tf.loadGraphModel(url)];
+  const results = values(first.execute(inputs));
+  assert.deepEqual(results, [[-3, -6], values(await second.executeAsync(inputs))[1]]);
+  const call = "model.execute([tf.scalar(2, 'int32'), tf.scalar(true), tf.ones([3])])";
+  assert.equal(await typesGivenAtOnce(`const model = await tf.loadGraphModel('${url}');`, call), 'float32[3] float32[3]\n');
+});
+
 test('a kernel that the program has replaced is run', async (t) => {
   const model = await smallModel();
   const score = () => model.execute(tf.tensor([[1, 1]]), 'y').arraySync();
@@ -224,4 +307,6 @@ test('a kernel that the program has replaced is run', async (t) => {
   t.after(() => tf.registerKernel(own));
   tf.registerKernel({...own, kernelFunc: tf.getKernel('Abs', tf.getBackend()).kernelFunc});
   assert.deepEqual(score(), [[3, 4]]);
+  tf.registerKernel(own);
+  assert.deepEqual(await natively(score), [[3, 1]]);
 });

@@ -1,5 +1,7 @@
 #include "formats/onnx/ops/operands.h"
+#include "runtime/foresight.h"
 #include "runtime/objects.h"
+#include "runtime/tracer.h"
 
 namespace weft::onnx {
 namespace {
@@ -43,7 +45,21 @@ Run branch(OpNode& node) {
   const Subgraph& no = node.subgraph("else_branch");
   expectArity("then_branch", yes, 0, node.outputs.size());
   expectArity("else_branch", no, 0, node.outputs.size());
-  return [yes, no](Tensors& in) { return (in[0].item<bool>() ? yes : no)({}, in); };
+  return [yes, no](Tensors& in) {
+    if (runtime::isUnknown(in[0])) return runtime::anyBranchOf({yes({}, in), no({}, in)});
+    return (in[0].item<bool>() ? yes : no)({}, in);
+  };
+}
+
+Tensors foreseeLoop(const Subgraph& body, size_t carried, Tensors& in) {
+  if (body.outputCount() > 1 + carried) throw runtime::ValuesNeeded("it stacks each step's output");
+  return runtime::afterAnySteps(takeFrom(in, 2, carried), [&](Tensors state) {
+    const Tensor goesOn =
+        runtime::unknown({DType::boolean, in[1].defined() ? in[1].shape() : Shape()});
+    state.insert(state.begin(), {runtime::unknown({DType::int64, {}}), goesOn});
+    Tensors results = body(std::move(state), in);
+    return takeFrom(results, 1, carried);
+  });
 }
 
 Run loop(OpNode& node) {
@@ -51,6 +67,7 @@ Run loop(OpNode& node) {
   const size_t carried = node.inputs.size() - 2;
   expectArity("body", body, 2 + carried, 1 + std::max(carried, node.outputs.size()));
   return [body, carried](Tensors& in) {
+    if (runtime::isForeseeing()) return foreseeLoop(body, carried, in);
     const int64_t most = in[0].defined() ? integerIn("M", in[0]) : INT64_MAX;
     Tensor goesOn = in[1].defined() ? in[1] : Tensor(true);
     Tensors state = takeFrom(in, 2, carried);
@@ -172,7 +189,7 @@ Run sequenceMap(OpNode& node) {
 OpRows controlFlowOps() {
   return {
       {"If", "s", kAnyLengths, branch, kAnyNumber},
-      {"Loop", "SSx*", kNeverTraced, loop, kAnyNumber},
+      {"Loop", "SSx*", kForTypes, loop, kAnyNumber},
       {"Scan", "Xx*", kNeverTraced, scanOp, kAnyNumber},
       {"SequenceMap", "xx*", kNeverTraced, sequenceMap, kAnyNumber},
   };

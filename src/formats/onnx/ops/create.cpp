@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "formats/onnx/ops/operands.h"
+#include "runtime/foresight.h"
 #include "runtime/tracer.h"
 
 namespace weft::onnx {
@@ -55,7 +56,8 @@ class Seeds {
 
   std::optional<uint64_t> next() const {
     constexpr uint64_t kOddStep = 0x9e3779b97f4a7c15;
-    return next_ ? std::optional(next_->fetch_add(kOddStep)) : std::nullopt;
+    if (!next_ || runtime::isForeseeing()) return std::nullopt;
+    return next_->fetch_add(kOddStep);
   }
 
  private:
@@ -116,15 +118,15 @@ Run dropoutOp(OpNode& node) {
 
 OpRows createOps() {
   return {
-      {"Bernoulli", "s", kNeverTraced, bernoulli},
+      {"Bernoulli", "s", kForTypes, bernoulli},
       {"ConstantOfShape", "s", kPerShape, constantOfShape},
       {"Dropout", "mSS", kAnyLengths, dropoutOp, 2},
       {"EyeLike", "s", kPerShape, eyeLike},
-      {"Multinomial", "s", kNeverTraced, multinomialOp},
-      {"RandomNormal", "", kNeverTraced, normalOp},
-      {"RandomNormalLike", "s", kNeverTraced, normalOp},
-      {"RandomUniform", "", kNeverTraced, uniformOp},
-      {"RandomUniformLike", "s", kNeverTraced, uniformOp},
+      {"Multinomial", "s", kForTypes, multinomialOp},
+      {"RandomNormal", "", kForTypes, normalOp},
+      {"RandomNormalLike", "s", kForTypes, normalOp},
+      {"RandomUniform", "", kForTypes, uniformOp},
+      {"RandomUniformLike", "s", kForTypes, uniformOp},
       {"Range", "sss", kPerShape, rangeOp},
   };
 }

@@ -3,6 +3,7 @@
 #include <weft/create.h>
 
 #include "base/fail.h"
+#include "runtime/foresight.h"
 #include "runtime/function.h"
 #include "runtime/interpreter.h"
 
@@ -60,17 +61,23 @@ Values addLoop(const NodeDef& node, Loop& loop, const Values& gates) {
   const FunctionPtr body = functionGiving(scope, nexts);
   const FunctionPtr results = functionGiving(scope, loop.results);
 
+  const auto step = [=](Tensors values) {
+    // The body must be all that holds a list, so that it can change it in place.
+    Tensors given = values;
+    for (const size_t place : places) values[place] = {};
+    Tensors next = (*body)(std::move(given));
+    for (size_t i = 0; i < places.size(); ++i) values[places[i]] = std::move(next[i]);
+    return values;
+  };
   const auto run = [=](Tensors values) {
-    while (holds((*condition)(values)[0])) {
-      // The body must be all that holds a list, so that it can change it in place.
-      Tensors given = values;
-      for (const size_t place : places) values[place] = {};
-      Tensors next = (*body)(std::move(given));
-      for (size_t i = 0; i < places.size(); ++i) values[places[i]] = std::move(next[i]);
+    if (runtime::isForeseeing()) {
+      values = runtime::afterAnySteps(std::move(values), step);
+    } else {
+      while (holds((*condition)(values)[0])) values = step(std::move(values));
     }
     return interpret(results->graph(), std::move(values));
   };
-  return scope.parent->addCall(node, {run, Tracing::never, {condition, body, results}},
+  return scope.parent->addCall(node, {run, Tracing::forTypes, {condition, body, results}},
                                scope.arguments, gates, loop.results.size());
 }
 
@@ -89,9 +96,17 @@ Values addBranches(const NodeDef& node, const Value& selector, std::span<Branch*
     starts.push_back(std::ssize(inputs));
   }
   const auto run = [functions, starts, isCase = node.op.ends_with("Case")](Tensors x) {
+    const auto inputsOf = [&](size_t i) {
+      return Tensors(x.begin() + starts[i], x.begin() + starts[i + 1]);
+    };
+    if (runtime::isUnknown(x[0])) {
+      std::vector<Tensors> all;
+      for (const FunctionPtr& each : functions) all.push_back((*each)(inputsOf(all.size())));
+      return runtime::anyBranchOf(all);
+    }
     const auto asked = isCase ? static_cast<size_t>(x[0].item<int64_t>()) : holds(x[0]) ? 0 : 1;
     const size_t chosen = std::min(asked, functions.size() - 1);
-    Tensors given(x.begin() + starts[chosen], x.begin() + starts[chosen + 1]);
+    Tensors given = inputsOf(chosen);
     x.clear();
     return (*functions[chosen])(std::move(given));
   };

@@ -180,7 +180,7 @@ OneResult readCheckNumerics(const NodeDef& node) {
 
 OpRows dataOps() {
   constexpr Tracing kPerShape = Tracing::perShape;
-  constexpr Tracing kNever = Tracing::never;
+  constexpr Tracing kForTypes = Tracing::forTypes;
   constexpr size_t kAny = Arity::kAny;
   return {
       {"Bincount", 3,
@@ -198,11 +198,11 @@ OpRows dataOps() {
        kPerShape, "y idx"},
       {"UpperBound", 2, upperBound},
 
-      {"Multinomial", 2, readMultinomial, kNever},
-      {"RandomStandardNormal", 1, readNormal<randomNormal>, kNever},
-      {"RandomUniform", 1, readUniform, kNever},
-      {"RandomUniformInt", {1, 3}, readUniformInt, kNever},
-      {"TruncatedNormal", 1, readNormal<truncatedNormal>, kNever},
+      {"Multinomial", 2, readMultinomial, kForTypes},
+      {"RandomStandardNormal", 1, readNormal<randomNormal>, kForTypes},
+      {"RandomUniform", 1, readUniform, kForTypes},
+      {"RandomUniformInt", {1, 3}, readUniformInt, kForTypes},
+      {"TruncatedNormal", 1, readNormal<truncatedNormal>, kForTypes},
 
       {"StaticRegexReplace", 1, readRegexReplace},
       {"StringNGrams", 2, readNGrams, kPerShape, "ngrams ngrams_splits"},
@@ -226,7 +226,7 @@ OpRows dataOps() {
       {"Assert", {1, kAny}, readAssert, kPerShape, "output", true},
       {"CheckNumerics", 1, readCheckNumerics, kPerShape, "output", true},
       {"NoOp", 0, [](Inputs) { return scalar(1); }, Tracing::anyLengths},
-      {"Print", {1, kAny}, readPrint, kNever, "output", true},
+      {"Print", {1, kAny}, readPrint, Tracing::never, "output", true},
   };
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "formats/tfjs/graph/op_table.h"
+#include "runtime/foresight.h"
 #include "runtime/objects.h"
 
 namespace weft::tfjs {
@@ -74,6 +75,12 @@ void setItem(Tensors& items, const ItemType& type, int64_t index, const Tensor& 
   items[placeIn(items, index)] = item;
 }
 
+void setItem(Tensors& items, const ItemType& type, const Tensor& index, const Tensor& item) {
+  if (type.grows || !runtime::isUnknown(index)) return setItem(items, type, integerIn(index), item);
+  items.push_back(item);
+  items.assign(items.size() - 1, runtime::anyOf(items));
+}
+
 void setItems(Tensors& items, const ItemType& type, const Tensor& indices, const Tensor& rows) {
   const std::vector<int64_t> places = integersIn(indices);
   if (rows.shape()[0] != std::ssize(places)) {
@@ -102,6 +109,11 @@ Tensor itemAt(const Tensor& handle, int64_t index, const std::optional<Shape>& h
   const TypedList& list = listIn(handle);
   const Tensor& item = list.items[placeIn(list.items, index)];
   return item.defined() ? item : zeroItem(list, hint);
+}
+
+Tensor itemAt(const Tensor& handle, const Tensor& index, const std::optional<Shape>& hint) {
+  return runtime::isUnknown(index) ? runtime::anyOf(listIn(handle).items)
+                                   : itemAt(handle, integerIn(index), hint);
 }
 
 /// These items of a list, with zeros for any that were never set.
@@ -171,7 +183,7 @@ Tensor scatterToList(Inputs x) {
 ManyResults readSetItem(const NodeDef& node) {
   return [grows = node.flag("resize_if_index_out_of_bounds")](Tensors x) {
     return Tensors{changed(x[0], [&](Tensors& items, const ItemType& type) {
-      setItem(items, {type.dtype, type.shape, grows}, integerIn(x[1]), x[2]);
+      setItem(items, {type.dtype, type.shape, grows}, x[1], x[2]);
     })};
   };
 }
@@ -213,9 +225,8 @@ ManyResults readNewArray(const NodeDef& node) {
 }
 
 Tensors writeToArray(Tensors x) {
-  return {changed(x[3], [&](Tensors& items, const ItemType& type) {
-    setItem(items, type, integerIn(x[1]), x[2]);
-  })};
+  return {changed(x[3],
+                  [&](Tensors& items, const ItemType& type) { setItem(items, type, x[1], x[2]); })};
 }
 
 Tensors scatterToArray(Tensors x) {
@@ -247,8 +258,7 @@ OpRows listOps() {
          return makeList(unstack(x[0]), {x[0].dtype(), itemShapeIn(x[1])});
        }},
       {"TensorListGather", 3, [](Inputs x) { return gatherItems(x[0], x[1], itemShapeIn(x[2])); }},
-      {"TensorListGetItem", 3,
-       [](Inputs x) { return itemAt(x[0], integerIn(x[1]), itemShapeIn(x[2])); }},
+      {"TensorListGetItem", 3, [](Inputs x) { return itemAt(x[0], x[1], itemShapeIn(x[2])); }},
       {"TensorListLength", 1, lengthOf},
       {"TensorListPopBack", 2, popBack, kPerShape, "output_handle tensor"},
       {"TensorListPushBack", 2, pushBack},
@@ -267,7 +277,7 @@ OpRows listOps() {
       {"TensorArrayConcatV3", 2, [](Inputs x) { return concatItems(x[1], {}); }, kPerShape,
        "value lengths"},
       {"TensorArrayGatherV3", 3, readArrayGather},
-      {"TensorArrayReadV3", 3, [](Inputs x) { return itemAt(x[2], integerIn(x[1]), {}); }},
+      {"TensorArrayReadV3", 3, [](Inputs x) { return itemAt(x[2], x[1], {}); }},
       {"TensorArrayScatterV3", 4, scatterToArray},
       {"TensorArraySizeV3", 2, [](Inputs x) { return lengthOf(x[1]); }},
       {"TensorArraySplitV3", 4, splitToArray},

@@ -10,7 +10,9 @@
 
 #include "base/fail.h"
 #include "formats/tfjs/graph/op_table.h"
+#include "runtime/foresight.h"
 #include "runtime/objects.h"
+#include "runtime/tracer.h"
 
 namespace weft::tfjs {
 namespace {
@@ -77,6 +79,10 @@ Tensor findInTable(Inputs x) {
     shape.append(each[axis]);
     itemShape.append(each[axis]);
   }
+  if (runtime::isForeseeing()) {
+    if (contents->rows.empty()) throw runtime::ValuesNeeded("an earlier run may yet fill it");
+    return runtime::unknown({contents->values.dtype(), shape});
+  }
   if (contents->rows.empty()) return broadcastTo(fallback, shape);
   if (contents->hasStringKeys != (x[1].dtype() == DType::string)) {
     fail("table", "its keys are {}, but it was given {}",
@@ -96,6 +102,11 @@ Tensor findInTable(Inputs x) {
                 tensor(places, x[1].shape()));
 }
 
+Tensor sizeOfTable(Inputs x) {
+  if (runtime::isForeseeing()) return runtime::unknown({DType::int32, {}});
+  return scalar(tableIn(x[0]).contents()->rows.size(), DType::int32);
+}
+
 }  // namespace
 
 Tensor newHashTable() { return runtime::handleOf(std::make_shared<HashTable>()); }
@@ -104,10 +115,8 @@ OpRows tableOps() {
   return {
       {"InitializeTable InitializeTableV2 LookupTableImport LookupTableImportV2", 3, fillTable,
        Tracing::never, "output", true},
-      {"LookupTableFind LookupTableFindV2", 3, findInTable, Tracing::never},
-      {"LookupTableSize LookupTableSizeV2", 1,
-       [](Inputs x) { return scalar(tableIn(x[0]).contents()->rows.size(), DType::int32); },
-       Tracing::never},
+      {"LookupTableFind LookupTableFindV2", 3, findInTable, Tracing::forTypes},
+      {"LookupTableSize LookupTableSizeV2", 1, sizeOfTable, Tracing::forTypes},
   };
 }
 
