@@ -4,6 +4,7 @@
 
 #include <new>
 
+#include "backends/constant.h"
 #include "ir/op.h"
 
 namespace weft {
@@ -11,8 +12,11 @@ namespace weft {
 using Inputs = std::span<const Array>;
 using Outputs = std::span<HostBuffer* const>;
 
-/// For each input, its values if they are known to be the same at every run, and otherwise null.
-struct Constants : std::span<const HostBuffer* const> {
+/// The room for so many bytes that vector code reads, and after which more can start a cache line.
+constexpr size_t paddedBytes(size_t bytes) { return (bytes + HostBuffer::kPadding + 63) / 64 * 64; }
+
+/// One for each input.
+struct Constants : std::span<const Constant> {
   using span::span;
 
   bool runsOnce = false;  ///< As in an eager call. Work done ahead of the run then saves nothing.
@@ -32,6 +36,9 @@ class Kernel {
 
   /// Instead of `run`, if it `makesOutputs`: they are on a device, or values decide their shapes.
   virtual Arrays make(Inputs /*inputs*/) const { return {}; }
+
+  /// False for a constant that it has packed. A graph then gives `run` no elements for that input.
+  virtual bool reads(size_t /*input*/) const { return true; }
 
   ir::ResultTypes results;
   size_t scratchBytes = 0;
@@ -78,6 +85,11 @@ class WritingKernel final : public Kernel {
 
   void run(Inputs inputs, Outputs outputs, void* scratch) const override {
     steps_.run(inputs, outputs, scratch);
+  }
+
+  bool reads([[maybe_unused]] size_t input) const override {
+    if constexpr (requires { steps_.reads(input); }) return steps_.reads(input);
+    return true;
   }
 
  private:

@@ -13,6 +13,7 @@ void addKernel(ir::OpType& type, const KernelFactory& factory);
 ///
 ///   Steps(const Plan& plan, Constants constants)    The plan outlives it.
 ///   size_t scratchBytes() const                     If it needs any.
+///   bool reads(size_t input) const                  If it packs a constant.
 ///   void run(Inputs, Outputs, void* scratch) const
 ///
 /// For inputs that it doesn't `take`, the op runs as if the backend had no kernel for it.

@@ -125,7 +125,8 @@ bool hasKernelFor(ir::OpRef op) { return hasKernel(op.schema().name, currentBack
 Tensors withAbsentAsEmpty(TensorSpan inputs) {
   Tensors all = inputs.toList();
   for (Tensor& input : all) {
-    if (!input.defined()) input = tensor(HostBuffer(DType::float32, 0), {0});
+    if (!input.defined())
+      input = tensor(ir::absentArray().buffer->download(), ir::absentType().shape);
   }
   return all;
 }

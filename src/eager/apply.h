@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eager/rules.h"
+#include "ir/absent.h"
 
 namespace weft {
 
@@ -24,7 +25,10 @@ bool hasKernelFor(ir::OpRef op);
 /// The inputs as `runKernel` has them, where an optional one that is left out has shape [0].
 Tensors withAbsentAsEmpty(TensorSpan inputs);
 
-inline ir::TensorType typeOf(const Tensor& x) { return {x.dtype(), x.shape()}; }
+/// An undefined tensor has the type of an input that is left out.
+inline ir::TensorType typeOf(const Tensor& x) {
+  return x.defined() ? ir::TensorType{x.dtype(), x.shape()} : ir::absentType();
+}
 
 /// While it is set, it is told of each op that this thread applies.
 using OpObserver = void (*)(ir::OpRef op, TensorSpan inputs);

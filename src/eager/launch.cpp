@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/memory/thread_scratch.h"
 #include "base/shape.h"
+#include "eager/apply.h"
 #include "eager/backends.h"
 #include "eager/deferral.h"
 #include "eager/profiler.h"
@@ -18,8 +19,7 @@ constexpr int64_t kMostInsideNode = 1024;
 
 /// `isKept` says that the kernel may hold on to the buffer after it returns.
 Array arrayOn(Backend& backend, const Tensor& input, bool isKept) {
-  static const auto* const absent = new BufferPtr(std::make_shared<HostBuffer>(DType::float32, 0));
-  if (!input.defined()) return {Shape{0}, *absent};
+  if (!input.defined()) return ir::absentArray();
   Node& node = *TensorAccess::node("op", input);
   if (isKept || node.host() == nullptr) return {input.shape(), node.on(backend)};
   return {input.shape(), BufferPtr(BufferPtr(), node.host())};
@@ -71,11 +71,11 @@ void computeInputs(TensorSpan inputs) {
 bool launch(Backend& backend, const KernelFactory& factory, ir::OpRef op, TensorSpan inputs,
             Results& results) try {
   SmallVector<ir::TensorType, kUsualInputs> types;
-  for (const Tensor& x : inputs) types.push_back({x.dtype(), x.defined() ? x.shape() : Shape{0}});
+  for (const Tensor& x : inputs) types.push_back(typeOf(x));
   if (factory.takes != nullptr && !factory.takes(types)) return false;
 
   computeInputs(inputs);
-  SmallVector<const HostBuffer*, kUsualInputs> constants;
+  SmallVector<Constant, kUsualInputs> constants;
   for (const Tensor& x : inputs) {
     constants.push_back(x.defined() ? TensorAccess::node("op", x)->host() : nullptr);
   }

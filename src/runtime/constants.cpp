@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "eager/apply.h"
 #include "eager/backends.h"
 #include "eager/recorder.h"
+#include "ir/arrange/reshape.h"
 #include "runtime/interpreter.h"
+#include "runtime/weights.h"
 
 namespace weft::runtime {
 namespace {
@@ -65,6 +68,28 @@ void ConstantFolder::keep(Recipe recipe, const NodePtr& result) {
   sweepAt_ = 2 * entries_.size() + 16;
 }
 
+Tensor ConstantFolder::rearrangedWeight(const Graph& graph, const std::vector<int>& producers,
+                                        ValueId value) {
+  const Graph::Value& wanted = graph.values[value];
+  if (wanted.constant.defined()) return wanted.constant;
+  const Graph::Node& node = graph.nodes[producers[value]];
+  const auto* transpose = node.is<ir::Transpose>();
+  if (transpose == nullptr && node.is<ir::Reshape>() == nullptr) return {};
+  std::optional<Recipe> recipe = recipeOf(graph, producers, value);
+  if (!recipe) return {};
+  if (NodePtr found = find(recipe->text)) return TensorAccess::make(wanted.type.shape, found);
+
+  const Tensor x = rearrangedWeight(graph, producers, node.inputs[0]);
+  const Weight* weight = weightIn(x);
+  if (weight == nullptr) return {};
+  const ir::View view = transpose != nullptr ? transpose->infer(std::array{typeOf(x)}) : ir::View();
+  if (view.isContiguous())
+    return TensorAccess::make(wanted.type.shape, TensorAccess::node("constant", x));
+  Tensor result = rearranged(*weight, view);
+  keep(std::move(*recipe), TensorAccess::node("constant", result));
+  return result;
+}
+
 Tensors ConstantFolder::valuesOf(const Graph& graph, std::span<const ValueId> wanted) {
   const Recorder::Scope untraced(nullptr);
   const BackendScope onCpu(cpuBackend());
@@ -76,6 +101,8 @@ Tensors ConstantFolder::valuesOf(const Graph& graph, std::span<const ValueId> wa
   std::vector<std::optional<Recipe>> recipes;
   for (const ValueId id : wanted) {
     Tensor& result = results.emplace_back(graph.values[id].constant);
+    // One at a time, so that each takes the memory that the one before has left.
+    if (!result.defined()) result = rearrangedWeight(graph, producers, id);
     if (result.defined()) continue;
     std::optional<Recipe> recipe = recipeOf(graph, producers, id);
     if (NodePtr found = recipe ? find(recipe->text) : nullptr) {
@@ -92,9 +119,14 @@ Tensors ConstantFolder::valuesOf(const Graph& graph, std::span<const ValueId> wa
   for (Tensor& result : results) {
     if (result.defined()) continue;
     result = std::move(made[next]);
-    const NodePtr& node = TensorAccess::node("constant", result);
-    compute(node);
-    if (auto& recipe = recipes[next++]) keep(std::move(*recipe), node);
+    compute(TensorAccess::node("constant", result));
+    std::optional<Recipe>& recipe = recipes[next++];
+    // A reshape's result is the tensor that it was given, which has its own packed copies.
+    const auto isGiven = [&] {
+      return std::ranges::count(recipe->ingredients, TensorAccess::node("constant", result)) > 0;
+    };
+    if (!recipe || !isGiven()) result = asWeight(result);
+    if (recipe) keep(std::move(*recipe), TensorAccess::node("constant", result));
   }
   return results;
 }

@@ -29,6 +29,8 @@ class ConstantFolder {
 
   static std::optional<Recipe> recipeOf(const Graph& graph, const std::vector<int>& producers,
                                         ValueId value);
+  /// These need the lock. The first gives a value that is at hand, or is a weight in another order.
+  Tensor rearrangedWeight(const Graph& graph, const std::vector<int>& producers, ValueId value);
   NodePtr find(const std::string& text);
   void keep(Recipe recipe, const NodePtr& result);
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "eager/node.h"
 #include "eager/tape.h"
 #include "runtime/interpreter.h"
 #include "runtime/objects.h"
@@ -67,7 +68,7 @@ struct Function::Plans {
     list = std::make_shared<List>(std::move(longer));
   }
 
-  Tensors weights;
+  std::vector<NodePtr> weights;
   Graph graph;          ///< With the weights as constants.
   std::mutex planning;  ///< So that threads that arrive together make one plan.
   std::mutex mutex;     ///< Guards `list`.
@@ -93,11 +94,25 @@ Function::Function(Graph graph, Stage stage)
 
 Function::~Function() = default;
 
-std::shared_ptr<Function::Plans> Function::plansFor(Tensors weights) const {
-  const auto nodeOf = [](const Tensor& x) { return TensorAccess::node("variable", x).get(); };
-  const std::lock_guard lock(mutex_);
-  if (plans_ && std::ranges::equal(weights, plans_->weights, {}, nodeOf, nodeOf)) return plans_;
-  auto plans = std::make_shared<Plans>();
+std::shared_ptr<Function::Plans> Function::currentPlans() const {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Plans> plans = plans_;
+  lock.unlock();
+  bool areCurrent = plans != nullptr;
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    const Tensor value = variables_[i].value();
+    if (Tape::watches(value)) return nullptr;
+    areCurrent = areCurrent && TensorAccess::node("variable", value) == plans->weights[i];
+  }
+  if (areCurrent) return plans;
+
+  lock.lock();
+  std::vector<NodePtr> weights;
+  weights.reserve(variables_.size());
+  for (const Variable& variable : variables_)
+    weights.push_back(TensorAccess::node("variable", variable.value()));
+  if (plans_ && plans_->weights == weights) return plans_;
+  plans = std::make_shared<Plans>();
   plans->weights = std::move(weights);
   plans->graph = graph_;
   for (Graph::Value& value : plans->graph.values) {
@@ -113,14 +128,8 @@ Tensors Function::operator()(Tensors inputs) const {
   if (Tracer::current() != nullptr || stage_.number >= kMostStages)
     return interpret(graph_, std::move(inputs));
   RunScope::throwIfCancelled();
-  Tensors weights;
-  weights.reserve(variables_.size());
-  for (const Variable& variable : variables_) weights.push_back(variable.value());
-  if (std::ranges::any_of(inputs, isWatched) || std::ranges::any_of(weights, Tape::watches)) {
-    return interpret(graph_, std::move(inputs));
-  }
-
-  const std::shared_ptr<Plans> plans = plansFor(std::move(weights));
+  const auto plans = std::ranges::any_of(inputs, isWatched) ? nullptr : currentPlans();
+  if (!plans) return interpret(graph_, std::move(inputs));
   while (true) {
     const auto tried = plans->latest();
     for (const auto& plan : *tried) {

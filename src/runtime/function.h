@@ -39,7 +39,8 @@ class Function {
  private:
   struct Plans;
 
-  std::shared_ptr<Plans> plansFor(Tensors weights) const;
+  /// Those for the variables' present values, or null if a tape watches any of them.
+  std::shared_ptr<Plans> currentPlans() const;
 
   Graph graph_;
   Stage stage_;

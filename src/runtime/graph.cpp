@@ -29,6 +29,22 @@ std::string mapName(const ir::Map& map) {
   return names.empty() ? "BroadcastTo" : fmt::to_string(fmt::join(names, "+"));
 }
 
+std::string identityOfMap(const ir::Map& map) {
+  std::string text = "Map";
+  const auto out = std::back_inserter(text);
+  for (const Instruction& step : map.program.code) {
+    fmt::format_to(out, " {} {} {}", fmt::underlying(step.op), fmt::underlying(step.dtype),
+                   step.args);
+  }
+  for (const Broadcast& broadcast : map.program.inputs) {
+    text += ';';
+    for (const Repeat& repeat : broadcast) fmt::format_to(out, " {}x{}", repeat.run, repeat.times);
+  }
+  fmt::format_to(out, " {} {} {}", map.program.outputs, map.shape ? toString(*map.shape) : "",
+                 fmt::ptr(map.program.user.get()));
+  return map.folding ? text + identityOf({ir::AnyOp(*map.folding)}) : text;
+}
+
 }  // namespace
 
 ValueId Graph::add(Value value) {
@@ -139,10 +155,18 @@ bool isRandom(ir::OpRef op) {
 }
 
 std::string identityOf(const Graph::Node& node) {
-  if (isRandom(node.op) || node.is<Call>() != nullptr || node.is<ir::Map>() != nullptr) {
+  const auto* call = node.is<Call>();
+  if (call != nullptr && !call->identity.empty()) {
+    return fmt::format("Call {}:{}", call->identity.size(), call->identity);
+  }
+  if (isRandom(node.op) || call != nullptr) return fmt::to_string(node.op.parameters());
+  if (const auto* map = node.is<ir::Map>()) return identityOfMap(*map);
+  std::string text = kernelNameOf(node);
+  // Attributes leave out a program that shows in the name, and all of an op that only passes make.
+  const bool isPlain = node.op.type().id >= 0 && text == node.op.schema().name;
+  if (!isPlain && node.is<ir::Primitive>() == nullptr && node.is<ir::Folding>() == nullptr) {
     return fmt::to_string(node.op.parameters());
   }
-  std::string text = kernelNameOf(node);
   const auto out = std::back_inserter(text);
   if (const auto* op = node.is<ir::Primitive>()) {
     fmt::format_to(out, " {} {} {}", nameOf(op->dtype), op->shape ? toString(*op->shape) : "",

@@ -46,6 +46,8 @@ struct Call {
   std::function<Tensors(Tensors inputs)> run;
   Tracing tracing = Tracing::perShape;
   std::vector<std::shared_ptr<const Function>> subgraphs = {};  ///< Those that `run` calls.
+  /// A text that two calls share only if they compute the same function. It may be empty.
+  std::string identity = {};
 };
 
 /// The node of a file that an op stands for.

@@ -5,8 +5,10 @@
 #include <weft/reduce.h>
 
 #include "base/dtype.h"
+#include "base/memory/thread_scratch.h"
 #include "runtime/constants.h"
 #include "runtime/objects.h"
+#include "runtime/weights.h"
 
 namespace weft::runtime {
 namespace {
@@ -49,6 +51,16 @@ bool keepsValues(const Tensor& x, const Tensor& converted) {
   return all(isSame).item<bool>();
 }
 
+void makeWeightsOfConstants(Graph& graph) {
+  std::map<NodePtr, NodePtr> weights;
+  for (Graph::Value& value : graph.values) {
+    if (!value.constant.defined()) continue;
+    NodePtr& weight = weights[TensorAccess::node("model", value.constant)];
+    if (!weight) weight = TensorAccess::node("model", asWeight(value.constant));
+    value.constant = TensorAccess::make(value.constant.shape(), weight);
+  }
+}
+
 }  // namespace
 
 Tensor asInput(const ValueInfo& input, const Tensor& x) {
@@ -78,7 +90,8 @@ LoadedModel::LoadedModel(std::string_view name, ImportedModel imported)
   if (!imported_.unsupported.empty()) {
     fail(name, "Weft can't run this model:\n  {}", fmt::join(imported_.unsupported, "\n  "));
   }
-  const Graph& graph = imported_.graph;
+  Graph& graph = imported_.graph;
+  makeWeightsOfConstants(graph);
   std::vector<ValueId> required;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const ValueInfo& input = imported_.inputs[i];
@@ -89,6 +102,7 @@ LoadedModel::LoadedModel(std::string_view name, ImportedModel imported)
   }
   std::ranges::sort(required);
   variables_ = function(required, graph.outputs)->variables();
+  for (const Variable& variable : variables_) variable.assign(asWeight(variable.value()));
 }
 
 ValueId LoadedModel::inputNamed(std::string_view name) const {
@@ -115,9 +129,8 @@ ValueId LoadedModel::outputNamed(std::string_view name) const {
   fail("model", "it has no tensor named '{}'; its outputs are {}", name, namesOf(outputs));
 }
 
-Graph LoadedModel::graphFor(const std::vector<ValueId>& fed,
-                            const std::vector<ValueId>& wanted) const {
-  std::vector<ValueId> given = fed;
+Graph LoadedModel::graphFor(std::span<const ValueId> fed, std::span<const ValueId> wanted) const {
+  std::vector<ValueId> given(fed.begin(), fed.end());
   std::vector<const ValueInfo*> leftOut;
   for (const auto& [id, input] : inputsById_) {
     if (std::ranges::find(fed, id) != fed.end()) continue;
@@ -143,15 +156,18 @@ Graph LoadedModel::graphFor(const std::vector<ValueId>& fed,
   return part;
 }
 
-std::shared_ptr<const Function> LoadedModel::function(const std::vector<ValueId>& fed,
-                                                      const std::vector<ValueId>& wanted) const {
+std::shared_ptr<const Function> LoadedModel::function(std::span<const ValueId> fed,
+                                                      std::span<const ValueId> wanted) const {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find_if(
-      choices_, [&](const Choice& choice) { return choice.fed == fed && choice.wanted == wanted; });
+  const auto found = std::ranges::find_if(choices_, [&](const Choice& choice) {
+    return std::ranges::equal(choice.fed, fed) && std::ranges::equal(choice.wanted, wanted);
+  });
   if (found != choices_.end()) {
     std::rotate(found, found + 1, choices_.end());
   } else {
-    choices_.push_back({fed, wanted, std::make_shared<Function>(graphFor(fed, wanted), stage_)});
+    choices_.push_back({{fed.begin(), fed.end()},
+                        {wanted.begin(), wanted.end()},
+                        std::make_shared<Function>(graphFor(fed, wanted), stage_)});
     if (choices_.size() > kMostChoices) choices_.erase(choices_.begin());
   }
   return choices_.back().function;
@@ -160,32 +176,36 @@ std::shared_ptr<const Function> LoadedModel::function(const std::vector<ValueId>
 LoadedModel::Invocation LoadedModel::prepare(const NamedTensors& inputs,
                                              std::span<const std::string> outputs) const {
   // In the order of their values, so that one function serves any order of names.
-  std::vector<std::pair<ValueId, const NamedTensor*>> sorted;
-  sorted.reserve(inputs.size());
-  for (const NamedTensor& input : inputs) sorted.emplace_back(inputNamed(input.name), &input);
-  std::ranges::sort(sorted);
+  struct Fed {
+    ValueId id;
+    const NamedTensor* input;
+  };
+  ScratchArray<Fed> sorted(std::ssize(inputs));
+  for (size_t i = 0; i < inputs.size(); ++i) sorted[i] = {inputNamed(inputs[i].name), &inputs[i]};
+  std::ranges::sort(sorted, {}, &Fed::id);
 
   Invocation invocation;
   invocation.inputs.reserve(sorted.size());
-  std::vector<ValueId> fed;
-  fed.reserve(sorted.size());
-  for (const auto& [id, input] : sorted) {
-    if (!fed.empty() && fed.back() == id) fail("model", "'{}' is given twice", input->name);
-    fed.push_back(id);
+  ScratchArray<ValueId> fed(std::ssize(inputs));
+  for (size_t i = 0; i < fed.size(); ++i) {
+    const auto [id, input] = sorted[i];
+    if (i > 0 && fed[i - 1] == id) fail("model", "'{}' is given twice", input->name);
+    fed[i] = id;
     const auto declared = inputsById_.find(id);
     invocation.inputs.push_back(declared != inputsById_.end()
                                     ? asInput(*declared->second, input->tensor)
                                     : asInput({.name = input->name}, input->tensor));
   }
 
-  std::vector<ValueId> wanted;
+  ScratchArray<ValueId> wanted(std::ssize(outputs));
   for (auto name = outputs.begin(); name != outputs.end(); ++name) {
     if (std::find(outputs.begin(), name, *name) != name) {
       fail("model", "'{}' is asked for twice", *name);
     }
-    wanted.push_back(outputNamed(*name));
+    wanted[name - outputs.begin()] = outputNamed(*name);
   }
-  invocation.function = function(fed, outputs.empty() ? imported_.graph.outputs : wanted);
+  invocation.function =
+      outputs.empty() ? function(fed, imported_.graph.outputs) : function(fed, wanted);
   return invocation;
 }
 

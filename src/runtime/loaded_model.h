@@ -23,8 +23,8 @@ class LoadedModel {
 
   /// What computes some values from others, which it takes in this order. Optional inputs that are
   /// not among those take their defaults. It is an error if any other input is needed.
-  std::shared_ptr<const Function> function(const std::vector<ValueId>& fed,
-                                           const std::vector<ValueId>& wanted) const;
+  std::shared_ptr<const Function> function(std::span<const ValueId> fed,
+                                           std::span<const ValueId> wanted) const;
 
   /// A model's inputs, checked and converted, with the function that takes them.
   struct Invocation {
@@ -42,7 +42,7 @@ class LoadedModel {
     std::shared_ptr<const Function> function;
   };
 
-  Graph graphFor(const std::vector<ValueId>& fed, const std::vector<ValueId>& wanted) const;
+  Graph graphFor(std::span<const ValueId> fed, std::span<const ValueId> wanted) const;
 
   ImportedModel imported_;
   std::map<std::string_view, ValueId> inputsByName_;

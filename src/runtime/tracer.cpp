@@ -12,6 +12,7 @@
 #include "ir/elementwise/map.h"
 #include "runtime/foresight.h"
 #include "runtime/objects.h"
+#include "runtime/weights.h"
 
 namespace weft::runtime {
 namespace {
@@ -145,7 +146,7 @@ ValueId Tracer::valueOf(const Tensor& x) {
   const Recorder::Scope untraced(nullptr);
   compute(node);
   // This is also where an object, or another tracer's placeholder, is refused.
-  const auto elements = node->inMainMemory();
+  const auto elements = weightIn(x) != nullptr ? nullptr : node->inMainMemory();
   if (node->isBorrowed()) node = TensorAccess::node("op", tensor(elements->download(), x.shape()));
   return constants_[node.get()] = graph_.addConstant(TensorAccess::make(x.shape(), node));
 }
@@ -177,7 +178,7 @@ bool Tracer::recordOp(ir::OpRef op, TensorSpan inputs, Results& results) {
   const auto isSmall = [&](const Tensor& x) { return isSmallConstant(x); };
   if (!isRandom(op) && std::ranges::all_of(inputs, isSmall)) return false;
   SmallVector<ir::TensorType, 4> types;
-  for (const Tensor& x : inputs) types.push_back({x.dtype(), x.defined() ? x.shape() : Shape{0}});
+  for (const Tensor& x : inputs) types.push_back(typeOf(x));
 
   if (&op.type() == &ir::typeOf<ir::Mean> && isFloating(types[0].dtype) && !isOverridden) {
     const ir::TensorType type = op.as<ir::Mean>().infer(types).result;

@@ -107,7 +107,7 @@ TEST_P(CpuKernel, IsPreparedOnceAndRunsWithoutAllocating) {
     for (const Tensor& x : inputs)
       arrays.emplace_back(x.shape(), TensorAccess::node(name, x)->onHost());
     const Scratch memory(factory.bytes);
-    const std::vector<const HostBuffer*> noConstants(inputs.size());
+    const std::vector<Constant> noConstants(inputs.size());
     const auto destroy = [](const Kernel* kernel) { kernel->~Kernel(); };
     const std::unique_ptr<const Kernel, decltype(destroy)> kernel(
         factory.prepare(memory.as<void>(), op, types, noConstants));

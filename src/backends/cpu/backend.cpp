@@ -67,7 +67,11 @@ class CpuBackend final : public Backend {
 
   BufferPtr reduce(const Program& program, const Buffers& inputs,
                    const Reduction& reduction) override {
-    return std::make_shared<HostBuffer>(cpu::reduce(program, inputs, reduction));
+    const DType dtype =
+        reduction.givesIndices() ? DType::int32 : program.code[program.outputs[0]].dtype;
+    auto result = std::make_shared<HostBuffer>(dtype, reduction.resultSize());
+    reduceInto(program, inputs, reduction, *result);
+    return result;
   }
 
   bool apply(Op op, std::span<const HostBuffer* const> operands, HostBuffer& result) override {

@@ -21,10 +21,16 @@ class Memo {
   /// The buffer's memo, which the first call makes. All its callers must ask for the same type.
   template <std::derived_from<Memo> T>
   static T& of(const HostBuffer& buffer) {
-    Memo* memo = buffer.memo_.load(std::memory_order_acquire);
+    return in<T>(buffer.memo_);
+  }
+
+  /// The same for any other owner, which deletes it.
+  template <std::derived_from<Memo> T>
+  static T& in(std::atomic<Memo*>& place) {
+    Memo* memo = place.load(std::memory_order_acquire);
     if (memo == nullptr) {
       auto made = std::make_unique<T>();
-      if (buffer.memo_.compare_exchange_strong(memo, made.get())) memo = made.release();
+      if (place.compare_exchange_strong(memo, made.get())) memo = made.release();
     }
     return static_cast<T&>(*memo);
   }

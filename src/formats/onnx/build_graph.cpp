@@ -1,4 +1,5 @@
 #include <weft/create.h>
+#include <weft/parts.h>
 
 #include <unordered_map>
 
@@ -30,6 +31,39 @@ Tensor emptyStackOf(const ValueInfoProto& info) {
     for (const int64_t length : *info.shape) shape.append(std::max<int64_t>(length, 0));
   }
   return zeros(shape, elementTypeNumbered(info.elementType == 0 ? 1 : info.elementType).dtype);
+}
+
+/// All that a row sees of a node, as `Call::identity`.
+std::string callIdentityOf(const ResolvedNode& source, const OpNode& node) {
+  constexpr size_t kLongestAttribute = 256;
+  if (!source.subgraphs.empty()) return {};
+  std::string text;
+  const auto add = [&](const auto& list) {
+    detail::appendBytes(text, list.size());
+    text.append(reinterpret_cast<const char*>(list.data()), list.size() * sizeof list[0]);
+  };
+  add(source.row->name);
+  detail::appendBytes(text, source.opset);
+  detail::appendBytes(text, node.inputs.size());
+  for (const OpNode::Input& input : node.inputs) {
+    detail::appendBytes(text, input.isGiven);
+    add(input.emulated != nullptr ? input.emulated->name : std::string_view());
+  }
+  detail::appendBytes(text, node.outputs.size());
+  for (const bool isNamed : node.outputs) detail::appendBytes(text, isNamed);
+  for (const AttributeProto& attribute : source.attributes) {
+    const size_t count =
+        attribute.integers.size() + attribute.reals.size() + attribute.texts.size();
+    if (std::max(attribute.message.size(), count) > kLongestAttribute) return {};
+    add(attribute.name);
+    detail::appendBytes(text, attribute.kind);
+    add(attribute.integers);
+    add(attribute.reals);
+    add(attribute.message);
+    detail::appendBytes(text, attribute.texts.size());
+    std::ranges::for_each(attribute.texts, add);
+  }
+  return text;
 }
 
 /// Makes one `runtime::Graph`. It has its own entry for each constant that it reads.
@@ -129,6 +163,7 @@ class GraphBuilder {
     }
     call.run = row->build(node).function;
     call.tracing = row->tracing;
+    call.identity = callIdentityOf(source, node);
     node.refuseUnread();
     const ElementType* const emulated = emulatedOutputOf(*row, node);
     size_t count = node.outputs.size();

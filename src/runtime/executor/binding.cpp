@@ -1,226 +1,271 @@
 #include "runtime/executor/binding.h"
 
-#include <cstring>
+#include <fmt/format.h>
 
-#include "backends/cpu/conv/chain.h"
-#include "backends/cpu/kernels/map.h"
-#include "backends/kernel_registry.h"
+#include "eager/apply.h"
 #include "ir/arrange/reshape.h"
-#include "ir/elementwise/map.h"
+#include "ir/linalg/epilogue.h"
 #include "runtime/interpreter.h"
+#include "runtime/objects.h"
 #include "runtime/passes/passes.h"
 #include "runtime/tracer.h"
 
 namespace weft::runtime {
 namespace {
 
-const ir::TensorType kAbsentType{DType::float32, {0}};
-
-/// It may say no for large tensors that are equal.
-bool haveSameElements(const Tensor& a, const Tensor& b) {
-  if (!a.defined() || !b.defined()) return a.defined() == b.defined();
-  const NodePtr& first = TensorAccess::node("op", a);
-  const NodePtr& second = TensorAccess::node("op", b);
-  if (first == second) return true;
-  return a.size() <= kSmallConstant && a.dtype() != DType::string && first->host() != nullptr &&
-         second->host() != nullptr &&
-         std::memcmp(first->host()->bytes(), second->host()->bytes(), first->bytes()) == 0;
+/// For each output of a graph of reshapes alone, the input that it is another name for, or -1.
+SmallVector<int, 2> aliasesIn(const Graph& graph) {
+  SmallVector<int, 2> aliases;
+  for (ValueId id : graph.outputs) {
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+      if (node->outputs[0] == id) id = node->inputs[0];
+    }
+    const auto input = std::ranges::find(graph.inputs, id);
+    const bool isInput = id != kNoValue && input != graph.inputs.end();
+    aliases.push_back(isInput ? static_cast<int>(input - graph.inputs.begin()) : -1);
+  }
+  return aliases;
 }
 
 }  // namespace
 
-/// A kernel in memory of its own, which the next one for the same node takes over.
-class KernelHolder {
- public:
-  KernelHolder() = default;
-  KernelHolder(const KernelHolder&) = delete;
-  KernelHolder& operator=(const KernelHolder&) = delete;
-  ~KernelHolder() { clear(); }
-
-  const Kernel* get() const { return kernel_; }
-
-  void prepare(const KernelFactory& factory, ir::OpRef op, ir::Types inputs, Constants constants) {
-    clear();
-    memory_.resize((factory.bytes + sizeof(CacheLine) - 1) / sizeof(CacheLine));
-    kernel_ = factory.prepare(memory_.data(), op, inputs, constants);
-  }
-
- private:
-  struct alignas(64) CacheLine {
-    std::byte bytes[64];
-  };
-
-  void clear() {
-    if (kernel_ != nullptr) std::exchange(kernel_, nullptr)->~Kernel();
-  }
-
-  std::vector<CacheLine> memory_;
-  Kernel* kernel_ = nullptr;
-};
-
+/// What a node does for some inputs: it runs a kernel, or a graph, or only gives names to values.
 struct Binding::BoundNode {
-  /// What a `Call` does for the present shapes.
   struct Expansion {
-    Expansion(Graph traced, ConstantFolder& folder)
-        : graph(std::move(traced)), binding(graph, folder) {}
+    Expansion(Graph traced, ConstantFolder& folder, BoundValues& values)
+        : graph(std::move(traced)), binding(graph, folder, values) {}
 
     const Graph graph;
     Binding binding;
   };
 
-  KernelHolder kernel;
+  SmallVector<BoundValuePtr, 4> inputs;  ///< Null for those that are left out, as in the next.
+  SmallVector<BoundValuePtr, 2> outputs;
+  std::optional<PreparedKernel> kernel;
   std::unique_ptr<Expansion> expansion;
+  SmallVector<int, 2> aliases;  ///< As `aliasesIn`.
 };
 
-Binding::Binding(const Graph& graph, ConstantFolder& folder)
-    : graph_(graph), folder_(folder), nodes_(graph.nodes.size()) {
-  slots_.reserve(graph.values.size());
-  for (const Graph::Value& value : graph.values) slots_.push_back({value.type, value.constant});
+Binding::Binding(const Graph& graph, ConstantFolder& folder, BoundValues& values)
+    : graph_(graph),
+      folder_(folder),
+      values_(values),
+      given_(graph.inputs.size()),
+      slots_(graph.values.size()),
+      nodes_(graph.nodes.size()) {
+  for (size_t id = 0; id < slots_.size(); ++id) {
+    const Graph::Value& value = graph.values[id];
+    if (!value.constant.defined()) continue;
+    slots_[id].value = given_.emplace_back(values.of(value.type, value.constant)).get();
+  }
 }
 
 Binding::~Binding() = default;
 
-void Binding::setType(ValueId id, const ir::TensorType& type, const Tensor& elements) {
-  if (id == kNoValue) return;
-  Slot& slot = slots_[id];
-  if (slot.type == type && haveSameElements(slot.elements, elements)) return;
-  slot = {type, elements};
+void Binding::shareAlikeNodes() {
+  std::unordered_map<std::string, size_t> firsts;
+  for (const Graph::Node& node : graph_.nodes) {
+    std::string identity = identityOf(node);
+    // They must have been traced on the same terms too.
+    for (const ValueId id : node.outputs) {
+      identity += '\n';
+      if (id == kNoValue) continue;
+      const Graph::Value& value = graph_.values[id];
+      fmt::format_to(std::back_inserter(identity), "{} {} {}", value.known == Known::bound,
+                     nameOf(value.type.dtype), value.type.shape.rank());
+    }
+    firstAlike_.push_back(
+        firsts.try_emplace(std::move(identity), firstAlike_.size()).first->second);
+  }
 }
 
-bool Binding::bind(ir::Types inputs) {
-  const auto isAsBefore = [&](size_t i) {
-    return graph_.inputs[i] == kNoValue || slots_[graph_.inputs[i]].type == inputs[i];
-  };
-  size_t same = 0;
-  while (same < inputs.size() && isAsBefore(same)) ++same;
-  if (isBound_ && same == inputs.size()) return false;
+bool Binding::fits(const BoundNode& bound, const Graph::Node& node) const {
+  return std::ranges::equal(bound.inputs, node.inputs, [&](const BoundValuePtr& value, ValueId id) {
+    return value.get() == valueOf(id);
+  });
+}
 
-  // After an error, nothing is taken to be as it was.
-  const bool isFirst = !std::exchange(isBound_, false);
-  for (Slot& slot : slots_) slot.hasChanged = false;
-  for (size_t i = same; i < inputs.size(); ++i) setType(graph_.inputs[i], inputs[i]);
-  const auto hasChanged = [&](ValueId id) { return id != kNoValue && slots_[id].hasChanged; };
+void Binding::bind(std::span<const BoundValuePtr> inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (graph_.inputs[i] != kNoValue)
+      slots_[graph_.inputs[i]].value = (given_[i] = inputs[i]).get();
+  }
+  boundNow_.clear();
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const Graph::Node& node = graph_.nodes[i];
-    if (!isFirst && std::ranges::none_of(node.inputs, hasChanged)) continue;
+    if (nodes_[i] && fits(*nodes_[i], node)) continue;
     try {
-      node.is<Call>() != nullptr ? expandCall(node, nodes_[i]) : prepare(node, nodes_[i]);
+      nodes_[i] = boundFor(i);
     } catch (const ir::EpilogueMisfit&) {
       throw ValuesNeeded();
     } catch (...) {
       rethrowFrom(node);
     }
+    for (size_t j = 0; j < node.outputs.size(); ++j) {
+      if (node.outputs[j] != kNoValue) slots_[node.outputs[j]].value = nodes_[i]->outputs[j].get();
+    }
   }
-  return isBound_ = true;
+}
+
+std::shared_ptr<Binding::BoundNode> Binding::boundFor(size_t index) {
+  const Graph::Node& node = graph_.nodes[index];
+  if (!firstAlike_.empty()) {
+    size_t hash = firstAlike_[index];
+    for (const ValueId id : node.inputs)
+      hash = mixedHash(hash, reinterpret_cast<uintptr_t>(valueOf(id)));
+    const size_t other = boundNow_.try_emplace(hash, index).first->second;
+    if (other != index && firstAlike_[other] == firstAlike_[index] && fits(*nodes_[other], node)) {
+      return nodes_[other];
+    }
+  }
+  auto bound = std::make_shared<BoundNode>();
+  for (const ValueId id : node.inputs) {
+    bound->inputs.push_back(id != kNoValue ? valueOf(id)->shared_from_this() : nullptr);
+  }
+  node.is<Call>() != nullptr ? bindCall(node, *bound) : prepare(node, *bound);
+  return bound;
 }
 
 void Binding::prepare(const Graph::Node& node, BoundNode& bound) {
   SmallVector<ir::TensorType, 4> types;
-  SmallVector<const HostBuffer*, 4> constants;
-  for (const ValueId id : node.inputs) {
-    types.push_back(id != kNoValue ? slots_[id].type : kAbsentType);
-    const bool isConstant = id != kNoValue && graph_.values[id].constant.defined();
-    constants.push_back(isConstant ? TensorAccess::node("op", slots_[id].elements)->host()
-                                   : nullptr);
+  SmallVector<Constant, 4> constants;
+  // So that there is nothing to restore if a kernel packs a weight, and then reads it too.
+  SmallVector<Weight::Elements, 4> inMemory;
+  for (const BoundValuePtr& input : bound.inputs) {
+    types.push_back(input ? input->type : ir::absentType());
+    constants.push_back(input ? input->constant : Constant());
+    if (const Weight* weight = constants.back().weight()) inMemory.push_back(weight->ifInMemory());
   }
   if (const auto* reshape = node.is<ir::Reshape>()) {
-    return setType(node.outputs[0], reshape->infer(types));
+    bound.outputs = {values_.of(reshape->infer(types))};
+    bound.aliases = {0};
+    return;
   }
-  const KernelFactory& factory = node.is<ir::Map>() != nullptr ? cpu::mapKernel()
-                                 : node.is<ir::ConvolutionChain>() != nullptr
-                                     ? cpu::chainKernel()
-                                     : *findKernel(node.op.type(), cpuBackend().name());
-  if (factory.takes != nullptr && !factory.takes(types)) throw ValuesNeeded();
-  bound.kernel.prepare(factory, node.op, types, Constants(constants));
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
-    setType(node.outputs[i], bound.kernel.get()->results[i]);
+  const Kernel& kernel = bound.kernel.emplace(node, types, Constants(constants)).kernel();
+  for (size_t i = 0; i < constants.size(); ++i) {
+    if (constants[i].weight() != nullptr && kernel.reads(i)) constants[i].weight()->keep();
   }
+  for (const ir::TensorType& type : kernel.results) bound.outputs.push_back(values_.of(type));
+  if (bound.kernel->sharing() == PreparedKernel::Sharing::part &&
+      kernel.results[0].shape.elements() == types[0].shape.elements()) {
+    bound.kernel.reset();
+    bound.aliases = {0};
+  }
+}
+
+void Binding::bindCall(const Graph::Node& node, BoundNode& bound) {
+  const Call& call = node.op.as<Call>();
+  const auto isKnown = [](const BoundValuePtr& input) { return !input || input->buffer; };
+  const auto isBound = [&](ValueId id) {
+    return id == kNoValue || graph_.values[id].known == Known::bound;
+  };
+  if (call.subgraphs.empty() && std::ranges::all_of(bound.inputs, isKnown) &&
+      std::ranges::all_of(node.outputs, isBound)) {
+    Tensors inputs;
+    inputs.reserve(bound.inputs.size());
+    for (const BoundValuePtr& input : bound.inputs)
+      inputs.push_back(input ? input->elements : Tensor());
+    for (const Tensor& result : call.run(std::move(inputs))) {
+      if (objectIn(result) != nullptr) throw ValuesNeeded();
+      bound.outputs.push_back(result.defined() ? values_.of(typeOf(result), result) : nullptr);
+    }
+  } else {
+    expandCall(node, bound);
+  }
+
+  // The nodes after this one were traced on these terms.
+  const auto isAsTraced = [&](ValueId id, const BoundValuePtr& now) {
+    if (id == kNoValue || !now) return id == kNoValue && !now;
+    const Graph::Value& before = graph_.values[id];
+    return now->type.dtype == before.type.dtype &&
+           now->type.shape.rank() == before.type.shape.rank() &&
+           (before.known != Known::bound || now->elements.defined());
+  };
+  if (!std::ranges::equal(node.outputs, bound.outputs, isAsTraced)) throw ValuesNeeded();
 }
 
 void Binding::expandCall(const Graph::Node& node, BoundNode& bound) {
   SmallVector<Argument, 4> arguments;
-  SmallVector<ir::TensorType, 4> types;
-  for (const ValueId id : node.inputs) {
-    const Slot* slot = id != kNoValue ? &slots_[id] : nullptr;
-    arguments.push_back({slot != nullptr ? &slot->type : nullptr,
-                         slot != nullptr && slot->elements.defined() ? &slot->elements : nullptr});
-    types.push_back(slot != nullptr ? slot->type : kAbsentType);
+  for (const BoundValuePtr& input : bound.inputs) {
+    arguments.push_back({input ? &input->type : nullptr,
+                         input && input->elements.defined() ? &input->elements : nullptr});
   }
   Graph traced = expand(node.op.as<Call>(), arguments, folder_);
-  if (!traced.nodes.empty()) {
+  for (const ValueId id : traced.outputs) {
+    bound.outputs.push_back(
+        id != kNoValue ? values_.of(traced.values[id].type, traced.values[id].constant) : nullptr);
+  }
+  const auto isReshape = [](const Graph::Node& part) { return part.is<ir::Reshape>() != nullptr; };
+  if (std::ranges::all_of(traced.nodes, isReshape)) {
+    bound.aliases = aliasesIn(traced);
+    return;
+  }
+  if (traced.nodes.size() > 1) {
     removeDeadNodes(traced);
     foldConstants(traced, folder_);
-    fuseElementwise(traced);
   }
-  for (Graph::Node& part : traced.nodes) part.origin = node.origin;
-  if (traced.outputs.size() != node.outputs.size()) throw ValuesNeeded();
-  bound.expansion = std::make_unique<BoundNode::Expansion>(std::move(traced), folder_);
-  bound.expansion->binding.bind(types);
-
-  const Graph& graph = bound.expansion->graph;
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if ((node.outputs[i] == kNoValue) != (graph.outputs[i] == kNoValue)) throw ValuesNeeded();
-    if (node.outputs[i] == kNoValue) continue;
-    // The nodes after this one were traced on these terms.
-    const Graph::Value& before = graph_.values[node.outputs[i]];
-    const Graph::Value& now = graph.values[graph.outputs[i]];
-    if (now.type.dtype != before.type.dtype || now.type.shape.rank() != before.type.shape.rank() ||
-        (before.known == Known::bound && !now.constant.defined())) {
-      throw ValuesNeeded();
-    }
-    setType(node.outputs[i], now.type, now.constant);
-  }
+  fuseElementwise(traced);
+  bound.expansion = std::make_unique<BoundNode::Expansion>(std::move(traced), folder_, values_);
+  bound.expansion->binding.bind(bound.inputs);
 }
 
 Place Binding::placeOf(ValueId id, Steps& steps) {
-  if (id == kNoValue) return {-1, &kAbsentType};
-  Slot& slot = slots_[id];
-  if (slot.place.storage < 0 && slot.elements.defined()) {
-    slot.place = {
-        steps.add({Storage::Kind::given, slot.type.dtype, slot.elements.size(), &slot.elements}),
-        &slot.type};
+  if (id == kNoValue) return {-1, &ir::absentType()};
+  auto& [value, storage] = slots_[id];
+  if (storage < 0 && value->constant) {
+    storage =
+        steps.add({Storage::Kind::constant, value->type.dtype, value->constant.size(), value});
   }
-  return slot.place;
+  return {storage, &value->type};
 }
 
-SmallVector<Place, 4> Binding::addTo(Steps& steps, std::span<const Place> inputs) {
-  const auto put = [&](ValueId id, int storage) {
-    if (id != kNoValue && !slots_[id].elements.defined())
-      slots_[id].place = {storage, &slots_[id].type};
-  };
-  const auto placesOf = [&](std::span<const ValueId> ids) {
-    SmallVector<Place, 4> places;
-    for (const ValueId id : ids) places.push_back(placeOf(id, steps));
-    return places;
-  };
-  for (Slot& slot : slots_) slot.place = {};
-  for (size_t i = 0; i < inputs.size(); ++i) put(graph_.inputs[i], inputs[i].storage);
+void Binding::addStep(const Graph::Node& node, const PreparedKernel& prepared,
+                      const Graph::Node& source, Steps& steps) {
+  const Kernel& kernel = prepared.kernel();
+  const auto firstInput = static_cast<int>(steps.operands.size());
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const ValueId id = node.inputs[i];
+    const bool isPacked = id != kNoValue && slots_[id].value->constant && !kernel.reads(i);
+    steps.operands.push_back(isPacked ? Place{-1, &slots_[id].value->type} : placeOf(id, steps));
+  }
+  steps.list.push_back({&prepared, &source, firstInput, static_cast<int>(node.inputs.size()),
+                        static_cast<int>(steps.storages.size()),
+                        static_cast<int>(node.outputs.size())});
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const auto& [dtype, shape] = kernel.results[i];
+    const bool isOwn = kernel.makesOutputs || dtype == DType::string;
+    const int storage =
+        steps.add({isOwn ? Storage::Kind::own : Storage::Kind::arena, dtype, shape.elements()});
+    if (node.outputs[i] != kNoValue) slots_[node.outputs[i]].storage = storage;
+  }
+}
 
+void Binding::addTo(Steps& steps, std::span<const int> inputs, const Graph::Node* source) {
+  for (Slot& slot : slots_) slot.storage = -1;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (graph_.inputs[i] != kNoValue) slots_[graph_.inputs[i]].storage = inputs[i];
+  }
   for (size_t i = 0; i < nodes_.size(); ++i) {
     const Graph::Node& node = graph_.nodes[i];
-    if (const auto& expansion = nodes_[i].expansion) {
-      if (expansion->graph.nodes.empty() && std::ranges::all_of(node.outputs, [&](ValueId id) {
-            return id == kNoValue || slots_[id].elements.defined();
-          })) {
-        continue;
-      }
-      const auto results = expansion->binding.addTo(steps, placesOf(node.inputs));
-      for (size_t j = 0; j < results.size(); ++j) put(node.outputs[j], results[j].storage);
-    } else if (const Kernel* kernel = nodes_[i].kernel.get()) {
-      Step step{kernel, &node, placesOf(node.inputs), {}};
+    const BoundNode& bound = *nodes_[i];
+    if (bound.kernel) {
+      addStep(node, *bound.kernel, source != nullptr ? *source : node, steps);
+    } else if (bound.expansion) {
+      SmallVector<int, 4> storages;
+      for (const ValueId id : node.inputs)
+        storages.push_back(id != kNoValue ? slots_[id].storage : -1);
+      Binding& inner = bound.expansion->binding;
+      inner.addTo(steps, storages, &node);
       for (size_t j = 0; j < node.outputs.size(); ++j) {
-        const auto& [dtype, shape] = kernel->results[j];
-        const bool isOwn = kernel->makesOutputs || dtype == DType::string;
-        step.outputs.push_back(steps.add(
-            {isOwn ? Storage::Kind::own : Storage::Kind::arena, dtype, shape.elements()}));
-        put(node.outputs[j], step.outputs.back());
+        if (node.outputs[j] != kNoValue)
+          slots_[node.outputs[j]].storage = inner.outputAt(j, steps).storage;
       }
-      steps.list.push_back(std::move(step));
-    } else {
-      put(node.outputs[0], placeOf(node.inputs[0], steps).storage);
+    }
+    for (size_t j = 0; j < bound.aliases.size(); ++j) {
+      if (bound.aliases[j] < 0) continue;
+      slots_[node.outputs[j]].storage = placeOf(node.inputs[bound.aliases[j]], steps).storage;
     }
   }
-  return placesOf(graph_.outputs);
 }
 
 }  // namespace weft::runtime

@@ -21,11 +21,6 @@ std::shared_ptr<const T> unowned(const T* pointer) {
   return {std::shared_ptr<const T>(), pointer};
 }
 
-const HostBuffer& absentInput() {
-  static const auto* const empty = new HostBuffer(DType::float32, 0);
-  return *empty;
-}
-
 template <class F>
 struct AtExit {
   ~AtExit() { action(); }
@@ -34,109 +29,159 @@ struct AtExit {
 template <class F>
 AtExit(F) -> AtExit<F>;
 
+bool movesEachRun(const Storage& storage) {
+  return storage.kind == Storage::Kind::input || storage.kind == Storage::Kind::own;
+}
+
 }  // namespace
 
-void Executor::plan(ir::Types inputs) {
+Executor::Executor(const Graph& graph, ConstantFolder& folder)
+    : graph_(graph), binding_(graph, folder, values_), inputs_(graph.inputs.size()) {
+  binding_.shareAlikeNodes();
+}
+
+void Executor::plan(const Tensors& inputs) {
+  isPlanned_ = false;
   steps_.storages.clear();
+  steps_.operands.clear();
   steps_.list.clear();
-  steps_.inputs.clear();
-  for (const auto& [dtype, shape] : inputs) {
-    steps_.inputs.push_back({steps_.add({Storage::Kind::given, dtype, shape.elements()})});
+  steps_.outputs.clear();
+  std::vector<int> storages(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs_[i] = values_.of(typeOf(inputs[i]));
+    const auto& [dtype, shape] = inputs_[i]->type;
+    storages[i] = steps_.add({Storage::Kind::input, dtype, shape.elements()});
   }
-  const auto outputs = binding_.addTo(steps_, steps_.inputs);
-  steps_.outputs.assign(outputs.begin(), outputs.end());
+  binding_.bind(inputs_);
+  binding_.addTo(steps_, storages);
+  for (size_t i = 0; i < graph_.outputs.size(); ++i)
+    steps_.outputs.push_back(binding_.outputAt(i, steps_));
   arenaBytes_ = planMemory(steps_);
 
-  arrays_.clear();
-  for (const Step& step : steps_.list) {
-    for (const Place& input : step.inputs)
-      arrays_.emplace_back(input.type->shape, unowned(&absentInput()));
-  }
-  held_.clear();
-  held_.resize(steps_.storages.size());
-  heldForOneRun_.clear();
-  for (int i = 0; i < std::ssize(held_); ++i) {
+  const size_t count = steps_.storages.size();
+  buffers_.assign(count, nullptr);
+  if (views_.size() < count) views_.resize(count);
+  owned_.clear();
+  owned_.resize(count);
+  ownedForOneRun_.clear();
+  for (size_t i = 0; i < count; ++i) {
     const Storage& storage = steps_.storages[i];
-    if (storage.constant != nullptr) {
-      if (storage.lastStep >= 0) hold(i, *storage.constant);
-    } else if (storage.kind != Storage::Kind::arena) {
-      heldForOneRun_.push_back(i);
-    }
+    if (movesEachRun(storage)) ownedForOneRun_.push_back(static_cast<int>(i));
+    if (storage.constant == nullptr || storage.lastStep < 0) continue;
+    const Weight* weight = storage.constant->constant.weight();
+    if (weight != nullptr) owned_[i] = weight->keep();
+    buffers_[i] = const_cast<HostBuffer*>(weight != nullptr ? owned_[i]->host()
+                                                            : storage.constant->buffer.get());
+  }
+  for (Step& step : steps_.list) {
+    step.movesEachRun = std::ranges::any_of(steps_.outputsOf(step), movesEachRun) ||
+                        std::ranges::any_of(steps_.inputsOf(step), [&](const Place& input) {
+                          return input.storage >= 0 && movesEachRun(steps_.storages[input.storage]);
+                        });
   }
   viewedArena_ = nullptr;
+  isPlanned_ = true;
 }
 
 void Executor::placeIn(std::byte* arena) {
-  for (size_t i = 0; i < held_.size(); ++i) {
+  for (size_t i = 0; i < buffers_.size(); ++i) {
     const Storage& storage = steps_.storages[i];
     if (storage.kind != Storage::Kind::arena || storage.lastStep < 0) continue;
     std::byte* const elements = arena + storage.offset;
     // A view checks its bools, and takes a copy of any that aren't.
     if (storage.dtype == DType::boolean) std::memset(elements, 0, storage.size);
-    held_[i].buffer = &held_[i].view.emplace(storage.dtype, storage.size, elements, unowned(arena),
-                                             HostBuffer::kPadding);
+    buffers_[i] = &views_[i].emplace(storage.dtype, storage.size, elements, unowned(arena),
+                                     HostBuffer::kPadding);
+  }
+  const Buffer* const absent = ir::absentArray().buffer.get();
+  arrays_.resize(steps_.operands.size());
+  for (size_t i = 0; i < arrays_.size(); ++i) {
+    const auto [storage, type] = steps_.operands[i];
+    arrays_[i].shape = type->shape;
+    arrays_[i].buffer = unowned<Buffer>(storage >= 0 ? buffers_[storage] : absent);
   }
   viewedArena_ = arena;
 }
 
-void Executor::hold(int storage, const Tensor& x) {
+void Executor::holdInput(int index, const Tensor& x) {
   const NodePtr& node = TensorAccess::node("op", x);
   const HostBuffer* host = node->host();
   if (host == nullptr) {
     compute(node);
-    held_[storage].owned = node->onHost();
-    host = held_[storage].owned->host();
+    owned_[index] = node->onHost();
+    host = owned_[index]->host();
   }
-  held_[storage].buffer = const_cast<HostBuffer*>(host);
+  buffers_[index] = const_cast<HostBuffer*>(host);
 }
 
-void Executor::runStep(int index, std::span<Array> inputs, std::byte* arena) {
-  const Step& step = steps_.list[index];
+void Executor::runMovingStep(const Step& step, std::byte* arena) {
+  const Kernel& kernel = step.prepared->kernel();
+  const std::span places = steps_.inputsOf(step);
+  const std::span inputs = std::span(arrays_).subspan(step.firstInput, step.inputCount);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const int storage = step.inputs[i].storage;
-    if (storage >= 0) inputs[i].buffer = unowned<Buffer>(held_[storage].buffer);
+    if (places[i].storage >= 0) inputs[i].buffer = unowned<Buffer>(buffers_[places[i].storage]);
   }
-  const Arrays made = step.kernel->makesOutputs ? step.kernel->make(inputs) : Arrays();
-  SmallVector<HostBuffer*, 2> outputs;
-  for (size_t i = 0; i < step.outputs.size(); ++i) {
-    const Storage& storage = steps_.storages[step.outputs[i]];
-    Held& held = held_[step.outputs[i]];
-    if (storage.kind == Storage::Kind::own) {
-      // What a kernel makes may be one of its inputs, whose memory is only lent.
-      auto buffer = made.empty() ? std::make_shared<HostBuffer>(storage.dtype, storage.size)
-                                 : std::make_shared<HostBuffer>(made[i].buffer->download());
-      held.buffer = buffer.get();
-      held.owned = std::move(buffer);
-    }
-    outputs.push_back(held.buffer);
+  const Arrays made = kernel.makesOutputs ? kernel.make(inputs) : Arrays();
+  for (int i = 0; i < step.outputCount; ++i) {
+    const int index = step.firstOutput + i;
+    const Storage& storage = steps_.storages[index];
+    if (storage.kind != Storage::Kind::own) continue;
+    // What a kernel makes may be one of its inputs, whose memory is only lent.
+    auto buffer = made.empty() ? std::make_shared<HostBuffer>(storage.dtype, storage.size)
+                               : std::make_shared<HostBuffer>(made[i].buffer->download());
+    buffers_[index] = buffer.get();
+    owned_[index] = std::move(buffer);
   }
-  if (made.empty()) step.kernel->run(inputs, outputs, arena + step.scratchOffset);
-
-  for (const Place& input : step.inputs) {
+  if (made.empty()) {
+    kernel.run(inputs, std::span(buffers_).subspan(step.firstOutput, step.outputCount),
+               arena + step.scratchOffset);
+  }
+  for (const Place& input : places) {
     if (input.storage < 0) continue;
     const Storage& storage = steps_.storages[input.storage];
-    if (storage.kind == Storage::Kind::own && storage.lastStep == index)
-      held_[input.storage].owned = {};
+    if (storage.kind == Storage::Kind::own && storage.lastStep == &step - steps_.list.data()) {
+      owned_[input.storage] = {};
+    }
   }
+}
+
+inline void Executor::runStep(const Step& step, std::byte* arena) try {
+  if (step.movesEachRun) return runMovingStep(step, arena);
+  step.prepared->kernel().run(std::span(arrays_).subspan(step.firstInput, step.inputCount),
+                              std::span(buffers_).subspan(step.firstOutput, step.outputCount),
+                              arena + step.scratchOffset);
+} catch (...) {
+  rethrowFrom(*step.source);
+}
+
+void Executor::runWatchedStep(const Step& step, std::byte* arena) {
+  Graph::Node node = step.prepared->node();
+  node.origin = step.source->origin;
+  const KernelTimer timer(cpuBackend());
+  const auto start = RunScope::Clock::now();
+  runStep(step, arena);
+  if (const RunScope::Observer* observer = RunScope::observer()) {
+    (*observer)(node, start, std::span(arrays_).subspan(step.firstInput, step.inputCount));
+  }
+  if (timer.active()) timer.record(kernelNameOf(node), steps_.storages[step.firstOutput].size);
 }
 
 Tensor Executor::resultAt(const Place& place, const Tensors& inputs) const {
   if (place.storage < 0) return {};
   const Storage& storage = steps_.storages[place.storage];
   if (storage.kind == Storage::Kind::own) {
-    return TensorAccess::make(place.type->shape,
-                              std::make_shared<Node>(held_[place.storage].owned));
+    return TensorAccess::make(place.type->shape, std::make_shared<Node>(owned_[place.storage]));
   }
-  const Tensor& given = storage.constant != nullptr ? *storage.constant : inputs[place.storage];
+  const Tensor& given =
+      storage.constant != nullptr ? storage.constant->elements : inputs[place.storage];
   return TensorAccess::make(place.type->shape, TensorAccess::node("op", given));
 }
 
 Tensors Executor::run(const Tensors& inputs) try {
-  inputTypes_.resize(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) inputTypes_[i] = typeOf(inputs[i]);
-  const bool wasPlanned = std::exchange(isPlanned_, false);
-  if (binding_.bind(inputTypes_) || !wasPlanned) plan(inputTypes_);
-  isPlanned_ = true;
+  for (size_t i = 0; isPlanned_ && i < inputs.size(); ++i) {
+    isPlanned_ = graph_.inputs[i] == kNoValue || inputs_[i]->type == typeOf(inputs[i]);
+  }
+  if (!isPlanned_) plan(inputs);
 
   // A block that is used again starts elsewhere in its first page, and the views would all move.
   const ThreadScratch memory(arenaBytes_ + kPage);
@@ -144,31 +189,17 @@ Tensors Executor::run(const Tensors& inputs) try {
       memory.as<std::byte>() + (kPage - reinterpret_cast<uintptr_t>(memory.as<void>()) % kPage);
   if (arena != viewedArena_) placeIn(arena);
   const AtExit release{[&] {
-    for (const int storage : heldForOneRun_) held_[storage].owned = {};
+    for (const int storage : ownedForOneRun_) owned_[storage] = {};
   }};
   for (int i = 0; i < std::ssize(inputs); ++i) {
-    if (steps_.storages[i].lastStep >= 0) hold(i, inputs[i]);
+    if (steps_.storages[i].lastStep >= 0) holdInput(i, inputs[i]);
   }
 
-  Backend& cpu = cpuBackend();
-  const RunScope::Observer* observer = RunScope::observer();
-  Array* arrays = arrays_.data();
-  for (int i = 0; i < std::ssize(steps_.list); ++i) {
-    const Step& step = steps_.list[i];
-    const std::span stepInputs(std::exchange(arrays, arrays + step.inputs.size()),
-                               step.inputs.size());
-    if (step.kernel == nullptr) continue;
+  const bool isWatched = isProfiling() || RunScope::observer() != nullptr;
+  for (const Step& step : steps_.list) {
+    if (step.isDropped) continue;
     RunScope::throwIfCancelled();
-    const KernelTimer timer(cpu);
-    const auto start = observer != nullptr ? RunScope::Clock::now() : RunScope::Clock::time_point();
-    try {
-      runStep(i, stepInputs, arena);
-    } catch (...) {
-      rethrowFrom(*step.node);
-    }
-    if (observer != nullptr) (*observer)(*step.node, start, stepInputs);
-    if (timer.active())
-      timer.record(kernelNameOf(*step.node), steps_.storages[step.outputs[0]].size);
+    isWatched ? runWatchedStep(step, arena) : runStep(step, arena);
   }
 
   Tensors results;

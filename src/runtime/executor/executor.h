@@ -8,34 +8,36 @@ namespace weft::runtime {
 /// One thread at a time may use it. Between runs it holds no arena.
 class Executor {
  public:
-  Executor(const Graph& graph, ConstantFolder& folder) : binding_(graph, folder) {}
+  Executor(const Graph& graph, ConstantFolder& folder);
 
   /// It throws `ValuesNeeded`, before it computes anything, if the graph doesn't hold for these.
   Tensors run(const Tensors& inputs);
 
  private:
-  /// Where a storage's elements are in this run.
-  struct Held {
-    HostBuffer* buffer = nullptr;
-    std::optional<HostBuffer> view = {};  ///< Of the arena.
-    BufferPtr owned = {};
-  };
-
-  void plan(ir::Types inputs);
+  void plan(const Tensors& inputs);
   void placeIn(std::byte* arena);
-  void hold(int storage, const Tensor& x);
-  void runStep(int index, std::span<Array> inputs, std::byte* arena);
+  void holdInput(int index, const Tensor& x);
+  void runStep(const Step& step, std::byte* arena);
+  void runMovingStep(const Step& step, std::byte* arena);
+  void runWatchedStep(const Step& step, std::byte* arena);
   Tensor resultAt(const Place& place, const Tensors& inputs) const;
 
+  const Graph& graph_;
+  BoundValues values_;
   Binding binding_;
-  std::vector<ir::TensorType> inputTypes_;
+  std::vector<BoundValuePtr> inputs_;
   bool isPlanned_ = false;
   Steps steps_;
   size_t arenaBytes_ = 0;
   const std::byte* viewedArena_ = nullptr;
-  std::vector<Held> held_;
-  std::vector<int> heldForOneRun_;
-  Arrays arrays_;  ///< The inputs of every step, end to end.
+
+  // For each storage.
+  std::vector<HostBuffer*> buffers_;              ///< Where its elements are in this run.
+  std::vector<std::optional<HostBuffer>> views_;  ///< Of the arena.
+  std::vector<BufferPtr> owned_;
+
+  std::vector<int> ownedForOneRun_;
+  Arrays arrays_;  ///< For each operand.
 };
 
 }  // namespace weft::runtime

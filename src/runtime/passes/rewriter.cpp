@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "ir/absent.h"
 #include "runtime/passes/passes.h"
 
 namespace weft::runtime {
@@ -20,7 +21,7 @@ ValueId Rewriter::add(ir::OpRef op, const ValueIds& inputs) {
   SmallVector<ir::TensorType, 4> types;
   Known known = Known::constant;
   for (const ValueId id : inputs) {
-    types.push_back(id != kNoValue ? graph_.values[id].type : ir::TensorType{DType::float32, {0}});
+    types.push_back(id != kNoValue ? graph_.values[id].type : ir::absentType());
     if (id == kNoValue) continue;
     const Graph::Value& input = graph_.values[id];
     known = std::max(known, input.hasFixedShape() ? input.known : Known::varying);

@@ -79,6 +79,15 @@ class ChainKernel {
 
   size_t scratchBytes() const { return isDepthFirst_ ? 0 : linkScratch_ + 2 * wholeBytes_; }
 
+  bool reads(size_t input) const {
+    const auto at = static_cast<int64_t>(input);
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+      const auto [begin, end] = plan_.inputs[i];
+      if (begin <= at && at < end) return kernels_[i].reads(at - begin);
+    }
+    return true;
+  }
+
   void run(Inputs inputs, Outputs outputs, void* scratch) const {
     Epilogues epilogues;
     for (size_t i = 0; i < kernels_.size(); ++i) {

@@ -14,6 +14,7 @@ class ConvolutionKernel {
   ConvolutionKernel(const ir::ConvPlan& conv, Constants constants);
 
   size_t scratchBytes() const { return scratchBytes_; }
+  bool reads(size_t input) const { return input != 1 || !contraction_ || contraction_->readsB(); }
   void run(Inputs inputs, Outputs outputs, void* scratch) const;
 
   /// For float32, with the first input and the result where they are given.

@@ -311,7 +311,7 @@ bool Winograd::suits(const PlaneConvolution& conv, const MatrixStack& filter,
   const auto fits = [](const ir::WindowAxis& axis) { return axis.size == 3 && axis.stride == 1; };
   return fits(conv.down) && fits(conv.across) && conv.channels <= kMostChannels &&
          HWY_DYNAMIC_DISPATCH(winogradGains)(conv, filter.columns) &&
-         (known.values == nullptr || !isMasked(filter, known.values->data<float>()));
+         (!known.values || !isMasked(filter, known.values.elements()->data<float>()));
 }
 
 Winograd::Winograd(const PlaneConvolution& conv, const MatrixStack& filter,
@@ -321,7 +321,7 @@ Winograd::Winograd(const PlaneConvolution& conv, const MatrixStack& filter,
       planes_({kPlanes, conv.channels, filter.columns}, taps_.width) {
   const PanelForm form = conv.flipsFilter ? PanelForm::flippedWinograd : PanelForm::winograd;
   kept_ = keptPanels(known, filter, planes_, form, [&](void* planes) {
-    spread(conv, known.values->data<float>(), ThreadScratch(taps_.bytes).as<float>(),
+    spread(conv, known.values.elements()->data<float>(), ThreadScratch(taps_.bytes).as<float>(),
            static_cast<float*>(planes));
   });
 }

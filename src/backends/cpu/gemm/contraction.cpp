@@ -39,7 +39,7 @@ Contraction::Contraction(ContractionLayout layout, const KnownWeights& known)
   if (!mustPack && (layout_.isDepthwise || b.columns <= panelWidth_)) return;
 
   kept_ = keptPanels(known, b, panels_, PanelForm::plain, [this, &known](void* to) {
-    pack(layout_.b, known.values->bytes(), panels_, to);
+    pack(layout_.b, known.values.elements()->bytes(), panels_, to);
   });
   const bool gains = b.columns > kMaxUnpackedColumns && sums_.rows > kMaxUnpackedUses;
   packsEachRun_ = !kept_ && (mustPack || gains);

@@ -17,6 +17,9 @@ class Contraction {
     return partialBytes_ + (packsEachRun_ ? paddedBytes(panels_.bytes) : 0);
   }
 
+  /// False if it has packed b once and for all.
+  bool readsB() const { return !kept_; }
+
   /// Writes the result, in b's dtype. Only float32 has an epilogue. Both operands must be followed
   /// by a `HostBuffer`'s padding. The order of the additions doesn't depend on the number of
   /// threads.

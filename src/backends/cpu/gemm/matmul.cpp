@@ -55,6 +55,7 @@ class MatMulKernel {
   }
 
   size_t scratchBytes() const { return scratchBytes_; }
+  bool reads(size_t input) const { return input != 1 || !contraction_ || contraction_->readsB(); }
 
   void run(Inputs inputs, Outputs outputs, void* scratch) const {
     if (outputs[0]->size() == 0) return;

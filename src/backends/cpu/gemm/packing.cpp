@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "backends/cpu/gemm/microkernel.h"
-#include "base/memory/memo.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -56,33 +55,52 @@ void packMatrices(const MatrixStack& matrices, const T* from, const PanelLayout&
   parallelFor(matrices.count * slabs, std::min(kSlab, rows) * groups * columns, packSlabs);
 }
 
+/// Undoes `packMatrices`.
+template <class T>
+void unpackMatrices(const MatrixStack& matrices, const T* from, const PanelLayout& panels, T* to) {
+  const int64_t rows = matrices.rows;
+  const int64_t columns = matrices.columns;
+  const int64_t groups = matrices.groups;
+  const int64_t inner = matrices.isTransposed ? rows : columns;
+  const int64_t down = matrices.isTransposed ? 1 : groups * inner;
+  const int64_t across = matrices.isTransposed ? groups * inner : 1;
+  parallelFor(matrices.count * rows, groups * columns, [&](int64_t begin, int64_t end) {
+    for (int64_t group = 0; group < groups; ++group) {
+      for (int64_t left = 0; left < columns; left += panels.width) {
+        const T* panel = from + group * panels.groupStep + left / panels.width * panels.step;
+        const int64_t width = std::min(panels.width, columns - left);
+        for (int64_t row = begin; row < end; ++row) {
+          T* out = to + row / rows * rows * groups * columns + group * inner + row % rows * down;
+          for (int64_t i = 0; i < width; ++i)
+            out[(left + i) * across] = panel[row * panels.width + i];
+        }
+      }
+    }
+  });
+}
+
 /// A buffer's panels, for each of the last few ways in which it was used.
 class PanelsMemo final : public detail::Memo {
  public:
   using Key = std::tuple<MatrixStack, int64_t, PanelForm>;
 
-  /// If `waits`, a first use is only noted.
+  /// If `waits`, a first use is only noted. Threads that arrive together make them once.
   KeptPanels find(const Key& key, bool waits, size_t bytes,
-                  const std::function<void(void*)>& write) {
-    {
-      const std::lock_guard lock(mutex_);
-      const auto known = std::ranges::find(uses_, key, &Use::key);
-      if (known == uses_.end()) {
-        std::shift_right(uses_.begin(), uses_.end(), 1);
-        uses_[0] = {key, nullptr, static_cast<int64_t>(bytes)};
-        recount();
-        if (waits) return nullptr;
-      } else if (known->panels) {
-        return known->panels;
-      }
-    }
-    auto panels = std::make_shared<const Scratch>(paddedBytes(bytes));
-    write(panels->as<void>());
+                  const std::function<KeptPanels()>& make) {
     const std::lock_guard lock(mutex_);
-    const auto known = std::ranges::find(uses_, key, &Use::key);
-    if (known != uses_.end()) known->panels = panels;
-    recount();
-    return panels;
+    auto known = std::ranges::find(uses_, key, &Use::key);
+    if (known == uses_.end()) {
+      std::shift_right(uses_.begin(), uses_.end(), 1);
+      known = uses_.begin();
+      *known = {key, nullptr, static_cast<int64_t>(bytes)};
+      recount();
+      if (waits) return nullptr;
+    }
+    if (!known->panels) {
+      known->panels = make();
+      recount();
+    }
+    return known->panels;
   }
 
  private:
@@ -121,9 +139,24 @@ void pack(const MatrixStack& matrices, const void* from, const PanelLayout& pane
 KeptPanels keptPanels(const KnownWeights& known, const MatrixStack& matrices,
                       const PanelLayout& panels, PanelForm form,
                       const std::function<void(void*)>& write) {
-  if (known.values == nullptr || known.values->size() > kMaxKeptElements) return nullptr;
-  return detail::Memo::of<PanelsMemo>(*known.values)
-      .find({matrices, panels.width, form}, known.runsOnce, panels.bytes, write);
+  if (!known.values) return nullptr;
+  const Weight* weight = known.values.weight();
+  const bool replaces = weight != nullptr && form == PanelForm::plain &&
+                        weight->size() == matrices.count * matrices.rows * matrices.allColumns();
+  if (!replaces && known.values.size() > kMaxKeptElements) return nullptr;
+  const auto make = [&] {
+    auto kept = std::make_shared<const Scratch>(paddedBytes(panels.bytes));
+    write(kept->as<void>());
+    if (!replaces) return kept;
+    weight->leaveTo([matrices, panels, kept](void* to) {
+      withProductType(matrices.dtype, [&]<class T>(T /*type*/) {
+        unpackMatrices(matrices, kept->as<T>(), panels, static_cast<T*>(to));
+      });
+    });
+    return kept;
+  };
+  return known.values.memo<PanelsMemo>().find({matrices, panels.width, form}, known.runsOnce,
+                                              panels.bytes, std::cref(make));
 }
 
 }  // namespace weft::cpu

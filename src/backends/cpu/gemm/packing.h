@@ -1,10 +1,9 @@
 // The second operand of a contraction, in the order in which the tile reads it.
 #pragma once
 
-#include <weft/buffer.h>
-
 #include <functional>
 
+#include "backends/kernel.h"
 #include "base/memory/allocator.h"
 
 namespace weft::cpu {
@@ -25,12 +24,9 @@ struct MatrixStack {
 
 /// What the prepare step knows of them.
 struct KnownWeights {
-  const HostBuffer* values = nullptr;  ///< The buffer that they fill, if it is constant.
+  Constant values;  ///< The buffer that they fill, if it is constant.
   bool runsOnce = false;
 };
-
-/// The room for so many bytes that vector code reads, and after which more can start a cache line.
-constexpr size_t paddedBytes(size_t bytes) { return (bytes + HostBuffer::kPadding + 63) / 64 * 64; }
 
 /// A matrix cut into panels of a few columns, in each of which the rows follow one another.
 struct PanelLayout {
@@ -51,7 +47,8 @@ enum class PanelForm : uint8_t { plain, winograd, flippedWinograd };
 using KeptPanels = std::shared_ptr<const Scratch>;
 
 /// What `write` makes of constant weights. Their buffer keeps it for every kernel that is prepared
-/// later. It is null if they aren't constant or are very large, and for their first eager call.
+/// later. It is null if they aren't constant, for their first eager call, and if it would be a
+/// second copy of very many. Plain panels take the place of a `Weight`'s elements.
 KeptPanels keptPanels(const KnownWeights& known, const MatrixStack& matrices,
                       const PanelLayout& panels, PanelForm form,
                       const std::function<void(void* to)>& write);

@@ -22,11 +22,13 @@ void runMap(const ir::MapPlan& plan, Inputs inputs, Outputs outputs) {
   for (const Array& input : inputs) buffers.push_back(input.buffer);
   if (!plan.folding) return mapInto(plan.program, buffers, outputs);
 
-  const HostBuffer results =
-      plan.program.size == 0
-          ? filledBuffer(output.dtype(), output.size(), plan.folding->resultOfNothing())
-          : reduce(plan.program, {buffers.begin(), buffers.end()}, plan.folding->reduction);
-  std::memcpy(output.bytes(), results.bytes(), output.byteSize());
+  if (plan.program.size > 0) {
+    reduceInto(plan.program, buffers, plan.folding->reduction, output);
+  } else {
+    const HostBuffer results =
+        filledBuffer(output.dtype(), output.size(), plan.folding->resultOfNothing());
+    std::memcpy(output.bytes(), results.bytes(), output.byteSize());
+  }
   if (!plan.averages) return;
   (output.dtype() == DType::float32 ? divideAll<float> : divideAll<double>)(output,
                                                                             plan.folding->count);

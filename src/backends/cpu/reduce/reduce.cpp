@@ -27,7 +27,7 @@ class Partials {
 
  private:
   size_t width_;
-  Scratch memory_;
+  ThreadScratch memory_;
 };
 
 /// The first fold where a block holds whole slabs. It writes to `partials` if `out` is null.
@@ -165,8 +165,11 @@ void foldLargeSlabs(const Schedule& schedule, const Reducer& reducer, const Piec
   });
 }
 
-Partials mergePartials(const Reducer& reducer, const Partials& in, const Fold& fold) {
-  Partials out(reducer, fold.outer * fold.columns);
+/// Runs the folds that are left, of which there is at least one.
+void mergePartials(const Reducer& reducer, const Partials& in, std::span<const Fold> folds,
+                   Word* results) {
+  const Fold& fold = folds[0];
+  const Partials out(reducer, fold.outer * fold.columns);
   const int64_t tiles = ceilDiv(fold.columns, kBlock);
   parallelFor(fold.outer * tiles, fold.rows * std::min(fold.columns, kBlock),
               [&](int64_t begin, int64_t end) {
@@ -180,7 +183,8 @@ Partials mergePartials(const Reducer& reducer, const Partials& in, const Fold& f
                                 width, fold.columns);
                 }
               });
-  return out;
+  if (folds.size() > 1) return mergePartials(reducer, out, folds.subspan(1), results);
+  reducer.finish(out.at(0), fold.outer * fold.columns, results);
 }
 
 void reduceToWords(const Schedule& schedule, const Reducer& reducer, const Reduction& reduction,
@@ -188,34 +192,32 @@ void reduceToWords(const Schedule& schedule, const Reducer& reducer, const Reduc
   const Fold& first = reduction.folds[0];
   const Pieces pieces(first);
   const bool isSmall = first.rows * first.columns <= kBlock;
-  std::vector<Fold> later(reduction.folds.begin() + 1, reduction.folds.end());
-  if (pieces.chunks > 1) later.insert(later.begin(), {first.outer, pieces.chunks, first.columns});
+  SmallVector<Fold, kMaxRank> later;
+  if (pieces.chunks > 1) later.push_back({first.outer, pieces.chunks, first.columns});
+  for (const Fold& fold : std::span(reduction.folds).subspan(1)) later.push_back(fold);
 
-  Partials partials(reducer, later.empty() ? 0 : first.outer * pieces.chunks * first.columns);
+  const Partials partials(reducer, later.empty() ? 0 : first.outer * pieces.chunks * first.columns);
   if (isSmall) {
     foldSmallSlabs(schedule, reducer, first, later.empty() ? out : nullptr, partials);
   } else {
     foldLargeSlabs(schedule, reducer, pieces, later.empty() ? out : nullptr, partials);
   }
-  for (const Fold& fold : later) partials = mergePartials(reducer, partials, fold);
-  if (!later.empty()) reducer.finish(partials.at(0), reduction.resultSize(), out);
+  if (!later.empty()) mergePartials(reducer, partials, later, out);
 }
 
 }  // namespace
 
-HostBuffer reduce(const Program& program, const Buffers& inputs, const Reduction& reduction) {
+void reduceInto(const Program& program, std::span<const BufferPtr> inputs,
+                const Reduction& reduction, HostBuffer& result) {
   const Schedule schedule(program, inputs, {});
   const DType dtype = program.code[program.outputs[0]].dtype;
   const Reducer reducer = findReducer(reduction.kind, dtype);
-  HostBuffer result(reduction.givesIndices() ? DType::int32 : dtype, reduction.resultSize());
   if (result.dtype() != DType::boolean) {
-    reduceToWords(schedule, reducer, reduction, static_cast<Word*>(result.bytes()));
-    return result;
+    return reduceToWords(schedule, reducer, reduction, static_cast<Word*>(result.bytes()));
   }
-  HostBuffer words(DType::int32, result.size());
-  reduceToWords(schedule, reducer, reduction, words.data<Word>());
-  std::copy_n(words.data<Word>(), result.size(), result.data<bool>());
-  return result;
+  const ThreadScratch words(result.size() * sizeof(Word) + HostBuffer::kPadding);
+  reduceToWords(schedule, reducer, reduction, words.as<Word>());
+  std::copy_n(words.as<Word>(), result.size(), result.data<bool>());
 }
 
 bool isSmallReduction(const HostBuffer& input, const Reduction& reduction) {
