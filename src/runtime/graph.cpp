@@ -7,6 +7,7 @@
 #include "ir/elementwise/map.h"
 #include "ir/elementwise/op_table.h"
 #include "ir/nn/products.h"
+#include "runtime/opaque.h"
 
 namespace weft::runtime {
 namespace {
@@ -142,6 +143,7 @@ std::string kernelNameOf(const Graph::Node& node) {
     return std::string(primitiveName(op->op, op->user));
   if (const auto* op = node.is<ir::Folding>()) return std::string(foldingName(*op));
   if (node.is<Call>() != nullptr && node.origin) return node.origin->type;
+  if (const auto* opaque = node.is<Opaque>()) return std::string(opaque->op->schema().name);
   if (const auto* map = node.is<ir::Map>()) return mapName(*map);
   return std::string(node.op.schema().name) +
          ir::withProduct(node.op, std::string(), [](const auto& op) {

@@ -5,6 +5,7 @@
 #include "eager/apply.h"
 #include "eager/deferral.h"
 #include "ir/elementwise/map.h"
+#include "runtime/opaque.h"
 #include "runtime/run_scope.h"
 #include "runtime/tracer.h"
 
@@ -54,6 +55,7 @@ Tensors resultsOf(const Graph::Node& node, Tensors inputs) {
   if (const auto* call = node.is<Call>()) return runCall(node, *call, std::move(inputs));
   if (const auto* op = node.is<ir::Primitive>()) return {runPrimitive(*op, inputs)};
   if (const auto* op = node.is<ir::Folding>()) return {runFolding(*op, inputs)};
+  if (const auto* op = node.is<Opaque>()) return op->run(inputs);
   Results results = applyAll(node.op, inputs);
   return {std::make_move_iterator(results.begin()), std::make_move_iterator(results.end())};
 }

@@ -1,17 +1,16 @@
 #include "runtime/tracer.h"
 
-#include <fmt/format.h>
 #include <weft/create.h>
 
 #include <set>
 
 #include "backends/kernel_registry.h"
 #include "eager/apply.h"
-#include "eager/effects.h"
 #include "ir/arrange/reshape.h"
 #include "ir/elementwise/map.h"
 #include "runtime/foresight.h"
 #include "runtime/objects.h"
+#include "runtime/opaque.h"
 #include "runtime/weights.h"
 
 namespace weft::runtime {
@@ -100,7 +99,7 @@ class Tracer::Placeholder final : public Buffer {
   const ValueId id;
 };
 
-Tracer::Tracer(ConstantFolder& folder) : folder_(folder) {}
+Tracer::Tracer(ConstantFolder& folder, Sampler* sampler) : folder_(folder), sampler_(sampler) {}
 
 Tracer::~Tracer() { *self_ = nullptr; }
 
@@ -154,7 +153,7 @@ ValueId Tracer::valueOf(const Tensor& x) {
 Results Tracer::addNode(ir::OpRef op, TensorSpan inputs, const ir::ResultTypes& types) {
   if (graph_.nodes.size() >= mostNodes_) throw ValuesNeeded("one node of a model is too long");
   Graph::Node node{ir::AnyOp(op), {}, {}, origin_};
-  Known known = isRandom(op) ? Known::fixed : Known::constant;
+  Known known = isRandom(op) || node.is<Opaque>() != nullptr ? Known::fixed : Known::constant;
   for (const Tensor& x : inputs) {
     node.inputs.push_back(valueOf(x));
     known = std::max(known, varies(x) ? Known::varying : knownOf(x));
@@ -168,12 +167,21 @@ Results Tracer::addNode(ir::OpRef op, TensorSpan inputs, const ir::ResultTypes& 
   return results;
 }
 
+Results Tracer::addOpaque(ir::OpRef op, TensorSpan inputs) {
+  ValueIds operands;
+  for (const Tensor& x : inputs) operands.push_back(valueOf(x));
+  const Opaque opaque = sampler_->sample(graph_, op, operands);
+  return addNode(opaque, inputs, opaque.results);
+}
+
 bool Tracer::recordOp(ir::OpRef op, TensorSpan inputs, Results& results) {
   const std::string_view name = op.schema().name;
   const bool isOverridden = op.type().isOverridden && findKernel(name, cpuBackend().name());
-  if (isOverridden || (op.type().isOverridden && op.type().id < 0 && !findComposedKernel(name))) {
-    refuseIfCompiling(
-        fmt::format("runs the program's own kernel '{}', whose shapes only a run can give", name));
+  const bool isOwn =
+      isOverridden || (op.type().isOverridden && op.type().id < 0 && !findComposedKernel(name));
+  if (isOwn && sampler_ != nullptr) {
+    results = addOpaque(op, inputs);
+    return true;
   }
   const auto isSmall = [&](const Tensor& x) { return isSmallConstant(x); };
   if (!isRandom(op) && std::ranges::all_of(inputs, isSmall)) return false;
@@ -195,8 +203,9 @@ bool Tracer::recordOp(ir::OpRef op, TensorSpan inputs, Results& results) {
     if (std::ranges::count(type.shape, ir::kUnknownLength) == 0) continue;
     const auto isConstant = [&](const Tensor& x) { return knownOf(x) == Known::constant; };
     if (std::ranges::all_of(inputs, isConstant)) return false;
-    throw ValuesNeeded(
-        fmt::format("the shape of the result of {} depends on values", op.schema().function));
+    if (sampler_ == nullptr) throw ValuesNeeded();
+    results = addOpaque(op, inputs);
+    return true;
   }
   results = addNode(op, inputs, given);
   return true;

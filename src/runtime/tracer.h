@@ -20,10 +20,13 @@ struct ValuesNeeded : Error {
       : Error("compile", cause) {}
 };
 
+class Sampler;
+
 /// It traces what this thread does for as long as it lives. Ops on small constants still run.
 class Tracer final : Recorder {
  public:
-  explicit Tracer(ConstantFolder& folder);
+  /// With no sampler, an op whose shapes only a run can give throws `ValuesNeeded`.
+  explicit Tracer(ConstantFolder& folder, Sampler* sampler = nullptr);
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
   ~Tracer();
@@ -63,9 +66,11 @@ class Tracer final : Recorder {
   ValueId valueOf(const Tensor& x);
   Tensor placeholderFor(ValueId id);
   Results addNode(ir::OpRef op, TensorSpan inputs, const ir::ResultTypes& types);
+  Results addOpaque(ir::OpRef op, TensorSpan inputs);
   Tensors addLateCall(const Graph::Node& node, const Tensors& inputs);
 
   ConstantFolder& folder_;
+  Sampler* sampler_;
   Graph graph_;
   std::map<const Node*, ValueId> constants_;
   std::map<ValueId, Tensor> boundValues_;  ///< For the shapes that are being traced.

@@ -8,14 +8,9 @@ namespace weft::test {
 namespace {
 
 const std::set<std::string> kNotTraced{
-    // Values decide the shapes of their results.
-    "booleanMaskAsync", "image.nonMaxSuppression", "image.nonMaxSuppressionPadded",
-    "image.nonMaxSuppressionWithScore", "raggedGather", "raggedRange", "raggedTensorToTensor",
-    "setdiff1dAsync", "sparse.sparseFillEmptyRows", "sparse.sparseSegmentMean",
-    "sparse.sparseSegmentSum", "string.stringNGrams", "string.stringSplit", "unique", "whereAsync",
     // Their calls make variables, or draw from a function of the test's.
-    "rand", "variable", "variableGrads", "train.sgd", "train.momentum", "train.rmsprop",
-    "train.adam", "train.adadelta", "train.adamax", "train.adagrad"};
+    "rand",          "variable",   "variableGrads",  "train.sgd",    "train.momentum",
+    "train.rmsprop", "train.adam", "train.adadelta", "train.adamax", "train.adagrad"};
 
 using Compiled = RowTest;
 

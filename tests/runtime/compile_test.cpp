@@ -190,17 +190,45 @@ TEST_F(CompileOnCpu, ChangesNothingIfItFails) {
   EXPECT_EQ(learner.optimizer.iterations(), 2);
 }
 
+TEST_P(Compile, TracesAgainWhenValuesGiveAnotherShape) {
+  const Variable total(scalar(0));
+  int traces = 0;
+  const auto f = compile([&](const Tensor& x) {
+    ++traces;
+    total.assign(total + sum(booleanMask(x, x > 0)));
+    return x * where(x < 0).shape()[0];
+  });
+  EXPECT_SAME(f({1, -2, 3}), Tensor({1, -2, 3}));
+  EXPECT_SAME(f({-4, 5, 6}), Tensor({-4, 5, 6}));
+  EXPECT_EQ(traces, 1);
+  EXPECT_SAME(f({0, 1, 1}), Tensor({0, 0, 0}));
+  EXPECT_SAME(f({-1, -2, 7}), Tensor({-2, -4, 14}));
+  EXPECT_EQ(traces, 3);
+  EXPECT_SAME(total.value(), Tensor(24));
+}
+
+TEST_F(CompileOnCpu, RunsAProgramsOwnKernelAtEachCall) {
+  const auto runs = std::make_shared<int>();
+  registerKernel("CompileTestCopy", "cpu",
+                 [runs](const Arrays& in, const Attrs&) { return ++*runs, in; });
+  registerGradient("CompileTestCopy", [](const GradientCall& call) { return call.dys; });
+  const auto copy = [](const Tensor& x) { return runKernel("CompileTestCopy", {x})[0]; };
+  const auto f = compile(grad([&](const Tensor& x) { return sum(square(copy(copy(x) * 3))); }));
+  EXPECT_SAME(f({1, 2}), Tensor({18, 36}));
+  *runs = 0;
+  EXPECT_SAME(f({3, 4}), Tensor({54, 72}));
+  EXPECT_EQ(*runs, 2);
+}
+
 TEST_F(CompileOnCpu, SaysWhatItCannotRepeat) {
   const Tensor x{1, 2, 2};
   const Variable v(x);
   train::Optimizer sgd = train::sgd(0.1);
-  registerKernel("CompileTestCopy", "cpu", [](const Arrays& in, const Attrs&) { return in; });
   const auto run = [&](const std::function<void(const Tensor&)>& f) { compile(f)(x); };
   EXPECT_REFUSED(run([](const Tensor& a) { sum(a).item<float>(); }), "compile", "values");
   EXPECT_REFUSED(run([&](const Tensor&) { v.toVector<float>(); }), "compile", "values");
   EXPECT_REFUSED(run([](const Tensor&) { randomUniform({}).item<float>(); }), "compile", "values");
-  EXPECT_REFUSED(run([](const Tensor& a) { unique(a); }), "compile", "depends on values");
-  EXPECT_REFUSED(run([&](const Tensor&) { runKernel("CompileTestCopy", {x}); }), "CompileTestCopy");
+  EXPECT_REFUSED(run([](const Tensor& a) { unique(a + randomUniform({3})); }), "compile", "random");
   EXPECT_REFUSED(run([&](const Tensor&) { variable(x); }), "makes a variable");
   EXPECT_REFUSED(run([](const Tensor&) { train::sgd(1); }), "makes an optimizer");
   EXPECT_REFUSED(run([&](const Tensor&) { sgd.iterations(); }), "count of steps");

@@ -4,6 +4,7 @@
 #include "eager/recorder.h"
 #include "eager/tape.h"
 #include "runtime/compile/trace.h"
+#include "runtime/tracer.h"
 
 namespace weft::detail {
 namespace {
@@ -34,6 +35,15 @@ struct Traces::State {
     return entries.front().second;
   }
 
+  /// Nothing if the trace's shapes turn out not to hold for these values. It is then dropped.
+  std::optional<Outcome> tryToRun(const runtime::Trace& trace, Tensors& inputs) try {
+    return trace.run(inputs);
+  } catch (const runtime::ValuesNeeded&) {
+    const std::lock_guard lock(mutex);
+    std::erase_if(entries, [&](const Entry& entry) { return entry.second.get() == &trace; });
+    return std::nullopt;
+  }
+
   void add(Entry entry) {
     const std::lock_guard lock(mutex);
     if (entries.size() == kMostTraces) entries.pop_back();
@@ -57,11 +67,17 @@ bool Traces::isObserved(const Tensors& inputs) {
 Outcome Traces::run(std::string key, Tensors inputs,
                     const std::function<Outcome(Tensors)>& f) const {
   appendTypes(key, inputs);
-  if (const auto trace = state_->find(key, inputs)) return trace->run(std::move(inputs));
-  std::unique_lock lock(state_->tracing);
-  if (const auto trace = state_->find(key, inputs)) {
-    lock.unlock();
-    return trace->run(std::move(inputs));
+  std::unique_lock lock(state_->tracing, std::defer_lock);
+  while (true) {
+    if (const auto trace = state_->find(key, inputs)) {
+      if (lock) lock.unlock();
+      if (std::optional<Outcome> outcome = state_->tryToRun(*trace, inputs))
+        return std::move(*outcome);
+    } else if (lock) {
+      break;
+    } else {
+      lock.lock();
+    }
   }
 
   runtime::Trace::Cleanups cleanups;
@@ -70,7 +86,7 @@ Outcome Traces::run(std::string key, Tensors inputs,
   };
   try {
     auto trace = std::make_shared<runtime::Trace>(f, inputs, state_->folder, cleanups);
-    Outcome outcome = trace->run(std::move(inputs));
+    Outcome outcome = trace->run(inputs);
     cleanUp(true);
     state_->add({std::move(key), std::move(trace)});
     return outcome;

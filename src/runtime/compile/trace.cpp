@@ -6,6 +6,7 @@
 #include "eager/bare_number.h"
 #include "eager/effects.h"
 #include "eager/variable.h"
+#include "runtime/opaque.h"
 #include "runtime/tracer.h"
 
 namespace weft::runtime {
@@ -23,7 +24,9 @@ void spreadConstants(Graph& graph) {
     return id == kNoValue || graph.values[id].known == Known::constant;
   };
   for (const Graph::Node& node : graph.nodes) {
-    if (isRandom(node.op) || !std::ranges::all_of(node.inputs, isConstant)) continue;
+    if (isRandom(node.op) || node.is<Opaque>() != nullptr ||
+        !std::ranges::all_of(node.inputs, isConstant))
+      continue;
     for (const ValueId id : node.outputs) graph.values[id].known = Known::constant;
   }
 }
@@ -139,12 +142,21 @@ class Trace::Recording final : Effects {
 Trace::Trace(const std::function<detail::Outcome(Tensors)>& f, const Tensors& arguments,
              ConstantFolder& folder, Cleanups& cleanups)
     : folder_(folder) {
-  Tracer tracer(folder);
+  Sampler sampler([&] {
+    Tensors inputs = arguments;
+    for (const Source& source : sources_) inputs.push_back(source.read());
+    return inputs;
+  });
+  Tracer tracer(folder, &sampler);
   Recording recording(*this, tracer, arguments, cleanups);
   detail::Outcome outcome = f(recording.addArguments());
+  resultCount_ = outcome.tensors.size();
   recording.addAssignments(outcome.tensors);
   frame_ = std::move(outcome.frame);
   graph_ = tracer.finish(outcome.tensors);
+  for (const Graph::Node& node : graph_.nodes) {
+    if (node.is<Opaque>() != nullptr) graph_.outputs.push_back(node.outputs[0]);
+  }
 }
 
 bool Trace::holdsFor(const Tensors& arguments) const {
@@ -179,22 +191,28 @@ std::shared_ptr<const Trace::Planned> Trace::plannedFor(std::span<const Tensor> 
   return planned_ = std::make_shared<Planned>(std::move(graph), std::move(constants), folder_);
 }
 
-detail::Outcome Trace::run(Tensors arguments) const {
+detail::Outcome Trace::run(Tensors& arguments) const {
   Tensors inputs = std::move(arguments);
   inputs.reserve(graph_.inputs.size());
   for (const Source& source : sources_) inputs.push_back(source.read());
-  Tensors outputs = plannedFor(std::span(inputs).last(sources_.size()))->executable.run(inputs);
+  Tensors outputs;
+  try {
+    outputs = plannedFor(std::span(inputs).last(sources_.size()))->executable.run(inputs);
+  } catch (const ValuesNeeded&) {
+    inputs.resize(inputs.size() - sources_.size());
+    arguments = std::move(inputs);
+    throw;
+  }
 
-  const size_t results = outputs.size() - assigned_.size();
   std::vector<NodePtr> values;
   values.reserve(assigned_.size());
-  for (const Tensor& x : std::span(outputs).subspan(results)) {
+  for (const Tensor& x : std::span(outputs).subspan(resultCount_, assigned_.size())) {
     values.push_back(TensorAccess::node("assign", x));
   }
   compute(values);  // Another backend may have put that off, and it may yet fail.
-  for (size_t i = 0; i < assigned_.size(); ++i) assigned_[i].assign(outputs[results + i]);
+  for (size_t i = 0; i < assigned_.size(); ++i) assigned_[i].assign(outputs[resultCount_ + i]);
   for (const auto& action : actions_) action();
-  outputs.resize(results);
+  outputs.resize(resultCount_);
   return {frame_, std::move(outputs)};
 }
 

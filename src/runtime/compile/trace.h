@@ -19,8 +19,9 @@ class Trace {
   /// Whether it holds now, for arguments of the types that it was traced on.
   bool holdsFor(const Tensors& arguments) const;
 
-  /// If this throws, nothing has been assigned.
-  detail::Outcome run(Tensors arguments) const;
+  /// If this throws, nothing has been assigned. After `ValuesNeeded`, which says that some shape is
+  /// not as it was traced, the arguments are as they were.
+  detail::Outcome run(Tensors& arguments) const;
 
  private:
   class Recording;
@@ -44,7 +45,10 @@ class Trace {
   std::shared_ptr<const Planned> plannedFor(std::span<const Tensor> sources) const;
 
   ConstantFolder& folder_;
-  Graph graph_;  ///< Its outputs are the function's, and then the values of `assigned_`.
+  /// Its outputs are the function's, then the values of `assigned_`, and then one of each opaque
+  /// op: the function may have used only its shape, which must still be checked.
+  Graph graph_;
+  size_t resultCount_ = 0;
   std::shared_ptr<const void> frame_;
   std::vector<Source> sources_;
   Variables assigned_;

@@ -10,7 +10,7 @@ class Executor {
  public:
   Executor(const Graph& graph, ConstantFolder& folder);
 
-  /// It throws `ValuesNeeded`, before it computes anything, if the graph doesn't hold for these.
+  /// It throws `ValuesNeeded` if the graph doesn't hold for these.
   Tensors run(const Tensors& inputs);
 
  private:

@@ -6,6 +6,7 @@
 #include "ir/arrange/concat_pad.h"
 #include "ir/arrange/view.h"
 #include "ir/elementwise/map.h"
+#include "runtime/opaque.h"
 #include "runtime/tracer.h"
 
 namespace weft::runtime {
@@ -14,6 +15,7 @@ namespace {
 const KernelFactory& factoryFor(const Graph::Node& node) {
   if (node.is<ir::Map>() != nullptr) return cpu::mapKernel();
   if (node.is<ir::ConvolutionChain>() != nullptr) return cpu::chainKernel();
+  if (node.is<Opaque>() != nullptr) return opaqueKernel();
   return *findKernel(node.op.type(), cpuBackend().name());
 }
 
