@@ -2,6 +2,8 @@
 // `compile` runs one on the values of the call that it traces, and goes on with the shapes it gave.
 #pragma once
 
+#include <weft/backend.h>
+
 #include <map>
 
 #include "backends/kernel.h"
