@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linprog
-from scipy.special import erf, erfc
+from scipy.special import erf, erfc, ndtr
 
 Vector = NDArray[np.float64]
 
@@ -56,6 +56,10 @@ def main() -> None:
     fit("kErfNear", x * x, (erf(x) - x) / x, x / erf(x), 6)
     x = nodes(1, 4)
     fit("kErfFar", x - 1, np.log(erfc(x)), erfc(x), 6)
+    x = nodes(-0.5, 0.5)
+    fit("kExp2", x, (2**x - 1) / x, np.abs(x / 2**x), 4)
+    x = nodes(0, 6)
+    fit("kNormalTail", x, np.log2(ndtr(-x)), ndtr(-x), 8)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-// Pieces of neural networks that are made of other ops.
+// Pieces of neural networks.
 #pragma once
 
 #include <weft/tensor.h>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/elementwise/op_table.h"
+#include "ir/elementwise/polynomials.h"
 
 namespace weft::formula {
 
@@ -58,9 +59,17 @@ inline Expr operator!(const Expr& x) { return logicalNot(x); }
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kTwoOverRootPi = 1.1283791670955126;
+inline constexpr double kRootHalf = 0.7071067811865476;
+inline constexpr double kNormalPeak = 0.3989422804014327;
 
 // From Klambauer et al., "Self-Normalizing Neural Networks" (2017).
 inline constexpr double kSeluScale = 1.0507009873554805;
 inline constexpr double kSeluScaleAlpha = 1.7580993408473768;
+
+inline Expr geluTanhSlope(const Expr& x) {
+  const auto [linear, cubic] = polynomial::kGeluLogit;
+  const Expr gate = sigmoid(x * (linear + cubic * x * x));
+  return gate + gate * (1 - gate) * x * (linear + 3 * cubic * x * x);
+}
 
 }  // namespace weft::formula

@@ -34,6 +34,19 @@ inline constexpr std::array kErfNear{0.12837917F,  -0.37612626F,   0.11283579F, 
 inline constexpr std::array kErfFar{-1.8496056F,  -2.6389627F,    -0.8431724F,  -0.041262217F,
                                     0.009452704F, -0.0014810713F, 9.009891e-05F};
 
+/// 2^r = 1 + r P(r) for |r| <= 1 / 2, within 9.3e-8.
+inline constexpr std::array kExp2{0.693147F, 0.24022247F, 0.05550711F, 0.009671291F, 0.0013269521F};
+
+/// A standard normal variable exceeds t >= 0 with the chance 2^P(t), within an absolute 1.2e-8.
+/// Past the fit's end at 6 it keeps falling, and is below 2^-127 from kGeluReach on.
+inline constexpr std::array kNormalTail{-1.0F,          -1.1511052F,   -0.45920852F,
+                                        -0.052495252F,  0.0070621404F, -0.00013599511F,
+                                        -0.0001865561F, 3.94544e-05F,  -2.8411794e-06F};
+inline constexpr float kGeluReach = 10;
+
+/// By definition, geluTanh(x) = x sigmoid(x P(x²)).
+inline constexpr std::array kGeluLogit{1.5957691216057308, 1.5957691216057308 * 0.044715};
+
 /// ln(2) as a sum. The first part is short, so that its product with an exponent is exact.
 inline constexpr std::array kLn2{0x1.62e4p-1F, 0x1.7f7d1cp-20F};
 

@@ -20,6 +20,7 @@ struct Facts {
   Interval domain = {};
   OnIntegers onIntegers = nullptr;  ///< Where `onDoubles` won't do for them.
   std::vector<DType> dtypes = kRealDTypes;
+  OnDoubles slack = nullptr;  ///< An absolute error that is allowed in place of `ulps`.
 };
 
 Ref apply(std::string_view name, const Facts& facts, const Refs& in) {
@@ -59,7 +60,13 @@ OpRow row(const std::string& name, int arity, const std::function<Outputs(const 
       inputs.push_back(random.array(
           random.within(shape), mixes ? kRealDTypes[random.between(0, 2)] : dtype, facts.domain));
     }
-    return Call{tensorsOf(inputs), run, [=](const Refs& in) { return apply(name, facts, in); }};
+    return Call{tensorsOf(inputs), run, [=](const Refs& in) {
+                  Ref expected = apply(name, facts, in);
+                  for (size_t i = 0; facts.slack != nullptr && i < expected.values.size(); ++i) {
+                    expected.slack.push_back(facts.slack(in[0].values[i], 0));
+                  }
+                  return expected;
+                }};
   };
   OpRow made{.name = name,
              .derivatives = facts.gives != Gives::bools && facts.dtypes.size() > 1 ? 2 : 0,
@@ -82,6 +89,11 @@ OpRow unary(const std::string& name, Tensor (*op)(const Tensor&), const Facts& f
 OpRow binary(const std::string& name, Tensor (*op)(const Tensor&, const Tensor&),
              const Facts& facts) {
   return row(name, 2, WEFT_CALL(op(x[0], x[1])), facts);
+}
+
+OpRow geluRow(const std::string& name, Tensor (*op)(const Tensor&), OnDoubles reference) {
+  const auto slack = [](double a, double /*b*/) { return a > 0 ? 0 : 1e-7 * std::min(-a, 1.0); };
+  return unary(name, op, {Gives::floats, reference, 4, {-6, 4}, nullptr, kRealDTypes, slack});
 }
 
 OpRow whereRow() {
@@ -246,6 +258,11 @@ std::vector<OpRow> elementwiseRows() {
       UNARY(elu, floats, REAL(a > 0 ? a : std::expm1(a)), 4),
       UNARY(selu, floats,
             REAL(1.0507009873554805 * (a > 0 ? a : 1.6732632423543772 * std::expm1(a))), 4),
+      geluRow("gelu", gelu, REAL(a < -99 ? 0 : a * std::erfc(-a / std::sqrt(2)) / 2)),
+      geluRow("geluTanh", geluTanh,
+              REAL(a < -99 ? 0
+                           : a * (1 + std::tanh(std::sqrt(2 / M_PI) * (a + 0.044715 * a * a * a))) /
+                                 2)),
       BINARY(prelu, floats, REAL(a < 0 ? a * b : a)),
       unary("leakyRelu", [](const Tensor& x) { return leakyRelu(x, 0.25); },
             {floats, REAL(a < 0 ? a / 4 : a)}),

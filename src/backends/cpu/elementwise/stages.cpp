@@ -82,6 +82,8 @@ HWY_NOINLINE StageTable buildTable() {
   row(Op::tan) = WEFT_ON_FLOAT(math::tan(x));
   row(Op::tanh) = WEFT_ON_FLOAT(math::tanh(x));
   row(Op::sigmoid) = WEFT_ON_FLOAT(math::sigmoid(x));
+  row(Op::gelu) = WEFT_ON_FLOAT(math::gelu(x));
+  row(Op::geluTanh) = WEFT_ON_FLOAT(math::geluTanh(x));
   row(Op::atan2) = {OpCode(), WEFT_OF_AB(costly, float, math::atan2(a, b))};
 
   row(Op::equal) = WEFT_ON_BOTH(flag(hn::Eq(a, b)));

@@ -104,6 +104,8 @@ WideLoop loopOnFloat64(Op op) {
     case Op::atan2: return WEFT_OF_AB(double, std::atan2(a, b));
     case Op::tanh: return WEFT_OF_X(double, std::tanh(x));
     case Op::sigmoid: return WEFT_OF_X(double, scalar::sigmoid(x));
+    case Op::gelu: return WEFT_OF_X(double, scalar::gelu(x));
+    case Op::geluTanh: return WEFT_OF_X(double, scalar::geluTanh(x));
     default: return loopOnEither<double, double>(op);
   }
 }

@@ -1,6 +1,6 @@
 // Transcendental functions on vectors of float. Each takes the whole range, special values
-// included, and is within 4 ULP; docs/numerics.md has the measured errors. A lane's result never
-// depends on its neighbours, or fused and unfused results could differ.
+// included, and is within 4 ULP unless it says otherwise; docs/numerics.md has the measured errors.
+// A lane's result never depends on its neighbours, or fused and unfused results could differ.
 #if defined(WEFT_CPU_MATH_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef WEFT_CPU_MATH_INL_H
 #undef WEFT_CPU_MATH_INL_H
@@ -97,6 +97,15 @@ HWY_INLINE Floats exp(Floats x) {
   return hn::MulAdd(q, scale, scale) * powerOfTwo(n - half);
 }
 
+/// 2^x, only for x in [-127, 127]. It has no denormals, and is 0 at the low end.
+HWY_INLINE Floats quickExp2(Floats x) {
+  const Floats rounder = splat(kRounder + 127);
+  const Floats biased = x + rounder;
+  const Floats r = x - (biased - rounder);
+  const Floats scale = hn::BitCast(df, hn::ShiftLeft<23>(hn::BitCast(di, biased)));
+  return hn::MulAdd(r, horner(r, polynomial::kExp2), splat(1.F)) * scale;
+}
+
 HWY_INLINE Floats expm1(Floats x) {
   const auto [n, q] = splitExp(hn::Clamp(x, splat(-20.F), splat(89.F)));
   const Floats half = powerOfTwo(n - splat(1));
@@ -164,6 +173,23 @@ HWY_INLINE Floats erf(Floats x) {
   const Floats scale = powerOfTwo(n);
   const Floats far = hn::CopySignToAbs(splat(1.F) - hn::MulAdd(q, scale, scale), x);
   return hn::IfThenElse(hn::Gt(hn::Abs(x), splat(1.F)), far, near);
+}
+
+// Both GELUs are relu(x), less |x| times a share that vanishes far from 0. For a negative x the
+// error is small beside x, and not beside the result.
+
+HWY_INLINE Floats gelu(Floats x) {
+  const Floats t = atMost(hn::Abs(x), splat(polynomial::kGeluReach));
+  const Floats share = quickExp2(atLeast(horner(t, polynomial::kNormalTail), splat(-127.F)));
+  return hn::NegMulAdd(t, share, atLeast(x, splat(0.F)));
+}
+
+HWY_INLINE Floats geluTanh(Floats x) {
+  constexpr std::array kLogit{static_cast<float>(polynomial::kGeluLogit[0] * -std::numbers::log2e),
+                              static_cast<float>(polynomial::kGeluLogit[1] * -std::numbers::log2e)};
+  const Floats t = atMost(hn::Abs(x), splat(polynomial::kGeluReach + 1));
+  const Floats odds = quickExp2(atLeast(t * horner(t * t, kLogit), splat(-127.F)));
+  return hn::NegMulAdd(t, odds / (odds + splat(1.F)), atLeast(x, splat(0.F)));
 }
 
 /// An angle as whole quarter turns, and the sine and cosine of what is left.
@@ -243,11 +269,19 @@ HWY_INLINE Floats powOfPositive(Floats a, Floats b) {
 }
 #endif
 
-[[maybe_unused]] static HWY_NOINLINE Floats pow(Floats a, Floats b) {
-  const Mask squares = hn::Eq(b, splat(2.F));
-  if (hn::AllTrue(df, squares)) return a * a;
-  Floats y = a * a;
-  Mask done = squares;
+[[maybe_unused]] static HWY_NOINLINE Floats anyPower(Floats a, Floats b) {
+  Floats y = a;
+  Mask done = hn::Eq(b, splat(1.F));
+  const auto multiplyOut = [&](float exponent, Floats product) HWY_ATTR {
+    const Mask isChosen = hn::Eq(b, splat(exponent));
+    y = hn::IfThenElse(isChosen, product, y);
+    done = hn::Or(done, isChosen);
+  };
+  multiplyOut(2, a * a);
+  multiplyOut(3, a * a * a);
+  multiplyOut(4, (a * a) * (a * a));
+  multiplyOut(-1, splat(1.F) / a);
+  if (hn::AllTrue(df, done)) return y;
 #if HWY_HAVE_FLOAT64
   const Mask whole = hn::Eq(hn::Floor(b), b);
   const Mask odd = hn::And(whole, hn::Ne(hn::Floor(b * splat(0.5F)), b * splat(0.5F)));
@@ -256,13 +290,20 @@ HWY_INLINE Floats powOfPositive(Floats a, Floats b) {
               hn::Or(hn::Gt(a, splat(0.F)), hn::And(hn::Lt(a, splat(0.F)), whole)));
   const Floats magnitude = powOfPositive(hn::IfThenElse(ordinary, hn::Abs(a), splat(1.F)),
                                          hn::IfThenElseZero(ordinary, b));
-  y = hn::IfThenElse(squares, y, hn::IfThenElse(odd, hn::CopySign(magnitude, a), magnitude));
+  y = hn::IfThenElse(done, y, hn::IfThenElse(odd, hn::CopySign(magnitude, a), magnitude));
   // Highway's scalar DemoteTo saturates where it should overflow.
   const Mask inRange = hn::Lt(magnitude, splat(std::numeric_limits<float>::max()));
   done = hn::Or(done, hn::And(ordinary, inRange));
 #endif
   return patch(
       y, hn::Not(done), [](float x, float p) { return std::pow(x, p); }, a, b);
+}
+
+/// Small whole powers are products, and the two usual ones take no call.
+HWY_INLINE Floats pow(Floats a, Floats b) {
+  if (hn::AllTrue(df, hn::Eq(b, splat(2.F)))) return a * a;
+  if (HWY_LIKELY(hn::AllTrue(df, hn::Eq(b, splat(3.F))))) return a * a * a;
+  return anyPower(a, b);
 }
 
 }  // namespace weft::cpu::HWY_NAMESPACE::math

@@ -1,9 +1,13 @@
 // The primitives that no CPU has vector instructions for, one element at a time.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <numbers>
+
+#include "ir/elementwise/polynomials.h"
 
 namespace weft::cpu::scalar {
 
@@ -57,6 +61,17 @@ inline float mod(float a, float b) {
 inline double sigmoid(double x) {
   const double decayed = std::exp(-std::abs(x));
   return (x < 0 ? decayed : 1) / (1 + decayed);
+}
+
+// Below -40 both GELUs are 0, and an infinite x must not be multiplied by that.
+
+inline double gelu(double x) {
+  return 0.5 * std::erfc(-x / std::numbers::sqrt2) * std::max(x, -40.0);
+}
+
+inline double geluTanh(double x) {
+  const auto [linear, cubic] = polynomial::kGeluLogit;
+  return sigmoid(x * (linear + cubic * x * x)) * std::max(x, -40.0);
 }
 
 }  // namespace weft::cpu::scalar

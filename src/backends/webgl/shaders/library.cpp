@@ -45,8 +45,8 @@ std::vector<Function> parseLibrary() {
           functions.end(),
           {horner("expm1Series", kExpm1), horner("log1pSeries", kLog1p), horner("sinSeries", kSin),
            horner("cosSeries", kCos), horner("atanSeries", kAtan), horner("erfNear", kErfNear),
-           horner("erfFar", kErfFar), subtracting("minusLn2s", kLn2),
-           subtracting("minusHalfPis", kHalfPi)});
+           horner("erfFar", kErfFar), horner("normalTail", kNormalTail),
+           subtracting("minusLn2s", kLn2), subtracting("minusHalfPis", kHalfPi)});
     } else if (std::isalpha(line[0]) != 0) {
       const size_t start = line.find(' ') + 1;
       functions.push_back(

@@ -38,6 +38,15 @@ vec4 erf_f(vec4 x) {
   vec4 far = 1.0 - keep(exp_f(erfFar(keep(held(abs_f(x), -4.0, 4.0) - 1.0))));
   return choose(exceeds(x, 1.0) & ~isNan(x), withSignOf(x, far), x + keep(x * erfNear(x * x)));
 }
+vec4 reluMinus(vec4 x, vec4 amount) { return choose(negative(x) & ~isNan(x), vec4(0), x) - keep(amount); }
+vec4 gelu_f(vec4 x) {
+  vec4 t = held(abs_f(x), -10.0, 10.0);
+  return nanWhere(isNan(x), reluMinus(x, t * keep(exp_f(keep(normalTail(t)) * 0.6931471806))));
+}
+vec4 geluTanh_f(vec4 x) {
+  vec4 t = held(abs_f(x), -11.0, 11.0);
+  return nanWhere(isNan(x), reluMinus(x, t * keep(sigmoid_f(-t * keep(1.595769122 + 0.07135481627 * t * t)))));
+}
 
 vec4 log_f(vec4 x) {
   ivec4 n = (bits(x) - 0x3f3504f3) >> 23;

@@ -13,8 +13,20 @@ Tensor mergeHeads(const Tensor& x);
 /// The past, if there is any, followed by x.
 Tensor afterPast(const Tensor& past, const Tensor& x);
 
-/// Scaled products [batch, heads, queries, keys]. Several heads of q may share one of k. A scale of
-/// 0 stands for the usual one.
+/// The fused op. An input of rank 3 is [batch, length, heads * width], and is read as it lies. The
+/// result has the form of the queries. A scale of 0 stands for the usual one.
+struct FusedAttention {
+  Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask) const;
+
+  int64_t heads;
+  int64_t kvHeads;
+  double scale;
+  bool isCausal;
+};
+
+// These three are for what needs the scores themselves: a cap, a sink, or an output.
+
+/// Scaled products [batch, heads, queries, keys]. Several heads of q may share one of k.
 Tensor attentionScores(const Tensor& q, const Tensor& k, double scale);
 
 /// A limit of 0 leaves them as they are.
@@ -28,6 +40,8 @@ Tensor attended(const Tensor& weights, const Tensor& v);
 Tensor distancesBack(int64_t queries, int64_t keys, const Tensor& offset);
 
 /// Turns pairs among the first elements of each head by angles, which are [batch, length, pairs].
-Tensor rotated(const Tensor& x, const Tensor& cosines, const Tensor& sines, bool isInterleaved);
+/// An x of rank 3 has so many heads side by side.
+Tensor rotated(const Tensor& x, int64_t heads, const Tensor& cosines, const Tensor& sines,
+               bool isInterleaved);
 
 }  // namespace weft::onnx

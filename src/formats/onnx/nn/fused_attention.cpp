@@ -12,16 +12,15 @@ void refuseInputs(const OpNode& node, size_t first, std::initializer_list<std::s
 }
 
 /// Whether each key counts, from a mask of lengths, of ends and starts, or of flags.
-Tensor keysAllowedBy(const Tensor& mask, const Shape& scores) {
-  const int64_t batch = scores[0];
+Tensor keysAllowedBy(const Tensor& mask, int64_t batch, int64_t keys) {
   if (mask.rank() == 2) return expandDims(expandDims(mask > 0, 1), 1);
   if (mask.rank() == 3) return expandDims(mask > 0, 1);
   if (mask.rank() != 1 || (mask.size() != batch && mask.size() != 2 * batch)) {
-    fail("mask", "one of shape {} is not supported for scores of shape {}", mask.shape(), scores);
+    fail("mask", "one of shape {} is not supported for a batch of {}", mask.shape(), batch);
   }
-  const Tensor isBeforeEnd = iota(scores[3]) < alongAxis(sliceAxis(mask, 0, 0, batch), 0, 4);
+  const Tensor isBeforeEnd = iota(keys) < alongAxis(sliceAxis(mask, 0, 0, batch), 0, 4);
   if (mask.size() == batch) return isBeforeEnd;
-  return isBeforeEnd && iota(scores[3]) >= alongAxis(sliceAxis(mask, 0, batch, batch), 0, 4);
+  return isBeforeEnd && iota(keys) >= alongAxis(sliceAxis(mask, 0, batch, batch), 0, 4);
 }
 
 /// What Attention and MultiHeadAttention have in common.
@@ -34,15 +33,14 @@ struct MaskedAttention {
 
   Tensor operator()(const Tensor& q, const Tensor& k, const Tensor& v, const Tensor& mask,
                     const Tensor& bias) const {
-    Tensor scores = attentionScores(q, k, scale);
-    const Shape shape = scores.shape();
-    if (mask.defined()) scores += where(keysAllowedBy(mask, shape), 0, masked);
-    if (bias.defined()) scores += bias;
-    if (isCausal) {
-      const Tensor back = distancesBack(shape[2], shape[3], int64Scalar(shape[3] - shape[2]));
-      scores = where(back >= 0, scores, -kInfinity);
+    expectRankOf("query", q, 3);
+    expectRankAtLeast("key", k, 3);
+    Tensor added = bias;
+    if (mask.defined()) {
+      added = where(keysAllowedBy(mask, q.shape()[0], k.shape()[-2]), 0, masked);
+      if (bias.defined()) added += bias;
     }
-    return mergeHeads(attended(softmax(scores), v));
+    return FusedAttention{heads, heads, scale, isCausal}(q, k, v, added);
   }
 
   int64_t heads;
@@ -62,7 +60,9 @@ Run projectedAttention(OpNode& node) {
       [widths, attend = MaskedAttention(node), wantsPresent = node.hasOutput(1)](Tensors& in) {
         const Tensor all = in[2].defined() ? matMul(in[0], in[1]) + in[2] : matMul(in[0], in[1]);
         Tensors qkv = widths ? split(all, *widths, -1) : split(all, 3, -1);
-        for (Tensor& part : qkv) part = splitHeads(part, attend.heads);
+        for (int i = 1; i < 3 && (wantsPresent || in[4].defined()); ++i) {
+          qkv[i] = splitHeads(qkv[i], attend.heads);
+        }
         for (int i = 0; i < 2 && in[4].defined(); ++i) qkv[i + 1] = afterPast(in[4][i], qkv[i + 1]);
         Tensors results{attend(qkv[0], qkv[1], qkv[2], in[3], in[5])};
         if (wantsPresent) results.push_back(cast(stack({qkv[1], qkv[2]}), in[0].dtype()));
@@ -73,20 +73,25 @@ Run projectedAttention(OpNode& node) {
 Run multiHeadAttention(OpNode& node) {
   if (!node.hasInput(1) || !node.hasInput(2)) refuse("packed keys and values are not supported");
   refuseInputs(node, 8, {"past_sequence_length", "cache_indirection"});
-  return keepingDType([attend = MaskedAttention(node)](Tensors& in) {
-    expectRankOf("query", in[0], 3);
-    const int64_t width = in[0].shape()[2];
-    const Tensors biases = in[3].defined() ? split(in[3], {width, width, -1}) : Tensors();
-    // Keys and values that come as heads have had their bias added.
-    const auto asHeads = [&](size_t i) {
-      if (in[i].rank() == 4) return in[i];
-      return splitHeads(biases.empty() ? in[i] : in[i] + biases[i], attend.heads);
-    };
-    const Tensor k = afterPast(in[6], asHeads(1));
-    const Tensor v = afterPast(in[7], asHeads(2));
-    return Tensors{attend(asHeads(0), k, v, in[4], in[5]), cast(k, in[0].dtype()),
-                   cast(v, in[0].dtype())};
-  });
+  return keepingDType(
+      [attend = MaskedAttention(node), wantsPresent = node.outputs.size() > 1](Tensors& in) {
+        expectRankOf("query", in[0], 3);
+        const int64_t width = in[0].shape()[2];
+        const Tensors biases = in[3].defined() ? split(in[3], {width, width, -1}) : Tensors();
+        // Keys and values that come as heads have had their bias added.
+        const auto biased = [&](size_t i) {
+          return in[i].rank() == 4 || biases.empty() ? in[i] : in[i] + biases[i];
+        };
+        const auto withPast = [&](size_t i) {
+          const Tensor x = biased(i);
+          if (!wantsPresent && !in[i + 5].defined()) return x;
+          return afterPast(in[i + 5], x.rank() == 4 ? x : splitHeads(x, attend.heads));
+        };
+        const Tensor k = withPast(1);
+        const Tensor v = withPast(2);
+        return Tensors{attend(biased(0), k, v, in[4], in[5]), cast(k, in[0].dtype()),
+                       cast(v, in[0].dtype())};
+      });
 }
 
 /// Its inputs are query, key, value, past_key, past_value, seqlens_k, total_sequence_length,
@@ -131,18 +136,27 @@ class GroupQueryAttention {
     if (rotates_) {
       const Tensor places = in[9].defined() ? in[9] : past + iota(queries);
       for (const size_t i : {0, 1}) {
-        qkv[i] = rotated(qkv[i], gather(in[7], places), gather(in[8], places), isInterleaved_);
+        qkv[i] = rotated(qkv[i], 0, gather(in[7], places), gather(in[8], places), isInterleaved_);
       }
     }
     const int64_t keys = std::max(total, room);
     const Tensor k = present(in[3], cast(qkv[1], in[0].dtype()), past, keys);
     const Tensor v = present(in[4], qkv[2], past, keys);
 
-    Tensor scores = softlyCapped(attentionScores(qkv[0], sliceAxis(k, 2, 0, total), scale_), cap_);
-    if (in[10].defined()) scores += sliceAxis(in[10], -1, 0, total);
+    const Tensor usedKeys = sliceAxis(k, 2, 0, total);
+    const Tensor usedValues = sliceAxis(v, 2, 0, total);
+    const Tensor bias = in[10].defined() ? sliceAxis(in[10], -1, 0, total) : Tensor();
     const Tensor back = distancesBack(queries, total, alongAxis(past, 0, 4));
-    scores = where(window_ > 0 ? back >= 0 && back < window_ : back >= 0, scores, -kInfinity);
-    return {mergeHeads(attended(weightsOf(scores, in[11]), sliceAxis(v, 2, 0, total))), k, v};
+    const Tensor isSeen = window_ > 0 ? back >= 0 && back < window_ : back >= 0;
+    if (cap_ > 0 || isSmooth_ || in[11].defined()) {
+      const Tensor scores = softlyCapped(attentionScores(qkv[0], usedKeys, scale_), cap_);
+      const Tensor masked = where(isSeen, bias.defined() ? scores + bias : scores, -kInfinity);
+      return {mergeHeads(attended(weightsOf(masked, in[11]), usedValues)), k, v};
+    }
+    const bool isPrompt = total == queries && window_ <= 0;
+    const Tensor mask = isPrompt ? bias : bias.defined() ? where(isSeen, bias, -kInfinity) : isSeen;
+    const FusedAttention attend{heads_, kvHeads_, scale_, isPrompt};
+    return {mergeHeads(attend(qkv[0], usedKeys, usedValues, mask)), k, v};
   }
 
  private:
@@ -184,16 +198,15 @@ Run positionedRotaryEmbedding(OpNode& node) {
                        isInterleaved = node.flag("interleaved")](Tensors& in) {
     expectRankOf("cos_cache", in[2], 2);
     const int64_t pairs = width > 0 ? width / 2 : in[2].shape()[1];
-    Tensor x = in[0];
-    if (x.rank() != 4)
-      x = splitHeads(x, heads > 0 ? heads : x.shape()[-1] / std::max<int64_t>(2 * pairs, 1));
+    const Tensor& x = in[0];
+    expectRankAtLeast("input", x, 3);
     // One number is the place of the first token.
-    const Tensor places = in[1].rank() == 2 ? in[1] : reshape(in[1], {1, 1}) + iota(x.shape()[2]);
+    const Tensor places = in[1].rank() == 2 ? in[1] : reshape(in[1], {1, 1}) + iota(x.shape()[-2]);
     const auto angles = [&](const Tensor& cache) {
       return sliceAxis(gather(cache, places), -1, 0, pairs);
     };
-    const Tensor y = rotated(x, angles(in[2]), angles(in[3]), isInterleaved);
-    return in[0].rank() == 4 ? y : mergeHeads(y);
+    const int64_t count = heads > 0 ? heads : x.shape()[-1] / std::max<int64_t>(2 * pairs, 1);
+    return rotated(x, count, angles(in[2]), angles(in[3]), isInterleaved);
   });
 }
 

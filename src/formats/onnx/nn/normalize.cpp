@@ -4,28 +4,44 @@
 namespace weft::onnx {
 namespace {
 
-struct Normalized {
-  /// Without `centers` it only divides by the root of the mean square.
-  Normalized(const Tensor& x, const Ints& axes, double epsilon, bool centers = true) {
-    if (centers) average = mean(x, axes, true);
-    const Tensor deviations = centers ? x - average : x;
-    inverseDeviation = rsqrt(mean(square(deviations), axes, true) + epsilon);
-    y = deviations * inverseDeviation;
-  }
+/// Both broadcast to y, and either may be left out.
+Tensor scaledAndShifted(const Tensor& y, const Tensor& scale, const Tensor& bias) {
+  Tensor result = scale.defined() ? y * scale : y;
+  if (bias.defined()) result += bias;
+  if (result.shape() != y.shape()) fail("scale", "it or the bias doesn't fit shape {}", y.shape());
+  return result;
+}
 
-  /// Both broadcast to y, and either may be left out.
-  Tensor scaled(const Tensor& scale, const Tensor& bias) const {
-    Tensor result = scale.defined() ? y * scale : y;
-    if (bias.defined()) result += bias;
-    if (result.shape() != y.shape())
-      fail("scale", "it or the bias doesn't fit shape {}", y.shape());
-    return result;
+struct Statistics {
+  /// Without `centers` the deviation is from 0.
+  Statistics(const Tensor& x, const Ints& axes, double epsilon, bool centers = true) {
+    if (centers) average = mean(x, axes, true);
+    deviations = centers ? x - average : x;
+    inverseDeviation = rsqrt(mean(square(deviations), axes, true) + epsilon);
   }
 
   Tensor average;
+  Tensor deviations;
   Tensor inverseDeviation;
-  Tensor y;
 };
+
+/// A layer norm, or without `centers` an RMS norm, over the axes from the given one on.
+Tensor normalizedFrom(int givenAxis, const Tensor& x, Tensor scale, Tensor bias, double epsilon,
+                      bool centers = true) {
+  const int axis = axisOf(x, givenAxis);
+  const bool isLast = axis == x.rank() - 1;
+  const Shape row = lengthsOf(x, axis, x.rank());
+  const auto flat = [&](const Tensor& given) { return isLast ? given : given.flatten(); };
+  const auto takeIfOfRow = [&](Tensor& given) {
+    return given.defined() && given.shape() == row ? flat(std::exchange(given, {})) : Tensor();
+  };
+  const Tensor ownScale = takeIfOfRow(scale);
+  const Tensor ownBias = centers && !scale.defined() ? takeIfOfRow(bias) : Tensor();
+  const Tensor rows = isLast ? x : reshape(x, lengthsOf(x, 0, axis, {row.elements()}));
+  const Tensor y =
+      centers ? layerNorm(rows, {ownScale, ownBias, epsilon}) : rmsNorm(rows, {ownScale, epsilon});
+  return scaledAndShifted(isLast ? y : reshape(y, x.shape()), scale, bias);
+}
 
 Tensor perChannel(std::string_view name, const Tensor& vector, const Tensor& x) {
   expectRankAtLeast("X", x, 2);
@@ -71,8 +87,9 @@ Run batchNormalization(OpNode& node) {
 Run instanceNormalization(OpNode& node) {
   return keepingDType([epsilon = node.real("epsilon", 1e-5)](Tensors& in) {
     const Tensor& x = in[0];
-    return Normalized(x, axesBetween(2, x.rank()), epsilon)
-        .scaled(perChannel("scale", in[1], x), perChannel("B", in[2], x));
+    const Statistics own(x, axesBetween(2, x.rank()), epsilon);
+    return scaledAndShifted(own.deviations * own.inverseDeviation, perChannel("scale", in[1], x),
+                            perChannel("B", in[2], x));
   });
 }
 
@@ -85,41 +102,37 @@ Run groupNormalization(OpNode& node) {
     if (x.shape()[1] % groups != 0) fail("X", "shape {} has no {} equal groups", x.shape(), groups);
     const Tensor grouped =
         reshape(x, {x.shape()[0], groups, x.shape().elements(1, x.rank()) / groups});
-    Normalized norm(grouped, {2}, epsilon);
-    if (!scalesGroups) norm.y = reshape(norm.y, x.shape());
-    return reshape(
-        norm.scaled(perChannel("scale", in[1], norm.y), perChannel("bias", in[2], norm.y)),
-        x.shape());
+    Tensor y = layerNorm(grouped, {.epsilon = epsilon});
+    if (!scalesGroups) y = reshape(y, x.shape());
+    y = scaledAndShifted(y, perChannel("scale", in[1], y), perChannel("bias", in[2], y));
+    return reshape(y, x.shape());
   });
 }
 
-Run layerNormalization(OpNode& node) {
+Run rowNormalization(OpNode& node, bool centers) {
   readStashType(node);
-  return keepingDType(
-      [axis = node.axis("axis", -1), epsilon = node.real("epsilon", 1e-5)](Tensors& in) {
-        const Normalized norm(in[0], axesBetween(axisOf(in[0], axis), in[0].rank()), epsilon);
-        return Tensors{norm.scaled(in[1], in[2]), cast(norm.average, DType::float32),
-                       cast(norm.inverseDeviation, DType::float32)};
-      });
+  const Run run = [centers, axis = node.axis("axis", -1), epsilon = node.real("epsilon", 1e-5),
+                   wantsStatistics = node.outputs.size() > 1](Tensors& in) {
+    const Tensor& x = in[0];
+    Tensors results{normalizedFrom(axis, x, in[1], centers ? in[2] : Tensor(), epsilon, centers)};
+    if (!wantsStatistics) return results;
+    const Statistics own(x, axesBetween(axisOf(x, axis), x.rank()), epsilon, centers);
+    if (centers) results.push_back(cast(own.average, DType::float32));
+    results.push_back(cast(own.inverseDeviation, DType::float32));
+    return results;
+  };
+  return keepingDType(run, centers ? 0 : 1);
 }
 
-Run rmsNormalization(OpNode& node) {
-  readStashType(node);
-  const Run run = [axis = node.axis("axis", -1),
-                   epsilon = node.real("epsilon", 1e-5)](Tensors& in) {
-    const Normalized norm(in[0], axesBetween(axisOf(in[0], axis), in[0].rank()), epsilon, false);
-    return Tensors{norm.scaled(in[1], {}), cast(norm.inverseDeviation, DType::float32)};
-  };
-  return keepingDType(run, 1);
-}
+Run layerNormalization(OpNode& node) { return rowNormalization(node, true); }
+Run rmsNormalization(OpNode& node) { return rowNormalization(node, false); }
 
 Run skipNormalization(OpNode& node, bool centers) {
   if (node.hasOutput(1) || node.hasOutput(2)) refuse("the outputs for training are not supported");
   return keepingDType([centers, epsilon = node.real("epsilon", 1e-12)](Tensors& in) {
     const Tensor& bias = in.back();
     const Tensor total = bias.defined() ? in[0] + bias + in[1] : in[0] + in[1];
-    const Tensor y =
-        Normalized(total, {-1}, epsilon, centers).scaled(in[2], centers ? in[3] : Tensor());
+    const Tensor y = normalizedFrom(-1, total, in[2], centers ? in[3] : Tensor(), epsilon, centers);
     return Tensors{y, {}, {}, cast(total, in[0].dtype())};
   });
 }
@@ -134,7 +147,7 @@ Run embedLayerNormalization(OpNode& node) {
     if (in[1].defined() || in[4].defined()) total += gather(in[4], in[1]);
     const Tensor counts =
         in[7].defined() ? sum(in[7] == 1, 1) : zeros({ids.shape()[0]}, DType::int32);
-    return Tensors{Normalized(total, {-1}, epsilon).scaled(in[5], in[6]), counts,
+    return Tensors{normalizedFrom(-1, total, in[5], in[6], epsilon), counts,
                    cast(total, in[2].dtype())};
   };
   return keepingDType(run, 2);

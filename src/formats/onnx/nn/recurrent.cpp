@@ -1,7 +1,9 @@
 #include <cctype>
 
+#include "eager/apply.h"
 #include "formats/onnx/ops/elementwise.h"
 #include "formats/onnx/ops/operands.h"
+#include "ir/nn/recurrent.h"
 #include "runtime/run_scope.h"
 
 namespace weft::onnx {
@@ -65,14 +67,18 @@ class Recurrent {
         couplesGates_(cell == Cell::lstm && node.flag("input_forget")) {
     if (node.opset < 7) node.has("output_sequence");
     if (node.has("clip")) clip_ = node.real("clip", 0);
-    std::vector<std::string> names = node.texts("activations");
     const size_t count = functionsPerDirection() * directions();
-    for (size_t i = 0; i < count && !node.has("activations"); ++i) {
-      names.emplace_back(cell != Cell::simple && i % functionsPerDirection() == 0 ? "sigmoid"
-                                                                                  : "tanh");
+    std::vector<std::string> usual(count, "tanh");
+    for (size_t i = 0; i < count && cell != Cell::simple; i += functionsPerDirection()) {
+      usual[i] = "sigmoid";
     }
+    const std::vector<std::string> names =
+        node.has("activations") ? node.texts("activations") : usual;
     if (names.size() < count) fail("activations", "there must be {}", count);
     functions_ = gateFunctionsOf(node, names);
+    isFused_ =
+        std::ranges::equal(std::span(functions_).first(count), usual, {}, &GateFunction::name) &&
+        !clip_ && !couplesGates_ && !node.hasInput(7) && (cell != Cell::gru || resetsLate_);
   }
 
   Tensors operator()(Tensors& in) const {
@@ -149,8 +155,9 @@ class Recurrent {
     const Tensors heard = split(matMul(h, w.recurrent[0]), resetsLate_ ? 3 : 2, 1);
     const Tensor update = w.f[0](clipped(given[0] + heard[0]));
     const Tensor reset = w.f[0](clipped(given[1] + heard[1]));
-    const Tensor recalled =
-        resetsLate_ ? reset * (heard[2] + w.lateBias) : matMul(reset * h, w.recurrent[1]);
+    const Tensor recalled = !resetsLate_
+                                ? matMul(reset * h, w.recurrent[1])
+                                : reset * (w.lateBias.defined() ? heard[2] + w.lateBias : heard[2]);
     return {(1 - update) * w.f[1](clipped(given[2] + recalled)) + update * h, state.c};
   }
 
@@ -160,7 +167,32 @@ class Recurrent {
     return {w.f[0](clipped(x + matMul(state.h, w.recurrent[0]))), state.c};
   }
 
-  /// Every step's output, and the last state.
+  /// Every step's output, and the last state. A step outside a sequence's length leaves its state.
+  std::array<Tensor, 3> runSteps(const Tensor& x, State state, const Weights& w,
+                                 const Tensor& isLive, bool isBackward) const {
+    if (isFused_) {
+      constexpr std::array kCells{ir::Cell::simple, ir::Cell::gru, ir::Cell::lstmIofc};
+      const Results all = applyAll(ir::Recurrent{kCells[static_cast<size_t>(cell_)], isBackward},
+                                   {x, w.recurrent[0], state.h,
+                                    cell_ == Cell::lstm ? state.c : Tensor(), w.lateBias, isLive});
+      return {all[0], all[1], all.back()};
+    }
+    const Tensors inputs = unstack(x);
+    Tensors outputs(inputs.size());
+    for (int64_t i = 0; i < std::ssize(inputs); ++i) {
+      runtime::RunScope::throwIfCancelled();
+      const int64_t time = isBackward ? std::ssize(inputs) - 1 - i : i;
+      State next = stepOf(inputs[time], state, w);
+      if (isLive.defined()) {
+        const Tensor moves = expandDims(isLive[time], 1);
+        next = {where(moves, next.h, state.h), where(moves, next.c, state.c)};
+      }
+      state = std::move(next);
+      outputs[time] = state.h;
+    }
+    return {stack(outputs), state.h, state.c};
+  }
+
   std::array<Tensor, 3> runDirection(const Tensors& in, int64_t direction) const {
     const int64_t steps = in[0].shape()[0];
     const int64_t units = in[2].shape()[2];
@@ -169,7 +201,7 @@ class Recurrent {
 
     Weights w{std::span(functions_).subspan(direction * functionsPerDirection()),
               {transpose(own(2))},
-              0,
+              {},
               {}};
     if (cell_ == Cell::gru && !resetsLate_)
       w.recurrent = split(w.recurrent[0], {2 * units, units}, 1);
@@ -185,30 +217,18 @@ class Recurrent {
       x += biases[0] + biases[1];
     }
 
-    State state{in[5].defined() ? own(5) : blank, in[6].defined() ? own(6) : blank};
+    const State state{in[5].defined() ? own(5) : blank, in[6].defined() ? own(6) : blank};
     if (steps == 0 || blank.size() == 0) {
       return {zeros({steps, blank.shape()[0], units}, blank.dtype()), state.h, state.c};
     }
     const bool isBackward = direction == 1 || direction_ == Direction::reverse;
+    if (!in[4].defined()) return runSteps(x, state, w, {}, isBackward);
     // The gather refuses a length that is out of range.
-    const Tensor lengths =
-        in[4].defined() ? gather(iota(steps + 1), expandDims(in[4], 1)) : Tensor();
-    const Tensors inputs = unstack(x);
-    Tensors outputs(steps);
-    for (int64_t i = 0; i < steps; ++i) {
-      runtime::RunScope::throwIfCancelled();
-      const int64_t time = isBackward ? steps - 1 - i : i;
-      State next = stepOf(inputs[time], state, w);
-      outputs[time] = next.h;
-      if (lengths.defined()) {
-        const Tensor isLive = lengths > time;
-        outputs[time] = where(isLive, next.h, 0);
-        next = {where(isLive, next.h, state.h), where(isLive, next.c, state.c)};
-      }
-      state = std::move(next);
-    }
-    if (lengths.defined()) state = {where(lengths > 0, state.h, 0), where(lengths > 0, state.c, 0)};
-    return {stack(outputs), state.h, state.c};
+    const Tensor lengths = gather(iota(steps + 1), in[4]);
+    const Tensor isLive = expandDims(iota(steps), 1) < lengths;
+    const auto [outputs, h, c] = runSteps(x, state, w, isLive, isBackward);
+    const Tensor hasSteps = expandDims(lengths > 0, 1);
+    return {where(expandDims(isLive, 2), outputs, 0), where(hasSteps, h, 0), where(hasSteps, c, 0)};
   }
 
   Cell cell_;
@@ -217,6 +237,7 @@ class Recurrent {
   bool isBatchFirst_;
   bool resetsLate_;
   bool couplesGates_;
+  bool isFused_;  ///< Whether it has none of the options that the fused op lacks.
   std::optional<double> clip_;
   std::vector<GateFunction> functions_;
 };

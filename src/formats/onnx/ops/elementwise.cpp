@@ -1,7 +1,5 @@
 #include "formats/onnx/ops/elementwise.h"
 
-#include <numbers>
-
 #include "eager/tape.h"
 #include "formats/onnx/ops/operands.h"
 
@@ -122,13 +120,6 @@ Run bitShift(OpNode& node) {
 Tensor signOrNaN(const Tensor& x) {
   return isFloating(x.dtype()) ? where(isNaN(x), x, sign(x)) : sign(x);
 }
-Tensor gelu(const Tensor& x) { return 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))); }
-
-Tensor approximateGelu(const Tensor& x) {
-  constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return 0.5 * x * (1 + tanh(x * (kScale + (kScale * 0.044715) * square(x))));
-}
-
 Tensor softsign(const Tensor& x) { return x / (1 + abs(x)); }
 Tensor hardSwish(const Tensor& x) { return x * hardSigmoid(x, 1.0F / 6, 0.5); }
 Tensor mish(const Tensor& x) { return x * tanh(softplus(x)); }
@@ -159,7 +150,7 @@ Tensor shrink(const Tensor& x, double bias, double lambda) {
 
 Run geluOp(OpNode& node) {
   const bool isExact = node.choice("approximate", {"none", "tanh"}) == 0;
-  return isExact ? unary<gelu>(node) : unary<approximateGelu>(node);
+  return isExact ? unary<gelu>(node) : unary<geluTanh>(node);
 }
 
 template <UnaryFunction kF>
@@ -303,7 +294,7 @@ OpRows elementwiseOps() {
       {"com.microsoft.QuickGelu", "x", kAnyLengths,
        [](OpNode& n) { return activation(swish, n.real("alpha", 1.702)); }},
       {"com.microsoft.BiasGelu", "xw", kAnyLengths, afterBias<gelu>},
-      {"com.microsoft.FastGelu", "xW", kAnyLengths, afterBias<approximateGelu>},
+      {"com.microsoft.FastGelu", "xW", kAnyLengths, afterBias<geluTanh>},
       {"com.microsoft.Gelu", "x", kAnyLengths, unary<gelu>},
   };
 }

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 #include <weft/weft.h>
 
-#include <numbers>
 #include <numeric>
 
 #include "base/fail.h"
@@ -74,13 +73,6 @@ struct Sliding : ChannelLayout {
   Padding pad;
 };
 
-Tensor exactGelu(const Tensor& x) { return 0.5 * x * (1 + erf(x * (std::numbers::sqrt2 / 2))); }
-
-Tensor approximateGelu(const Tensor& x) {
-  constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return 0.5 * x * (1 + tanh(kScale * (x + 0.044715 * x * x * x)));
-}
-
 /// What a fused node does after its product: a bias, an activation, or both.
 class FusedOps {
  public:
@@ -94,7 +86,7 @@ class FusedOps {
     if (names.empty()) return;
 
     const std::map<std::string, Tensor (*)(const Tensor&)> kApart{
-        {"tanh", tanh}, {"geluexact", exactGelu}, {"geluapproximate", approximateGelu}};
+        {"tanh", tanh}, {"geluexact", gelu}, {"geluapproximate", geluTanh}};
     const auto kFused = wordsIn("linear relu relu6 elu prelu leakyrelu sigmoid");
     if (names.size() == 1 && kApart.contains(names[0])) {
       after_ = kApart.at(names[0]);
