@@ -96,6 +96,7 @@ AttentionPlan Attention::infer(Types inputs) const {
                      v.size,
                      scale.value_or(1 / std::sqrt(std::max<double>(q.size, 1))),
                      causal,
+                     zeroesNaN,
                      q.strides,
                      k.strides,
                      v.strides,
@@ -106,6 +107,7 @@ AttentionPlan Attention::infer(Types inputs) const {
 
 AttentionPlan AttentionGrad::infer(Types inputs) const {
   AttentionPlan plan = Attention::infer(inputs);
+  if (zeroesNaN) fail(kAttention, "the kernel of its gradient doesn't take zeroesNaN");
   for (const size_t i : {4, 5}) {
     expectDType(kAttention, i == 4 ? "y" : "dy", inputs[i].dtype, inputs[0].dtype);
     expectShape(kAttention, i == 4 ? "y" : "dy", inputs[i].shape, plan.results[0].shape);

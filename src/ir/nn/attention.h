@@ -27,6 +27,7 @@ struct AttentionPlan {
   int64_t valueSize;
   double scale;
   bool isCausal;
+  bool zeroesNaN;
   HeadStrides query;
   HeadStrides key;
   HeadStrides value;
@@ -47,7 +48,9 @@ struct Attention {
   bool swapsKey = false;
   bool swapsValue = false;
   bool swapsResult = false;
-  WEFT_FIELDS(scale, causal, swapsQuery, swapsKey, swapsValue, swapsResult)
+  /// Whether weights that are NaN, as those of a query that sees no key, count as 0.
+  bool zeroesNaN = false;
+  WEFT_FIELDS(scale, causal, swapsQuery, swapsKey, swapsValue, swapsResult, zeroesNaN)
 
   AttentionPlan infer(Types inputs) const;
 };

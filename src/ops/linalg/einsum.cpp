@@ -76,12 +76,14 @@ struct LabelledTensor {
     return order == labels ? value : transpose(value, axesOf(order));
   }
 
-  /// With three axes, each of which joins some of its own.
+  /// The rows' axes become one, and so do the columns'. A batch of two axes stays as it is, so that
+  /// attention's products need no reshapes; any other becomes one.
   Tensor asMatrices(const std::string& batch, const std::string& rows,
                     const std::string& columns) const {
-    return reshape(
-        inOrder(batch + rows + columns),
-        {lengthsOf(batch).elements(), lengthsOf(rows).elements(), lengthsOf(columns).elements()});
+    Shape shape = batch.size() == 2 ? lengthsOf(batch) : Shape{lengthsOf(batch).elements()};
+    shape.append(lengthsOf(rows).elements());
+    shape.append(lengthsOf(columns).elements());
+    return reshape(inOrder(batch + rows + columns), shape);
   }
 
   Tensor value;
@@ -102,7 +104,7 @@ LabelledTensor multiplyLabelled(const LabelledTensor& a, const LabelledTensor& b
   if (inner.empty()) {
     product = a.asMatrices(batch, rows, "") * b.asMatrices(batch, "", columns);
   } else if (rows.empty() && columns.empty()) {
-    product = wrappingSum(a.asMatrices(batch, "", inner) * b.asMatrices(batch, "", inner), {2});
+    product = wrappingSum(a.asMatrices(batch, "", inner) * b.asMatrices(batch, "", inner), {-1});
   } else {
     const bool flipA = a.labels == batch + inner + rows;
     const bool flipB = b.labels == batch + columns + inner;

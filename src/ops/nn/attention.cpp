@@ -41,8 +41,10 @@ Tensor composeAttention(const ir::Attention& op, const ir::AttentionPlan& plan, 
     const Tensor places = range(plan.keys - plan.queries, plan.keys, 1, DType::int32);
     scores = where(range(0, plan.keys, 1, DType::int32) <= expandDims(places, 1), scores, kHidden);
   }
+  Tensor weights = softmax(scores);
+  if (op.zeroesNaN) weights = where(isNaN(weights), 0, weights);
   const Tensor value = swappedIf(op.swapsValue, inputs[2]);
-  return swappedIf(op.swapsResult, productByGroups(softmax(scores), value, false));
+  return swappedIf(op.swapsResult, productByGroups(weights, value, false));
 }
 
 /// Those of the composition, for the first `count` inputs.
@@ -58,8 +60,11 @@ Tensors attentionGradient(const ir::Attention& op, const Backward& call) {
   Tensors inputs = call.inputs;
   const ir::AttentionPlan plan = op.infer(ops::typesOf(inputs));
   // A mask's gradient is as large as the scores, which the kernel never holds.
-  if (call.needed[3] && plan.maskKind == ir::AttentionPlan::Mask::additive) {
-    return composedGradients(op, plan, inputs, 4, call.dys[0]);
+  const bool needsMask = call.needed[3] && plan.maskKind == ir::AttentionPlan::Mask::additive;
+  if (needsMask || op.zeroesNaN) {
+    Tensors gradients = composedGradients(op, plan, inputs, needsMask ? 4 : 3, call.dys[0]);
+    gradients.resize(4);
+    return gradients;
   }
   const std::array swaps{op.swapsQuery, op.swapsKey, op.swapsValue};
   for (size_t i = 0; i < swaps.size(); ++i) {

@@ -10,7 +10,7 @@ namespace weft::ops {
 
 inline SmallVector<ir::TensorType, 8> typesOf(TensorSpan inputs) {
   SmallVector<ir::TensorType, 8> types;
-  for (const Tensor& x : inputs) types.push_back({x.dtype(), x.defined() ? x.shape() : Shape{0}});
+  for (const Tensor& x : inputs) types.push_back(typeOf(x));
   return types;
 }
 

@@ -33,7 +33,7 @@ ValueId joinProduct(Rewriter& graph, const Graph::Node& node, int input) {
       map.shape ? graph.shapeOf(sums).elements() == shape.elements() : graph.shapeOf(sums) == shape;
   if (!fits || graph.usesOf(sums) > 1 || graph[sums].type.dtype != DType::float32) return kNoValue;
 
-  const Graph::Node* product = graph.anyProducer(sums);
+  const Graph::Node* product = graph.producerOf(sums);
   if (product == nullptr) return kNoValue;
   return ir::withProduct(product->op, kNoValue, [&](const auto& op) {
     return withProgram(graph, *product, op, node, input);

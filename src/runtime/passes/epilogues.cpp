@@ -153,7 +153,7 @@ class Absorber {
 /// Calls `absorb` with an `Absorber` if these sums are read so many times and can have an epilogue.
 template <class Absorb>
 ValueId withAbsorber(Rewriter& graph, ValueId sums, int uses, const Absorb& absorb) {
-  const Graph::Node* node = graph.anyProducer(sums);
+  const Graph::Node* node = graph.producerOf(sums);
   if (node == nullptr || graph.usesOf(sums) != uses) return kNoValue;
   return ir::withProduct(node->op, kNoValue, [&](auto op) {
     const bool fits = graph[sums].type.dtype == DType::float32 &&

@@ -96,6 +96,12 @@ class ChannelMover {
         !std::ranges::all_of(node_.inputs, canGainAxes)) {
       return kNoValue;
     }
+    // A transformer's residual stream would be moved back and forth at every layer.
+    const auto isAsItShouldLie = [&](ValueId x) {
+      return graph_.producerOf(x) != nullptr && !graph_.isConstant(x) && !wasMovedFirst(x) &&
+             graph_.shapeOf(x) == graph_.shapeOf(node_.outputs[0]);
+    };
+    if (rank_ == 3 && std::ranges::any_of(node_.inputs, isAsItShouldLie)) return kNoValue;
     ValueIds inputs = node_.inputs;
     for (ValueId& x : inputs) {
       const Shape shape = graph_.shapeOf(x);

@@ -5,7 +5,9 @@ namespace weft::runtime {
 void optimize(Graph& graph, ConstantFolder& folder, Rounding rounding) {
   if (rounding == Rounding::mayChange) {
     removeDeadNodes(graph);
+    fusePatterns(graph);
     keepChannelsLast(graph);
+    fusePatterns(graph);  // A norm over the channels is one over the last axis only now.
     fuseEpilogues(graph);
   }
   mergeDuplicates(graph);

@@ -15,6 +15,9 @@ void optimize(Graph& graph, ConstantFolder& folder, Rounding rounding);
 void removeDeadNodes(Graph& graph);
 void mergeDuplicates(Graph& graph);
 
+/// Finds the norms, GELU, rotary embedding and attention, and makes one node of each.
+void fusePatterns(Graph& graph);
+
 /// Removes the transposes between convolutions, and those that a product can do without.
 void keepChannelsLast(Graph& graph);
 

@@ -26,7 +26,15 @@ ValueId Rewriter::add(ir::OpRef op, const ValueIds& inputs) {
     const Graph::Value& input = graph_.values[id];
     known = std::max(known, input.hasFixedShape() ? input.known : Known::varying);
   }
-  const ValueId result = graph_.add({known, op.type().infer(op.parameters(), types)[0]});
+  return addNode(op, inputs, {known, op.type().infer(op.parameters(), types)[0]});
+}
+
+ValueId Rewriter::addLate(const Call& call, const ValueIds& inputs, ir::TensorType type) {
+  return addNode(call, inputs, {Known::varying, type});
+}
+
+ValueId Rewriter::addNode(ir::OpRef op, const ValueIds& inputs, Graph::Value value) {
+  const ValueId result = graph_.add(std::move(value));
   producers_.push_back(nullptr);
   uses_.push_back(0);
   keep({ir::AnyOp(op), inputs, {result}, origin_});

@@ -19,6 +19,8 @@ class Rewriter {
   /// Adds a node of one output, for the file's node that is being rewritten.
   ValueId add(ir::OpRef op, const ValueIds& inputs);
   ValueId addConstant(const Tensor& value);
+  /// Adds a call that is traced for each shape, and whose one result has this type now.
+  ValueId addLate(const Call& call, const ValueIds& inputs, ir::TensorType type);
 
   /// The reference lasts until the next `add`.
   const Graph::Value& operator[](ValueId id) const { return graph_.values[id]; }
@@ -26,19 +28,22 @@ class Rewriter {
   bool isConstant(ValueId id) const { return graph_.values[id].known == Known::constant; }
   int usesOf(ValueId id) const { return uses_[id]; }
 
-  /// The node that computes a value, or null.
-  const Graph::Node* anyProducer(ValueId id) const { return producers_[id]; }
+  /// The node that computes a value, if there is one.
+  const Graph::Node* producerOf(ValueId id) const {
+    return id != kNoValue ? producers_[id] : nullptr;
+  }
 
-  /// The node that computes a value, if there is one and it is of this definition.
+  /// The same, if it is of this definition.
   template <class Def>
   const Graph::Node* producer(ValueId id) const {
-    const Graph::Node* node = id != kNoValue ? producers_[id] : nullptr;
+    const Graph::Node* node = producerOf(id);
     return node != nullptr && node->is<Def>() != nullptr ? node : nullptr;
   }
 
  private:
   explicit Rewriter(Graph& graph);
   void keep(Graph::Node node);
+  ValueId addNode(ir::OpRef op, const ValueIds& inputs, Graph::Value value);
 
   Graph& graph_;
   std::deque<Graph::Node> nodes_;

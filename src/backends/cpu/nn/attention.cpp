@@ -88,6 +88,9 @@ void attendWithStrips(const AttentionHead& head, int64_t begin, int64_t end, boo
                   splat(1.F) / hn::Load(df, sums.totals + lane));
     }
     strip.unpack(sums.values, plan.valueSize, out, plan.result);
+    for (int64_t i = 0; plan.zeroesNaN && i < strip.rows; ++i) {
+      head.zeroIfNaN(sums.totals[i], out + head.offset(plan.result, strip.top + i));
+    }
   });
 }
 

@@ -61,6 +61,17 @@ class AttentionHead {
     return spare;
   }
 
+  /// Mends a row's result if its weights are NaN and must count as 0. A value that is not finite
+  /// still shows.
+  void zeroIfNaN(float totalWeight, float* out) const {
+    if (!plan.zeroesNaN || totalWeight > 0) return;
+    std::fill_n(out, plan.valueSize, 0.F);
+    for (int64_t index = 0; index < plan.keys; ++index) {
+      const float* own = value(index);
+      for (int64_t i = 0; i < plan.valueSize; ++i) out[i] += 0 * own[i];
+    }
+  }
+
   const ir::AttentionPlan& plan;
 
  private:

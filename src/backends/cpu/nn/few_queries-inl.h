@@ -103,9 +103,9 @@ HWY_INLINE void prefetchRow(const float* row, int64_t size) {
             plan.value.row, out, step});
 }
 
-/// Joins one row's parts, which lie `step` apart.
-[[maybe_unused]] static void joinParts(const float* parts, int64_t count, int64_t step,
-                                       int64_t size, float* out) {
+/// Joins one row's parts, which lie `step` apart, and gives its total weight.
+[[maybe_unused]] static float joinParts(const float* parts, int64_t count, int64_t step,
+                                        int64_t size, float* out) {
   float largest = kLowestScore;
   for (int64_t i = 0; i < count; ++i) largest = std::max(largest, parts[i * step + size]);
   std::fill_n(out, size, 0.F);
@@ -117,6 +117,7 @@ HWY_INLINE void prefetchRow(const float* row, int64_t size) {
     for (int64_t i = 0; i < size; ++i) out[i] += share * part[i];
   }
   for (int64_t i = 0; i < size; ++i) out[i] /= total;
+  return total;
 }
 
 [[maybe_unused]] static void attendWithFewQueries(const ir::AttentionPlan& plan, Inputs inputs,
@@ -137,8 +138,9 @@ HWY_INLINE void prefetchRow(const float* row, int64_t size) {
     for (int64_t index = begin; index < end; ++index) {
       const AttentionHead head(plan, inputs, index);
       for (int64_t row = 0; row < rows; ++row) {
-        joinParts(&sums[index * parts * partStep + row * rowStep], parts, partStep, plan.valueSize,
-                  out + head.offset(plan.result, row));
+        float* own = out + head.offset(plan.result, row);
+        const float* first = &sums[index * parts * partStep + row * rowStep];
+        head.zeroIfNaN(joinParts(first, parts, partStep, plan.valueSize, own), own);
       }
     }
   });

@@ -65,6 +65,7 @@ class RecurrentKernel {
   }
 
   size_t scratchBytes() const { return product_ ? heardBytes() + product_->scratchBytes() : 0; }
+  bool reads(size_t input) const { return input != 1 || !product_ || product_->readsB(); }
 
   void run(Inputs inputs, Outputs outputs, void* scratch) const {
     const int64_t stateSize = plan_.batch * plan_.units;

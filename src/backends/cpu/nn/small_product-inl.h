@@ -73,7 +73,6 @@ HWY_NOINLINE void multiplyColumns(const SmallProduct& given, int64_t left) {
 
 [[maybe_unused]] static void multiply(const SmallProduct& p) {
   // A tile, a row of b and an element of a nearly fill the registers.
-  constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && kLanes == 16);
   int64_t left = 0;
   const auto vectorsLeft = [&] { return ceilDiv(p.columns - left, kLanes); };
   if (p.rows == 1) {
@@ -81,10 +80,10 @@ HWY_NOINLINE void multiplyColumns(const SmallProduct& given, int64_t left) {
     for (; vectorsLeft() >= 4; left += 4 * kLanes) multiplyColumns<1, 4>(p, left);
   }
   for (; vectorsLeft() == 3 || vectorsLeft() > 4; left += 3 * kLanes) {
-    multiplyColumns<kHas32Registers ? 8 : 4, 3>(p, left);
+    multiplyColumns<kRegisters == 32 ? 8 : 4, 3>(p, left);
   }
   for (; vectorsLeft() >= 2; left += 2 * kLanes) {
-    multiplyColumns<kHas32Registers ? 8 : 6, 2>(p, left);
+    multiplyColumns<kRegisters == 32 ? 8 : 6, 2>(p, left);
   }
   if (left < p.columns) multiplyColumns<8, 1>(p, left);
 }
