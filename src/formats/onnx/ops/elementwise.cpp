@@ -1,6 +1,5 @@
 #include "formats/onnx/ops/elementwise.h"
 
-#include "eager/tape.h"
 #include "formats/onnx/ops/operands.h"
 
 namespace weft::onnx {
@@ -74,16 +73,8 @@ Tensor equalValues(const Tensor& a, const Tensor& b) {
 }
 
 Tensor power(const Tensor& base, const Tensor& exponent) {
-  if (!isFloating(base.dtype())) {
-    return isFloating(exponent.dtype()) ? pow(cast(base, DType::float64), exponent)
-                                        : pow(base, exponent);
-  }
-  // Norms and activations are exported with these two, and products are many times quicker.
-  if (exponent.rank() == 0 && isKnown(exponent) && !Tape::watches(exponent)) {
-    if (exponent.item<double>() == 2) return square(base);
-    if (exponent.item<double>() == 3) return square(base) * base;
-  }
-  return pow(base, exponent);
+  const bool needsDoubles = !isFloating(base.dtype()) && isFloating(exponent.dtype());
+  return pow(needsDoubles ? cast(base, DType::float64) : base, exponent);
 }
 
 /// It has the sign of a.
