@@ -42,7 +42,7 @@ HWY_INLINE void slide(const float* x, int64_t at, int64_t pixelStep, ir::IndexRa
   for (int pixel = 0; pixel < kStripInputs<kWidth, kStride>; ++pixel, at += pixelStep) {
     if (kIsEdge && HWY_UNLIKELY(pixel >= inside.end)) break;
     if (kIsEdge && pixel < kWidth - 1 && pixel < inside.begin) continue;
-    const Floats input = hn::LoadU(df, x + at);
+    const Floats input = loadOnce(x + at);
 #pragma GCC unroll 8
     for (int tap = 0; tap < kWidth; ++tap) {
       const int output = (pixel - tap) / kStride;

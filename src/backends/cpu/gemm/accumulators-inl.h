@@ -15,6 +15,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::HWY_NAMESPACE {
 
+/// A load whose vector is used several times. g++ would load it again for each.
+HWY_INLINE Floats loadOnce(const float* from) {
+  Floats loaded = hn::LoadU(df, from);
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  asm("" : "+v"(loaded.raw));
+#endif
+  return loaded;
+}
+
 /// Calls `visit(sum, row, lane)`. The sums stay in registers only if every such loop is unrolled.
 template <int kRows, int kVectors, class Visit>
 HWY_INLINE void forEachSum(Floats (&sums)[kRows][kVectors], const Visit& visit) {

@@ -47,7 +47,10 @@ HWY_INLINE void addTerm(Floats (&sums)[kRows][kVectors], const float* const* a, 
   Floats factor;
   forEachSum(sums, [&](Floats& sum, int row, int64_t lane) HWY_ATTR {
     Floats& weight = weights[lane / kLanes];
-    if (row == 0) weight = hn::LoadU(df, b + lane / kPanelWidth * panelStep + lane % kPanelWidth);
+    if (row == 0) {
+      const float* from = b + lane / kPanelWidth * panelStep + lane % kPanelWidth;
+      weight = kRows > 1 ? loadOnce(from) : hn::LoadU(df, from);
+    }
     if constexpr (kForm == TileForm::depthwise) {
       factor = hn::LoadU(df, a[row] + inA + lane);
     } else if (lane == 0) {
