@@ -76,11 +76,12 @@ onnx-runner:
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
 	cmake --build build --target weft_onnx_cases
 
-# ONNX's own test data, and then more corners of its ops against ONNX Runtime.
+# ONNX's own test data, and then more corners of its ops, and random networks, against ONNX Runtime.
 onnx-test: onnx-runner
 	scripts/conda.sh onnx python $(ONNX)/check.py build/$(ONNX)/weft_onnx_cases
 	rm -rf build/onnx-ops
 	scripts/conda.sh onnx python -B $(ONNX)/op_cases.py build/onnx-ops
+	scripts/conda.sh onnx python -B $(ONNX)/random_models.py build/onnx-ops
 	scripts/conda.sh onnx python $(ONNX)/check.py build/$(ONNX)/weft_onnx_cases build/onnx-ops
 
 # Whole models against ONNX Runtime. Those that are in build/onnx-models already are not made again.
