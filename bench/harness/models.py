@@ -15,6 +15,7 @@ FROM_CPP = "weft from C++"
 PYTHON_PEERS = {
     "onnxruntime": ("onnx", "onnxruntime_peer.py"),
     "openvino": ("openvino", "openvino_peer.py"),
+    "torch": ("pytorch", "torch_attention.py"),
     "tflite": ("tensorflow", "tensorflow_peers.py", "tflite"),
     "tensorflow": ("tensorflow", "tensorflow_peers.py", "tensorflow"),
 }
@@ -93,6 +94,16 @@ def peak_targets(options: Options) -> list[Target]:
     ]
 
 
+def attention_targets(options: Options) -> list[Target]:
+    if not (workloads := [w for w in options.load("models.json") if w["group"] == "attention"]):
+        return []
+    results = options.time({"weft": from_cpp(options)} | peers(options, "torch"), workloads, fresh=True)
+    memory = results.figures["memory"]
+    extras = {f"{runner}, peak MB": figures for runner, figures in memory.items()}
+    print(f"Attention, on {CORES} threads\n\n{report.table(results, extras)}\n")
+    return [Target(f"{name}: MB beyond its inputs", peak, 20, at_most=True) for name, peak in memory["weft"].items()]
+
+
 def run(options: Options) -> None:
     groups = {*GROUPS, "executor"}
     if not HAS_ADDON or not TFJS_MODELS.exists():
@@ -104,7 +115,8 @@ def run(options: Options) -> None:
     parts = [run_some(options, some) for run_some, some in ((run_tfjs, tfjs), (run_onnx, onnx)) if some]
 
     results = Results.joined([each for each, _ in parts])
-    targets = speed_targets(results) + peak_targets(options) + [target for _, some in parts for target in some]
+    targets = speed_targets(results) + peak_targets(options) + attention_targets(options)
+    targets += [target for _, some in parts for target in some]
     print(report.targets(targets), end="\n\n", flush=True)
     if options.charts:
         (options.charts / "model-speed.svg").write_text(report.chart(results, *GROUPS))

@@ -36,12 +36,14 @@ struct InputSpec {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(InputSpec, shape, range, dtype, count, fedBack)
 
 struct ModelWorkload {
+  std::string program;
   std::string path;
   std::vector<InputSpec> inputs;
   std::array<int64_t, 2> lengths{};
   bench::Timing timing;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelWorkload, path, inputs, lengths, timing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelWorkload, program, path, inputs, lengths,
+                                                timing)
 
 weft::Tensor noiseFor(InputSpec spec, int64_t length, size_t place) {
   std::ranges::replace(spec.shape, -1, length);
@@ -83,17 +85,28 @@ std::vector<std::vector<float>> samplesOf(NamedTensors outputs) {
   return samples;
 }
 
+std::function<NamedTensors(NamedTensors& inputs)> load(const ModelWorkload& workload) {
+  if (workload.program == "attention") {
+    return [](NamedTensors& x) {
+      return NamedTensors{{"y", weft::attention(x[0].tensor, x[1].tensor, x[2].tensor)}};
+    };
+  }
+  return [model = weft::loadModel(workload.path)](NamedTensors& inputs) {
+    for (size_t i = 0; i < inputs.size(); ++i) inputs[i].name = model.inputs().at(i).name;
+    return model.execute(inputs);
+  };
+}
+
 bench::Answer measure(const ModelWorkload& workload) {
   const auto [first, last] = workload.lengths;
   NamedTensors inputs = inputsOf(workload, first, {});
   NamedTensors outputs;
   const double before = megabytes("VmRSS:");
   const auto start = Clock::now();
-  const weft::Model model = weft::loadModel(workload.path);
+  const auto model = load(workload);
   const auto timeCall = [&] {
-    for (size_t i = 0; i < inputs.size(); ++i) inputs[i].name = model.inputs().at(i).name;
     const auto called = Clock::now();
-    outputs = model.execute(inputs);
+    outputs = model(inputs);
     for (const auto& output : outputs) weft::eval(output.tensor);
     return since(called);
   };
@@ -115,7 +128,7 @@ bench::Answer measure(const ModelWorkload& workload) {
   answer.results = samplesOf(outputs);
   if (first == last) {
     const int64_t earlier = allocations;
-    model.execute(inputs);
+    model(inputs);
     answer.figures["allocations"] = static_cast<double>(allocations - earlier);
   } else {
     inputs = inputsOf(workload, first, {});
