@@ -126,7 +126,7 @@ sanitize: node_modules
 	cmake --build build-tsan --target weft_tests
 	$(CTEST) build-tsan -R threads
 
-fuzz:
+fuzz: node
 	@scripts/packages.sh build test fuzz
 	cmake --preset fuzz --log-level=WARNING
 	cmake --build build-fuzz --target fuzzers

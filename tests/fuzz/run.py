@@ -75,28 +75,8 @@ def manifest_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
 
 
 def tfjs_graph_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
-    def node(name: str, op: str, *inputs: str, **attr: object) -> dict[str, object]:
-        return {"name": name, "op": op, "input": inputs, "attr": attr}
-
-    def model(*nodes: dict[str, object]) -> bytes:
-        signature = {"name": "f", "inputArg": [{"name": "a"}], "outputArg": [{"name": "r"}]}
-        function = {"signature": signature, "nodeDef": [node("n", "LogicalNot", "a")], "ret": {"r": "n:y:0"}}
-        given = [node("x", "Placeholder"), *(node(name, "Const") for name in "wvikbs")]
-        topology = {"node": [*given, *nodes], "library": {"function": [function]}}
-        return json.dumps({"modelTopology": topology}, separators=(",", ":")).encode()
-
-    ones, f = {"list": {"i": [1, 1, 1, 1]}}, {"func": {"name": "f"}}
-    attributes = {"strides": ones, "ksize": ones, "padding": {"s": "U0FNRQ=="}, "axis": {"i": "1"},
-                  "cond": f, "body": f, "then_branch": f, "else_branch": f, "f": f}
-    sources = "".join(path.read_text() for path in sorted((ROOT / "src/formats/tfjs/graph").glob("*.cpp")))
-    for op in " ".join(re.findall(r'^ +\{"([\w ]+)",', sources, re.M)).split():
-        yield from (model(node("y", op, *inputs, **attributes)) for inputs in ("b", "xw", "xki", "bb", "xkkk"))
-    yield model(node("e", "Enter", "b"), node("m", "Merge", "e", "n"), node("c", "LoopCond", "m"),
-                node("t", "Switch", "m", "c"), node("u", "LogicalNot", "t:1"), node("n", "NextIteration", "u"),
-                node("y", "Exit", "t"))
-    yield model(node("l", "TensorListFromTensor", "x", "i"), node("y", "TensorListStack", "l", "i"))
-    yield model(node("t", "HashTable"), node("f", "InitializeTable", "t", "s", "k"),
-                node("y", "LookupTableFind", "t", "s", "i", "^f"))
+    subprocess.run(["node", ROOT / "tests/fuzz/tfjs_graph_seeds.mjs"], check=True, cwd=scratch, stdout=subprocess.DEVNULL)
+    return [path.read_bytes() for path in sorted(scratch.iterdir())]
 
 
 def written_by(program: Path, test: str, scratch: Path) -> Iterable[bytes]:
@@ -109,7 +89,10 @@ def kernel_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
 
 
 def onnx_seeds(build: Path, scratch: Path) -> Iterable[bytes]:
-    return written_by(build / "tests/weft_tests", "OnnxFiles.DISABLED_WritesSeeds", scratch)
+    yield from written_by(build / "tests/weft_tests", "OnnxFiles.DISABLED_WritesSeeds", scratch)
+    for script in ("fuzz/onnx_seeds.py", "formats/onnx/conformance/op_cases.py"):
+        subprocess.run([ROOT / "scripts/conda.sh", "onnx", "python", "-B", ROOT / "tests" / script, scratch], check=True)
+    yield from (path.read_bytes() for path in sorted(scratch.rglob("*.onnx")))
 
 
 SEEDS = {"npy": npy_seeds, "bmp": bmp_seeds, "expression": expression_seeds, "manifest": manifest_seeds,
@@ -125,7 +108,7 @@ def passes(build: Path, target: str, seconds: int) -> bool:
         for number, seed in enumerate(SEEDS[target](build, Path(scratch))):
             (corpus / f"seed-{number}").write_bytes(seed)
         flags = [f"-max_total_time={seconds}", f"-artifact_prefix={findings}/{target}-", "-timeout=5",
-                 "-max_len=2048", "-print_funcs=0", "-malloc_limit_mb=1000000"]
+                 "-max_len=4096", "-print_funcs=0", "-malloc_limit_mb=1000000"]
         # These may rightly ask for hours of work. A child process lets the run go on past them.
         if target in ("expression", "kernel", "onnx", "tfjs_graph"):
             flags += ["-fork=1", "-ignore_timeouts=1"]

@@ -1,30 +1,65 @@
-// An input is the text of a model.json, whose constants may be the few weights that are given here.
-#include <weft/model.h>
-
-#include <condition_variable>
-#include <thread>
-
+// An input is the text of a model.json, with its weights and inputs under "tensors".
 #include "formats/tfjs/graph/graph_model.h"
-#include "fuzz/target.h"
+#include "fuzz/run_model.h"
+#include "fuzz/tree_mutator.h"
 #include "runtime/loaded_model.h"
 
-void weft::fuzz::consume(std::string_view bytes) {
-  const NamedTensors weights{
-      {"w", ones({2, 2, 2, 2})},           {"v", tensor({1, -2})}, {"i", scalar(1, DType::int32)},
-      {"k", tensor({1, 0}, DType::int32)}, {"b", scalar(true)},    {"s", tensor({"a b", "c"})}};
-  const Model model(std::make_shared<runtime::LoadedModel>(
-      "fuzz", tfjs::importModel({"fuzz", bytes, {}}, weights)));
-  // A loop may rightly never end.
-  std::atomic<bool> cancel = false;
-  const std::jthread timer([&](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds(100),
-                                           [] { return false; });
-    cancel = true;
-  });
-  NamedTensors inputs;
-  for (const ValueInfo& input : model.inputs()) inputs.push_back({input.name, weights["w"]});
-  require(model.execute(inputs, {.cancel = &cancel}).size() == model.outputs().size(),
-          "a model gives each of its outputs");
+namespace weft::fuzz {
+namespace {
+
+/// From {"dtype", "shape", "values"}. The values are repeated as often as the shape needs.
+Tensor tensorIn(const Tree& given) {
+  Shape shape;
+  for (const Tree& length : given.at("shape"))
+    shape.append(length.is_number_integer() ? length.get<int64_t>() : 1);
+  if (shape.elements() > kMostInputElements) throw Error("fuzz", "a tensor is too large");
+  const auto filled = [&]<class T>(const std::vector<T>& values) {
+    std::vector<T> all(shape.elements());
+    for (size_t i = 0; i < all.size() && !values.empty(); ++i) all[i] = values[i % values.size()];
+    return all;
+  };
+  const Tree& dtype = given.at("dtype");
+  const Tree& values = given.at("values");
+  if (dtype == "string") return tensor(filled(values.get<std::vector<std::string>>()), shape);
+  const Tensor x = tensor(filled(values.get<std::vector<double>>()), shape, DType::float64);
+  return x.cast(dtype == "int32"  ? DType::int32
+                : dtype == "bool" ? DType::boolean
+                                  : DType::float32);
 }
+
+NamedTensors tensorsIn(std::string_view bytes) try {
+  NamedTensors tensors;
+  const Tree whole = decode(bytes);
+  if (!whole.contains("tensors")) return tensors;
+  for (const auto& [name, given] : whole["tensors"].items())
+    tensors.push_back({name, tensorIn(given)});
+  return tensors;
+} catch (const Tree::exception& error) {
+  throw Error("fuzz", error.what());
+}
+
+}  // namespace
+
+Tree decode(std::string_view bytes) {
+  Tree tree = Tree::parse(bytes, nullptr, false);
+  return tree.is_discarded() ? Tree() : tree;
+}
+
+std::string encode(const Tree& tree) {
+  return tree.dump(-1, ' ', false, Tree::error_handler_t::ignore);
+}
+
+void consume(std::string_view bytes) {
+  const NamedTensors tensors = tensorsIn(bytes);
+  const Model model(std::make_shared<runtime::LoadedModel>(
+      "fuzz", tfjs::importModel({"fuzz", bytes, {}}, tensors)));
+  NamedTensors inputs;
+  for (const ValueInfo& input : model.inputs()) inputs.push_back({input.name, tensors[input.name]});
+  runModel(model, inputs);
+  // Another shape, so that a plan for any lengths is made too.
+  if (inputs.empty() || inputs[0].tensor.rank() == 0) return;
+  inputs[0].tensor = concat({inputs[0].tensor, inputs[0].tensor});
+  runModel(model, inputs);
+}
+
+}  // namespace weft::fuzz

@@ -3,7 +3,6 @@
 
 #include <fstream>
 
-#include "formats/onnx/onnx.h"
 #include "formats/onnx/writer.h"
 #include "ops/reference.h"
 #include "support.h"
@@ -217,12 +216,6 @@ TEST(OnnxFiles, DamagedOnesAreErrors) {
 TEST(OnnxFiles, DISABLED_WritesSeeds) {
   int count = 0;
   for (const std::string& file : sampleFiles()) writeFile(std::to_string(count++), file);
-  for (const std::string& name : weft::onnx::opNames()) {
-    for (const Texts& inputs : {Texts{"x"}, Texts{"x", "s"}, Texts{"x", "x", "x"}}) {
-      writeFile(std::to_string(count++),
-                chain({node(name, inputs, {"y"})}, {longs("s", {2}, {1, 0})}));
-    }
-  }
 }
 
 }  // namespace

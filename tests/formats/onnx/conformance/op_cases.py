@@ -26,8 +26,9 @@ def write(op, inputs, outputs, version, attributes, folder):
     domain, _, name = op.rpartition(".")
     graph = helper.make_graph(
         [helper.make_node(name, names, results, domain=domain, **attributes)], name,
-        [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), [None] * x.ndim)
-         for name, x in zip(fed, calls[0])],
+        [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype),
+                                       [n if n == m else None for n, m in zip(x.shape, other.shape)])
+         for name, x, other in zip(fed, calls[0], calls[1])],
         [onnx.ValueInfoProto(name=name) for name in results if name], constants)
     opsets = [helper.make_opsetid("", version), helper.make_opsetid("com.microsoft", 1)]
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=10), folder / "model.onnx")
