@@ -127,6 +127,25 @@ class Run(WithModels):
             self.refuses(["run", "model.onnx"], "model.onnx", what)
 
 
+class Windows(WithModels):
+    def test_a_pooling_refuses_padding_that_dwarfs_its_image(self):
+        far = 2**24
+        np.save("x.npy", np.ones((1, 1, 4, 4), np.float32))
+
+        def pooling(op, **attributes):
+            return model([value("x", [1, 1, 4, 4])], [node(op, ["x"], "y", **attributes)], [value("y", [-1] * 4)])
+
+        for op, attributes in [
+            ("LpPool", {"kernel_shape": [far, 1], "strides": [far, 1], "ceil_mode": 1}),
+            ("AveragePool", {"kernel_shape": [far, 1], "pads": [far, 0, 0, 0], "count_include_pad": 1}),
+            ("MaxPool", {"kernel_shape": [2, 2], "dilations": [2, 2], "strides": [far, 1], "pads": [far, 0, 0, 0]}),
+        ]:
+            Path("far.onnx").write_bytes(pooling(op, **attributes))
+            self.refuses(["run", "far.onnx", "x.npy"], op, "pads", "limit")
+        wide = pooling("AveragePool", kernel_shape=[200, 200], pads=[98] * 4, count_include_pad=1)
+        np.testing.assert_allclose(self.result(wide, "x.npy"), [[[[16 / 200**2]]]], rtol=1e-6)
+
+
 class Images(WithModels):
     def setUp(self):
         super().setUp()

@@ -39,10 +39,25 @@ int64_t overhangOf(SlidingWindow& window, int axis, int64_t length) {
   return travel + overhang < length + window.before(axis) ? overhang : 0;
 }
 
+/// For poolings whose work grows with their padding, however small their result is.
+void checkPadding(SlidingWindow& window, const Shape& lengths) {
+  constexpr double kFree = 65536;
+  constexpr double kPerPlace = 64;
+  double padded = 1;
+  for (int axis = 0; axis < window.rank(); ++axis) {
+    padded *= static_cast<double>(lengths[axis] + window.before(axis) + window.after(axis));
+  }
+  if (padded <= kFree + kPerPlace * static_cast<double>(lengths.elements())) return;
+  fail("pads", "they give an image of {} more than the limit of {} times its places, plus {}",
+       lengths, kPerPlace, kFree);
+}
+
 /// Any pooling of an x whose channels are last. It uses x's lengths.
 Tensors poolByLengths(Tensor x, SlidingWindow window, Pooled what, bool roundsUp) {
   const Shape lengths(spatialLengthsOf(x));
   window = window.forLengths(spatialLengthsOf(x));
+  if (what == Pooled::meanWithPadding || hasStrideAndDilation(window))
+    checkPadding(window, lengths);
   Padding::Pairs zeros(x.rank(), {0, 0});
   for (int axis = 0; axis < window.rank(); ++axis) {
     const int64_t overhang = roundsUp ? overhangOf(window, axis, lengths[axis]) : 0;
