@@ -127,7 +127,15 @@ class Run(WithModels):
             self.refuses(["run", "model.onnx"], "model.onnx", what)
 
 
-class Windows(WithModels):
+class Limits(WithModels):
+    def test_a_fourier_transform_is_refused_before_its_signal_is_padded(self):
+        np.save("x.npy", np.ones((1, 4, 1), np.float32))
+        length = {"n": np.array(2**40)}
+        nodes = [node("DFT", ["x", "n"], "y")]
+        Path("dft.onnx").write_bytes(model([value("x", [1, 4, 1])], nodes, [value("y", [-1] * 3)], length))
+        self.refuses(["run", "dft.onnx", "x.npy"], "dft_length", "past the limit of 2^29")
+        self.refuses(["eval", f"rfft([1, 2], {2**40})"], "rfft", "past the limit of 2^29")
+
     def test_a_pooling_refuses_padding_that_dwarfs_its_image(self):
         far = 2**24
         np.save("x.npy", np.ones((1, 1, 4, 4), np.float32))

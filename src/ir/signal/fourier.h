@@ -12,6 +12,14 @@ inline int64_t signalLength(std::string_view op, std::string_view argument, cons
   return shape[shape.rank() - 1];
 }
 
+/// For signals of this shape, before they are padded to that length. KissFFT counts in int, and a
+/// chirp's convolution is over twice as long as the signal.
+inline void checkFourierLength(std::string_view op, const Shape& signals, int64_t length) {
+  if (length > int64_t{1} << 29 && signals.elements(0, std::max(signals.rank() - 1, 0)) > 0) {
+    fail(op, "length {} is past the limit of 2^29", length);
+  }
+}
+
 /// Refuses a signal whose precision a transform would lose.
 inline void expectSinglePrecision(std::string_view op, std::string_view argument, DType dtype) {
   if (dtype != DType::float64) return;

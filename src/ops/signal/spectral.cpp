@@ -48,6 +48,7 @@ Tensor rfft(const Tensor& input, std::optional<int64_t> fftLength) {
   if (length < 1 || length > kMaxElements) {
     fail("rfft", "the length must be from 1 to 2^48, but is {}", length);
   }
+  ir::checkFourierLength("rfft", input.shape(), length);
   const Tensor samples = keepSamples(input, 0, std::min(given, length), length);
   const int64_t terms = length / 2 + 1;
   return keepSamples(fft(cast(samples, DType::complex64)), 0, terms, terms);

@@ -72,6 +72,12 @@ test('complex ops', async () => {
   await assertGives(odd, results, [recordsOf(signal, floats(-Math.PI / 4))]);
 });
 
+test('a length past the limit is refused before a spectrum is padded to it', async () => {
+  const graph = new Graph();
+  const y = graph.add('IRFFT', [graph.add('Complex', [graph.input(noise([999, 2])), noise([999, 2])]), ints([2 ** 30])]);
+  await assert.rejects(run(graph, y), /fft_length: length 1073741824 is past the limit of 2\^29/);
+});
+
 test('random ops draw anew on each call, from their distributions', async () => {
   const size = ints([4000]);
   for (const [op, inputs, attributes, mean, deviation] of [

@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "formats/onnx/ops/operands.h"
+#include "ir/signal/fourier.h"
 
 namespace weft::onnx {
 namespace {
@@ -44,6 +45,7 @@ Run fourier(OpNode& node) {
                            : isInverse && isOneSided ? 2 * (given - 1)
                                                      : given;
     if (length < 1) fail("dft_length", "it must be positive, but is {}", length);
+    ir::checkFourierLength("dft_length", z.shape(), length);
     const int64_t half = length / 2 + 1;
     Tensor parts;
     if (!isInverse) {

@@ -47,12 +47,12 @@ OneResult readRange(const NodeDef& node) {
 
 OneResult readOneHot(const NodeDef& node) {
   return [axis = node.int32("axis", -1), dtype = node["T"].dtype](Inputs x) {
+    const int place = resolveAxis("axis", axis, x[0].rank() + 1);
     const Tensor hits = oneHot(x[0], integerIn(x[1]), 1, 0, DType::boolean);
     const Tensor last = x.size() == 4 ? where(hits, x[2], x[3]) : cast(hits, DType::int32);
     std::vector<int64_t> order(last.rank());
     std::iota(order.begin(), order.end(), 0);
-    std::rotate(order.begin() + resolveAxis("axis", axis, last.rank()), order.end() - 1,
-                order.end());
+    std::rotate(order.begin() + place, order.end() - 1, order.end());
     return castTo(transpose(last, order), dtype);
   };
 }

@@ -6,6 +6,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "formats/tfjs/graph/op_table.h"
+#include "ir/signal/fourier.h"
 
 namespace weft::tfjs {
 namespace {
@@ -125,6 +126,7 @@ Tensor inverseRealFft(Inputs x) {
   if (x.size() == 1) return irfft(x[0]);
   const int64_t length = integerIn(x[1]);
   if (length < 1) fail("fft_length", "it must be positive, but is {}", length);
+  ir::checkFourierLength("fft_length", x[0].shape(), length);
   const Tensor half = withLength(x[0], length / 2 + 1);
   if (length % 2 == 0 || length == 1) return irfft(half);
   return real(ifft(concat({half, conjugate(withLength(reverse(half, -1), length / 2))}, -1)));
