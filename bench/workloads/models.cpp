@@ -20,14 +20,10 @@ void* __wrap_malloc(size_t bytes) { return ++allocations, __real_malloc(bytes); 
 void* __wrap__Znwm(size_t bytes) { return ++allocations, __real__Znwm(bytes); }
 }
 
-namespace {
-
-using bench::Clock;
-using bench::since;
-using weft::NamedTensors;
+namespace bench {
 
 struct InputSpec {
-  bench::Shape shape;
+  Shape shape;
   std::array<float, 2> range{-0.5F, 0.5F};
   std::string dtype = "float32";
   size_t count = 1;
@@ -40,14 +36,18 @@ struct ModelWorkload {
   std::string path;
   std::vector<InputSpec> inputs;
   std::array<int64_t, 2> lengths{};
-  bench::Timing timing;
+  Timing timing;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelWorkload, program, path, inputs, lengths,
                                                 timing)
 
+namespace {
+
+using weft::NamedTensors;
+
 weft::Tensor noiseFor(InputSpec spec, int64_t length, size_t place) {
   std::ranges::replace(spec.shape, -1, length);
-  std::vector<float> values = bench::noise(spec.shape, length + place);
+  std::vector<float> values = noise(spec.shape, length + place);
   for (float& x : values) x = (x + 0.5F) * (spec.range[1] - spec.range[0]) + spec.range[0];
   weft::Tensor x = weft::tensor(values, spec.shape);
   if (spec.dtype == "int32") x = x.cast(weft::DType::int32);
@@ -81,7 +81,7 @@ double megabytes(std::string_view field) {
 std::vector<std::vector<float>> samplesOf(NamedTensors outputs) {
   std::ranges::stable_sort(outputs, {}, [](const auto& output) { return output.tensor.size(); });
   std::vector<std::vector<float>> samples;
-  for (const auto& [_, y] : outputs) samples.push_back(bench::sampleOf(y.toVector<float>()));
+  for (const auto& [_, y] : outputs) samples.push_back(sampleOf(y.toVector<float>()));
   return samples;
 }
 
@@ -97,7 +97,7 @@ std::function<NamedTensors(NamedTensors& inputs)> load(const ModelWorkload& work
   };
 }
 
-bench::Answer measure(const ModelWorkload& workload) {
+Answer measure(const ModelWorkload& workload) {
   const auto [first, last] = workload.lengths;
   NamedTensors inputs = inputsOf(workload, first, {});
   NamedTensors outputs;
@@ -122,8 +122,8 @@ bench::Answer measure(const ModelWorkload& workload) {
   };
   timeCall();
 
-  bench::Answer answer{.figures = {{"start", since(start)}}};
-  answer.ms = first == last ? bench::medianOf(timeCall, workload.timing) : timeLengths(1);
+  Answer answer{.figures = {{"start", since(start)}}};
+  answer.ms = first == last ? medianOf(timeCall, workload.timing) : timeLengths(1);
   answer.figures["memory"] = megabytes("VmHWM:") - before;
   answer.results = samplesOf(outputs);
   if (first == last) {
@@ -139,5 +139,6 @@ bench::Answer measure(const ModelWorkload& workload) {
 }
 
 }  // namespace
+}  // namespace bench
 
-int main() { return bench::serve<ModelWorkload>(measure); }
+int main() { return bench::serve<bench::ModelWorkload>(bench::measure); }
