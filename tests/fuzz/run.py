@@ -109,6 +109,9 @@ def passes(build: Path, target: str, seconds: int) -> bool:
             (corpus / f"seed-{number}").write_bytes(seed)
         flags = [f"-max_total_time={seconds}", f"-artifact_prefix={findings}/{target}-", "-timeout=5",
                  "-max_len=4096", "-print_funcs=0", "-malloc_limit_mb=1000000"]
+        # The usual schedule takes most of the time when each input reaches as much code as a model does.
+        if target in ("onnx", "tfjs_graph"):
+            flags.append("-entropic=0")
         # These may rightly ask for hours of work. A child process lets the run go on past them.
         if target in ("expression", "kernel", "onnx", "tfjs_graph"):
             flags += ["-fork=1", "-ignore_timeouts=1"]

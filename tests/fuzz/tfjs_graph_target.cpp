@@ -10,8 +10,9 @@ namespace {
 /// From {"dtype", "shape", "values"}. The values are repeated as often as the shape needs.
 Tensor tensorIn(const Tree& given) {
   Shape shape;
-  for (const Tree& length : given.at("shape"))
-    shape.append(length.is_number_integer() ? length.get<int64_t>() : 1);
+  for (const Tree& length : given.at("shape")) {
+    shape.append(length.is_number_unsigned() && length < 100 ? length.get<int64_t>() : 1);
+  }
   if (shape.elements() > kMostInputElements) throw Error("fuzz", "a tensor is too large");
   const auto filled = [&]<class T>(const std::vector<T>& values) {
     std::vector<T> all(shape.elements());
