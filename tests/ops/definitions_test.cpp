@@ -147,6 +147,26 @@ TEST(Allocations, AreCounted) {
   EXPECT_GT(allocations - before, 1);
 }
 
+TEST(Allocations, OfASteadyRunDoNotGrowWithItsGraph) {
+  const auto allocationsFor = [](int layers) {
+    const Tensor weights = ones({80, 80});
+    const auto f = compile([&](Tensor x) {
+      for (int i = 0; i < layers; ++i) x = softmax(matMul(x - mean(x, 1, true), weights) + max(x));
+      return x;
+    });
+    const Tensor x = range(0, 40 * 80).reshape({40, 80});
+    f(x);
+    int64_t fewest = INT64_MAX;
+    for (int run = 0; run < 3; ++run) {
+      const int64_t before = allocations;
+      f(x);
+      fewest = std::min(fewest, allocations - before);
+    }
+    return fewest;
+  };
+  EXPECT_EQ(allocationsFor(10), allocationsFor(1));
+}
+
 std::vector<std::string> cpuKernelNames() {
   std::vector<std::string> names = kernelNames();
   std::erase_if(names,

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "base/fail.h"
+#include "base/threads/pool.h"
 #include "formats/files/draft.h"
 
 namespace weft {
@@ -55,6 +56,16 @@ RegularFile::RegularFile(const std::filesystem::path& path)
 }
 
 void RegularFile::read(uint64_t offset, std::span<char> into) const {
+  // Faulting in fresh memory and copying to it are most of the time that a model takes to load.
+  constexpr int64_t kPiece = 128 << 10;
+  const int64_t size = std::ssize(into);
+  parallelFor(std::max<int64_t>(size / kPiece, 1), kPiece, [&](int64_t begin, int64_t end) {
+    const int64_t stop = end < size / kPiece ? end * kPiece : size;
+    readAlone(offset + begin * kPiece, into.first(stop).subspan(begin * kPiece));
+  });
+}
+
+void RegularFile::readAlone(uint64_t offset, std::span<char> into) const {
   while (!into.empty()) {
     const ssize_t count = pread(descriptor_.get(), into.data(), into.size(), offset);
     if (count == 0) fail(path_, "it shrank to {} bytes while it was read", offset);

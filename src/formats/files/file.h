@@ -56,6 +56,8 @@ class RegularFile {
   std::string readAll() const;
 
  private:
+  void readAlone(uint64_t offset, std::span<char> into) const;
+
   std::string path_;
   Descriptor descriptor_;
   struct stat status_ {};

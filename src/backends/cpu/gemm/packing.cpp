@@ -124,8 +124,10 @@ class PanelsMemo final : public detail::Memo {
 
 PanelLayout::PanelLayout(const MatrixStack& matrices, int64_t panelWidth) : width(panelWidth) {
   const int64_t rows = matrices.count * matrices.rows;
-  // An odd number of slabs apart, so that panels don't compete for the same sets of the cache.
-  step = width * (rows < kChunkTerms ? rows : (ceilDiv(rows, kSlab) | 1) * kSlab);
+  // An odd number of times a few rows apart, so that panels don't compete for the same sets of the
+  // cache. So few that packed weights mostly fit in the block that the last original has left.
+  constexpr int64_t kStagger = 8;
+  step = width * (rows < kChunkTerms ? rows : (ceilDiv(rows, kStagger) | 1) * kStagger);
   groupStep = ceilDiv(matrices.columns, width) * step;
   bytes = matrices.groups * groupStep * elementSize(matrices.dtype);
 }
