@@ -11,7 +11,7 @@ PORTS = clang arm64 no-avx avx512
 # qemu-user ignores caps on memory and can't start a thread after a fork, and shaders would test its
 # emulation of the driver.
 NOT_EMULATED = limits|misuse|software-driver|webgl
-VECTOR_TESTS = *AVX3*:Epilogues.*
+VECTOR_TESTS = *AVX3*:Epilogues.*:QuantizedKernels.*
 
 .PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
 .PHONY: onnx-test onnx-model-test onnx-runner tfjs-node-test web web-test bench lint format clean

@@ -1,5 +1,7 @@
 #include "runtime/passes/passes.h"
 
+#include "eager/backends.h"
+
 namespace weft::runtime {
 
 void optimize(Graph& graph, ConstantFolder& folder, Rounding rounding) {
@@ -8,6 +10,10 @@ void optimize(Graph& graph, ConstantFolder& folder, Rounding rounding) {
     fusePatterns(graph);
     keepChannelsLast(graph);
     fusePatterns(graph);  // A norm over the channels is one over the last axis only now.
+    if (&currentBackend() == &cpuBackend()) {
+      fuseIntegerProducts(graph);
+      keepWeightsSmall(graph);
+    }
     fuseEpilogues(graph);
   }
   mergeDuplicates(graph);

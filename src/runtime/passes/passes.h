@@ -21,6 +21,12 @@ void fusePatterns(Graph& graph);
 /// Removes the transposes between convolutions, and those that a product can do without.
 void keepChannelsLast(Graph& graph);
 
+/// Makes one kernel of dequantizing, a product or a convolution, and the rescaling after it.
+void fuseIntegerProducts(Graph& graph);
+
+/// Lets products and gathers read constants of 4, 8 and 16 bits as they are stored.
+void keepWeightsSmall(Graph& graph);
+
 /// Moves padding, scales, biases, residuals and activations into their convolution or product.
 void fuseEpilogues(Graph& graph);
 

@@ -19,13 +19,18 @@ Tensor finished(const Tensor& y, const Tensor& bias) {
   return channelsFirst(y + bias);
 }
 
+Tensor convolveFloats(const ir::Sliding& sliding, const Tensors& inputs) {
+  return ops::convolve(ir::Convolution<ir::ConvPart::y>{{{sliding}}}, inputs);
+}
+
 Run conv(OpNode& node) {
-  return keepingDType(
-      [window = SlidingWindow(node), groups = node.count("group", 1, 1)](Tensors& in) {
-        expectSameDType(in[0], in[1]);
-        expectRankAtLeast("X", in[0], 3);
-        return finished(convolveChannelsLast(channelsLast(in[0]), in[1], window, groups), in[2]);
-      });
+  return keepingDType([window = SlidingWindow(node),
+                       groups = node.count("group", 1, 1)](Tensors& in) {
+    expectSameDType(in[0], in[1]);
+    expectRankAtLeast("X", in[0], 3);
+    return finished(
+        convolveChannelsLast({channelsLast(in[0]), in[1]}, window, groups, convolveFloats), in[2]);
+  });
 }
 
 struct TransposedConv {
@@ -124,24 +129,23 @@ Run columnsToImage(OpNode& node) {
 
 }  // namespace
 
-Tensor convolveChannelsLast(const Tensor& x, const Tensor& filter, const SlidingWindow& window,
-                            int64_t groups) {
+Tensor convolveChannelsLast(Tensors inputs, const SlidingWindow& window, int64_t groups,
+                            const Convolve& convolve) {
+  const Tensor x = inputs[0];
+  const Tensor filter = inputs[1];
   expectRankOf("W", filter, x.rank());
   if (x.shape()[-1] % groups != 0 || x.shape()[-1] / groups != filter.shape()[1]) {
     fail("X", "it has {} channels, but the filter of shape {} is for {} groups of {}",
          x.shape()[-1], filter.shape(), groups, filter.shape()[1]);
   }
   const SlidingWindow full = window.forRank(x.rank() - 2, spatialLengthsOf(filter, 2));
-  const auto convolve = [](const SlidingWindow& fitted, const Tensors& in) {
-    return ops::convolve(ir::Convolution<ir::ConvPart::y>{{{fitted.sliding()}}}, in);
-  };
-  const Tensors inputs{x, windowFirst(filter)};
-  if (window.autoPad != SlidingWindow::AutoPad::sameLower) return convolve(full, inputs);
+  inputs[1] = windowFirst(filter);
+  if (window.autoPad != SlidingWindow::AutoPad::sameLower) return convolve(full.sliding(), inputs);
   return withLengths(
       [=](Tensors& in) {
         const auto kernel = std::span(in[1].shape().begin(), full.kernel.size());
-        return convolve(window.forRank(full.rank(), kernel).forLengths(spatialLengthsOf(in[0])),
-                        in);
+        return convolve(
+            window.forRank(full.rank(), kernel).forLengths(spatialLengthsOf(in[0])).sliding(), in);
       },
       inputs);
 }

@@ -38,13 +38,16 @@ Run matMulNBits(OpNode& node) {
   return keepingDType([bits, depth = node.count("K", 1), columns = node.count("N", 1),
                        block = node.count("block_size", 1)](Tensors& in) {
     const int64_t blocks = ceilDiv(depth, block);
+    if (in[1].dtype() != DType::uint8 ||
+        in[1].size() / columns != ceilDiv(blocks * block * bits, 8)) {
+      fail("B", "{} {} is not {} rows of {} blocks of {} codes of {} bits", in[1].dtype(),
+           in[1].shape(), columns, blocks, block, bits);
+    }
     const Tensor codes =
-        reshape(unpackedRows(in[1], columns, blocks * block, bits), {columns, blocks, block});
+        bits == 2 ? unpackedRows(in[1], columns, depth, bits) : reshape(in[1], {columns, -1});
     Tensor zero = in[3].defined() ? in[3] : Tensor(1 << (bits - 1));
     if (zero.dtype() == DType::uint8) zero = unpackedRows(zero, columns, blocks, bits);
-    if (zero.rank() > 0) zero = reshape(zero, {columns, blocks, 1});
-    const Tensor weights = (codes - zero) * reshape(in[2], {columns, blocks, 1});
-    const Tensor matrix = sliceAxis(reshape(weights, {columns, blocks * block}), 1, 0, depth);
+    const Tensor matrix = dequantizedBlocks({bits == 4, depth, 1, block}, codes, in[2], zero);
     return plusBias(matMul(in[0], matrix, false, true), in[5]);
   });
 }

@@ -1,8 +1,10 @@
 #include "formats/onnx/nn/quantize.h"
 
+#include "eager/apply.h"
 #include "formats/onnx/nn/window.h"
 #include "formats/onnx/ops/cast.h"
 #include "formats/onnx/ops/operands.h"
+#include "ir/quantized/integer_product.h"
 
 namespace weft::onnx {
 namespace {
@@ -28,6 +30,23 @@ struct Granularity {
       return gather(in[0], floorDiv(iota(in[1].shape()[along]), size), along);
     };
     return withLengths(repeated, {numbers, x});
+  }
+
+  /// The same as an op's, if x is a constant matrix of bytes that has blocks.
+  std::optional<ir::BlockCoding> codingOf(const Tensor& x, const Tensor& scale,
+                                          const Tensor& zero) const {
+    if (block == 0 || x.rank() != 2 || !ir::isByte(x.dtype()) || !isKnown(x) || !isKnown(scale) ||
+        widened(scale.dtype()) != DType::float32) {
+      return std::nullopt;
+    }
+    const int along = axisOf(x, axis);
+    Shape blocks = x.shape();
+    blocks[along] = ceilDiv(blocks[along], block);
+    if (scale.shape() != blocks || (zero.defined() && (zero.shape() != blocks || !isKnown(zero)))) {
+      return std::nullopt;
+    }
+    return ir::BlockCoding{.blockRows = along == 0 ? block : 1,
+                           .blockColumns = along == 0 ? 1 : block};
   }
 
   int axis;
@@ -65,7 +84,10 @@ Run dequantizeLinear(OpNode& node) {
   auto dtype = node.integer("output_dtype", 0) != 0 ? node.dtype("output_dtype") : std::nullopt;
   if (node.emulatedInput(1) != nullptr && !dtype) dtype = DType::float32;
   return [dtype, parts = Granularity(node)](Tensors& in) {
-    const Tensor y = lessZeroPoint(in[0], parts.spread(in[2], in[0])) * parts.spread(in[1], in[0]);
+    const auto coding = parts.codingOf(in[0], in[1], in[2]);
+    const Tensor y =
+        coding ? dequantizedBlocks(*coding, in[0], in[1], in[2])
+               : lessZeroPoint(in[0], parts.spread(in[2], in[0])) * parts.spread(in[1], in[0]);
     return cast(y, dtype.value_or(in[1].dtype()));
   };
 }
@@ -87,6 +109,10 @@ Run qLinearMatMul(OpNode& /*node*/) {
   };
 }
 
+Tensor convolveIntegers(const ir::Sliding& sliding, const Tensors& in) {
+  return apply(ir::IntegerConv{sliding}, {in[0], in[1], in[2], in[3], {}, {}, {}});
+}
+
 /// An exact convolution of 8-bit integers, with its channels last.
 struct IntegerConv {
   explicit IntegerConv(OpNode& node) : window(node), groups(node.count("group", 1, 1)) {}
@@ -94,20 +120,8 @@ struct IntegerConv {
   Tensor operator()(const Tensor& x, const Tensor& filter, const Tensor& zeroX,
                     const Tensor& zeroFilter) const {
     expectRankAtLeast("x", x, 3);
-    expectRankOf("w", filter, x.rank());
-    // A float32 holds every sum of so many products, unless Winograd's method takes quarters of
-    // them. A float64 holds all others.
-    constexpr int64_t kMostExactTerms = (1 << 24) / (255 * 255);
-    const Shape& shape = filter.shape();
-    const bool isShort = isKnown(filter) && shape.elements(1, shape.rank()) <= kMostExactTerms &&
-                         (shape[1] == 1 || shape[-1] != 3);
-    const DType dtype = isShort ? DType::float32 : DType::float64;
-    const Tensor weights = lessZeroPoint(
-        filter, zeroFilter.defined() ? alongAxis(zeroFilter, 0, filter.rank()) : zeroFilter);
-    const Tensor values =
-        lessZeroPoint(channelsLast(x), zeroX.defined() ? reshape(zeroX, {}) : zeroX);
-    return cast(convolveChannelsLast(cast(values, dtype), cast(weights, dtype), window, groups),
-                DType::int32);
+    return convolveChannelsLast({channelsLast(x), filter, zeroX, zeroFilter}, window, groups,
+                                convolveIntegers);
   }
 
   SlidingWindow window;
@@ -141,15 +155,28 @@ Tensor quantizedTo(const ElementType& type, const Tensor& steps, const Tensor& z
 }
 
 Tensors quantizedByRange(const Tensor& x) {
-  const Tensor low = minimum(min(x), 0);
-  const Tensor high = maximum(max(x), 0);
-  const Tensor scale = where(high == low, 1, (high - low) / 255);
-  const Tensor zero = cast(round(-low / scale), DType::uint8);
-  return {requantized(x / scale, zero), scale, zero};
+  return TensorSpan(applyAll(ir::QuantizeByRange{}, {x})).toList();
 }
 
 Tensor integerProduct(const Tensor& a, const Tensor& b, const Tensor& zeroA, const Tensor& zeroB) {
+  const auto isOne = [](const Tensor& zero) {
+    return !zero.defined() || zero.rank() == 0 || (zero.shape() == Shape{1} && isKnown(zero));
+  };
+  const auto isOfBytes = [](const Tensor& x, const Tensor& zero) {
+    return x.rank() >= 2 && ir::isByte(x.dtype()) && (!zero.defined() || zero.dtype() == x.dtype());
+  };
+  if (isOfBytes(a, zeroA) && isOfBytes(b, zeroB) && isOne(zeroA) &&
+      (!zeroB.defined() || zeroB.rank() <= 1)) {
+    return apply(ir::IntegerMatMul{}, {a, b, zeroA, zeroB, {}, {}, {}});
+  }
+  // These are rare: vectors, and a zero point for each row or each matrix.
   return matMul(lessZeroPoint(a, perRow(zeroA)), lessZeroPoint(b, zeroB));
+}
+
+Tensor dequantizedBlocks(const ir::BlockCoding& coding, const Tensor& codes, const Tensor& scales,
+                         const Tensor& zeros) {
+  return apply(ir::DequantizeBlocks{coding},
+               {codes, scales, zeros.defined() ? cast(zeros, DType::float32) : zeros});
 }
 
 Tensor plusBias(const Tensor& y, const Tensor& bias) { return bias.defined() ? y + bias : y; }

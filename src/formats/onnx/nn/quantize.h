@@ -5,6 +5,7 @@
 #include <weft/tensor.h>
 
 #include "formats/onnx/file/element_type.h"
+#include "ir/quantized/small_weights.h"
 
 namespace weft::onnx {
 
@@ -16,6 +17,9 @@ Tensor quantizedTo(const ElementType& type, const Tensor& steps, const Tensor& z
 
 /// The uint8 values, their scale and their zero point.
 Tensors quantizedByRange(const Tensor& x);
+
+Tensor dequantizedBlocks(const ir::BlockCoding& coding, const Tensor& codes, const Tensor& scales,
+                         const Tensor& zeros);
 
 /// The exact product, as int32.
 Tensor integerProduct(const Tensor& a, const Tensor& b, const Tensor& zeroA, const Tensor& zeroB);

@@ -42,8 +42,12 @@ Ints windowNumbers(OpNode& node, std::string_view name, int64_t least);
 /// The lengths of x, whose channels are last, or are first if `first` is 2.
 std::span<const int64_t> spatialLengthsOf(const Tensor& x, int first = 1);
 
+/// Given a window, x, and a filter [...window, in / groups, out].
+using Convolve = std::function<Tensor(const ir::Sliding& sliding, const Tensors& inputs)>;
+
 /// A convolution whose channels are last, of ONNX's filter [out, in / groups, ...window].
-Tensor convolveChannelsLast(const Tensor& x, const Tensor& filter, const SlidingWindow& window,
-                            int64_t groups);
+/// The inputs are x, the filter, and any more that `convolve` takes.
+Tensor convolveChannelsLast(Tensors inputs, const SlidingWindow& window, int64_t groups,
+                            const Convolve& convolve);
 
 }  // namespace weft::onnx
