@@ -17,8 +17,8 @@ namespace {
 SmallVector<int, 2> aliasesIn(const Graph& graph) {
   SmallVector<int, 2> aliases;
   for (ValueId id : graph.outputs) {
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-      if (node->outputs[0] == id) id = node->inputs[0];
+    for (size_t i = graph.nodes.size(); i-- > 0;) {
+      if (graph.nodes[i].outputs[0] == id) id = graph.nodes[i].inputs[0];
     }
     const auto input = std::ranges::find(graph.inputs, id);
     const bool isInput = id != kNoValue && input != graph.inputs.end();
