@@ -38,7 +38,7 @@ set(quick_shaders GALLIVM_PERF=nopt)
 add_suite(weft_tests webgl-compute ${webgl} WEFT_WEBGL_LAUNCHER=compute ${quick_shaders})
 add_suite(weft_tests webgl-fragment ${webgl} WEFT_WEBGL_LAUNCHER=fragment ${quick_shaders})
 add_suite(weft_tests threads Threads*)
-add_suite(weft_tests library -Threads*:SoftwareDriver*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
+add_suite(weft_tests library -Threads*:SoftwareDriver*:InstalledModels*:${webgl} ASAN_OPTIONS=allocator_may_return_null=1)
 
 # NumPy and Pillow write the command's inputs, and read its outputs.
 # The system's Python comes first, because that is where its packages put them.
@@ -93,6 +93,8 @@ if(WEFT_BUILD_NODE)
   add_test(NAME tfjs-specs-deferred COMMAND node tests/node/upstream.mjs --deferral always)
   add_test(NAME tfjs-specs-webgl COMMAND node tests/node/upstream.mjs --backend weft-webgl)
   set_tests_properties(tfjs-specs-webgl PROPERTIES ENVIRONMENT ${quick_shaders})
+  add_suite(weft_tests webgl-models InstalledModels* ${quick_shaders})
+  set_tests_properties(webgl-models PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   # A quick few. `make model-test` runs them all.
   add_test(NAME models COMMAND node --test tests/models/graph_models_test.mjs tests/models/human_test.mjs)
   set_tests_properties(models PROPERTIES

@@ -8,7 +8,8 @@ namespace weft::runtime {
 Executable::Executable(Graph traced, ConstantFolder& folder, Rounding rounding)
     : graph_(std::move(traced)), folder_(folder), isForCpu_(&currentBackend() == &cpuBackend()) {
   optimize(graph_, folder, rounding);
-  // Any other backend owns its memory, and is handed programs as eager ops make them.
+  if (DeviceExecutor::isFor(currentBackend())) device_.emplace(graph_, currentBackend());
+  // A program's own backend is handed kernels and programs as eager ops make them.
   if (!isForCpu_) return;
   fuseElementwise(graph_);
   fuseEpiloguePrograms(graph_);
@@ -16,6 +17,7 @@ Executable::Executable(Graph traced, ConstantFolder& folder, Rounding rounding)
 }
 
 Tensors Executable::run(const Tensors& inputs) const {
+  if (device_) return device_->run(inputs);
   if (!isForCpu_) return interpret(graph_, inputs);
   std::unique_lock lock(mutex_);
   std::unique_ptr<Executor> executor;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/device/device_executor.h"
 #include "runtime/executor/executor.h"
 #include "runtime/passes/passes.h"
 
@@ -20,6 +21,7 @@ class Executable {
   Graph graph_;
   ConstantFolder& folder_;
   bool isForCpu_;
+  std::optional<DeviceExecutor> device_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Executor>> idle_;
 };

@@ -98,7 +98,8 @@ Tensors perShape(std::function<Tensors(Tensors)> run, Tensors inputs) {
   return tracer->call({ir::AnyOp(Call{std::move(run)})}, std::move(inputs));
 }
 
-Tensors interpret(const Graph& graph, Tensors inputs) {
+Tensors interpret(const Graph& graph, Tensors inputs,
+                  const std::function<Tensors(const Graph::Node&, Tensors)>& run) {
   RunScope::throwIfCancelled();
   Tensors values(graph.values.size());
   std::vector<int> usesLeft = useCountsOf(graph);
@@ -122,7 +123,7 @@ Tensors interpret(const Graph& graph, Tensors inputs) {
     return taken;
   };
   for (const Graph::Node& node : graph.nodes) {
-    Tensors results = runNode(node, take(node.inputs));
+    Tensors results = run(node, take(node.inputs));
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const ValueId id = node.outputs[i];
       if (id != kNoValue && usesLeft[id] > 0) values[id] = std::move(results[i]);

@@ -6,10 +6,11 @@
 
 namespace weft::runtime {
 
-Tensors interpret(const Graph& graph, Tensors inputs);
-
 /// One node. An error names it.
 Tensors runNode(const Graph::Node& node, Tensors inputs);
+
+Tensors interpret(const Graph& graph, Tensors inputs,
+                  const std::function<Tensors(const Graph::Node&, Tensors)>& run = runNode);
 
 /// `run(inputs)`, for the part of an `anyLengths` call that does use the lengths of these inputs.
 /// A tracer may keep the function, so it must capture by value, and no tensor.

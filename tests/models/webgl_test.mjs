@@ -5,9 +5,6 @@ import {evaluate, passes} from '@tensorflow/tfjs-node/backend';
 import {onBackend} from './agreement.mjs';
 import {assertModelAgrees, chosenOr, inputsFor, load} from './graph_models.mjs';
 
-/** `gatherND` must throw on a bad coordinate, which a shader can't. */
-const INDEX_CHECK = 'FlattenIndices';
-
 async function passesOf(name) {
   const model = await load(name);
   const inputs = inputsFor(name, model);
@@ -21,7 +18,6 @@ for (const name of chosenOr(['blazeface', 'facemesh', 'selfie', 'movenet-lightni
   test(`${name} computes nothing on the CPU`, async () => {
     const all = await onBackend('weft-webgl', () => passesOf(name));
     assert.ok(all.some((pass) => pass.name.includes('Convolution')));
-    const onCpu = all.filter((pass) => pass.backend !== 'webgl');
-    assert.deepEqual(onCpu.filter((pass) => pass.name !== INDEX_CHECK), []);
+    assert.deepEqual(all.filter((pass) => pass.backend !== 'webgl'), []);
   });
 }

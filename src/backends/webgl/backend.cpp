@@ -11,7 +11,7 @@ namespace {
 
 // A launch costs more than deferring, however small the op. The other two are the least that
 // OpenGL ES 3 allows a driver to offer.
-constexpr Backend::Limits kLimits{.eagerSize = 0, .inputs = 16, .outputs = 4};
+constexpr Backend::Limits kLimits{.eagerSize = 0, .inputs = kMaxTextures, .outputs = 4};
 
 class WebGlBackend final : public Backend {
  public:
@@ -27,16 +27,7 @@ class WebGlBackend final : public Backend {
   }
 
   Buffers map(const Program& program, const Buffers& inputs) override {
-    Shader shader;
-    shader.line("void compute(int texel, ivec2 here) {{");
-    writeProgram(shader, program, inputs, Lanes::here);
-    std::vector<DType> dtypes;
-    for (const int value : program.outputs) {
-      shader.line("result{} = v{};", dtypes.size(), value);
-      dtypes.push_back(program.code[value].dtype);
-    }
-    shader.line("}}");
-    return device_.launch(shader, program.size, dtypes);
+    return launchProgram(program, inputs);
   }
 
   BufferPtr reduce(const Program& program, const Buffers& inputs,

@@ -67,6 +67,9 @@ Device::Device() {
     usesCompute_ = context_->hasCompute() && launcher != "fragment";
     description_ =
         fmt::format("{}, {} shaders", context_->renderer(), usesCompute_ ? "compute" : "fragment");
+    for (const char* driver : {"llvmpipe", "softpipe", "SwiftShader", "Basic Render Driver"}) {
+      isSoftware_ = isSoftware_ || description_.find(driver) != std::string::npos;
+    }
     pool_ = std::make_unique<TexturePool>(*context_);
     pool_->check();
     context_->whenIdle([this] { pool_->clear(); });
@@ -117,6 +120,7 @@ void Device::execute(const Shader& shader, std::span<const StoragePtr> targets) 
   const Layout& layout = targets[0]->layout();
   const std::vector<int32_t> uniforms = shader.uniforms(layout);
   const Compiled& compiled = programFor(shader, targets.size());
+  if (pool_->takeWasRead()) ++stalls_;
   glUseProgram(compiled.program);
   glUniform4iv(compiled.uniforms, static_cast<GLsizei>(uniforms.size() / 4), uniforms.data());
   pool_->bind(sources);

@@ -29,9 +29,13 @@ class Device {
 
   const std::string& description() const { return description_; }
   bool usesCompute() const { return usesCompute_; }
+  /// Whether the driver computes on the CPU.
+  bool isSoftware() const { return isSoftware_; }
   const TexturePool& pool() const { return *pool_; }
   Context& context() const { return *context_; }
   int64_t programsCompiled() const { return compiled_; }
+  /// How often a launch has followed a read, for which the device had to run dry.
+  int64_t stalls() const { return stalls_; }
 
  private:
   struct Compiled {
@@ -49,9 +53,11 @@ class Device {
   std::unique_ptr<TexturePool> pool_;
   std::string description_;
   bool usesCompute_ = false;
+  bool isSoftware_ = false;
   std::unordered_map<std::string, Compiled> programs_;
   uint64_t launches_ = 0;
   std::atomic<int64_t> compiled_ = 0;
+  std::atomic<int64_t> stalls_ = 0;
 };
 
 }  // namespace weft::webgl

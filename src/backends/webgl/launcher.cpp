@@ -20,6 +20,7 @@ constexpr int kGroupHeight = Context::kGroupSize / kGroupWidth;
 // Invocations that scatter are few and long, and small groups spread them over more of the device.
 constexpr int kScatteringGroup = 64;
 constexpr int kMaxGroupsAcross = 65535;
+static_assert(Shader::kGroupSide * Shader::kGroupSide <= Context::kGroupSize);
 
 /// The format once for each number in [first, end), which is its {0}.
 std::string each(size_t first, size_t end, std::string_view format) {
@@ -55,11 +56,19 @@ std::string computeSource(const Shader& shader, size_t outputs) {
                        width, height, each(0, shader.vectors(), "u{0} = u[{0}];\n"));
   };
   if (shader.scatters() > 0) {
-    return start +
-           "void store(int texel, ivec4 value) {\n"
-           "imageStore(image0, ivec2(texel & ((1 << u0.y) - 1), texel >> u0.y), value);\n}\n" +
-           body(shader) + mainFor(kScatteringGroup, 1) +
-           "uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;\n"
+    const std::string functions =
+        start +
+        "void store(int texel, ivec4 value) {\n"
+        "imageStore(image0, ivec2(texel & ((1 << u0.y) - 1), texel >> u0.y), value);\n}\n" +
+        body(shader);
+    const std::string group =
+        "uint group = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;\n";
+    // Every invocation must reach a barrier. A spare group repeats the last, with the same results.
+    if (shader.isInGroups()) {
+      return functions + mainFor(Shader::kGroupSide, Shader::kGroupSide) + group +
+             "compute(min(int(group), u0.z - 1), ivec2(gl_LocalInvocationID.xy));\n}\n";
+    }
+    return functions + mainFor(kScatteringGroup, 1) + group +
            "int own = int(group * gl_WorkGroupSize.x + gl_LocalInvocationID.x);\n"
            "if (own < u0.z) compute(own, ivec2(0));\n}\n";
   }
@@ -77,7 +86,7 @@ std::array<int, 2> groupsFor(const Shader& shader, const Layout& results) {
   if (shader.scatters() == 0) {
     return {groups(results.width(), kGroupWidth), groups(results.rows, kGroupHeight)};
   }
-  const int all = groups(shader.scatters(), kScatteringGroup);
+  const int all = groups(shader.scatters(), shader.isInGroups() ? 1 : kScatteringGroup);
   const int down = groups(all, kMaxGroupsAcross);
   return {groups(all, down), down};
 }

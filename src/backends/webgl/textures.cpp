@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "backends/late_checks.h"
 #include "base/fail.h"
 #include "base/shape.h"
 
@@ -98,6 +99,7 @@ HostBuffer Storage::read(DType dtype, int64_t size) {
   const GLuint texture = name();
   HostBuffer words(dtype == DType::boolean ? DType::int32 : dtype, size);
   auto* out = static_cast<int32_t*>(words.bytes());
+  pool_.noteRead();
   pool_.attach({&texture, 1});
   forRectangles(size, layout_.width(), [&](int y, int width, int height, int64_t offset) {
     if (offset + int64_t{4} * width * height <= size) {
@@ -141,6 +143,7 @@ Texture::~Texture() {
 
 HostBuffer Texture::download() const {
   if (const auto copy = storage_->copy()) return copy->download();
+  LateChecks::runAll();
   std::optional<HostBuffer> values;
   pool_.context().run([&, caller = callerNumber()] {
     try {

@@ -8,6 +8,7 @@
 #include <deque>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "backends/webgl/context.h"
 #include "base/memory/cache_budget.h"
@@ -128,6 +129,10 @@ class TexturePool {
   void noteFailure(uint64_t caller, const std::exception_ptr& failure);
   std::exception_ptr takeFailure(uint64_t caller);
 
+  /// Notes that a texture has been read. `takeWasRead` tells of that once.
+  void noteRead() { wasRead_ = true; }
+  bool takeWasRead() { return std::exchange(wasRead_, false); }
+
   /// Adds to the bytes of live buffers.
   void count(int64_t bytes) { bytesInUse_ += bytes; }
   int64_t bytesInUse() const { return bytesInUse_; }
@@ -146,6 +151,7 @@ class TexturePool {
   Context& context_;
   GLint maxSide_ = 0;
   GLenum error_ = GL_NO_ERROR;
+  bool wasRead_ = false;
   size_t bound_ = 0;
   size_t attached_ = 0;
   CacheBudget budget_;

@@ -100,6 +100,24 @@ Coordinates::Coordinates(std::string_view function, const Shape& shape, const Te
   result = {DType::int32, {count}};
 }
 
+void Coordinates::flatten(const HostBuffer& indices, int64_t begin, int64_t end,
+                          int32_t* out) const {
+  withIndices(indices, [&, lengths = table, axes = depth](const auto* first) {
+    const auto* index = first + begin * axes;
+    for (int64_t i = begin; i < end; ++i, index += axes) {
+      int64_t row = 0;
+      for (int axis = 0; axis < axes; ++axis) {
+        if (index[axis] < 0 || index[axis] >= lengths[axis]) {
+          fail(op, "index {} is out of range for shape {}",
+               Shape(std::vector<int64_t>(index, index + axes)), table);
+        }
+        row = row * lengths[axis] + index[axis];
+      }
+      out[i] = static_cast<int32_t>(row);
+    }
+  });
+}
+
 TensorType TrueIndices::infer(Types inputs) const {
   const auto& [dtype, shape] = inputs[0];
   expectDType("where", "condition", dtype, DType::boolean);

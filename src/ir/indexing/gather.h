@@ -56,6 +56,10 @@ struct GatherV2Grad {
 struct Coordinates {
   Coordinates(std::string_view function, const Shape& shape, const TensorType& given);
 
+  /// Writes the rows of the slices in [begin, end) to those places of `out`, or throws if a
+  /// coordinate is out of range.
+  void flatten(const HostBuffer& indices, int64_t begin, int64_t end, int32_t* out) const;
+
   TensorType result;  ///< The row of each slice.
   std::string_view op;
   Shape table;

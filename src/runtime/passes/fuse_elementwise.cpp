@@ -14,6 +14,7 @@ constexpr size_t kMostInGroup = 32;
 struct FusionGroup {
   ValueId domain;                 ///< The value that its program computes.
   std::vector<int> members = {};  ///< Nodes, the root first.
+  size_t inputs = 1;              ///< No fewer than its program has.
 };
 
 class MapBuilder {
@@ -92,7 +93,7 @@ bool canJoin(const Graph& graph, const Graph::Node& node, const FusionGroup& gro
 
 }  // namespace
 
-void fuseElementwise(Graph& graph) {
+void fuseElementwise(Graph& graph, const FusionLimits& limits) {
   constexpr int kUnread = -1;
   constexpr int kShared = -2;
   std::vector<int> readers(graph.values.size(), kUnread);  // The one group that reads each value.
@@ -110,13 +111,17 @@ void fuseElementwise(Graph& graph) {
     const Graph::Node& node = graph.nodes[i];
     const bool isPrimitive = node.is<ir::Primitive>() != nullptr;
     const int reader = isPrimitive || node.is<ir::Reshape>() ? readers[node.outputs[0]] : kShared;
-    if (reader >= 0 && canJoin(graph, node, groups[reader])) {
+    if (reader >= 0 && canJoin(graph, node, groups[reader]) && limits.takes(node) &&
+        groups[reader].inputs + node.inputs.size() - 1 <= limits.inputs) {
       groupOf[i] = reader;
-    } else if (isPrimitive || node.is<ir::Folding>() != nullptr) {
+    } else if ((isPrimitive || node.is<ir::Folding>() != nullptr) && limits.takes(node)) {
       groupOf[i] = static_cast<int>(groups.size());
       groups.push_back({isPrimitive ? node.outputs[0] : node.inputs[0]});
     }
-    if (groupOf[i] >= 0) groups[groupOf[i]].members.push_back(i);
+    if (groupOf[i] >= 0) {
+      groups[groupOf[i]].members.push_back(i);
+      groups[groupOf[i]].inputs += node.inputs.size() - 1;
+    }
     read(node.inputs, groupOf[i]);
   }
   if (groups.empty()) return;

@@ -33,8 +33,14 @@ void fuseEpilogues(Graph& graph);
 /// Computes the constants that the other nodes read. A broadcast of one stays a node.
 void foldConstants(Graph& graph, ConstantFolder& folder);
 
-/// Joins every `Primitive` and `Folding` into a `Map`, as the executor needs.
-void fuseElementwise(Graph& graph);
+/// What a device's programs may hold.
+struct FusionLimits {
+  size_t inputs = SIZE_MAX;
+  std::function<bool(const Graph::Node&)> takes = [](const Graph::Node& /*node*/) { return true; };
+};
+
+/// Joins every `Primitive` and `Folding` that it takes into a `Map`, as the executor needs.
+void fuseElementwise(Graph& graph, const FusionLimits& limits = {});
 
 /// After that, moves a `Map` into the product or convolution whose result only it reads.
 void fuseEpiloguePrograms(Graph& graph);

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "backends/webgl/device.h"
+#include "backends/webgl/kernels/shared_tiles.h"
 #include "support.h"
 
 namespace weft::test {
@@ -67,7 +68,7 @@ class WebGlDense : public Engine {
   std::mt19937 random_{7};
 };
 
-TEST_F(WebGlDense, MultipliesMatricesAsAPlainLoopDoes) {
+void expectProductAsAPlainLoop() {
   constexpr int64_t kRows = 131;
   constexpr int64_t kDepth = 1501;
   constexpr int64_t kColumns = 35;
@@ -88,6 +89,8 @@ TEST_F(WebGlDense, MultipliesMatricesAsAPlainLoopDoes) {
     ASSERT_NEAR(actual[i], sum, 2e-7 * magnitudes) << i;
   }
 }
+
+TEST_F(WebGlDense, MultipliesMatricesAsAPlainLoopDoes) { expectProductAsAPlainLoop(); }
 
 TEST_F(WebGlDense, MultipliesMatricesOfAnyShape) {
   for (int i = 0; i < 60; ++i) {
@@ -232,6 +235,69 @@ TEST_F(WebGlDense, CompilesFewProgramsForManyLayers) {
                          "same"));
   }
   EXPECT_LE(webgl::Device::instance().programsCompiled() - before, 8);
+}
+
+/// The tiles that only a GPU is given: 64 places by 64 channels, and 16 terms at a time.
+class WebGlSharedTiles : public WebGlDense {
+ protected:
+  void SetUp() override {
+    WebGlDense::SetUp();
+    if (!webgl::Device::instance().usesCompute()) GTEST_SKIP() << "They need compute shaders";
+    webgl::shareTilesAlways(true);
+  }
+
+  void TearDown() override {
+    webgl::shareTilesAlways(false);
+    WebGlDense::TearDown();
+  }
+};
+
+TEST_F(WebGlSharedTiles, AreChosenByDeviceAndSize) {
+  EXPECT_TRUE(webgl::suitsSharedTiles(1, 1, 1));
+  webgl::shareTilesAlways(false);
+  EXPECT_EQ(webgl::suitsSharedTiles(197, 192, 48), !webgl::Device::instance().isSoftware());
+  EXPECT_FALSE(webgl::suitsSharedTiles(1, 4096, 1024));
+  EXPECT_FALSE(webgl::suitsSharedTiles(4096, 16, 1024));
+}
+
+TEST_F(WebGlSharedTiles, MultiplyBelowAtAndAboveTheTile) {
+  int turn = 0;
+  for (const int64_t rows : {1, 63, 64, 65, 130}) {
+    for (const int64_t columns : {1, 60, 63, 64, 65, 132}) {
+      for (const int64_t depth : {0, 3, 12, 15, 16, 17, 36}) {
+        expectProduct({rows, depth}, {depth, columns}, turn % 5 == 0, turn % 2 == 0, turn % 3 > 0);
+        ++turn;
+      }
+    }
+  }
+  for (const int64_t depth : {1024, 1025, 2100})
+    expectProduct({5, depth}, {depth, 7}, false, false);
+  expectProduct({3, 1, 65, 20}, {1, 2, 20, 66}, false, true);
+  expectProduct({3, 30, 20}, {20, 8}, false, false);
+  const auto huge = [](const Shape& shape) {
+    return tensor(randomUniformInt(shape, -2e9, 2e9, 1).toVector<int32_t>(), shape);
+  };
+  expectAsOnCpu("BatchMatMul", {huge({70, 19}), huge({19, 30})}, {});
+}
+
+TEST_F(WebGlSharedTiles, ConvolveBelowAtAndAboveTheTile) {
+  for (const int64_t width : {7, 8, 9}) {
+    for (const int64_t channels : {63, 64, 68}) {
+      expectConvolutions({1, 8, width, 5}, {3, 3, 5, channels}, {{"pad", "same"}});
+      expectConvolutions({1, 8, width, 16}, {1, 1, 16, channels}, {{"pad", "valid"}});
+    }
+  }
+  expectConvolutions({2, 17, 19, 3}, {3, 2, 3, 8}, {{"pad", "same"}, {"strides", 2}});
+  expectConvolutions({2, 12, 13, 4}, {3, 3, 4, 8}, {{"pad", "valid"}, {"dilations", Shape{2, 3}}});
+  expectConvolutions({2, 70, 130}, {9, 130, 5}, {{"pad", Shape{0, 3}}});
+  expectConvolutions({2, 4, 5, 6, 3}, {2, 3, 2, 3, 4}, {{"pad", 1}});
+  expectConvolutions({1, 3, 3, 0}, {2, 2, 0, 3}, {{"pad", 1}});
+}
+
+TEST_F(WebGlSharedTiles, KeepLongSumsAccurate) {
+  expectProductAsAPlainLoop();
+  constexpr int64_t kTerms = 20'000;
+  EXPECT_NEAR(matMul(fill({1, kTerms}, 0.1), ones({kTerms, 1})).item<double>() / kTerms, 0.1, 3e-7);
 }
 
 }  // namespace

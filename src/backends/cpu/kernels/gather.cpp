@@ -6,7 +6,6 @@
 #include "backends/cpu/backend.h"
 #include "backends/cpu/kernels/copy.h"
 #include "backends/kernel_registry.h"
-#include "base/fail.h"
 #include "base/threads/pool.h"
 
 namespace weft::cpu {
@@ -30,25 +29,9 @@ void gather(const ir::IndexedSlices& gather, Inputs inputs, HostBuffer& result) 
   });
 }
 
-void flattenIndices(const ir::Coordinates& flatten, Inputs inputs, HostBuffer& result) {
-  parallelFor(result.size(), flatten.depth, [&](int64_t begin, int64_t end) {
-    ir::withIndices(inputs[0].host(), [&](const auto* indices) {
-      const Shape table = flatten.table;
-      const int depth = flatten.depth;
-      const auto* index = indices + begin * depth;
-      auto* out = result.data<int32_t>();
-      for (int64_t i = begin; i < end; ++i, index += depth) {
-        int64_t row = 0;
-        for (int axis = 0; axis < depth; ++axis) {
-          if (index[axis] < 0 || index[axis] >= table[axis]) {
-            fail(flatten.op, "index {} is out of range for shape {}",
-                 Shape(std::vector<int64_t>(index, index + depth)), table);
-          }
-          row = row * table[axis] + index[axis];
-        }
-        out[i] = static_cast<int32_t>(row);
-      }
-    });
+void flattenIndices(const ir::Coordinates& at, Inputs inputs, HostBuffer& result) {
+  parallelFor(result.size(), at.depth, [&](int64_t begin, int64_t end) {
+    at.flatten(inputs[0].host(), begin, end, result.data<int32_t>());
   });
 }
 

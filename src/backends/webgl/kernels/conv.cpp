@@ -8,6 +8,7 @@
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/kernels/matmul.h"
+#include "backends/webgl/kernels/shared_tiles.h"
 #include "base/fail.h"
 #include "base/shape.h"
 
@@ -85,6 +86,12 @@ class ConvTaps {
     const Factors factors(inputs[0].buffer, inputs[1].buffer, inputs[0].shape[-1] / conv_.groups,
                           channels(), conv_.part == ConvPart::x, conv_.groups);
     const Sums sums = sumsOf(inputs, factors.steps(), kProductTiles);
+    // Where a stride runs backwards, neighbouring places take different taps.
+    const auto isWhole = [](const ConvSlide& slide) { return slide.divisor == 1; };
+    if (conv_.groups == 1 && std::ranges::all_of(slides_, isWhole) &&
+        suitsSharedTiles(sums.lines * sums.width, sums.channels, sums.steps)) {
+      return denseInSharedTiles(factors, sums, inputs);
+    }
     Arrays aligned(inputs.begin(), inputs.end());
     for (size_t i = ir::kBias;
          conv_.groups > 1 && i < std::min<size_t>(aligned.size(), ir::kResidual); ++i) {
@@ -143,6 +150,35 @@ class ConvTaps {
 
  private:
   int64_t channels() const { return conv_.result.shape[-1] / conv_.groups; }
+
+  /// All places are one line, since they share the filter.
+  BufferPtr denseInSharedTiles(const Factors& factors, const Sums& sums, Inputs inputs) const {
+    const auto reachesPadding = [](const ConvSlide& slide) {
+      const int64_t reach = (slide.size - 1) * slide.step;
+      const int64_t last = (slide.results - 1) * slide.scale + slide.offset;
+      return slide.offset + std::min<int64_t>(reach, 0) < 0 ||
+             last + std::max<int64_t>(reach, 0) >= slide.sources;
+    };
+    const auto locate = [&](Shader& shader) {
+      shader.line("int k = takeDigit(nth, {});", shader.divisor(factors.steps()));
+      shader.line("int matrix = nth, row = 0, at;");
+      int64_t stride = 1;
+      for (size_t i = slides_.size(); i-- > 0; stride *= slides_[i].sources) {
+        const ConvSlide& slide = slides_[i];
+        shader.line("at = takeDigit(x, {});", shader.divisor(slide.results));
+        shader.line("at = at * {} + {};", shader.integer(slide.scale),
+                    shader.integer(slide.offset));
+        shader.line("at += takeDigit(nth, {}) * {};", shader.divisor(slide.size),
+                    shader.integer(slide.step));
+        shader.line("inside = inside && uint(at) < uint({});", shader.integer(slide.sources));
+        shader.line("row += at * {};", shader.integer(stride));
+      }
+      shader.line("row += x * {};", shader.integer(stride));
+    };
+    return factors.multiplyShared(
+        sharedSums(DType::float32, 1, sums.lines * sums.width, sums.channels, sums.steps),
+        conv_.epilogue, inputs, std::ranges::any_of(slides_, reachesPadding), locate);
+  }
 
   Sums sumsOf(Inputs inputs, int64_t stepsOfTap, std::span<const SumTile> tiles) const {
     const int64_t places = conv_.result.shape.elements() / channels();

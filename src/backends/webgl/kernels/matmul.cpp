@@ -4,6 +4,7 @@
 #include "backends/kernel_registry.h"
 #include "backends/webgl/backend.h"
 #include "backends/webgl/kernels/arrange.h"
+#include "backends/webgl/kernels/shared_tiles.h"
 #include "base/shape.h"
 #include "ir/linalg/matmul.h"
 
@@ -25,20 +26,32 @@ BufferPtr multiplyMatrices(const ir::MatMulPlan& product, Inputs inputs) {
   // With one matrix on the right, those on the left are one tall matrix.
   const bool isBatch = !product.hasOneB;
   const int64_t lines = isBatch ? product.matrices : 1;
-  const Sums sums{.dtype = dtype,
-                  .lines = lines,
-                  .width = product.matrices / lines * product.rows,
-                  .channels = product.columns,
-                  .steps = factors.steps(),
-                  .tiles = kProductTiles};
-  return sumInTiles(sums, product.epilogue, inputs, [&](Shader& shader, const SumTile& tile) {
-    shader.line("int row = x, matrix = 0, k = first, stop = end;");
+  const int64_t width = product.matrices / lines * product.rows;
+  const auto locate = [&](Shader& shader) {
+    shader.line("int row = x, matrix = 0;");
     for (int axis = shape.rank() - 3; isBatch && axis >= 0; --axis) {
       if (shape[axis] == 1) continue;
       shader.line("x = takeDigit(line, {});", shader.divisor(shape[axis]));
       shader.line("row += x * {};", shader.integer(product.steps[0][axis] * product.rows));
       shader.line("matrix += x * {};", shader.integer(product.steps[1][axis]));
     }
+  };
+  if (suitsSharedTiles(width, product.columns, factors.steps())) {
+    const Sums sums = sharedSums(dtype, lines, width, product.columns, factors.steps());
+    return factors.multiplyShared(sums, product.epilogue, inputs, false, [&](Shader& shader) {
+      locate(shader);
+      shader.line("int k = nth;");
+    });
+  }
+  const Sums sums{.dtype = dtype,
+                  .lines = lines,
+                  .width = width,
+                  .channels = product.columns,
+                  .steps = factors.steps(),
+                  .tiles = kProductTiles};
+  return sumInTiles(sums, product.epilogue, inputs, [&](Shader& shader, const SumTile& tile) {
+    locate(shader);
+    shader.line("int k = first, stop = end;");
     factors.writeLoop(shader, tile, 1, false);
   });
 }
@@ -54,19 +67,42 @@ Factors::Factors(const BufferPtr& rows, const BufferPtr& matrices, int64_t depth
       rows_(alignRows(rows, depth)),
       matrices_(matrices) {}
 
-void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bool isMasked) const {
-  const int64_t inner = isTransposed_ ? depth_ : columns_;
+void Factors::defineReaders(Shader& shader) const {
   defineReader(shader, "A", *rows_);
-  shader.line("#define B(i, n) toT({}({}, {}))", inner % 4 == 0 ? "fetch" : "fetchFrom",
-              shader.sampler(*matrices_), inner % 4 == 0 ? "((i) >> 2) + n" : "i, n");
+  shader.line("#define B(i, n) toT({}({}, {}))", inner() % 4 == 0 ? "fetch" : "fetchFrom",
+              shader.sampler(*matrices_), inner() % 4 == 0 ? "((i) >> 2) + n" : "i, n");
+}
+
+BufferPtr Factors::multiplyShared(const Sums& sums, const ir::EpiloguePlan& epilogue, Inputs inputs,
+                                  bool isMasked, const std::function<void(Shader&)>& locate) const {
+  const auto fetch = [&](Shader& shader) {
+    defineReaders(shader);
+    locate(shader);
+    shader.line("a = A(row * {} + k);", shader.integer(steps()));
+    shader.line("int start = matrix * {};", shader.integer(depth_ * columns_));
+    shader.line("b = B(start + (4 * {} + j) * {} + 4 * {}, 0);", isTransposed_ ? "column" : "k",
+                shader.integer(inner()), isTransposed_ ? "k" : "column");
+    // The zeros that end a row must not meet what follows in the matrices, which may be infinite.
+    if (depth_ % 4 == 0) return;
+    shader.line("b = toT({}(b) & below(4 * k + ivec4({}), ivec4({})));",
+                sums.dtype == DType::float32 ? "bits" : "ivec4", isTransposed_ ? "0, 1, 2, 3" : "j",
+                shader.integer(depth_));
+  };
+  return sumInTiles(sums, epilogue, inputs, [&](Shader& shader, const SumTile& /*tile*/) {
+    writeSharedSteps(shader, sums, isTransposed_, isMasked, fetch);
+  });
+}
+
+void Factors::writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bool isMasked) const {
+  defineReaders(shader);
   shader.line("int a = row * {} + k, apart = {};", shader.integer(groups_ * steps()),
               shader.integer(spacing * groups_ * steps()));
-  shader.line("int pitch = {};", shader.integer(groups_ * inner));
+  shader.line("int pitch = {};", shader.integer(groups_ * inner()));
   shader.line("int b = matrix * {} + 4 * ({});", shader.integer(groups_ * depth_ * columns_),
               isTransposed_ ? "column * pitch + k" : "k * pitch + column");
   if (groups_ > 1) {
     shader.line("a += group * {};\nb += group * {};", shader.integer(steps()),
-                shader.integer(inner));
+                shader.integer(inner()));
   }
   shader.line("do {{");
 

@@ -25,7 +25,16 @@ class Factors {
   /// nothing unless `bool inside{r}`.
   void writeLoop(Shader& shader, const SumTile& tile, int64_t spacing, bool isMasked) const;
 
+  /// Computes `sharedSums`, with no groups. `locate` writes statements that declare `int row`,
+  /// `matrix` and `k` for `int line`, `x` and the step `nth`, and if `isMasked` set `bool inside`.
+  BufferPtr multiplyShared(const Sums& sums, const ir::EpiloguePlan& epilogue, Inputs inputs,
+                           bool isMasked, const std::function<void(Shader&)>& locate) const;
+
  private:
+  /// Defines `A(texel)`, and `B(i, n)` for the matrices' four elements from `i + 4 * n` on.
+  void defineReaders(Shader& shader) const;
+  int64_t inner() const { return isTransposed_ ? depth_ : columns_; }
+
   int64_t depth_;
   int64_t columns_;
   int64_t groups_;

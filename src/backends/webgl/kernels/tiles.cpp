@@ -8,6 +8,9 @@
 #include "backends/webgl/backend.h"
 #include "backends/webgl/device.h"
 #include "backends/webgl/kernels/arrange.h"
+#include "backends/webgl/kernels/shared_tiles.h"
+#include "backends/webgl/shaders/elements.h"
+#include "backends/webgl/shaders/program_writer.h"
 #include "base/shape.h"
 
 namespace weft::webgl {
@@ -25,10 +28,27 @@ constexpr int64_t kMaxPartialTexels = int64_t{1} << 20;
 constexpr int kFragmentTileWidth = 4;
 
 /// The invocations that it takes to keep the device busy.
-int64_t busyInvocations() {
-  const std::string& device = Device::instance().description();
-  const auto isIn = [&](const char* name) { return device.find(name) != std::string::npos; };
-  return isIn("llvmpipe") || isIn("SwiftShader") ? 128 : 16384;
+int64_t busyInvocations() { return Device::instance().isSoftware() ? 128 : 16384; }
+
+/// The inputs of an epilogue's program, with these sums first.
+Buffers programInputs(BufferPtr sums, Inputs inputs) {
+  Buffers buffers{std::move(sums)};
+  for (const Array& input : inputs.subspan(ir::kProgramInputs)) {
+    const bool isUniform = input.buffer->size() == 1 && isAtHand(input);
+    buffers.push_back(isUniform ? valuesOf(input) : input.buffer);
+  }
+  return buffers;
+}
+
+/// Whether the tiles' texels are those of the program, and a shader can read all that both need.
+bool takesProgram(const Sums& sums, const ir::Epilogue& epilogue, Inputs inputs) {
+  constexpr int kFactorsAndEarlierSums = 3;
+  const auto isTexture = [](const BufferPtr& input) { return input && input->host() == nullptr; };
+  const std::array parts{epilogue.hasScales, epilogue.hasBias, epilogue.hasResidual,
+                         epilogue.hasSlopes};
+  const int64_t textures = kFactorsAndEarlierSums + std::ranges::count(parts, true) +
+                           std::ranges::count_if(programInputs(nullptr, inputs), isTexture);
+  return sums.channels % 4 == 0 && textures <= kMaxTextures;
 }
 
 /// GLSL that applies the epilogue to a sum in the tile's texel `c`.
@@ -51,10 +71,12 @@ class TiledSums {
         tile_(tile),
         texels_(texelsFor(sums.channels)),
         spacing_(tile.width == 1 ? 1 : sums.spacing),
-        across_(ceilDiv(ceilDiv(sums.width, spacing_), tile.width) * spacing_) {}
+        side_(sums.isShared ? Shader::kGroupSide : 1),
+        across_(ceilDiv(ceilDiv(sums.width, spacing_), tile.width * side_) * spacing_),
+        down_(ceilDiv(texels_, tile.texels * side_)) {}
 
   int64_t resultTexels() const { return sums_.lines * sums_.width * texels_; }
-  int64_t tiles() const { return sums_.lines * across_ * ceilDiv(texels_, tile_.texels); }
+  int64_t tiles() const { return sums_.lines * across_ * down_ * side_ * side_; }
 
   /// An estimate of the time, in fetches.
   double cost() const {
@@ -76,9 +98,14 @@ class TiledSums {
     BufferPtr earlier;  ///< If any, what the passes before gave, to add to.
   };
 
-  BufferPtr launch(const Pass& pass, const ir::Epilogue& epilogue, Inputs inputs,
+  BufferPtr launch(const Pass& pass, const ir::EpiloguePlan& epilogue, Inputs inputs,
                    const StepWriter& writeSteps) const {
     Shader shader;
+    if (epilogue.program) {
+      shader.line("ivec4 finish(ivec4 given, int texel) {{");
+      writeProgram(shader, *epilogue.program, programInputs(nullptr, inputs), Lanes::texel);
+      shader.line("return v{};\n}}", epilogue.program->outputs[0]);
+    }
     writeStart(shader, pass);
     if (sums_.steps > 0) {
       shader.line("if (first < end) {{\nint line = ownLine, x = ownX;");
@@ -90,7 +117,11 @@ class TiledSums {
     Device& device = Device::instance();
     const int64_t invocations = pass.chunks * tiles();
     const int64_t size = 4 * pass.chunks * resultTexels();
-    if (device.usesCompute()) shader.scatter(invocations);
+    if (sums_.isShared) {
+      shader.scatterInGroups(invocations / (side_ * side_));
+    } else if (device.usesCompute()) {
+      shader.scatter(invocations);
+    }
     if (!needsMerging()) return device.launch(shader, size, sums_.dtype);
     return merge(device.launch(shader, 4 * invocations, std::vector(tile_.width, sums_.dtype)),
                  size);
@@ -102,10 +133,14 @@ class TiledSums {
   void writeStart(Shader& shader, const Pass& pass) const {
     shader.line("{}", sums_.dtype == DType::float32 ? "#define T vec4\n#define toT(x) floats(x)"
                                                     : "#define T uvec4\n#define toT(x) uvec4(x)");
+    if (sums_.isShared) declareSharedTiles(shader);
     shader.line("void compute(int chunk, ivec2 here) {{");
-    shader.line("int column = {} * takeDigit(chunk, {});", tile_.texels,
-                shader.divisor(ceilDiv(texels_, tile_.texels)));
+    shader.line("int column = takeDigit(chunk, {});", shader.divisor(down_));
     shader.line("int ownX = takeDigit(chunk, {});", shader.divisor(across_));
+    if (sums_.isShared) {
+      shader.line("column = column * {0} + here.x;\nownX = ownX * {0} + here.y;", side_);
+    }
+    shader.line("column *= {};", tile_.texels);
     shader.line("int phase = takeDigit(ownX, {});", shader.divisor(spacing_));
     shader.line("int spacing = {};\nownX = ownX * {} * spacing + phase;", shader.integer(spacing_),
                 tile_.width);
@@ -121,7 +156,7 @@ class TiledSums {
     }
   }
 
-  void writeEnd(Shader& shader, const Pass& pass, const ir::Epilogue& epilogue,
+  void writeEnd(Shader& shader, const Pass& pass, const ir::EpiloguePlan& epilogue,
                 Inputs inputs) const {
     if (pass.earlier) defineReader(shader, "earlierAt", *pass.earlier);
     if (epilogue.hasResidual) defineReader(shader, "residualAt", *inputs[ir::kResidual].buffer);
@@ -149,6 +184,7 @@ class TiledSums {
         if (pass.earlier) value = fmt::format("{} + earlierAt({})", value, place);
         value = fmt::format("{}({})", sums_.dtype == DType::float32 ? "bits" : "ivec4",
                             withEpilogue(value, epilogue, clamps, c, place));
+        if (epilogue.program) value = fmt::format("finish({} ^ ZERO, {})", value, place);
         if (Device::instance().usesCompute()) {
           shader.line("if (ownX + {} * spacing < width && column + {} < texels) store({}, {});", r,
                       c, place, value);
@@ -181,12 +217,14 @@ class TiledSums {
   SumTile tile_;
   int64_t texels_;  ///< At each place.
   int64_t spacing_;
-  int64_t across_;  ///< The tiles along a line.
+  int64_t side_;    ///< Of the square of tiles that are computed together.
+  int64_t across_;  ///< The squares along a line.
+  int64_t down_;    ///< Those along the channels.
 };
 
 /// Adds up the chunks' sums, whose rows are aligned.
 BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
-                    const ir::Epilogue& epilogue, Inputs inputs) {
+                    const ir::EpiloguePlan& epilogue, Inputs inputs) {
   static constexpr std::array<SumTile, 1> kOneTexel{{{1, 1}}};
   const Sums totals{sums.dtype,    1,          sums.lines * sums.width,
                     sums.channels, chunks,     sums.groups,
@@ -209,8 +247,12 @@ BufferPtr addChunks(const Sums& sums, const BufferPtr& partial, int64_t chunks,
 
 }  // namespace
 
-BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs given,
+BufferPtr sumInTiles(const Sums& sums, const ir::EpiloguePlan& epilogue, Inputs given,
                      const StepWriter& writeSteps) {
+  if (epilogue.program && !takesProgram(sums, epilogue, given)) {
+    const BufferPtr plain = sumInTiles(sums, {ir::Epilogue(epilogue)}, given, writeSteps);
+    return launchProgram(*epilogue.program, programInputs(plain, given))[0];
+  }
   Arrays inputs(given.begin(), given.end());
   if (epilogue.hasResidual) {
     inputs[ir::kResidual].buffer = alignRows(given[ir::kResidual].buffer, sums.channels);
@@ -224,7 +266,7 @@ BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs give
   TiledSums::Pass pass{0, ceilDiv(sums.steps, chunks), ceilDiv(chunks, passes), nullptr};
   for (int64_t i = 1; i <= passes; ++i, pass.start += pass.chunks * pass.length) {
     const bool isFinal = i == passes && pass.chunks == 1;
-    pass.earlier = tiled.launch(pass, isFinal ? epilogue : ir::Epilogue(), inputs, writeSteps);
+    pass.earlier = tiled.launch(pass, isFinal ? epilogue : ir::EpiloguePlan(), inputs, writeSteps);
   }
   if (pass.chunks > 1) return addChunks(sums, pass.earlier, pass.chunks, epilogue, given);
   if (sums.channels % 4 == 0) return pass.earlier;

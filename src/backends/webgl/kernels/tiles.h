@@ -32,6 +32,9 @@ struct Sums {
   /// Neighbouring places take turns through so many groups, each with aligned rows of its own in
   /// the epilogue's inputs. It divides `width` and `spacing`.
   int64_t groups = 1;
+  /// Whether a work group computes a square of tiles together. Each of its invocations then takes
+  /// the same steps, even if its own tile is outside the result.
+  bool isShared = false;
 };
 
 /// Writes statements that add the steps from `int first` up to `int end` to a tile's sums. That of
@@ -43,7 +46,7 @@ struct Sums {
 using StepWriter = std::function<void(Shader& shader, const SumTile& tile)>;
 
 /// Computes the sums. It is `given` the kernel's inputs, for the sake of the epilogue.
-BufferPtr sumInTiles(const Sums& sums, const ir::Epilogue& epilogue, Inputs given,
+BufferPtr sumInTiles(const Sums& sums, const ir::EpiloguePlan& epilogue, Inputs given,
                      const StepWriter& writeSteps);
 
 /// Defines `T name(int texel)`, which reads a buffer, and gives any value outside it.

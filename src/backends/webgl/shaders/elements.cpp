@@ -55,6 +55,10 @@ BufferPtr uploadTable(std::span<const int32_t> numbers) {
   return Device::instance().upload(buffer);
 }
 
+bool isAtHand(const Array& input) {
+  return input.buffer->size() == 0 || static_cast<const Texture&>(*input.buffer).storage()->copy();
+}
+
 std::shared_ptr<const HostBuffer> valuesOf(const Array& input) {
   if (input.buffer->size() == 0) return std::make_shared<HostBuffer>(input.dtype(), 0);
   return static_cast<const Texture&>(*input.buffer).values();

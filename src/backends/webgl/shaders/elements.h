@@ -37,6 +37,9 @@ BufferPtr textureOf(const Array& input);
 /// A texture of numbers that the host has worked out. There must be at least one.
 BufferPtr uploadTable(std::span<const int32_t> numbers);
 
+/// Whether an input has a copy in main memory, as one does that came from there.
+bool isAtHand(const Array& input);
+
 /// An input's values in main memory. Unless it has a copy there, this waits for the device.
 std::shared_ptr<const HostBuffer> valuesOf(const Array& input);
 

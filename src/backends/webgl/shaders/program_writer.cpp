@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "backends/webgl/device.h"
 #include "backends/webgl/shaders/snippet.h"
 #include "base/fail.h"
 #include "ir/elementwise/op_table.h"
@@ -108,6 +109,10 @@ void writeProgram(Shader& shader, const Program& program, const Buffers& inputs,
 
   for (int value = 0; value < std::ssize(program.code); ++value) {
     const auto& [op, dtype, args] = program.code[value];
+    if (op == Op::input && !inputs[args[0]]) {
+      shader.line("ivec4 v{} = given;", value);
+      continue;
+    }
     if (op == Op::input) {
       writeInput(shader, value, *inputs[args[0]], program.inputs[args[0]], program.size, lanes);
       continue;
@@ -121,6 +126,19 @@ void writeProgram(Shader& shader, const Program& program, const Buffers& inputs,
     shader.line("ivec4 v{} = {};", value,
                 callOf(op == Op::cast ? nameOf(dtype) : opInfo(op).name, operands, dtypes, dtype));
   }
+}
+
+Buffers launchProgram(const Program& program, const Buffers& inputs) {
+  Shader shader;
+  shader.line("void compute(int texel, ivec2 here) {{");
+  writeProgram(shader, program, inputs, Lanes::here);
+  std::vector<DType> dtypes;
+  for (const int value : program.outputs) {
+    shader.line("result{} = v{};", dtypes.size(), value);
+    dtypes.push_back(program.code[value].dtype);
+  }
+  shader.line("}}");
+  return Device::instance().launch(shader, program.size, dtypes);
 }
 
 }  // namespace weft::webgl

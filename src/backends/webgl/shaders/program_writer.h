@@ -14,8 +14,12 @@ enum class Lanes : uint8_t {
   scattered  ///< Those at the indices `ivec4 at`.
 };
 
-/// Writes statements that leave each instruction's bits in `ivec4 v0`, `v1` and so on.
+/// Writes statements that leave each instruction's bits in `ivec4 v0`, `v1` and so on. An input
+/// that is null is the `ivec4 given`.
 void writeProgram(Shader& shader, const Program& program, const Buffers& inputs, Lanes lanes);
+
+/// Computes a program's outputs in a launch of their own.
+Buffers launchProgram(const Program& program, const Buffers& inputs);
 
 /// A call of a primitive on operands that are `ivec4` bits, which gives bits.
 std::string callOf(std::string_view function, std::span<const std::string> operands,

@@ -10,6 +10,9 @@
 
 namespace weft::webgl {
 
+/// The most that one shader may read: OpenGL ES 3 promises no more.
+inline constexpr int kMaxTextures = 16;
+
 /// One launch, as it is put together: GLSL that depends only on its structure, and the numbers and
 /// textures that go with it. A new size therefore needs no new program.
 ///
@@ -40,6 +43,15 @@ class Shader {
   void scatter(int64_t invocations) { scatters_ = invocations; }
   int64_t scatters() const { return scatters_; }
 
+  /// The same, but it is so many work groups that run, with `texel` counting them and `here` the
+  /// invocation's place in its group. They may use `shared` variables and `barrier`.
+  void scatterInGroups(int64_t groups) {
+    scatters_ = groups;
+    isInGroups_ = true;
+  }
+  bool isInGroups() const { return isInGroups_; }
+  static constexpr int kGroupSide = 16;
+
   const std::string& text() const { return text_; }
   const std::string& preface() const { return preface_; }
   const std::string& owner() const { return owner_; }
@@ -56,6 +68,7 @@ class Shader {
   std::string preface_;
   std::string owner_ = "webgl";  ///< What an error is about.
   int64_t scatters_ = 0;
+  bool isInGroups_ = false;
   std::vector<int32_t> uniforms_{0, 0, 0};
   std::vector<StoragePtr> textures_;
 };
