@@ -4,12 +4,13 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 from harness import report
-from harness.model_files import TFJS_MODELS
+from harness.model_files import TFJS_MODELS, with_files
 from harness.report import Target, Workload
-from harness.runners import CORES, HAS_ADDON, PEERS, WORKLOADS, Options, on_backend, on_threads
-from harness.webgl import native_driver
+from harness.runners import CORES, HAS_ADDON, PEERS, WORKLOADS, Options, has_module, on_backend, on_threads
+from harness.webgl import has_cuda, native_driver
 
 HAS_CHROMIUM = "CHROMIUM" in os.environ or shutil.which("chromium") is not None
 
@@ -50,7 +51,29 @@ def run_server(options: Options) -> None:
     print(report.targets([target]), end="\n\n", flush=True)
 
 
+def run_onnx_on_webgl(options: Options) -> None:
+    driver = native_driver(options.build)
+    print(f"ONNX models on webgl, from C++: {driver}\n")
+    if driver.startswith("unavailable"):
+        return
+    chosen = [w for w in options.load("models.json") if w.get("webgl") and w["group"] != "tfjs"]
+    workloads = [w for each in chosen if "path" in (w := with_files(each, options.models))]
+    runners = {"weft": [str(options.build / "bench/models_bench"), "webgl"]}
+    if has_cuda() and has_module("transformers") and has_module("onnxruntime"):
+        runners["torch cuda"] = [sys.executable, str(PEERS / "torch_models.py"), "cuda"]
+    else:
+        print("torch cuda: not run. It needs PyTorch with CUDA, transformers and onnxruntime.\n")
+    results = options.time(runners, workloads, fresh=True)
+    print(report.table(results), end="\n\n")
+    targets = [
+        Target(f"{group}: speed over PyTorch CUDA's", results.mean("torch cuda", group), 0.5)
+        for group in ("convolutional", "transformers")
+    ]
+    print(report.targets(targets), end="\n\n", flush=True)
+
+
 def run_on_webgl(options: Options) -> None:
+    run_onnx_on_webgl(options)
     if not (workloads := [w for w in runnable(options, "tfjs") if w.get("webgl")]):
         return
     driver = native_driver(options.build)

@@ -1,4 +1,5 @@
 // Measures a model of models.json in Weft, from its loading on. Each needs a fresh process.
+// The argument, if there is one, is a backend, from which each call reads its results back.
 // harness/measure_model.py does the same for the peers.
 #include <weft/model.h>
 #include <weft/weft.h>
@@ -97,7 +98,7 @@ std::function<NamedTensors(NamedTensors& inputs)> load(const ModelWorkload& work
   };
 }
 
-Answer measure(const ModelWorkload& workload) {
+Answer measure(const ModelWorkload& workload, bool isOnDevice) {
   const auto [first, last] = workload.lengths;
   NamedTensors inputs = inputsOf(workload, first, {});
   NamedTensors outputs;
@@ -108,6 +109,7 @@ Answer measure(const ModelWorkload& workload) {
     const auto called = Clock::now();
     outputs = model(inputs);
     for (const auto& output : outputs) weft::eval(output.tensor);
+    if (isOnDevice) samplesOf(outputs);
     return since(called);
   };
   /// The mean over the lengths after the first, of the last of so many calls on each.
@@ -141,4 +143,9 @@ Answer measure(const ModelWorkload& workload) {
 }  // namespace
 }  // namespace bench
 
-int main() { return bench::serve<bench::ModelWorkload>(bench::measure); }
+int main(int argc, char** argv) {
+  return bench::serve<bench::ModelWorkload>([&](const bench::ModelWorkload& workload) {
+    if (argc > 1) weft::setBackend(argv[1]);
+    return bench::measure(workload, argc > 1);
+  });
+}
