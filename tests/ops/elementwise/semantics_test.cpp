@@ -18,6 +18,12 @@ TEST_P(Semantics, DefiningCases) {
   EXPECT_REFUSED(sub(ones({5, 1}), ones({4, 3})), "5 and 4 differ on axis -2");
 }
 
+TEST_P(Semantics, SmallWholePowersAreExactWhereTheyCanBe) {
+  EXPECT_SAME(pow({-3, 1.5, 11}, 3), {-27, 3.375, 1331});
+  EXPECT_SAME(pow(-2.5, {1, 2, 3, 4}), {-2.5, 6.25, -15.625, 39.0625});
+  EXPECT_SAME(pow({4, -8, 3}, {-1, -1, 4}), {0.25, -0.125, 81});
+}
+
 TEST_P(Semantics, StrictFormsNeedEqualShapes) {
   EXPECT_SAME(squaredDifferenceStrict({1, 4}, {3, 1}), {4, 9});
   EXPECT_SAME(tensor({1, 4}).subStrict({3, 1}), {-2, 3});

@@ -141,6 +141,8 @@ Calls attentionCalls() {
       attentionCall({heads({1, 150, 2, 64}), heads({1, 300, 1, 64}), heads({1, 300, 1, 64})},
                     {.causal = true, .lengthFirst = true}, false),
       attentionCall({heads({2, 1, 70}), heads({2, 600, 70}), heads({2, 600, 133})}, {}, false),
+      attentionCall({heads({2, 2, 4, 9}), heads({2, 300, 2, 9}), heads({2, 300, 2, 9})},
+                    {.causal = true, .lengthFirst = true}, false),
   };
   // Few queries and many, over one block of keys and several.
   for (const auto& [queries, keys] : {std::pair{1, 6}, {3, 261}, {13, 13}, {27, 135}}) {

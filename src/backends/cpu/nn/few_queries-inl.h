@@ -40,7 +40,6 @@ HWY_INLINE void prefetchRow(const float* row, int64_t size) {
       const int64_t index = first + std::min(key + i, count - 1);
       keys[i] = head.key(index);
       prefetchRow(head.key(std::min(index + kKeysAhead, head.plan.keys - 1)), size);
-      prefetchRow(head.value(index), head.plan.valueSize);
     }
     for (int64_t row = 0; row < rows; ++row) {
       Floats sums[kKeys] = {hn::Zero(df), hn::Zero(df), hn::Zero(df), hn::Zero(df)};
@@ -99,8 +98,12 @@ HWY_INLINE void prefetchRow(const float* row, int64_t size) {
     out[row * step + plan.valueSize] = hn::GetLane(largest);
     out[row * step + plan.valueSize + 1] = hn::GetLane(hn::SumOfLanes(df, total));
   }
-  multiply({head.rows(), count, plan.valueSize, scores[0].data(), kPartKeys, 1, head.value(first),
-            plan.value.row, out, step});
+  // Values that lie far apart compete for the same sets of the cache, so few are taken at a time.
+  const int64_t run = plan.value.row > plan.valueSize ? 16 : kPartKeys;
+  for (int64_t key = 0; key < count; key += run) {
+    multiply({head.rows(), std::min(run, count - key), plan.valueSize, &scores[0][key], kPartKeys,
+              1, head.value(first + key), plan.value.row, out, step, key > 0});
+  }
 }
 
 /// Joins one row's parts, which lie `step` apart, and gives its total weight.
@@ -131,7 +134,12 @@ HWY_INLINE void prefetchRow(const float* row, int64_t size) {
   const int64_t weight = std::min(plan.keys, kPartKeys) * (plan.size + plan.valueSize + 1);
   parallelFor(heads * parts, weight, [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
-      attendToPart({plan, inputs, task / parts}, task % parts * kPartKeys, &sums[task * partStep]);
+      // Tasks follow the order of the keys in memory.
+      const bool isByPart = plan.key.row > plan.size;
+      const int64_t index = isByPart ? task % heads : task / parts;
+      const int64_t part = isByPart ? task / heads : task % parts;
+      attendToPart({plan, inputs, index}, part * kPartKeys,
+                   &sums[(index * parts + part) * partStep]);
     }
   });
   parallelFor(heads, parts * partStep, [&](int64_t begin, int64_t end) {

@@ -206,8 +206,9 @@ class Recurrent {
     if (cell_ == Cell::gru && !resetsLate_)
       w.recurrent = split(w.recurrent[0], {2 * units, units}, 1);
     if (in[7].defined()) w.peepholes = split(own(7), 3);
-    // The inputs of all steps are one product.
-    Tensor x = matMul(in[0], own(1), false, true);
+    // The inputs of all steps are one product. With the weights turned first, even a single step's
+    // reads them packed.
+    Tensor x = matMul(in[0], widen(transpose(in[1], {0, 2, 1})[direction]));
     if (in[3].defined()) {
       Tensors biases = split(own(3), 2);
       if (resetsLate_) {
