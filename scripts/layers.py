@@ -16,7 +16,7 @@ LAYERS = [
     ["src/runtime"],
     ["src/train", "src/formats/files"],
     ["src/formats/arrays", "src/formats/json"],
-    ["src/formats/dlpack", "src/formats/image", "src/formats/npy", "src/formats/npz", "src/formats/onnx", "src/formats/safetensors", "src/formats/tfjs"],
+    ["src/formats/dlpack", "src/formats/image", "src/formats/npy", "src/formats/npz", "src/formats/onnx", "src/formats/safetensors", "src/formats/tensorboard", "src/formats/tfjs"],
     ["src/setup"],
     ["cli", "bindings/node"],
 ]
