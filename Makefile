@@ -14,7 +14,7 @@ NOT_EMULATED = limits|misuse|software-driver|webgl
 VECTOR_TESTS = *AVX3*:Epilogues.*:QuantizedKernels.*
 
 .PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
-.PHONY: onnx-test onnx-model-test onnx-runner tfjs-node-test web web-test bench lint format clean
+.PHONY: onnx-test onnx-model-test onnx-runner tensorboard-test tfjs-node-test web web-test bench lint format clean
 .NOTPARALLEL:
 
 build:
@@ -63,6 +63,9 @@ keras-test: node
 	  scripts/conda.sh tensorflow python -B $$script $(KERAS_RECORDS) || exit; \
 	done
 	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) node --test tests/node/layers/keras_*_test.mjs
+
+tensorboard-test: node
+	scripts/conda.sh tensorflow python -B tests/formats/tensorboard/reader_test.py
 
 # Every op is compared with tfjs-node's JavaScript, whose kernels run on Python's TensorFlow.
 tfjs-node-test: node tests/tfjs_node/node_modules

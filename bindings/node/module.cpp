@@ -18,6 +18,7 @@
 #include "models/models.h"
 #include "ops/elementwise/elementwise.h"
 #include "runtime/constants.h"
+#include "summaries.h"
 #include "values.h"
 #include "wire.h"
 
@@ -216,8 +217,9 @@ napi_value start(const Js& js, napi_value exports) {
   auto owned = std::make_unique<Instance>();
   js.call(napi_set_instance_data, owned.get(), finalize, nullptr);
   Instance* instance = owned.release();
-  for (const std::span<const Export> group : {std::span<const Export>(kExports), deviceExports(),
-                                              imageExports(), modelFileExports(), modelExports()}) {
+  for (const std::span<const Export> group :
+       {std::span<const Export>(kExports), deviceExports(), imageExports(), modelFileExports(),
+        modelExports(), summaryExports()}) {
     for (const auto& [name, callback] : group) {
       // Had they been assigned, V8 would keep so many in a dictionary, and search it at each call.
       const napi_property_descriptor property{

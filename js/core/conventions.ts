@@ -3,8 +3,8 @@ import * as tf from '@tensorflow/tfjs-core';
 import type {NamedTensorInfoMap, TensorInfo} from '@tensorflow/tfjs-core';
 import {addon} from './addon';
 
-/** The engine's kernels that tfjs calls. It exports the name of each; two only share a handle. */
-const CALLED = new Set<unknown>(['Gradient', ...Object.values(tf)]);
+/** The kernels that we call, and those whose names tfjs exports. Two only share a handle. */
+const CALLED = new Set<unknown>(['Attention', 'Gradient', 'Recurrent', ...Object.values(tf)]);
 CALLED.delete('Identity');
 CALLED.delete('Reshape');
 

@@ -11,13 +11,17 @@ import {patchLayers, readingKeras} from '../tfjs_patches/layers';
 import {patchLoading} from '../tfjs_patches/loading';
 import {patchLosses} from '../tfjs_patches/losses';
 import {patchOptimizers, patchOptimizersAgainstSpecs} from '../tfjs_patches/optimizers';
+import type {adamw} from '../tfjs_patches/optimizers/adamw';
 import {patchSaving} from '../tfjs_patches/saving';
 import {patchTraining} from '../tfjs_patches/training';
 import {patchValues} from '../tfjs_patches/values';
+import {summaryFileWriter, tensorBoard} from './tensorboard';
 import * as unsupported from './unsupported';
 import {WeftBackend} from '../core/weft_backend';
 
 export * from '@tensorflow/tfjs';
+// This also declares `layers.multiHeadAttention`.
+export type {MultiHeadAttentionArgs} from '../tfjs_patches/layers/attention';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- It is outside tsc's root.
 const ownVersion = (require('../../../package.json') as {version: string}).version;
@@ -44,8 +48,11 @@ export const io: typeof tf.io & {
   nodeHTTPRequest: typeof nodeHTTPRequest;
 } = {...tf.io, fileSystem: (path) => readingKeras(fileSystem(path)), nodeHTTPRequest};
 
-/** The image codecs, and the SavedModel and TensorBoard functions, which are not supported. */
-export const node = {...images, ...unsupported};
+/** The image codecs, TensorBoard's logs, and the SavedModel functions, which are not supported. */
+export const node = {...images, summaryFileWriter, tensorBoard, ...unsupported};
+
+/** tfjs's own `train`, which gains `adamw` below. */
+export const train = tf.train as typeof tf.train & {adamw: typeof adamw};
 
 /** Weft, with the properties by which libraries recognise tfjs-node's backend. */
 class TensorFlowBackend extends WeftBackend {

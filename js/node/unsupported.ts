@@ -1,12 +1,10 @@
 // The functions of `tf.node` that need TensorFlow itself. They keep tfjs-node's types, so that a
 // program that mentions them still compiles.
 import type {
-  CustomCallback,
   InferenceModel,
   MetaGraph,
   ModelPredictConfig,
   NamedTensorMap,
-  Scalar,
   Tensor,
 } from '@tensorflow/tfjs';
 
@@ -18,31 +16,17 @@ export interface TFSavedModel extends InferenceModel {
   dispose(): void;
 }
 
-export interface SummaryFileWriter {
-  scalar(name: string, value: Scalar | number, step: number, description?: string): void;
-  histogram(name: string, data: Tensor, step: number, buckets?: number, description?: string): void;
-  flush(): void;
-}
+const ADVICE = 'Convert the model with tensorflowjs_converter, and use tf.loadGraphModel.';
 
-export interface TensorBoardCallbackArgs {
-  updateFreq?: 'batch' | 'epoch';
-  histogramFreq?: number;
-}
-
-const ADVICE = {
-  SavedModel: 'Convert the model with tensorflowjs_converter, and use tf.loadGraphModel.',
-  TensorBoard: 'Record the logs in a callback of your own, such as onEpochEnd.',
-};
-
-function refusal(name: string, feature: keyof typeof ADVICE): () => never {
+function refusal(name: string): () => never {
   return () => {
-    throw new Error(`${name}: ${feature} is not supported by weft-node. ${ADVICE[feature]}`);
+    throw new Error(`${name}: SavedModel is not supported by weft-node. ${ADVICE}`);
   };
 }
 
 /** For a function that returns a promise, whose callers expect its errors there. */
 function rejection(name: string): () => Promise<never> {
-  return () => Promise.resolve().then(refusal(name, 'SavedModel'));
+  return () => Promise.resolve().then(refusal(name));
 }
 
 /** Not supported: the promise is rejected. */
@@ -58,16 +42,4 @@ export const getMetaGraphsFromSavedModel: (path: string) => Promise<MetaGraph[]>
 );
 
 /** Not supported: it throws. */
-export const getNumOfSavedModels: () => number = refusal('getNumOfSavedModels', 'SavedModel');
-
-/** Not supported: it throws. */
-export const summaryFileWriter: (
-  logdir: string,
-  maxQueue?: number,
-  flushMillis?: number,
-  filenameSuffix?: string,
-) => SummaryFileWriter = refusal('summaryFileWriter', 'TensorBoard');
-
-/** Not supported: it throws. */
-export const tensorBoard: (logdir?: string, args?: TensorBoardCallbackArgs) => CustomCallback =
-  refusal('tensorBoard', 'TensorBoard');
+export const getNumOfSavedModels: () => number = refusal('getNumOfSavedModels');

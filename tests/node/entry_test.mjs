@@ -91,7 +91,7 @@ test('with weft-node/backend alone, a model with a frozen layer resumes from its
   assert.equal(printed, 'resumed\n');
 });
 
-test('the SavedModel and TensorBoard functions say that they are not supported', async () => {
+test('the SavedModel functions say that they are not supported', async () => {
   const refusal = (name, feature) => ({
     message: new RegExp(`^${name}: ${feature} is not supported`),
   });
@@ -99,9 +99,6 @@ test('the SavedModel and TensorBoard functions say that they are not supported',
     await assert.rejects(tf.node[name]('model'), refusal(name, 'SavedModel'));
   }
   assert.throws(tf.node.getNumOfSavedModels, refusal('getNumOfSavedModels', 'SavedModel'));
-  for (const name of ['tensorBoard', 'summaryFileWriter']) {
-    assert.throws(() => tf.node[name]('logs'), refusal(name, 'TensorBoard'));
-  }
 });
 
 test('nodeHTTPRequest loads from a server, with its options', async (t) => {

@@ -18,7 +18,8 @@ before(() => {
   const tarball = npm(ROOT, 'pack', '--ignore-scripts', '--pack-destination', project).trim();
   fs.writeFileSync(inProject('package.json'), '{}');
   npm(project, 'install', tarball, `@tensorflow/tfjs-node@file:${tarball}`, ...OFFLINE);
-  for (const peer of ['node_modules/@tensorflow/tfjs', 'node_modules/@tensorflow/tfjs-core']) {
+  for (const name of ['tfjs', 'tfjs-core', 'tfjs-layers']) {
+    const peer = `node_modules/@tensorflow/${name}`;
     fs.symlinkSync(path.join(ROOT, peer), inProject(peer));
   }
 });
@@ -173,6 +174,9 @@ test('its types are found', () => {
     import type {TFSavedModel} from '@tensorflow/tfjs-node/dist/saved_model';
     export const model: Promise<tf.LayersModel> = tf.loadLayersModel(tf.io.fileSystem('a'));
     export const saved: Promise<TFSavedModel> = tf.node.loadSavedModel('a');
+    export const heads: tf.layers.Layer = tf.layers.multiHeadAttention({numHeads: 1, keyDim: 2});
+    export const optimizer: tf.Optimizer = tf.train.adamw(0.1);
+    export const callback: tf.CustomCallback = tf.node.tensorBoard('a', {updateFreq: 'batch'});
     // @ts-expect-error
     tf.io.fileSystem(1);`;
   fs.writeFileSync(inProject('use.mts'), source);

@@ -1,5 +1,7 @@
 // The repairs to tfjs's layers, cells, activations and initializers.
 import {isUnpatched} from '../once';
+import {registry} from '../registry';
+import {addMultiHeadAttention} from './attention';
 import {mendActivations} from './basic/activations';
 import {mendBatchNormalization} from './basic/batch_normalization';
 import {mendCategoryEncoding} from './basic/category_encoding';
@@ -47,6 +49,9 @@ export {readingKeras} from './files/keras_files';
 /** A second call does nothing, even from another copy of the package. */
 export function patchLayers(): void {
   if (!isUnpatched('layers')) return;
+  // Many programs have a class of this name, and their files need it.
+  const usersAttention = registry.MultiHeadAttention;
+  addMultiHeadAttention();
   const everyClass = interceptConstruction();
   refuseUnbuiltOptions(everyClass);
   readKerasVersions();
@@ -90,4 +95,5 @@ export function patchLayers(): void {
   addActivityRegularizers(everyClass);
   // Last, since the rules above read a layer's calls as Keras wrote them.
   readKeras3Graphs();
+  if (usersAttention) registry.MultiHeadAttention = usersAttention;
 }

@@ -9,22 +9,24 @@ const HARMLESS = ['name', 'customObjects', 'jitCompile', 'isLegacyOptimizer', 'e
 /** That of an optimizer that has no such option. */
 const EPSILON = Math.fround(1e-7);
 
+export function refuseKerasOptionsOf(name: string): void {
+  replaceFromConfig(name, (fromConfig) => (type, config) => {
+    if (typeof config.learningRate !== 'number') {
+      throw new Error(`${name}: learning_rate must be a number, not a schedule`);
+    }
+    const optimizer = fromConfig(type, config) as tf.Optimizer;
+    const known = [...HARMLESS, ...Object.keys(optimizer.getConfig())];
+    for (const [key, value] of Object.entries(config)) {
+      const isUsual = key === 'epsilon' && Math.fround(Number(value)) === EPSILON;
+      if (!value || isUsual || known.includes(key)) continue;
+      optimizer.dispose();
+      const option = key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+      throw new Error(`${name} does not support ${option}, which is ${JSON.stringify(value)}`);
+    }
+    return optimizer;
+  });
+}
+
 export function refuseKerasOptions(): void {
-  for (const name of OPTIMIZERS) {
-    replaceFromConfig(name, (fromConfig) => (type, config) => {
-      if (typeof config.learningRate !== 'number') {
-        throw new Error(`${name}: learning_rate must be a number, not a schedule`);
-      }
-      const optimizer = fromConfig(type, config) as tf.Optimizer;
-      const known = [...HARMLESS, ...Object.keys(optimizer.getConfig())];
-      for (const [key, value] of Object.entries(config)) {
-        const isUsual = key === 'epsilon' && Math.fround(Number(value)) === EPSILON;
-        if (!value || isUsual || known.includes(key)) continue;
-        optimizer.dispose();
-        const option = key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-        throw new Error(`${name} does not support ${option}, which is ${JSON.stringify(value)}`);
-      }
-      return optimizer;
-    });
-  }
+  OPTIMIZERS.forEach(refuseKerasOptionsOf);
 }

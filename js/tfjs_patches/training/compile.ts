@@ -1,6 +1,7 @@
 // `compile` ignores `lossWeights`, `weightedMetrics` and the metrics of an output that it doesn't
 // have, and an output without a loss breaks `fit`.
 import * as tf from '@tensorflow/tfjs';
+import {adamw} from '../optimizers/adamw';
 import {cosineProximity, formulaName, formulaNamed, lossName} from './formulas';
 import {type Formula, layersModel, type Model, perOutput, replaceMethods} from './internals';
 import {meanOf, type Measure, MEASURES} from './measures';
@@ -117,7 +118,8 @@ export function mendCompile(): void {
       const loss = given.map((x) =>
         /^(sparseC|c)ategoricalCrossentropy$/.test(String(x)) ? x : 'hinge',
       );
-      compile.call(this, {optimizer: args.optimizer, loss: loss as string[]});
+      const isAdamW = args.optimizer === 'adamw' || args.optimizer === 'AdamW';
+      compile.call(this, {optimizer: isAdamW ? adamw() : args.optimizer, loss: loss as string[]});
       const fed = <T>(list: T[]) => goals.map(({output}) => list[output] as T);
       Object.assign(this, {
         loss: args.loss,

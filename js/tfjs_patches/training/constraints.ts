@@ -1,5 +1,6 @@
 // No optimizer applies the constraints of the layers' weights that it moves.
 import * as tf from '@tensorflow/tfjs';
+import {AdamWOptimizer} from '../optimizers/adamw';
 import {layerWeightOf, noteLayerWeights} from '../optimizers/layer_weight';
 import {
   type Gradients,
@@ -29,7 +30,8 @@ function stepAndConstrain(gradients: Gradients, step: () => void): void {
 
 export function applyConstraints(): void {
   noteLayerWeights(tf.LayerVariable);
-  for (const prototype of [tf.SGDOptimizer.prototype, ...STATEFUL_OPTIMIZERS.map(([p]) => p)]) {
+  const stateful = [AdamWOptimizer.prototype, ...STATEFUL_OPTIMIZERS.map(([p]) => p)];
+  for (const prototype of [tf.SGDOptimizer.prototype, ...stateful]) {
     const step = Reflect.get(prototype, 'applyGradients');
     prototype.applyGradients = function (this: tf.Optimizer, gradients: Gradients) {
       stepAndConstrain(gradients, () => step.call(this, gradients));

@@ -1,5 +1,6 @@
 // The repairs to how tfjs-layers compiles, trains and evaluates a model.
 import {isUnpatched} from '../once';
+import {addAdamW} from '../optimizers/adamw';
 import {mendCompile} from './compile';
 import {allowNoOptions} from './constraint_defaults';
 import {applyConstraints} from './constraints';
@@ -15,6 +16,7 @@ import {mendTrainingConfig} from './training_config';
 
 export function patchTraining(): void {
   if (!isUnpatched('training')) return;
+  addAdamW();
   mendCompile();
   noteThawedLayers();
   freeOwnOptimizers();

@@ -433,6 +433,53 @@ def graphs():
     )
 
 
+def attention():
+    def attend(name, shapes, call, *traits, **options):
+        """`call` gets the layer, and the inputs behind a `Masking` for each that is padded."""
+
+        def build(k, *xs):
+            xs = [masked(k, x) if isinstance(s, Padded) else x for x, s in zip(xs, shapes)]
+            return call(k.layers.MultiHeadAttention(2, 3, **options), *xs)
+
+        graph(f"MultiHeadAttention {name} {options}", shapes, build, K3, *traits)
+
+    def plain(**arguments):
+        return lambda heads, x, *rest: heads(x, *(rest or [x]), **arguments)
+
+    memory, keys = (3, 7, 2), (3, 7, 5)
+    causal, scores = {"use_causal_mask": True}, {"return_attention_scores": True}
+    for options in (
+        {},
+        {"value_dim": 5, "use_bias": False, "output_shape": 3},
+        {"output_shape": (2, 3), "use_gate": True},
+        {"sliding_window": 2},
+    ):
+        attend("to itself", [STEPS], plain(), **options)
+    attend("with keys", [STEPS, memory, keys], plain())
+    attend("by name", [STEPS, memory, keys], lambda heads, q, v, k: heads(key=k, query=q, value=v))
+    for name, shapes in {"itself": [STEPS], "more": [STEPS, memory], "padding": [PADDED]}.items():
+        attend(f"causally to {name}", shapes, plain(**causal))
+    for arguments in ({}, scores):
+        attend(f"padded {arguments}", [PADDED, Padded(memory)], plain(**arguments))
+    attend("padded", [PADDED], plain(), FORWARD, dropout=0.5)
+    attend("with padded keys", [STEPS, memory, Padded(keys)], plain())
+    attend("with causal scores", [STEPS], plain(**causal, **scores))
+    for mask in ((3, 5, 7), (3, 1, 7), (3, 2, 5, 7)):
+        attend(f"under a mask of {mask}", [STEPS, memory, Ids(mask)], lambda heads, q, v, m: heads(q, v, attention_mask=m))
+    for axes in (None, 1, (2,), -2):
+        attend("over an image", [(2, 3, 4, 2)], plain(), attention_axes=axes)
+    attend("over an image, with scores", [(2, 3, 4, 2), (2, 2, 3, 2)], plain(**scores))
+    attend("over a masked image", [(2, 3, 2, 2), Ids((2, 3, 2, 3, 2))], lambda heads, x, m: heads(x, x, attention_mask=m))
+    attend("regularized", [STEPS], plain(), refused("activity_regularizer"), activity_regularizer="l2")
+
+    def encoder(k, ids):
+        x = k.layers.Embedding(4, 4, mask_zero=True)(ids)
+        y = k.layers.MultiHeadAttention(2, 2)(x, x)
+        return k.layers.GlobalAveragePooling1D()(k.layers.LayerNormalization()(y))
+
+    graph("a mask passes through attention", [Ids((3, 6))], encoder, K3)
+
+
 for family in (
     activations,
     convolutions,
@@ -444,6 +491,7 @@ for family in (
     recurrent,
     wrappers,
     graphs,
+    attention,
 ):
     family()
 

@@ -81,7 +81,7 @@ def constraints():
     limited = chain(dense("y", bias_constraint=limit, kernel_constraint=limit))
     case("constraints in fitDataset", fit_dataset(), model=limited)
     case("constraints in trainOnBatch", ["trainOnBatch", {}], model=limited)
-    for optimizer in (["momentum", 0.1, 0.9], ["adam", 0.05], ["adadelta", 1]):
+    for optimizer in (["momentum", 0.1, 0.9], ["adam", 0.05], ["adamw", 0.05, 0.5], ["adadelta", 1]):
         case(f"constraints under {optimizer[0]}", model=limited, optimizer=optimizer)
     recurrent = chain(lambda k: k.layers.SimpleRNN(3, recurrent_constraint=limit(k)), shape=(2, 4))
     case("a cell's constraint", model=recurrent, x="steps")
@@ -215,6 +215,8 @@ def optimizers():
         ["rmsprop", 0.02, 0.7, 0.5, 0.01, True],
         ["adam", 0.05],
         ["adam", 0.05, 0.7, 0.8, 1e-9],
+        ["adamw", 0.05],
+        ["adamw", 0.05, 0.5, 0.7, 0.8, 0.01],
         ["adamax", 0.05],
         ["adamax", 0.05, 0.7, 0.8, 0.01, 0.5],
         ["adadelta", 1],

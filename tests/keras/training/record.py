@@ -76,7 +76,7 @@ def optimizer(k, kind, rate, *rest):
     rate = float(rate)
     if kind == "adamax" and len(rest) == 4:
         rate, rest = k.optimizers.schedules.InverseTimeDecay(rate, 1, rest[3]), rest[:3]
-    name = {"sgd": "SGD", "momentum": "SGD", "rmsprop": "RMSprop"}.get(kind, kind.title())
+    name = {"sgd": "SGD", "momentum": "SGD", "rmsprop": "RMSprop", "adamw": "AdamW"}.get(kind, kind.title())
     return getattr(k.optimizers, name)(rate, *rest)
 
 

@@ -11,6 +11,7 @@ import {
   toList,
 } from '../classes';
 import {acceptOptions, addOptions, beforeConstruction, refuse} from '../options';
+import {runFused} from './fused_sequence';
 
 export interface Cell extends Layer {
   stateSize: number | number[];
@@ -40,15 +41,16 @@ function select(mask: tf.Tensor, kept: tf.Tensor, masked: tf.Tensor): tf.Tensor 
   return tf.where(flags, kept, masked);
 }
 
-/** Returns each step's output, in the order of the steps taken, and the last states. */
+/** Returns the output, whose steps are in the order that they were taken, and the last states. */
 function runSteps(
   layer: Recurrent,
   x: tf.Tensor,
   initial: tf.Tensor[],
-  {mask, training}: CallOptions,
+  mask: tf.Tensor | undefined,
+  training?: boolean,
 ) {
   const steps = [...tf.unstack(x, 1).entries()];
-  const masks = mask && !layer.ignoresMask && tf.unstack(tf.cast(mask, 'bool'), 1);
+  const masks = mask && tf.unstack(tf.cast(mask, 'bool'), 1);
   const outputs: tf.Tensor[] = [];
   let states = initial;
   for (const [t, input] of layer.goBackwards ? steps.reverse() : steps) {
@@ -62,7 +64,7 @@ function runSteps(
     outputs.push(output!);
     states = next;
   }
-  return {outputs, states};
+  return {y: layer.returnSequences ? tf.stack(outputs, 1) : outputs.at(-1)!, states};
 }
 
 export function mendRecurrentSteps(): void {
@@ -93,9 +95,10 @@ export function mendRecurrentSteps(): void {
                 `${this.name} has ${count} states, but got ${initial.length} initial ones`,
               );
             }
-            const {outputs, states} = runSteps(this, x, initial, options);
+            const mask = this.ignoresMask ? undefined : (options.mask ?? undefined);
+            const run = [this, x, initial, mask, options.training] as const;
+            const {y, states} = runFused(...run) ?? runSteps(...run);
             if (this.stateful) this.resetStates(states);
-            const y = this.returnSequences ? tf.stack(outputs, 1) : outputs.at(-1)!;
             // A cell's output is often its first state, but each result has a mask and an owner of its own.
             return this.returnState ? [y, ...states.map((state) => state.clone())] : y;
           });
