@@ -1,0 +1,1 @@
+"""What the benchmark runs. The peers in Python build their networks from here."""
