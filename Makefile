@@ -63,6 +63,8 @@ keras-test: node
 	  scripts/conda.sh tensorflow python -B $$script $(KERAS_RECORDS) || exit; \
 	done
 	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) node --test tests/node/layers/keras_*_test.mjs
+	cmake --build build --target weft_tests
+	WEFT_KERAS_RECORDS=$(KERAS_RECORDS) build/tests/weft_tests --gtest_filter='Layers.*:Fit.*'
 
 tensorboard-test: node
 	scripts/conda.sh tensorflow python -B tests/formats/tensorboard/reader_test.py

@@ -9,3 +9,6 @@ target_link_libraries(train PRIVATE weft::weft)
 
 add_executable(fine_tune fine_tune.cpp)
 target_link_libraries(fine_tune PRIVATE weft::model weft::npz)
+
+add_executable(gpt gpt.cpp)
+target_link_libraries(gpt PRIVATE weft::weft)

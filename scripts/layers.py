@@ -17,6 +17,8 @@ LAYERS = [
     ["src/train", "src/formats/files"],
     ["src/formats/arrays", "src/formats/json"],
     ["src/formats/dlpack", "src/formats/image", "src/formats/npy", "src/formats/npz", "src/formats/onnx", "src/formats/safetensors", "src/formats/tensorboard", "src/formats/tfjs"],
+    ["src/layers"],
+    ["src/fit"],
     ["src/setup"],
     ["cli", "bindings/node"],
 ]

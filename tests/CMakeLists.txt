@@ -10,7 +10,7 @@ target_link_libraries(weft_test_support PUBLIC weft GTest::gtest_main fmt::fmt h
 # The tests spend longer compiling than running.
 target_compile_options(weft_test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
-set(folders base backends backends/* eager eager/* ops/* runtime train formats formats/onnx
+set(folders base backends backends/* eager eager/* ops/* runtime train layers formats formats/onnx
             formats/tfjs/graph)
 list(TRANSFORM folders APPEND /*.cpp)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folders})
@@ -20,6 +20,7 @@ if(WEFT_SANITIZE STREQUAL thread)
 endif()
 add_executable(weft_tests ${sources})
 weft_unite(weft_tests)
+target_compile_definitions(weft_tests PRIVATE WEFT_ROOT="${PROJECT_SOURCE_DIR}")
 weft_precompile(weft_tests <gtest/gtest.h> <weft/weft.h>)
 target_link_libraries(weft_tests PRIVATE weft_test_support weft::image weft::model weft::npz PkgConfig::epoxy)
 

@@ -1,4 +1,6 @@
 // The arithmetic of each optimizer.
+#include <weft/fit.h>
+
 #include <cmath>
 
 #include "base/fail.h"
@@ -73,6 +75,28 @@ Optimizer adam(double learningRate, const AdamOptions& options) {
                    1 / std::sqrt(1 - std::pow(options.beta2, count))};
   };
   return {{"adam", {"m", "v"}, update, 0, factors}, learningRate};
+}
+
+Optimizer adamw(double learningRate, const AdamwOptions& options) {
+  expectAtLeastZero("adamw", "weightDecay", options.weightDecay);
+  expectDecayRate("adamw", "beta1", options.beta1);
+  expectDecayRate("adamw", "beta2", options.beta2);
+  expectAtLeastZero("adamw", "epsilon", options.epsilon);
+  // As in Keras, epsilon is added before the correction for bias, which is then all in the rate.
+  const auto update = [options](const Step& s) {
+    const Tensor mean = runningMean(s.slots[0], s.gradient, options.beta1);
+    const Tensor meanSquare = runningMean(s.slots[1], square(s.gradient), options.beta2);
+    const bool decays = options.decayVectors || s.value.rank() > 1;
+    const Tensor value = decays ? s.value - s.correction * s.value : s.value;
+    return Tensors{value - s.rate * (mean / (sqrt(meanSquare) + options.epsilon)), mean,
+                   meanSquare};
+  };
+  const auto factors = [options](double rate, double count) {
+    const double correction =
+        std::sqrt(1 - std::pow(options.beta2, count)) / (1 - std::pow(options.beta1, count));
+    return Factors{rate * correction, rate * options.weightDecay};
+  };
+  return {{"adamw", {"m", "v"}, update, 0, factors}, learningRate};
 }
 
 Optimizer adadelta(double learningRate, const AdadeltaOptions& options) {
