@@ -4,6 +4,7 @@
 #include <weft/layer.h>
 #include <weft/losses.h>
 #include <weft/model.h>
+#include <weft/tensorboard.h>
 #include <weft/train.h>
 
 namespace weft::train {
@@ -123,6 +124,20 @@ struct Callback {
 
 /// Draws a line for each epoch on a terminal's stream, which must outlive it.
 Callback progressBar(std::ostream& out);
+
+/// Writes each epoch's logs for TensorBoard, as "epoch_loss" and so on, in the runs "train" and
+/// "val" of a folder. It is inline so that only a program that uses it must link weft::model.
+inline Callback tensorBoard(const std::string& logdir) {
+  using Writers = std::map<std::string, SummaryWriter>;
+  return {.onEpochEnd = [logdir, writers = std::make_shared<Writers>()](Progress& progress) {
+    for (const auto& [name, value] : progress.logs) {
+      const bool isValidation = name.starts_with("val_");
+      const std::string run = (logdir.empty() ? "." : logdir) + (isValidation ? "/val" : "/train");
+      SummaryWriter& writer = writers->try_emplace(run, run).first->second;
+      writer.scalar("epoch_" + name.substr(isValidation ? 4 : 0), value, progress.epoch + 1);
+    }
+  }};
+}
 
 struct EarlyStopping {
   std::string monitor = "val_loss";

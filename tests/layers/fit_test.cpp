@@ -140,6 +140,22 @@ TEST(Fit, StopsEarlyAndRestoresTheBestWeights) {
             std::string::npos);
 }
 
+TEST(Fit, LogsForTensorBoard) {
+  const ScratchFile logs;
+  const Tensor one = ones({1, 1});
+  fit(unitLine(), train::sgd(0), "meanSquaredError", {one, 4 * one},
+      {.validationData = Dataset(one, 6 * one),
+       .callbacks = {tensorBoard(logs.folder)},
+       .verbose = false});
+  for (const auto& [run, loss] : {std::pair{"/train", 9.0F}, std::pair{"/val", 25.0F}}) {
+    std::ifstream file(std::filesystem::directory_iterator(logs.folder + run)->path(),
+                       std::ios::binary);
+    const std::string events(std::istreambuf_iterator<char>(file), {});
+    const std::string bytes(reinterpret_cast<const char*>(&loss), sizeof(loss));
+    EXPECT_NE(events.find(bytes, events.find("epoch_loss")), std::string::npos) << run;
+  }
+}
+
 TEST(Fit, TakesAGeneratorAndChangedGradients) {
   const layers::Layer line = unitLine();
   const auto generator = [caller = std::this_thread::get_id()](int64_t epoch, int64_t step) {
