@@ -136,6 +136,12 @@ class Limits(WithModels):
         self.refuses(["run", "dft.onnx", "x.npy"], "dft_length", "past the limit of 2^29")
         self.refuses(["eval", f"rfft([1, 2], {2**40})"], "rfft", "past the limit of 2^29")
 
+    def test_resize_is_refused_before_it_lists_its_places(self):
+        np.save("x.npy", np.ones(4, np.float32))
+        nodes = [node("Resize", ["x", "", "", "n"], "y")]
+        Path("far.onnx").write_bytes(model([value("x", [4])], nodes, [value("y", [-1])], {"n": np.array([2**40])}))
+        self.refuses(["run", "far.onnx", "x.npy"], "sizes", "past the limit of 2^31 - 1")
+
     def test_a_pooling_refuses_padding_that_dwarfs_its_image(self):
         far = 2**24
         np.save("x.npy", np.ones((1, 1, 4, 4), np.float32))

@@ -106,6 +106,7 @@ class Resize {
     std::vector<ResizedAxis> axes;
     for (const int64_t length : x.shape()) axes.push_back({length, length, 1});
     for (size_t i = 0; i < sizes.size(); ++i) {
+      if (sizes[i] > kMaxInt32) fail("sizes", "{} is past the limit of 2^31 - 1", sizes[i]);
       scales.push_back(static_cast<float>(sizes[i]) / static_cast<float>(axes[chosen[i]].input));
     }
     const bool keepsAspect = !sizes.empty() && policy_ != Policy::stretch;
