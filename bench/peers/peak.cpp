@@ -46,6 +46,7 @@ double timeAtPeak(const DenseWorkload& workload) {
   std::vector<float> results(count, 0.5F);
   const auto run = [&] {
     std::vector<std::jthread> threads;
+    threads.reserve(count);
     for (float& y : results) {
       threads.emplace_back([&] { y = HWY_DYNAMIC_DISPATCH(multiplyAdd)(share, y / (y + 1)); });
     }

@@ -100,8 +100,8 @@ Values addBranches(const NodeDef& node, const Value& selector, std::span<Branch*
       return Tensors(x.begin() + starts[i], x.begin() + starts[i + 1]);
     };
     if (runtime::isUnknown(x[0])) {
-      std::vector<Tensors> all;
-      for (const FunctionPtr& each : functions) all.push_back((*each)(inputsOf(all.size())));
+      std::vector<Tensors> all(functions.size());
+      for (size_t i = 0; i < all.size(); ++i) all[i] = (*functions[i])(inputsOf(i));
       return runtime::anyBranchOf(all);
     }
     const auto asked = isCase ? static_cast<size_t>(x[0].item<int64_t>()) : holds(x[0]) ? 0 : 1;
