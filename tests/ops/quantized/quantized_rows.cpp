@@ -7,7 +7,7 @@
 namespace weft::test {
 namespace {
 
-Tensor bytes(const Shape& shape, DType dtype) {
+Tensor randomCodes(const Shape& shape, DType dtype) {
   return integers(shape, limitsOf(dtype)[0], limitsOf(dtype)[1], dtype);
 }
 
@@ -28,11 +28,12 @@ template <class Def, class Loops>
 Calls integerCalls(Def op, const Shape& image, const Shape& filter, Loops loops) {
   Calls calls;
   for (const DType dtype : {DType::uint8, DType::int8}) {
-    Tensors inputs{bytes(image, dtype), bytes(filter, dtype)};
+    Tensors inputs{randomCodes(image, dtype), randomCodes(filter, dtype)};
     op.rescaling = {};
     calls.push_back(callOf(op, inputs, loops));
-    inputs.insert(inputs.end(), {bytes({}, dtype), bytes({3}, dtype), integers({3}, -99, 99),
-                                 tensor({0x1p-9, 0x1p-8, 0x1p-10}), tensor({1, -2, 0.25})});
+    inputs.insert(inputs.end(),
+                  {randomCodes({}, dtype), randomCodes({3}, dtype), integers({3}, -99, 99),
+                   tensor({0x1p-9, 0x1p-8, 0x1p-10}), tensor({1, -2, 0.25})});
     for (const DType result : {DType::float32, dtype}) {
       op.rescaling = {result, -20, {}, result == dtype ? 7 : 0};
       calls.push_back(callOf(op, inputs, loops));
@@ -48,18 +49,18 @@ Ref addByLoops(const ir::QuantizedAdd& op, const Refs& x) {
   });
 }
 
-Calls addCalls() {
-  const Tensor a = bytes({2, 19}, DType::uint8);
+Calls quantizedAddCalls() {
+  const Tensor a = randomCodes({2, 19}, DType::uint8);
   return {callOf(ir::QuantizedAdd{0.5, 100, 2, -3, {DType::int8, {}, {}, 5}},
-                 {a, bytes({2, 19}, DType::int8)}, addByLoops),
+                 {a, randomCodes({2, 19}, DType::int8)}, addByLoops),
           callOf(ir::QuantizedAdd{1, 9, 0.25, 200, {DType::uint8, 0, 90, 1}},
-                 {a, bytes({2, 19}, DType::uint8)}, addByLoops),
-          callOf(ir::QuantizedAdd{}, {a, bytes({19}, DType::int8)}, addByLoops)};
+                 {a, randomCodes({2, 19}, DType::uint8)}, addByLoops),
+          callOf(ir::QuantizedAdd{}, {a, randomCodes({19}, DType::int8)}, addByLoops)};
 }
 
 /// Each range is 255 quarters wide, so nothing is rounded before the codes are. The table takes
 /// a call on float32 to give only dtypes that a GPU has, so the inputs are float16.
-Calls rangeCalls() {
+Calls quantizeByRangeCalls() {
   const auto callFor = [](double low, const Tensor& given, double scale) -> Call {
     return {{cast(given, DType::float16)},
             WEFT_CALL(applyTo(ir::QuantizeByRange{}, x)),
@@ -83,8 +84,8 @@ Calls rangeCalls() {
 
 /// Matrices of 3 by 6.
 std::vector<std::pair<ir::BlockCoding, Tensors>> codedMatrices() {
-  return {{{true, 6, 1, 4}, {bytes({3, 4}, DType::uint8), floats({3, 2}), floats({3, 2})}},
-          {{false, {}, 2, 1}, {bytes({3, 6}, DType::int8), floats({2, 6}) / 64}},
+  return {{{true, 6, 1, 4}, {randomCodes({3, 4}, DType::uint8), floats({3, 2}), floats({3, 2})}},
+          {{false, {}, 2, 1}, {randomCodes({3, 6}, DType::int8), floats({2, 6}) / 64}},
           {{}, {floats({3, 6}, {}, DType::float16)}}};
 }
 
@@ -135,11 +136,11 @@ std::vector<OpRow> quantizedRows() {
        .derivatives = 0,
        .refusals = {WEFT_REFUSAL(applyTo(ir::IntegerConv{}, {codes(), codes()}), "rank 3")}},
       {.name = "QuantizedAdd",
-       .calls = addCalls,
+       .calls = quantizedAddCalls,
        .derivatives = 0,
        .refusals = {WEFT_REFUSAL(applyTo(ir::QuantizedAdd{}, {codes(), 1}), "int8 or uint8")}},
       {.name = "QuantizeByRange",
-       .calls = rangeCalls,
+       .calls = quantizeByRangeCalls,
        .derivatives = 0,
        .refusals = {WEFT_REFUSAL(applyTo(ir::QuantizeByRange{}, {codes()}), "'x'", "float32")}},
       {.name = "DequantizeBlocks",

@@ -108,8 +108,8 @@ class IntegerRun {
     images_.x = static_cast<const uint8_t*>(inputs[IntegerInput::x].host().bytes());
     readChannels<uint8_t, uint8_t>(inputs[IntegerInput::xZero], 0, {&images_.zero, 1}, 0);
     if (panels != nullptr) {
-      const int fromMiddle = static_cast<int8_t>(images_.zero ^ (xIsSigned_ ? 0 : 0x80));
-      const bool isCentered = panels->tile->centered != nullptr && fromMiddle > -32;
+      const int unsignedZero = images_.zero ^ (xIsSigned_ ? 0x80 : 0);
+      const bool isCentered = panels->tile->centered != nullptr && unsignedZero > 96;
       tile_ = isCentered ? panels->tile->centered : panels->tile;
       hasZeros_ = needsRowSums();
     }
