@@ -34,7 +34,7 @@ int64_t expectAsEager(ir::OpRef op, const Shape& first, const Shape& second, boo
   };
   std::vector<ir::TensorType> types;
   for (const Array& array : arrays()) types.push_back({array.dtype(), array.shape});
-  std::vector<const HostBuffer*> constants(inputs.size());
+  std::vector<Constant> constants(inputs.size());
   if (isConstant) constants[1] = TensorAccess::node("test", inputs[1])->host();
 
   const KernelFactory& factory = *findKernel(op.type(), "cpu");
