@@ -107,6 +107,12 @@ void Schedule::link() {
   if (chain.size() != 2 || narrows) alone = nullptr;
 }
 
+bool Schedule::isOneArray() const {
+  const HostBuffer& input = *inputs[0]->host();
+  return program.code.size() == 1 && input.size() == program.size &&
+         elementSize(input.dtype()) == sizeof(Word) && input.isPadded();
+}
+
 int64_t Schedule::grain() const {
   return roundUp(kElementsPerTask / std::max(cost_ / 4, 1), kBlock);
 }

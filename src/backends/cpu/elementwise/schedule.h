@@ -28,6 +28,9 @@ struct Schedule {
   /// The elements below which a task isn't worth handing to another thread, in whole blocks.
   int64_t grain() const;
 
+  /// Whether the output is just an input of words, which is read where it lies.
+  bool isOneArray() const;
+
   const Program& program;
   std::span<const BufferPtr> inputs;
   std::span<HostBuffer* const> outputs;

@@ -49,16 +49,17 @@ void SmallProgram::runSteps(std::span<const HostBuffer* const> operands, HostBuf
   }
   for (const Constant& constant : constants_) values[constant.place] = constant.copies.data();
 
-  const bool givesBools = result.dtype() == DType::boolean;
   for (const Step& step : steps_) {
-    const bool isResult = &step == &steps_.back() && !givesBools;
-    Word* out = isResult ? static_cast<Word*>(result.bytes()) : scratch[step.place].data();
     const auto& [a, b, c] = step.args;
-    step.loop(out, size, values[a], values[b], values[c]);
-    values[step.place] = out;
+    step.loop(scratch[step.place].data(), size, values[a], values[b], values[c]);
+    values[step.place] = scratch[step.place].data();
   }
-  if (!givesBools) return;
-  std::copy_n(scratch[steps_.back().place].begin(), count, static_cast<uint8_t*>(result.bytes()));
+  const Word* last = values[steps_.back().place];
+  if (result.dtype() == DType::boolean) {
+    std::copy_n(last, size, static_cast<uint8_t*>(result.bytes()));
+  } else {
+    std::copy_n(last, size, static_cast<Word*>(result.bytes()));
+  }
 }
 
 }  // namespace weft::cpu

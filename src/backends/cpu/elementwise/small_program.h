@@ -44,6 +44,9 @@ class SmallProgram {
     loop_(static_cast<Word*>(result.bytes()), result.size(), in[0], in[1], in[2]);
   }
 
+  /// The same for any number of operands. It writes nothing past the result, which may be one.
+  void runSteps(std::span<const HostBuffer* const> operands, HostBuffer& result) const;
+
  private:
   static constexpr size_t kMostValues = 40;
   using Words = std::array<Word, kMostElements>;
@@ -58,8 +61,6 @@ class SmallProgram {
     std::array<uint8_t, kMaxOperands> args;
     uint8_t place;
   };
-
-  void runSteps(std::span<const HostBuffer* const> operands, HostBuffer& result) const;
 
   ShortLoop loop_ = nullptr;  ///< If the program is one plain loop over its operands.
   size_t operands_;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "backends/cpu/backend.h"
+#include "backends/cpu/elementwise/small_program.h"
 #include "backends/cpu/reduce/reduce.h"
 #include "base/memory/host_buffer.h"
 #include "ir/elementwise/map.h"
@@ -34,12 +35,56 @@ void runMap(const ir::MapPlan& plan, Inputs inputs, Outputs outputs) {
                                                                             plan.folding->count);
 }
 
+/// The program in that form, if it is a few primitives on a few elements that need no broadcast.
+std::optional<SmallProgram> asSmall(const Program& program) {
+  const auto stretches = [&](const Broadcast& steps) {
+    return !steps.empty() && steps != Broadcast{{1, program.size}};
+  };
+  const auto isPlain = [](const Instruction& step) {
+    return step.op != Op::cast && step.op != Op::user &&
+           (step.dtype == DType::float32 || step.dtype == DType::int32 ||
+            step.dtype == DType::boolean);
+  };
+  if (program.size == 0 || program.size > SmallProgram::kMostElements ||
+      program.code.back().op == Op::input || program.outputs[0] + 1 != std::ssize(program.code) ||
+      std::ranges::any_of(program.inputs, stretches) || !std::ranges::all_of(program.code, isPlain)) {
+    return std::nullopt;
+  }
+  SmallProgram small(program.inputs.size());
+  SmallVector<SmallProgram::Value, 16> values;
+  for (const auto& [op, dtype, args] : program.code) {
+    SmallVector<SmallProgram::Value, kMaxOperands> operands;
+    for (size_t i = 0; op != Op::input && i < args.size() && args[i] >= 0; ++i) {
+      operands.push_back(values[args[i]]);
+    }
+    values.push_back(op == Op::input ? SmallProgram::Value{static_cast<uint8_t>(args[0]), dtype}
+                                     : small.addStep(op, operands, dtype));
+  }
+  return small.fits() ? std::optional(std::move(small)) : std::nullopt;
+}
+
+class MapKernel {
+ public:
+  MapKernel(const ir::MapPlan& plan, Constants /*constants*/)
+      : plan_(plan), small_(plan.folding ? std::nullopt : asSmall(plan.program)) {}
+
+  void run(Inputs inputs, Outputs outputs, void* /*scratch*/) const {
+    if (!small_) return runMap(plan_, inputs, outputs);
+    SmallVector<const HostBuffer*, 8> operands;
+    for (const Array& input : inputs) operands.push_back(&input.host());
+    small_->runSteps(operands, *outputs[0]);
+  }
+
+ private:
+  const ir::MapPlan& plan_;
+  std::optional<SmallProgram> small_;
+};
+
 }  // namespace
 
 const KernelFactory& mapKernel() {
-  using Steps = detail::PlainKernel<ir::MapPlan, runMap>;
   static const KernelFactory factory =
-      detail::factoryOf<ir::Map, detail::WritingKernel<ir::Map, Steps>>(kName, nullptr);
+      detail::factoryOf<ir::Map, detail::WritingKernel<ir::Map, MapKernel>>(kName, nullptr);
   return factory;
 }
 

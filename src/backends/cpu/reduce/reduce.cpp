@@ -34,9 +34,11 @@ class Partials {
 void foldSmallSlabs(const Schedule& schedule, const Reducer& reducer, const Fold& fold, Word* out,
                     const Partials& partials) {
   const int64_t slab = fold.rows * fold.columns;
-  const int64_t perBlock = kBlock / slab;
+  // Rows are folded a vector of them at a time, and those that need no computing may be longer.
+  const int64_t fewest = fold.columns == 1 && schedule.isOneArray() ? kMaxLanes : 1;
+  const int64_t perBlock = std::max(kBlock / slab, fewest);
   const int64_t perTask =
-      perBlock * (std::max(schedule.grain(), schedule.program.size / 256) / kBlock);
+      perBlock * ceilDiv(std::max(schedule.grain(), schedule.program.size / 256), perBlock * slab);
   runTasks(ceilDiv(fold.outer, perTask), [&](TaskQueue& queue) {
     Interpreter interpreter(schedule);
     std::array<Word, kBlock> folded;
