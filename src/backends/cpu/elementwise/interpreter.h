@@ -22,8 +22,8 @@ class Interpreter {
   /// on, and the results replace them. It reads nothing past them.
   void update(float* values, int64_t start, int64_t count);
 
-  /// Elements of the only output, valid until the next call. Unless the schedule `isOneArray`, there
-  /// may be kBlock at most.
+  /// Elements of the only output, valid until the next call. Unless the schedule `isOneArray`,
+  /// there may be kBlock at most.
   const Word* produce(int64_t start, int64_t count);
 
  private:

@@ -47,7 +47,8 @@ std::optional<SmallProgram> asSmall(const Program& program) {
   };
   if (program.size == 0 || program.size > SmallProgram::kMostElements ||
       program.code.back().op == Op::input || program.outputs[0] + 1 != std::ssize(program.code) ||
-      std::ranges::any_of(program.inputs, stretches) || !std::ranges::all_of(program.code, isPlain)) {
+      std::ranges::any_of(program.inputs, stretches) ||
+      !std::ranges::all_of(program.code, isPlain)) {
     return std::nullopt;
   }
   SmallProgram small(program.inputs.size());
