@@ -6,7 +6,7 @@
 #include "backends/webgl/backend.h"
 #include "delivery.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 namespace weft::addon {
 namespace {

@@ -6,10 +6,10 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "eager/backends.h"
+#include "eager/deferral/pending_product.h"
 #include "eager/launch.h"
-#include "eager/pending_product.h"
-#include "eager/recorder.h"
-#include "eager/tape.h"
+#include "eager/recording/recorder.h"
+#include "eager/recording/tape.h"
 #include "ir/elementwise/cast.h"
 
 namespace weft {

@@ -1,7 +1,7 @@
 #include "eager/bare_number.h"
 
-#include "eager/effects.h"
 #include "eager/node.h"
+#include "eager/recording/effects.h"
 
 namespace weft {
 

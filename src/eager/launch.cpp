@@ -5,7 +5,7 @@
 #include "base/shape.h"
 #include "eager/apply.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/profiler.h"
 
 namespace weft {

@@ -5,7 +5,7 @@
 #include "base/memory/memo.h"
 #include "base/memory/usage.h"
 #include "base/threads/pool.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 namespace weft {
 

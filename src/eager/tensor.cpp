@@ -4,7 +4,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/shape.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 namespace weft {
 

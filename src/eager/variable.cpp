@@ -6,9 +6,9 @@
 
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "eager/deferral.h"
-#include "eager/effects.h"
-#include "eager/tape.h"
+#include "eager/deferral/deferral.h"
+#include "eager/recording/effects.h"
+#include "eager/recording/tape.h"
 
 namespace weft {
 namespace {

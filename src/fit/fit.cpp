@@ -5,7 +5,7 @@
 #include <iostream>
 #include <set>
 
-#include "eager/effects.h"
+#include "eager/recording/effects.h"
 #include "eager/variable.h"
 #include "fit/batches.h"
 #include "fit/checkpoint.h"

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "eager/effects.h"
-#include "eager/tape.h"
+#include "eager/recording/effects.h"
+#include "eager/recording/tape.h"
 #include "layers/arguments.h"
 #include "layers/seeds.h"
 #include "layers/state.h"

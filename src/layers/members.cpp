@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "eager/effects.h"
+#include "eager/recording/effects.h"
 #include "eager/variable.h"
 #include "layers/state.h"
 

@@ -14,8 +14,8 @@
 #include "base/broadcast.h"
 #include "base/dtype.h"
 #include "base/fail.h"
+#include "eager/recording/tape.h"
 #include "eager/run_kernel.h"
-#include "eager/tape.h"
 #include "eager/variable.h"
 
 namespace weft {

@@ -4,10 +4,10 @@
 
 #include "eager/apply.h"
 #include "eager/backends.h"
-#include "eager/recorder.h"
+#include "eager/recording/recorder.h"
 #include "ir/arrange/reshape.h"
 #include "runtime/interpreter.h"
-#include "runtime/weights.h"
+#include "runtime/model/weights.h"
 
 namespace weft::runtime {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "eager/node.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "runtime/interpreter.h"
 #include "runtime/objects.h"
 #include "runtime/plan.h"

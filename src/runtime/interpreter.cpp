@@ -3,7 +3,7 @@
 #include <weft/arrange.h>
 
 #include "eager/apply.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "ir/elementwise/map.h"
 #include "runtime/opaque.h"
 #include "runtime/run_scope.h"

@@ -1,7 +1,7 @@
 #include "runtime/objects.h"
 
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 namespace weft::runtime {
 

@@ -5,7 +5,7 @@
 
 #include "backends/cpu/backend.h"
 #include "eager/apply.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "runtime/interpreter.h"
 #include "runtime/tracer.h"
 

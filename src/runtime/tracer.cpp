@@ -9,9 +9,9 @@
 #include "ir/arrange/reshape.h"
 #include "ir/elementwise/map.h"
 #include "runtime/foresight.h"
+#include "runtime/model/weights.h"
 #include "runtime/objects.h"
 #include "runtime/opaque.h"
-#include "runtime/weights.h"
 
 namespace weft::runtime {
 namespace {

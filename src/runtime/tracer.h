@@ -7,7 +7,7 @@
 #include <map>
 
 #include "eager/backends.h"
-#include "eager/recorder.h"
+#include "eager/recording/recorder.h"
 #include "runtime/constants.h"
 
 namespace weft::runtime {

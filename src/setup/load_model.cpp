@@ -10,7 +10,7 @@
 #include "formats/files/byte_source.h"
 #include "formats/onnx/onnx.h"
 #include "formats/tfjs/graph/graph_model.h"
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 #include "setup/other_formats.h"
 
 namespace weft {

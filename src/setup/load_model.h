@@ -1,7 +1,7 @@
 // Telling which importer a file is for. This is the one place that names them all.
 #pragma once
 
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft {
 

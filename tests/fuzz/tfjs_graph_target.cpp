@@ -2,7 +2,7 @@
 #include "formats/tfjs/graph/graph_model.h"
 #include "fuzz/run_model.h"
 #include "fuzz/tree_mutator.h"
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 
 namespace weft::fuzz {
 namespace {

@@ -1,5 +1,5 @@
 // How a model takes its inputs and names its outputs, whatever format it is from.
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 #include "support.h"
 
 namespace weft::test {

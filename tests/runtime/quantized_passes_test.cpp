@@ -4,7 +4,7 @@
 #include "graphs.h"
 #include "ir/quantized/integer_product.h"
 #include "ir/quantized/small_weights.h"
-#include "runtime/weights.h"
+#include "runtime/model/weights.h"
 
 namespace weft::test {
 namespace {

@@ -1,7 +1,7 @@
 // Models of one node, with a weight that is large enough to be dropped once it is packed.
 #pragma once
 
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 #include "support.h"
 
 namespace weft::test {

@@ -10,7 +10,7 @@
 #include "eager/profiler.h"
 #include "formats/tfjs/graph/graph_model.h"
 #include "ops/backward.h"
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 #include "runtime/objects.h"
 #include "runtime/tracer.h"
 #include "setup/load_model.h"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 namespace weft {
 namespace {

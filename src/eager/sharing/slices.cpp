@@ -4,7 +4,7 @@
 
 #include "backends/cpu/kernels/copy.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/profiler.h"
 
 namespace weft {

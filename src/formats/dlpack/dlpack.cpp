@@ -6,7 +6,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/shape.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/sharing/layout.h"
 
 namespace weft {

@@ -1,7 +1,7 @@
 // The importer of ONNX files. See docs/onnx.md.
 #pragma once
 
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::onnx {
 

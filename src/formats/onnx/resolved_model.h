@@ -5,7 +5,7 @@
 #include <new>
 
 #include "formats/onnx/op_table.h"
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::onnx {
 

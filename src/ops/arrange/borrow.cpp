@@ -8,9 +8,9 @@
 #include "base/fail.h"
 #include "base/memory/host_buffer.h"
 #include "base/shape.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
+#include "eager/recording/tape.h"
 #include "eager/sharing/layout.h"
-#include "eager/tape.h"
 
 namespace weft {
 namespace {

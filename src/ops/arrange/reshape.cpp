@@ -8,7 +8,7 @@
 
 #include "base/shape.h"
 #include "eager/apply.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "ir/arguments.h"
 #include "ir/arrange/view.h"
 

@@ -5,8 +5,8 @@
 #include "base/dtype.h"
 #include "eager/apply.h"
 #include "eager/bare_number.h"
+#include "eager/recording/tape.h"
 #include "eager/sharing/slices.h"
-#include "eager/tape.h"
 #include "ir/arrange/concat_pad.h"
 #include "ops/elementwise/elementwise.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 namespace weft {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "base/shape.h"
 #include "eager/apply.h"
-#include "eager/effects.h"
+#include "eager/recording/effects.h"
 
 namespace weft {
 namespace {

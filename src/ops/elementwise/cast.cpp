@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "eager/apply.h"
 #include "eager/bare_number.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ops/elementwise/elementwise.h"
 
 namespace weft {

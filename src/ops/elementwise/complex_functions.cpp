@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "eager/apply.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ir/elementwise/complex.h"
 #include "ops/elementwise/elementwise.h"
 

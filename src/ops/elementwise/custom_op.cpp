@@ -3,9 +3,9 @@
 #include <weft/elementwise.h>
 
 #include "base/broadcast.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
+#include "eager/recording/tape.h"
 #include "eager/run_kernel.h"
-#include "eager/tape.h"
 #include "ir/arguments.h"
 
 namespace weft {

@@ -10,7 +10,7 @@
 #include "base/dtype.h"
 #include "eager/apply.h"
 #include "eager/bare_number.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ir/arguments.h"
 #include "ir/elementwise/complex.h"
 #include "ir/elementwise/signature.h"

@@ -3,7 +3,7 @@
 
 #include <weft/tensor.h>
 
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/rules.h"
 
 namespace weft {

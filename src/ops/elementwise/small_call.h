@@ -3,10 +3,10 @@
 
 #include "backends/cpu/elementwise/small_program.h"
 #include "eager/backends.h"
-#include "eager/policy.h"
+#include "eager/deferral/policy.h"
 #include "eager/profiler.h"
-#include "eager/recorder.h"
-#include "eager/tape.h"
+#include "eager/recording/recorder.h"
+#include "eager/recording/tape.h"
 
 namespace weft {
 

@@ -7,7 +7,7 @@
 
 #include "base/dtype.h"
 #include "eager/bare_number.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 
 namespace weft {
 

@@ -7,7 +7,7 @@
 
 #include "base/dtype.h"
 #include "eager/apply.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ir/image/warp.h"
 #include "ops/backward.h"
 

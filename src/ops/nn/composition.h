@@ -3,7 +3,7 @@
 #pragma once
 
 #include "eager/apply.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ops/floating.h"
 
 namespace weft::ops {

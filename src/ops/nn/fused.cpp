@@ -9,7 +9,7 @@
 #include "base/broadcast.h"
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/linalg/matmul.h"
 #include "ops/nn/conv.h"

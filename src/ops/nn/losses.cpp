@@ -12,7 +12,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/shape.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ops/floating.h"
 
 namespace weft::losses {

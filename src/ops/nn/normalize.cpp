@@ -6,7 +6,7 @@
 
 #include "base/shape.h"
 #include "eager/apply.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ops/floating.h"
 
 namespace weft {

@@ -5,7 +5,7 @@
 #include <weft/pool.h>
 
 #include "eager/apply.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ir/indexing/gather.h"
 #include "ir/nn/pool.h"
 #include "ops/floating.h"

@@ -6,7 +6,7 @@
 #include <weft/reduce.h>
 
 #include "eager/apply.h"
-#include "eager/recorder.h"
+#include "eager/recording/recorder.h"
 #include "ops/elementwise/elementwise.h"
 
 namespace weft {

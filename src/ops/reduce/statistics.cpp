@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/shape.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ir/arguments.h"
 #include "ops/floating.h"
 

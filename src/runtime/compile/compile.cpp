@@ -1,8 +1,8 @@
 #include <weft/compile.h>
 
 #include "eager/backends.h"
-#include "eager/recorder.h"
-#include "eager/tape.h"
+#include "eager/recording/recorder.h"
+#include "eager/recording/tape.h"
 #include "runtime/compile/trace.h"
 #include "runtime/tracer.h"
 

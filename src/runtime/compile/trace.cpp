@@ -4,7 +4,7 @@
 
 #include "eager/apply.h"
 #include "eager/bare_number.h"
-#include "eager/effects.h"
+#include "eager/recording/effects.h"
 #include "eager/variable.h"
 #include "runtime/opaque.h"
 #include "runtime/tracer.h"

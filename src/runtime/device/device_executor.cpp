@@ -6,7 +6,7 @@
 #include "backends/late_checks.h"
 #include "eager/apply.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/launch.h"
 #include "eager/profiler.h"
 #include "ir/indexing/scatter.h"

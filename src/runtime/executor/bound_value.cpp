@@ -1,8 +1,8 @@
 #include "runtime/executor/bound_value.h"
 
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "runtime/constants.h"
-#include "runtime/weights.h"
+#include "runtime/model/weights.h"
 
 namespace weft::runtime {
 namespace {

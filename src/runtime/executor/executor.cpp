@@ -7,7 +7,7 @@
 #include "base/memory/thread_scratch.h"
 #include "eager/apply.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/profiler.h"
 #include "runtime/interpreter.h"
 #include "runtime/run_scope.h"

@@ -9,7 +9,7 @@
 #include "backends/webgl/backend.h"
 #include "backends/webgl/device.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "support.h"
 
 namespace weft::test {

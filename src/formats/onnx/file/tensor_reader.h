@@ -6,7 +6,7 @@
 
 #include "formats/onnx/file/element_type.h"
 #include "formats/onnx/file/external_data.h"
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::onnx {
 

@@ -1,7 +1,7 @@
 // tfjs's graph models: a TensorFlow graph in a model.json, with its weights in files beside it.
 #pragma once
 
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::tfjs {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/tfjs/graph/graph_def.h"
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::tfjs {
 

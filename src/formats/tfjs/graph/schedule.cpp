@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "base/fail.h"
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::tfjs {
 

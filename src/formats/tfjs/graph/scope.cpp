@@ -1,7 +1,7 @@
 #include "formats/tfjs/graph/scope.h"
 
 #include "base/fail.h"
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::tfjs {
 

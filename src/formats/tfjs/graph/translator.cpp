@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "formats/tfjs/graph/op_table.h"
 #include "formats/tfjs/graph/table_ops.h"
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::tfjs {
 namespace {

@@ -2,7 +2,7 @@
 // run as its epilogue.
 #pragma once
 
-#include "eager/fusion.h"
+#include "eager/deferral/fusion.h"
 #include "eager/rules.h"
 
 namespace weft {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 
 namespace weft {
 

@@ -1,4 +1,4 @@
-#include "eager/step_log.h"
+#include "eager/recording/step_log.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 #include <algorithm>
 
@@ -8,11 +8,11 @@
 #include "base/fail.h"
 #include "base/threads/per_thread.h"
 #include "eager/backends.h"
-#include "eager/fusion.h"
-#include "eager/pending_product.h"
-#include "eager/policy.h"
+#include "eager/deferral/fusion.h"
+#include "eager/deferral/pending_product.h"
+#include "eager/deferral/policy.h"
 #include "eager/profiler.h"
-#include "eager/recorder.h"
+#include "eager/recording/recorder.h"
 #include "eager/sharing/loan.h"
 
 namespace weft {

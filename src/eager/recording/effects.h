@@ -5,7 +5,7 @@
 #include <weft/variable.h>
 
 #include "base/fail.h"
-#include "eager/recorder.h"
+#include "eager/recording/recorder.h"
 
 namespace weft {
 

@@ -1,7 +1,7 @@
 #include <weft/model.h>
 
 #include "base/fail.h"
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 #include "runtime/run_scope.h"
 
 namespace weft {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/function.h"
-#include "runtime/imported_model.h"
+#include "runtime/model/imported_model.h"
 
 namespace weft::runtime {
 

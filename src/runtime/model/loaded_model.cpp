@@ -1,4 +1,4 @@
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,8 +7,8 @@
 #include "base/dtype.h"
 #include "base/memory/thread_scratch.h"
 #include "runtime/constants.h"
+#include "runtime/model/weights.h"
 #include "runtime/objects.h"
-#include "runtime/weights.h"
 
 namespace weft::runtime {
 namespace {

@@ -1,4 +1,4 @@
-#include "eager/policy.h"
+#include "eager/deferral/policy.h"
 
 #include "base/dtype.h"
 

@@ -1,10 +1,10 @@
-#include "eager/pending_product.h"
+#include "eager/deferral/pending_product.h"
 
 #include "backends/kernel_registry.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/launch.h"
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 #include "ir/nn/products.h"
 
 namespace weft {

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 #include <weft/model_report.h>
 
-#include "runtime/loaded_model.h"
+#include "runtime/model/loaded_model.h"
 #include "runtime/run_scope.h"
 
 namespace weft::detail {

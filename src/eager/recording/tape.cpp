@@ -1,10 +1,10 @@
-#include "eager/tape.h"
+#include "eager/recording/tape.h"
 
 #include <utility>
 
 #include "base/dtype.h"
 #include "base/fail.h"
-#include "eager/step_log.h"
+#include "eager/recording/step_log.h"
 
 namespace weft {
 namespace {

@@ -1,8 +1,8 @@
-#include "runtime/weights.h"
+#include "runtime/model/weights.h"
 
 #include "backends/cpu/kernels/copy.h"
 #include "eager/backends.h"
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 
 namespace weft::runtime {
 namespace {

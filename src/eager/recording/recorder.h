@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "eager/deferral.h"
+#include "eager/deferral/deferral.h"
 #include "eager/rules.h"
 #include "ir/reduce/reduce.h"
 

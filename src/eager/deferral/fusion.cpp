@@ -1,4 +1,4 @@
-#include "eager/fusion.h"
+#include "eager/deferral/fusion.h"
 
 #include <algorithm>
 
