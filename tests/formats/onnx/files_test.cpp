@@ -1,8 +1,10 @@
 // What the importer makes of a file's structure, sound or not.
 #include <weft/io.h>
 
+#include <filesystem>
 #include <fstream>
 
+#include "formats/onnx/onnx.h"
 #include "formats/onnx/writer.h"
 #include "ops/reference.h"
 #include "support.h"
