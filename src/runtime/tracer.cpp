@@ -8,6 +8,7 @@
 #include "eager/apply.h"
 #include "ir/arrange/reshape.h"
 #include "ir/elementwise/map.h"
+#include "ir/elementwise/op_table.h"
 #include "runtime/foresight.h"
 #include "runtime/model/weights.h"
 #include "runtime/objects.h"
@@ -60,7 +61,8 @@ bool takesAnyLengths(const ir::OpType& type) {
                                                                   "Sum",
                                                                   "Transpose",
                                                                   "_FusedMatMul"};
-  return names->contains(type.schema.name);
+  // An element-wise op comes this way if a program has its own kernel for it, on any backend.
+  return names->contains(type.schema.name) || (type.isOverridden && opOfKernel(type.schema.name));
 }
 
 /// Whether an executor can run the op as one step, or with none.

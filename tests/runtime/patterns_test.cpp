@@ -36,7 +36,7 @@ class Patterns : public Graphs {
       const Tensor isNear = abs(actual - wanted) < 2e-5 || (isNaN(actual) && isNaN(wanted));
       EXPECT_TRUE(all(isNear).item<bool>()) << "length " << length;
       if (length == 1) continue;
-      EXPECT_EQ(namesIn(kernelsOf(f, xs)), expected) << "length " << length;
+      EXPECT_EQ(namesIn(kernelsOf(f, xs)), namesIn(expected)) << "length " << length;
     }
   }
 
@@ -45,6 +45,7 @@ class Patterns : public Graphs {
     const KernelNames kept{"Attention", "Gelu",   "GeluTanh", "LayerNorm", "Pow",
                            "RmsNorm",   "Rotary", "Softmax",  "Transpose"};
     std::erase_if(names, [&](const auto& name) { return std::ranges::count(kept, name) == 0; });
+    std::ranges::sort(names);  // A compiler may trace the arguments of a call in any order.
     return names;
   }
 

@@ -1,9 +1,11 @@
 // Whether a program has replaced one of Weft's kernels. Looking each one up at every call of a model
 // would add a tenth to a small one's time, so tfjs's registry is made to count its changes.
+import {env} from '@tensorflow/tfjs-core';
 import {hasReplacedKernel} from '../../core/kernels';
 import {isUnpatched, shared} from '../once';
 
-const {_tfGlobals} = globalThis as unknown as {_tfGlobals: Map<string, Map<string, unknown>>};
+// A test runner's sandbox has a `globalThis` of its own.
+const {_tfGlobals} = env().global as {_tfGlobals: Map<string, Map<string, unknown>>};
 const registry = _tfGlobals.get('kernelRegistry') as Map<string, unknown>;
 const changes = shared('kernelChanges', {count: 0}, registry);
 

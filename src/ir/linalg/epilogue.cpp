@@ -28,10 +28,15 @@ EpiloguePlan EpilogueParameters::plan(std::string_view op, Types inputs,
 
   SmallVector<TensorType, 4> operands{{DType::float32, result}};
   for (const TensorType& x : inputs.subspan(kProgramInputs)) operands.push_back(x);
-  MapPlan map = program->infer(operands);
-  if (!program->shape && map.result.shape != result) throw EpilogueMisfit(op);
-  epilogue.program = std::move(map.program);
-  return epilogue;
+  try {
+    MapPlan map = program->infer(operands);
+    epilogue.program = std::move(map.program);
+    if (program->shape || map.result.shape == result) return epilogue;
+  } catch (const Error&) {
+    // Taken apart, the op whose operands don't broadcast says so under its own name.
+    throw EpilogueMisfit(op);
+  }
+  throw EpilogueMisfit(op);
 }
 
 bool fitsEpilogue(const Program& program) {

@@ -20,7 +20,7 @@ ValueId withProgram(Rewriter& graph, const Graph::Node& product, Def op, const G
   ValueIds inputs = product.inputs;
   inputs.resize(ir::kProgramInputs, kNoValue);
   for (const ValueId id : std::span(operands).subspan(1)) inputs.push_back(id);
-  const ValueId result = graph.add(op, inputs);
+  const ValueId result = graph.addFor(product, op, inputs);
   const Shape shape = graph.shapeOf(reader.outputs[0]);
   return graph.shapeOf(result) == shape ? result : graph.add(ir::Reshape{shape}, {result});
 }

@@ -49,6 +49,7 @@ class Absorber {
  public:
   Absorber(Rewriter& graph, const Graph::Node& node, Def op)
       : graph_(graph),
+        node_(node),
         op_(std::move(op)),
         inputs_(node.inputs),
         shape_(graph.shapeOf(node.outputs[0])) {
@@ -142,9 +143,10 @@ class Absorber {
     return finish();
   }
 
-  ValueId finish() { return graph_.add(op_, inputs_); }
+  ValueId finish() { return graph_.addFor(node_, op_, inputs_); }
 
   Rewriter& graph_;
+  const Graph::Node& node_;
   Def op_;
   ValueIds inputs_;
   Shape shape_;

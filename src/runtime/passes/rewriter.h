@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <utility>
 
 #include "runtime/graph.h"
 
@@ -21,6 +22,14 @@ class Rewriter {
   ValueId addConstant(const Tensor& value);
   /// Adds a call that is traced for each shape, and whose one result has this type now.
   ValueId addLate(const Call& call, const ValueIds& inputs, ir::TensorType type);
+
+  /// Like `add`, for a node that stands for another of the file's.
+  ValueId addFor(const Graph::Node& other, ir::OpRef op, const ValueIds& inputs) {
+    const auto own = std::exchange(origin_, other.origin);
+    const ValueId result = add(op, inputs);
+    origin_ = own;
+    return result;
+  }
 
   /// The reference lasts until the next `add`.
   const Graph::Value& operator[](ValueId id) const { return graph_.values[id]; }
