@@ -2,6 +2,8 @@
 
 #include <weft/runtime.h>
 
+#include <chrono>
+
 #include "base/fail.h"
 #include "eager/apply.h"
 #include "eager/backends.h"
@@ -14,6 +16,12 @@ namespace {
 constexpr size_t kMostRuns = 4096;
 constexpr int64_t kMostQueuedBytes = int64_t{256} << 20;
 
+// A caller that reads its results at once does the run itself. Three threads on two cores would
+// otherwise take turns to wake each other, and the two that work often end up on one.
+constexpr std::chrono::milliseconds kTimeToClaim{1};
+
+using Clock = std::chrono::steady_clock;
+
 const NodePtr& nodeOf(const Tensor& x) { return TensorAccess::node("weft-node", x); }
 
 }  // namespace
@@ -24,7 +32,8 @@ struct RunQueue::Run {
   Done done;
   Backend& backend = currentBackend();
   int64_t bytes = 0;
-  uint64_t number = 0;  ///< The runs that have finished, once it has.
+  uint64_t number = 0;         ///< The runs that have finished, once it has.
+  Clock::time_point due = {};  ///< The queue's thread leaves it alone until then.
   std::exception_ptr error = {};
   std::vector<std::function<void()>> listeners = {};
 };
@@ -87,6 +96,7 @@ Tensors RunQueue::add(Work work, Tensors inputs, const ResultTypes& types) {
     return runs_.size() >= kMostRuns || bytes_ > kMostQueuedBytes;
   };
   while (isFull()) waitFor(std::min(finished_ + 1, added_));
+  run->due = Clock::now() + kTimeToClaim;
   push(run);
   return pending;
 }
@@ -102,6 +112,8 @@ void RunQueue::push(std::shared_ptr<Run> run) {
       while (!isStopped_) {
         if (isRunning_ || runs_.empty()) {
           changed_.wait(lock);
+        } else if (const auto due = runs_.front()->due; runs_.size() == 1 && Clock::now() < due) {
+          changed_.wait_until(lock, due);
         } else {
           runFirst(lock);
         }
@@ -122,7 +134,8 @@ void RunQueue::whenReady(const Tensor& x, std::function<void()> ready) {
   std::unique_lock lock(mutex_);
   if (awaited && awaited->run->number > finished_) {
     awaited->run->listeners.push_back(std::move(ready));
-    return;
+    awaited->run->due = {};
+    return changed_.notify_all();
   }
   lock.unlock();
   ready();

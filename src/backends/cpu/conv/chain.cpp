@@ -34,9 +34,9 @@ int64_t rowsRead(const ir::ConvPlan& link, int64_t rows) {
 /// What a thread works on, for a band of so many rows.
 size_t workingBytes(Links links, int64_t rows) {
   int64_t elements = 0;
-  for (auto link = links.rbegin(); link != links.rend(); ++link) {
-    elements += rows * rowLength(*link) + termsOf(*link) * link->outChannels;
-    rows = rowsRead(*link, rows);
+  for (size_t i = links.size(); i-- > 0;) {
+    elements += rows * rowLength(links[i]) + termsOf(links[i]) * links[i].outChannels;
+    rows = rowsRead(links[i], rows);
   }
   const ir::Window& first = links[0].window;
   return (elements + rows * first.axes[2].input * first.channels) * sizeof(float);
