@@ -9,7 +9,9 @@ async function passesOf(name) {
   const model = await load(name);
   const inputs = inputsFor(name, model);
   evaluate(...inputs);
-  return passes(() => evaluate(...[model.execute(inputs)].flat()));
+  const run = () => evaluate(...[model.execute(inputs)].flat());
+  run(); // The first makes the plan, and folds its constants on the CPU.
+  return passes(run);
 }
 
 for (const name of chosenOr(['blazeface', 'facemesh', 'selfie', 'movenet-lightning'])) {
