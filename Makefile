@@ -12,6 +12,7 @@ PORTS = clang arm64 no-avx avx512
 # emulation of the driver.
 NOT_EMULATED = limits|misuse|software-driver|webgl
 VECTOR_TESTS = *AVX3*:Epilogues.*:QuantizedKernels.*
+VECTOR_OPS = Ops/Values*attention:Ops/Values*Norm:Ops/Values*Recurrent:Ops/Values*Rotary-*webgl*
 
 .PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
 .PHONY: onnx-test onnx-model-test onnx-runner tensorboard-test tfjs-node-test web web-test bench lint format clean
@@ -112,8 +113,9 @@ port-test: $(PORTS:%=port-test-%)
 port-test-avx512:
 	@scripts/packages.sh build test avx512
 	cmake --preset release --log-level=WARNING -DWEFT_BUILD_TESTS=ON
-	cmake --build build --target weft_tests
+	cmake --build build --target weft_tests weft_op_tests
 	scripts/avx512.sh build/tests/weft_tests --gtest_brief=1 '--gtest_filter=$(VECTOR_TESTS)'
+	scripts/avx512.sh build/tests/ops/weft_op_tests --gtest_brief=1 '--gtest_filter=$(VECTOR_OPS)'
 
 port-test-%: node_modules
 	@scripts/packages.sh build test $*

@@ -156,7 +156,8 @@ class Network:
 def write(seed, folder):
     network = Network(seed)
     onnx.save(network.model(), folder / "model.onnx")
-    sizes = [(1, 40, 36), (2, 12, 20), (1, 4, 4), (1, 8, 28), (3, 4, 8)]
+    # No output is one number: where its terms cancel, the answer is no better than its tolerance.
+    sizes = [(1, 40, 36), (2, 12, 20), (6, 4, 4), (1, 4, 28), (3, 4, 8)]
     network.random.shuffle(sizes)
     record(folder, [[normal(batch, network.images[0].channels, *sides)] for batch, *sides in sizes + sizes[:1]])
 
