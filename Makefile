@@ -12,7 +12,7 @@ PORTS = clang arm64 no-avx avx512
 # emulation of the driver.
 NOT_EMULATED = limits|misuse|software-driver|webgl
 VECTOR_TESTS = *AVX3*:Epilogues.*:QuantizedKernels.*
-VECTOR_OPS = Ops/Values*attention:Ops/Values*Norm:Ops/Values*Recurrent:Ops/Values*Rotary-*webgl*
+VECTOR_OPS = Ops/Values*attention:Ops/Values*layerNorm:Ops/Values*rmsNorm:Ops/Values*Recurrent:Ops/Values*Rotary-*webgl*
 
 .PHONY: build demo deb node test model-test keras-test install-test port-test sanitize fuzz
 .PHONY: onnx-test onnx-model-test onnx-runner tensorboard-test tfjs-node-test web web-test bench lint format clean
